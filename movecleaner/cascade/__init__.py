@@ -1,0 +1,1 @@
+"""Combine detectors into verdicts."""

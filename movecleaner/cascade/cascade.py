@@ -1,0 +1,239 @@
+"""Run detectors in passes, and convict by a rule."""
+
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import clone
+
+from movecleaner.cascade.consensus import RULES, Evidence, Rule, expand_blocks
+from movecleaner.cascade.judgement import Judgement
+from movecleaner.cascade.states import learn_state_limits, too_fast_for_state
+from movecleaner.detectors.base import KINDS, Detection, Detector, check_choice, run_detector
+from movecleaner.detectors.bridge import Bridge
+from movecleaner.detectors.detour import Detour
+from movecleaner.detectors.gps_quality import GpsQuality
+from movecleaner.detectors.joint_probability import JointProbability
+from movecleaner.detectors.speed_cap import SpeedCap
+from movecleaner.errors import InputError, MissingColumnError
+from movecleaner.tracks.arrays import Mask
+from movecleaner.tracks.track import Track
+
+# One pass removes what is beyond reach, one the smaller errors, and one those that they hid.
+# Further passes would mostly wear away real movement.
+MAX_PASSES = 3
+MIN_JUDGED_FIXES = 3  # A fix and its two neighbours.
+
+
+class Cascade(Detector):
+    """Detectors and the rule that combines them: what `clean_track` runs.
+
+    Speed detectors are fitted first, and the others learn from the fixes that they leave. Then
+    all score the track, the rule convicts, and the pass is repeated on the survivors. Fixes
+    beyond reach go first, since they make their neighbours look odd too.
+
+    Parameters
+    ----------
+    detectors : sequence of Detector, optional
+        By default `SpeedCap`, `Bridge`, `Detour`, `JointProbability` and `GpsQuality`.
+    consensus : str or callable
+        ``"class_aware"``, ``"strict"``, ``"majority"``, ``"any"``, ``"weighted_evidence"``, or a
+        function from `Evidence` to a boolean array.
+    v_max, mass, mode : optional
+        A known top speed, as in `SpeedCap`. It tightens the learned reach, and never loosens it.
+
+    Attributes
+    ----------
+    detectors_ : dict of str to Detector
+        The fitted detectors, without those that abstain.
+
+    Examples
+    --------
+    >>> lat = np.where(np.arange(20) == 9, 47.1, 47.0)
+    >>> track = Track.from_degrees(np.arange(20) * 600, 8 + np.arange(20) / 100, lat)
+    >>> cascade = Cascade([Bridge(), Detour()]).fit([track])
+    >>> cascade.judge(track).reasons
+    {9: '11 km from the line between its neighbours, ... times the limit here'}
+    """
+
+    kind = "geometric"
+    min_fixes = 1
+
+    def __init__(
+        self,
+        detectors: Sequence[Detector] | None = None,
+        consensus: str | Rule = "class_aware",
+        v_max: Any = None,
+        mass: Any = None,
+        mode: Any = None,
+    ) -> None:
+        self.detectors = detectors
+        self.consensus = consensus
+        self.v_max = v_max
+        self.mass = mass
+        self.mode = mode
+
+    def __sklearn_clone__(self) -> Self:
+        # `fit` clones the detectors, and changes none of the parameters.
+        return type(self)(self.detectors, self.consensus, self.v_max, self.mass, self.mode)
+
+    def seats(self) -> dict[str, Detector]:
+        """Return the unfitted detectors by name. A second of one class gets a number."""
+        limit = {"v_max": self.v_max, "mass": self.mass, "mode": self.mode}
+        if self.detectors is None:
+            speed_cap = SpeedCap(**limit, learn=True)
+            detectors = [speed_cap, Bridge(), Detour(), JointProbability(), GpsQuality()]
+        elif any(value is not None for value in limit.values()):
+            detectors = _with_limit(self.detectors, limit)
+        else:
+            detectors = list(self.detectors)
+        seen: Counter[str] = Counter()
+        seats = {}
+        for detector in detectors:
+            seen[name := detector.name] += 1
+            seats[name if seen[name] == 1 else f"{name}_{seen[name]}"] = detector
+        return seats
+
+    def check_parameters(self) -> None:
+        if not callable(self.consensus):
+            check_choice("consensus", self.consensus, list(RULES))
+        if not isinstance(self.detectors, Sequence | None) or isinstance(self.detectors, str):
+            raise InputError(
+                f"detectors is {self.detectors!r}. Give a list, such as [mc.Bridge(), mc.Detour()]."
+            )
+        for detector in self.detectors or []:
+            check_detector(detector)
+        for detector in self.seats().values():
+            detector.check_parameters()
+        kinds = {detector.kind for detector in self.seats().values()}
+        if not kinds:
+            raise InputError("The list of detectors is empty. Leave it out for the default.")
+        if self.consensus == "strict" and not (
+            "geometric" in kinds and kinds & {"speed", "kinematic"}
+        ):
+            raise InputError(
+                "The strict rule needs a geometric detector, and a kinematic or speed detector. "
+                f"With only {' and '.join(sorted(kinds))} ones it could never convict."
+            )
+
+    def check_tracks(self, names: Sequence[str]) -> None:
+        for detector in self.seats().values():
+            detector.check_tracks(names)
+
+    def fit(self, tracks: Sequence[Track]) -> Self:
+        n_fixes = sum(map(len, tracks))
+        seats = {n: d for n, d in self.seats().items() if n_fixes >= d.min_fixes}
+        if len(seats) < len(self.seats()) and all(d.kind == "quality" for d in seats.values()):
+            seats = {}  # A witness must not convict alone just because the track is short.
+        fitted = _fit({n: d for n, d in seats.items() if d.kind == "speed"}, tracks)
+        for detector in fitted.values():
+            tracks = [track.take(~run_detector(detector, track).flag) for track in tracks]
+        fitted |= _fit({n: d for n, d in seats.items() if d.kind != "speed"}, tracks)
+        self.detectors_ = {name: fitted[name] for name in seats if name in fitted}
+        self.state_limits_ = learn_state_limits(tracks)
+        return self
+
+    def detect(self, track: Track) -> Detection:
+        judgement = self.judge(track, explain=False)
+        return Detection(judgement.score, judgement.is_outlier)
+
+    def judge(self, track: Track, explain: bool = True) -> Judgement:
+        """Return the verdict on each fix, with the reasons unless `explain` is false."""
+        judgement = Judgement.blank(len(track))
+        if len(track) < MIN_JUDGED_FIXES or not self.detectors_:
+            judgement.remarks.append(too_short(track))
+            return judgement
+        fixes = np.arange(len(track))
+        for _ in range(MAX_PASSES):
+            detections = self._detect_all(track)
+            evidence = gather(self.detectors_, detections, track, self.state_limits_)
+            convicted = self._convict(evidence)
+            judgement.record(fixes, evidence, convicted)
+            if not convicted.any():
+                break
+            if explain:
+                judgement.explain(fixes, track, self.detectors_, detections)
+            fixes, track = fixes[~convicted], track.take(~convicted)
+            if len(track) < MIN_JUDGED_FIXES:
+                return judgement
+        for name in detections:
+            if learned := self.detectors_[name].learned(track):
+                judgement.learned[name] = learned
+            judgement.remarks += self.detectors_[name].remarks(track)
+        return judgement
+
+    def _detect_all(self, track: Track) -> dict[str, Detection]:
+        detections = {}
+        for name, detector in self.detectors_.items():
+            try:
+                detections[name] = run_detector(detector, track)
+            except MissingColumnError:
+                if len(self.seats()) == 1:
+                    raise
+        return detections
+
+    def _convict(self, evidence: Evidence) -> Mask:
+        rule = self.consensus if callable(self.consensus) else RULES[self.consensus]
+        convicted = np.asarray(rule(evidence))
+        if convicted.shape != evidence.too_fast_for_state.shape or convicted.dtype != bool:
+            raise InputError(
+                "The consensus function must return one boolean for each fix, but gave shape "
+                f"{convicted.shape} ({convicted.dtype})."
+            )
+        beyond_reach = convicted & (evidence.votes("speed") > 0)
+        return expand_blocks(beyond_reach, evidence) if beyond_reach.any() else convicted
+
+
+def check_detector(detector: object) -> None:
+    """Raise unless `detector` is an instance of `Detector` with a known kind."""
+    if not isinstance(detector, Detector):
+        raise InputError(
+            f"{detector!r} is not a detector. Give an instance, with brackets, such as mc.Bridge()."
+        )
+    check_choice(f"{type(detector).__name__}.kind", getattr(detector, "kind", None), KINDS)
+
+
+def too_short(track: Track) -> str:
+    """Return the remark on a track that no detector could judge."""
+    return f"Too short to judge ({len(track)} usable), so every usable fix was kept."
+
+
+def gather(
+    detectors: dict[str, Detector],
+    detections: dict[str, Detection],
+    track: Track,
+    state_limits: Any,
+) -> Evidence:
+    """Put detections on one scale, where just the flagged fixes score above 1."""
+    scores = {}
+    for name, (score, flag) in detections.items():
+        scores[name] = score.clip(0.0, 1.0)
+        scores[name][flag] = np.fmax(score[flag], np.nextafter(1.0, 2.0))
+    return Evidence(
+        flags={name: detection.flag for name, detection in detections.items()},
+        scores=scores,
+        kinds={name: detectors[name].kind for name in detections},
+        too_fast_for_state=too_fast_for_state(track, state_limits),
+    )
+
+
+def _fit(seats: dict[str, Detector], tracks: Sequence[Track]) -> dict[str, Detector]:
+    fitted = {}
+    for name, seat in seats.items():
+        with suppress(MissingColumnError):
+            detector = clone(seat)
+            detector.fit(tracks)
+            fitted[name] = detector
+    return fitted
+
+
+def _with_limit(detectors: Sequence[Detector], limit: dict[str, Any]) -> list[Detector]:
+    """Give a top speed to the list's own `SpeedCap`, or seat a new one."""
+    caps = [detector for detector in detectors if isinstance(detector, SpeedCap)]
+    if not caps:
+        return [SpeedCap(**limit), *detectors]
+    if caps[0].v_max is not None or caps[0].mass is not None:
+        raise InputError("A top speed is given twice. Give it to SpeedCap, or to clean_track.")
+    return [SpeedCap(**limit, learn=True) if d is caps[0] else d for d in detectors]

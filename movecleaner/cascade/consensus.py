@@ -1,0 +1,124 @@
+"""The evidence on a track's fixes, and the rules that convict on it."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import numpy as np
+
+from movecleaner.tracks.arrays import Floats, Ints, Mask, runs
+
+BLOCK_MIN_FIXES = 2
+QUORUM = 3
+# In the weighted rule one detector can outvote two that find a fix ordinary, but not three.
+EVIDENCE_RANGE = (-1.0, 2.5)
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence(Mapping[str, Mask]):
+    """What the detectors say of a track: a mapping from each detector's name to its flags.
+
+    Attributes
+    ----------
+    scores : mapping of str to ndarray
+        Each detector's scores, in multiples of its limit.
+    kinds : mapping of str to str
+        Each detector's kind of evidence.
+    too_fast_for_state : ndarray of bool
+        The fixes that are too fast for their behavioural state, where states were given.
+    """
+
+    flags: Mapping[str, Mask]
+    scores: Mapping[str, Floats]
+    kinds: Mapping[str, str]
+    too_fast_for_state: Mask
+
+    def __getitem__(self, name: str) -> Mask:
+        return self.flags[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.flags)
+
+    def __len__(self) -> int:
+        return len(self.flags)
+
+    def votes(self, *kinds: str) -> Ints:
+        """Count the flags on each fix, from detectors of these kinds, or from all."""
+        votes = np.zeros(len(self.too_fast_for_state), dtype=np.int16)
+        for name, flag in self.flags.items():
+            if not kinds or self.kinds[name] in kinds:
+                votes += flag
+        return votes
+
+
+Rule: TypeAlias = Callable[[Evidence], Mask]
+
+
+def blocks(evidence: Evidence) -> Mask:
+    """Return the runs that a speed detector has cut off with a jump at each end."""
+    beyond_reach = evidence.votes("speed") > 0
+    starts, stops = runs(beyond_reach)
+    is_block = (stops - starts >= BLOCK_MIN_FIXES) & (starts > 0) & (stops < len(beyond_reach))
+    in_block = np.zeros_like(beyond_reach)
+    in_block[beyond_reach] = np.repeat(is_block, stops - starts)
+    return in_block
+
+
+def expand_blocks(convicted: Mask, evidence: Evidence) -> Mask:
+    """Convict the whole of each block that holds a convicted fix."""
+    in_block = blocks(evidence)
+    block = np.cumsum(np.diff(in_block, prepend=False) & in_block) * in_block
+    return convicted | (in_block & np.isin(block, block[convicted]))
+
+
+def error_classes(evidence: Evidence) -> dict[str, Mask]:
+    """Return the fixes that meet each class's rule. The first that a fix meets names it."""
+    geometric = evidence.votes("geometric")
+    return {
+        "block": blocks(evidence),
+        "physiological": evidence.votes("speed") > 0,
+        "state_anomaly": (geometric > 0) & evidence.too_fast_for_state,
+        "geometric_spike": geometric >= 2,
+        "kinematic_confluence": (geometric > 0) & (evidence.votes("kinematic") > 0),
+        "poor_fix": (geometric > 0) & (evidence.votes("quality") > 0),
+        "consensus": evidence.votes() >= np.clip(len(evidence), 1, QUORUM),
+    }
+
+
+def class_aware(evidence: Evidence) -> Mask:
+    """Convict the fixes that meet the rule of any class."""
+    return np.logical_or.reduce(list(error_classes(evidence).values()))
+
+
+def strict(evidence: Evidence) -> Mask:
+    """Convict where geometric evidence meets kinematic or speed evidence, and in blocks."""
+    agreed = (evidence.votes("geometric") > 0) & (evidence.votes("kinematic", "speed") > 0)
+    return agreed | blocks(evidence)
+
+
+def majority(evidence: Evidence) -> Mask:
+    """Convict where at least half of the detectors, and at least two, agree, and in blocks."""
+    needed = min(max(len(evidence) / 2, 2), max(len(evidence), 1))
+    return (evidence.votes() >= needed) | blocks(evidence)
+
+
+def any_flag(evidence: Evidence) -> Mask:
+    """Convict every flagged fix."""
+    return evidence.votes() > 0
+
+
+def weighted_evidence(evidence: Evidence) -> Mask:
+    """Convict where the logs of the scores add up to more than zero, and in blocks."""
+    total = np.zeros(len(evidence.too_fast_for_state))
+    for score in evidence.scores.values():
+        total += np.nan_to_num(np.log2(score.clip(*np.exp2(EVIDENCE_RANGE))))
+    return (total > 0) | blocks(evidence)
+
+
+RULES: dict[str, Rule] = {
+    "class_aware": class_aware,
+    "strict": strict,
+    "majority": majority,
+    "any": any_flag,
+    "weighted_evidence": weighted_evidence,
+}

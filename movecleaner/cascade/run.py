@@ -1,0 +1,163 @@
+"""Judge every track of a table, and turn the judgements into columns."""
+
+import logging
+import warnings
+from collections.abc import Hashable
+from functools import partial
+from typing import Any
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import clone
+
+from movecleaner.cascade.cascade import Cascade, check_detector, gather, too_short
+from movecleaner.cascade.judgement import Judgement
+from movecleaner.cascade.overrides import match_overrides
+from movecleaner.cascade.provenance import provenance_json
+from movecleaner.cascade.result import verdict_table
+from movecleaner.detectors.base import Detector, run_detector
+from movecleaner.errors import InputError, TrackWarning
+from movecleaner.tracks import columns
+from movecleaner.tracks.parallel import Progress, map_tracks
+from movecleaner.tracks.positions import check_points
+from movecleaner.tracks.study import split_tracks
+from movecleaner.tracks.track import Track
+from movecleaner.tracks.verdicts import PROVENANCE, Status, verdict_columns
+
+ALARMING_SHARE = 1 / 3  # Tags seldom err this often, so the settings are the likelier fault.
+REMARKS_SHOWN = 5
+
+logger = logging.getLogger("movecleaner")
+
+
+def judge_table(
+    table: gpd.GeoDataFrame,
+    detector: Detector,
+    *,
+    state: Hashable | ArrayLike | None = None,
+    reference: gpd.GeoDataFrame | None = None,
+    overrides: pd.DataFrame | None = None,
+    set_aside: NDArray[np.int8] | None = None,
+    remove: bool = False,
+    n_jobs: int | None = None,
+    progress: Progress | None = None,
+) -> gpd.GeoDataFrame:
+    """Run a cascade, or one detector alone, over a table.
+
+    Returns the kept rows if `remove` is true, and otherwise every row with the verdict columns.
+    `set_aside` gives a `Status` to rows that are ruled out beforehand.
+    """
+    check_points(table)
+    check_detector(detector)
+    detector.check_parameters()
+    table = table.drop(columns=verdict_columns(table))
+    keep = manual = np.zeros(len(table), dtype=bool)
+    if overrides is not None:
+        keep, manual = match_overrides(table, overrides)
+    study = split_tracks(table, state=_states(table, state), set_aside=set_aside, vouched=keep)
+    if study.tracks:
+        detector.check_tracks([track.id for track in study.tracks])
+    study = study.without(manual, Status.outlier)
+
+    fitted = None if reference is None else _fit_to_reference(detector, reference, state)
+    judge = partial(_judge_track, detector=detector, fitted=fitted, explain=not remove)
+    judgements = map_tracks(judge, study.tracks, n_jobs, progress)
+    for rows, judgement in zip(study.rows, judgements, strict=True):
+        judgement.acquit(study.protected[rows])
+        study.status[rows[judgement.is_outlier]] = Status.outlier
+        if judgement.is_outlier.mean() > ALARMING_SHARE:
+            judgement.remarks.append(
+                f"{judgement.is_outlier.sum():,} of {len(rows):,} fixes were judged outliers. "
+                "Check the settings, and that the track holds one animal."
+            )
+
+    if remove:
+        result = table[study.status == Status.kept]
+    else:
+        names = list(detector.seats()) if isinstance(detector, Cascade) else [detector.name]
+        result = verdict_table(table, study, judgements, names, manual)
+    settings: dict[str, Any] = {
+        "state": state if isinstance(state, str | None) else "given",
+        "reference_fixes": None if reference is None else len(reference),
+        "overrides": {"keep": int(keep.sum()), "remove": int(manual.sum())},
+    }
+    result.attrs[PROVENANCE] = provenance_json(detector, settings, study, judgements)
+    _report(study.status, {t.id: j.remarks for t, j in zip(study.tracks, judgements, strict=True)})
+    return result
+
+
+def _judge_track(
+    track: Track, detector: Detector, fitted: Detector | None, explain: bool
+) -> Judgement:
+    judgement = Judgement.blank(len(track))
+    if fitted is None:
+        if len(track) < detector.min_fixes:
+            judgement.remarks.append(too_short(track))
+            return judgement
+        fitted = clone(detector)
+        fitted.fit([track])
+    if isinstance(fitted, Cascade):
+        return fitted.judge(track, explain)
+    detectors, detections = {fitted.name: fitted}, {fitted.name: run_detector(fitted, track)}
+    score, flag = detections[fitted.name]
+    judgement.record(np.arange(len(track)), gather(detectors, detections, track, None), flag)
+    judgement.explain(np.arange(len(track)), track, detectors, detections)
+    judgement.score = score
+    if len(kept := track.take(~flag)) > 1:
+        judgement.learned[fitted.name] = fitted.learned(kept)
+        judgement.remarks += fitted.remarks(kept)
+    return judgement
+
+
+def _fit_to_reference(detector: Detector, reference: gpd.GeoDataFrame, state: Any) -> Detector:
+    try:
+        check_points(reference)
+        shared = isinstance(state, str) and state in reference.columns
+        tracks = split_tracks(reference, state=_states(reference, state if shared else None)).tracks
+    except InputError as error:
+        raise InputError(f"The reference cannot be used. {error}") from error
+    if (n_fixes := sum(map(len, tracks))) < Detector.min_fixes:
+        raise InputError(
+            f"The reference has {n_fixes} usable fixes. Give at least {Detector.min_fixes}."
+        )
+    fitted = clone(detector)
+    fitted.fit(tracks)
+    return fitted
+
+
+def _states(table: pd.DataFrame, state: Any) -> NDArray[np.str_] | None:
+    """Return each row's state as text, empty where it is missing."""
+    if state is None:
+        return None
+    if np.ndim(state) == 0:
+        if state not in table.columns:
+            raise InputError(
+                f"state names the column {state!r}, but the table has "
+                f"{columns.describe_columns(table)}."
+            )
+        state = table[state]
+    elif isinstance(state, pd.Series) and not state.index.equals(table.index):
+        if not (state.index.is_unique and table.index.isin(state.index).any()):
+            raise InputError("state has another index than the table. Give a column's name.")
+        state = state.reindex(table.index)
+    if np.shape(state) != (len(table),):
+        raise InputError(f"state has shape {np.shape(state)}. Give one value for each row.")
+    codes, labels = pd.factorize(pd.Series(state))
+    return np.array([*map(str, labels), ""])[codes]
+
+
+def _report(status: NDArray[np.int8], remarks: dict[str, list[str]]) -> None:
+    kept, outliers = np.count_nonzero(status == Status.kept), np.sum(status == Status.outlier)
+    logger.info(
+        f"{len(status):,} rows: {kept:,} kept, {outliers:,} outliers, "
+        f"{len(status) - kept - outliers:,} unusable."
+    )
+    lines = [f"Track {name!r}: {remark}" for name, own in remarks.items() for remark in own]
+    lines.sort(key=lambda line: "judged outliers" not in line)
+    if len(lines) > REMARKS_SHOWN:
+        hidden = len(lines) - REMARKS_SHOWN
+        lines[REMARKS_SHOWN:] = [f"{hidden:,} more remarks are in gdf.move.provenance."]
+    if lines:
+        warnings.warn("\n".join(lines), TrackWarning, stacklevel=4)

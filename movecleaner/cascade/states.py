@@ -1,0 +1,30 @@
+"""Speed limits for each behavioural state."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from movecleaner.detectors.reach import NOISE_M
+from movecleaner.detectors.thresholds import Limits, gap_limit
+from movecleaner.tracks.arrays import Floats, Mask
+from movecleaner.tracks.track import Track
+
+
+def learn_state_limits(tracks: Sequence[Track]) -> Limits | None:
+    """Return each state's limit on log speed, or None if the tracks have no states."""
+    if any(track.state is None for track in tracks):
+        return None
+    return Limits.learn(gap_limit, tracks, [_log_speeds(track) for track in tracks])
+
+
+def too_fast_for_state(track: Track, limits: Limits | None) -> Mask:
+    """Return the fixes that are both reached and left faster than their state allows."""
+    if limits is None:
+        return np.zeros(len(track), dtype=bool)
+    return _log_speeds(track) > limits.of(track)
+
+
+def _log_speeds(track: Track) -> Floats:
+    """Return the log speed of each fix's slower step: the faster may belong to another state."""
+    speeds = np.log((track.steps_m + NOISE_M) / track.lags_s)
+    return np.minimum(np.append(np.nan, speeds), np.append(speeds, np.nan))

@@ -1,0 +1,1 @@
+"""Outlier detectors, all under the contract of `Detector`."""

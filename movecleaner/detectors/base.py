@@ -1,0 +1,124 @@
+"""The contract that every detector keeps."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from numbers import Real
+from typing import Any, ClassVar, Literal, NamedTuple, Self, TypeAlias
+
+import numpy as np
+from sklearn.base import BaseEstimator
+
+from movecleaner.errors import InputError
+from movecleaner.tracks.arrays import Floats, Mask
+from movecleaner.tracks.track import Track
+
+Kind: TypeAlias = Literal["speed", "geometric", "kinematic", "quality"]
+KINDS = ("speed", "geometric", "kinematic", "quality")
+
+
+class Detection(NamedTuple):
+    """What a detector makes of a track.
+
+    Attributes
+    ----------
+    score : ndarray of float
+        Higher is more suspicious, and NaN means that the fix cannot be judged. Scores combine
+        best where 0 is an ordinary fix and 1 is the detector's limit.
+    flag : ndarray of bool
+        The fixes that the detector objects to.
+    """
+
+    score: Floats
+    flag: Mask
+
+
+class Detector(BaseEstimator):
+    """Base class of detectors: set `kind`, write `detect`, and `fit` if there is anything to learn.
+
+    The constructor only stores parameters. A detector is cloned and fitted for each track, or
+    fitted once on the reference tracks.
+
+    Attributes
+    ----------
+    kind : {"speed", "geometric", "kinematic", "quality"}
+        The kind of evidence, which decides the detector's seat in a cascade.
+    min_fixes : int
+        The detector abstains on shorter tracks.
+
+    Examples
+    --------
+    >>> class Offshore(Detector):
+    ...     kind = "geometric"
+    ...
+    ...     def __init__(self, coast_lon=-9.5):
+    ...         self.coast_lon = coast_lon
+    ...
+    ...     def detect(self, track):
+    ...         return self.coast_lon - track.lon, track.lon < self.coast_lon
+    >>> Offshore().name
+    'offshore'
+    """
+
+    kind: ClassVar[Kind]
+    min_fixes: int = 10  # Fewer show too little of what is normal for the animal.
+
+    @property
+    def name(self) -> str:
+        """The detector's name in the column ``flagged_by_<name>``."""
+        return re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", type(self).__name__).lower()
+
+    def check_parameters(self) -> None:
+        """Raise `InputError` if a parameter is out of range."""
+
+    def check_tracks(self, names: Sequence[str]) -> None:
+        """Raise `InputError` if the parameters do not suit a table of these tracks."""
+
+    def fit(self, tracks: Sequence[Track]) -> Self:
+        """Learn what is normal from `tracks`, into attributes that end in an underscore."""
+        return self
+
+    def detect(self, track: Track) -> Detection | tuple[Floats, Mask]:
+        """Return a score and a flag for each fix."""
+        raise NotImplementedError(f"{type(self).__name__} must define detect(track).")
+
+    def explain(self, track: Track, detection: Detection, fixes: range) -> str:
+        """Say in a phrase, with the numbers, why a fix, or the fixes of one block, were flagged."""
+        return f"{type(self).__name__} scores it {detection.score[fixes.start]:.3g}"
+
+    def learned(self, track: Track) -> dict[str, Any]:
+        """Return the limits in force for `track`, as plain values for the provenance."""
+        return {}
+
+    def remarks(self, track: Track) -> list[str]:
+        """Return sentences on what is odd in a cleaned track, though no fix is to blame."""
+        return []
+
+
+def run_detector(detector: Detector, track: Track) -> Detection:
+    """Call `detect`, and hold its answer to the contract."""
+    score, flag = detector.detect(track)
+    score, flag = np.asarray(score, dtype=float), np.asarray(flag)
+    if score.shape != (len(track),) or flag.shape != (len(track),) or flag.dtype != bool:
+        raise InputError(
+            f"{type(detector).__name__}.detect must return a score and a boolean flag for each of "
+            f"the {len(track)} fixes, but gave shapes {score.shape} and {flag.shape} "
+            f"({flag.dtype})."
+        )
+    return Detection(score, flag)
+
+
+def check_number(
+    name: str, value: object, above: float = 0.0, below: float = np.inf, unit: str = ""
+) -> None:
+    """Raise unless `value` is a number strictly between two bounds."""
+    if isinstance(value, bool) or not isinstance(value, Real) or not above < float(value) < below:
+        bounds = f"above {above:g}" + (f" and below {below:g}" if below < np.inf else "")
+        raise InputError(f"{name} is {value!r}. Give a number {bounds}{unit and f', in {unit}'}.")
+
+
+def check_choice(name: str, value: object, choices: Sequence[str]) -> None:
+    """Raise unless `value` is one of `choices`."""
+    if not isinstance(value, str) or value not in choices:
+        raise InputError(f"{name} is {value!r}. Give one of {', '.join(map(repr, choices))}.")

@@ -1,0 +1,168 @@
+"""Fixes at which the movement is unlike anything else in the track."""
+
+import math
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any, Literal, Self
+
+import numpy as np
+
+from movecleaner.detectors import thresholds
+from movecleaner.detectors.base import Detection, Detector, check_choice, check_number
+from movecleaner.detectors.best_path import without_gross_errors
+from movecleaner.detectors.bystanders import without_bystanders
+from movecleaner.detectors.surfaces import (
+    Surfaces,
+    change_surprise,
+    fit_surfaces,
+    gap_octave,
+    log_speed,
+    step_turn_surprise,
+    wrapped,
+)
+from movecleaner.errors import InputError
+from movecleaner.tracks.arrays import Floats
+from movecleaner.tracks.geodesy import distance_m
+from movecleaner.tracks.kernel import kernel
+from movecleaner.tracks.track import Track
+from movecleaner.tracks.units import say_distance, say_duration
+
+RULES: dict[str, Callable[..., float]] = {
+    "gap": thresholds.gap_limit,
+    "valley": thresholds.valley_limit,
+    "significance": thresholds.significance_limit,
+    "percentile": thresholds.percentile_limit,
+}
+
+
+class JointProbability(Detector):
+    """Flag the fixes whose speed, turn and changes in both are improbable for this animal.
+
+    The probability of a fix is ``step_turn * (delta_step * delta_turn) ** alpha``: the kernel
+    densities of speed and turning together, of the change in speed, and of the change in turning.
+    Changes are scaled by what is typical for their time gap. A fix is judged by its slower step
+    and its gentler changes, so the neighbours of a spike stay probable. The densities are learned
+    from the track less its gross errors.
+
+    Parameters
+    ----------
+    alpha : float, optional
+        The weight of the changes, from 0 to 1. By default, the geometric mean of the lag-one
+        autocorrelations of speed and of turning.
+    time_normalize : bool
+        Use speeds. If false, use step lengths, which suits regular tracks only.
+    threshold : {"gap", "valley", "significance", "percentile"}
+        Cut at a wide gap in the log probabilities; at a deep valley in their density; where an
+        exponential tail would seldom reach; or at a fixed share of the fixes.
+    level : float, optional
+        The chance of a false cut in a track (gap, 0.01; significance, 0.05), or the share of fixes
+        to flag (percentile, 0.001).
+
+    Attributes
+    ----------
+    alpha_ : float
+        The weight in use.
+    surfaces_ : Surfaces
+        The three densities.
+    limits_ : Limits
+        The limit on minus the log probability.
+
+    Examples
+    --------
+    >>> lon, lat = np.random.default_rng(0).normal(0, 0.001, (2, 300)).cumsum(axis=1)
+    >>> lat[150] += 0.5
+    >>> track = Track.from_degrees(np.arange(300) * 600, 8 + lon, 47 + lat)
+    >>> np.flatnonzero(JointProbability().fit([track]).detect(track).flag)
+    array([150])
+    """
+
+    kind = "kinematic"
+
+    def __init__(
+        self,
+        alpha: float | None = None,
+        time_normalize: bool = True,
+        threshold: Literal["gap", "valley", "significance", "percentile"] = "gap",
+        level: float | None = None,
+    ) -> None:
+        self.alpha = alpha
+        self.time_normalize = time_normalize
+        self.threshold = threshold
+        self.level = level
+
+    def check_parameters(self) -> None:
+        check_choice("threshold", self.threshold, list(RULES))
+        if self.alpha not in (None, 0, 1):
+            check_number("alpha", self.alpha, below=1)
+        if self.level is not None:
+            check_number("level", self.level, below=1)
+            if self.threshold == "valley":
+                raise InputError("The valley rule has no level. Leave level out.")
+
+    def fit(self, tracks: Sequence[Track]) -> Self:
+        trimmed = [without_gross_errors(track) for track in tracks]
+        self.surfaces_ = fit_surfaces(trimmed, self.alpha, self.time_normalize)
+        self.alpha_ = self.surfaces_.alpha
+        # A valley has two sides, and a share is of all fixes; the other rules describe good ones.
+        sample = tracks if self.threshold in ("valley", "percentile") else trimmed
+        surprises = [self.surprise(track) for track in sample]
+        rule = RULES[self.threshold]
+        rule = rule if self.level is None else partial(rule, level=self.level)
+        self.limits_ = thresholds.Limits.learn(rule, sample, surprises)
+        self.least_surprise_ = min(np.fmin.reduce(s, initial=np.inf) for s in surprises)
+        return self
+
+    def surprise(self, track: Track) -> Floats:
+        """Return minus the log probability of each fix."""
+        return _fix_surprises(self.surfaces_, track.xyz, track.time_s, track.turns_rad)
+
+    def detect(self, track: Track) -> Detection:
+        surprise, limits = self.surprise(track), self.limits_.of(track)
+        with np.errstate(invalid="ignore"):  # Nothing was learned from a track of two fixes.
+            span = np.maximum(limits - self.least_surprise_, 1.0)
+            score = np.maximum(1 + (surprise - limits) / span, 0.0)
+        return Detection(score, without_bystanders(track.xyz, surprise > limits))
+
+    def explain(self, track: Track, detection: Detection, fixes: range) -> str:
+        step, turn = max(fixes.start - 1, 0), abs(math.degrees(track.turns_rad[fixes.start]))
+        return (
+            f"{say_distance(track.steps_m[step])} in {say_duration(track.lags_s[step])}"
+            f"{'' if math.isnan(turn) else f' and a turn of {turn:.0f} degrees'}, "
+            "unlike the rest of the track"
+        )
+
+    def learned(self, track: Track) -> dict[str, Any]:
+        return {"alpha": round(self.alpha_, 3), "log_p_limit": round(-self.limits_.overall, 2)}
+
+
+@kernel
+def _fix_surprises(surfaces: Surfaces, xyz: Floats, time_s: Floats, turns: Floats) -> Floats:
+    n, per_second = len(xyz), surfaces.time_normalize
+    surprises = np.full(n, np.nan)
+    if n < 4:
+        return surprises
+    step_turn, delta_step, delta_turn = surfaces.step_turn, surfaces.delta_step, surfaces.delta_turn
+    spreads = surfaces.spreads
+    speeds = np.empty(n - 1)
+    for i in range(n - 1):
+        speeds[i] = log_speed(distance_m(xyz, i, i + 1), time_s[i + 1] - time_s[i], per_second)
+    # The change in speed at each fix, and in turning along the step that arrives there.
+    speed_change, turn_change = np.full(n + 2, np.inf), np.full(n + 2, np.inf)
+    for i in range(1, n - 1):
+        octave = gap_octave(time_s[i + 1] - time_s[i - 1])
+        change = (speeds[i] - speeds[i - 1]) / spreads[0, octave]
+        speed_change[i] = change_surprise(delta_step, change)
+        if i > 1:
+            change = wrapped(turns[i] - turns[i - 1]) / spreads[1, octave]
+            turn_change[i] = change_surprise(delta_turn, change)
+    for i in range(n):
+        if 0 < i < n - 1:
+            speed, inner = min(speeds[i - 1], speeds[i]), i
+        else:  # An end has one step, so the way to the fix after next serves as its other.
+            inner, far = (1, 2) if i == 0 else (n - 2, n - 3)
+            skip = log_speed(distance_m(xyz, i, far), abs(time_s[far] - time_s[i]), per_second)
+            speed = min(speeds[min(i, inner)], skip)
+        changes = min(speed_change[inner - 1], speed_change[inner + 1])
+        changes += min(turn_change[inner], turn_change[inner + 1])
+        surprises[i] = step_turn_surprise(step_turn, speed, turns[i]) + surfaces.alpha * changes
+    return surprises

@@ -1,0 +1,201 @@
+"""Fixes that the animal cannot have reached."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any, Self
+
+import numpy as np
+
+from movecleaner.detectors.base import Detection, Detector, check_choice, check_number
+from movecleaner.detectors.best_path import blame, excess_of_steps
+from movecleaner.detectors.reach import LAGS_S, NOISE_M, learn_reach, reach_at
+from movecleaner.errors import InputError
+from movecleaner.tracks.arrays import Floats
+from movecleaner.tracks.study import track_name
+from movecleaner.tracks.track import Track
+from movecleaner.tracks.units import say_distance, say_duration
+
+# Hirt et al. (2017): top speed in km/h = a * kg**b * (1 - exp(-h * kg**i)).
+ALLOMETRY = {
+    "flying": (142.8, 0.24, 2.4, -0.72),
+    "running": (25.5, 0.26, 22.0, -0.60),
+    "swimming": (11.2, 0.36, 19.5, -0.56),
+}
+HEAVIEST_KG = 200_000.0  # A blue whale.
+REPORTED_EXCESS = 2.0  # A jump just past the learned reach is only the animal's new record.
+
+
+def top_speed_m_s(mass: float, mode: str) -> float:
+    """Return the top speed that Hirt et al. (2017) predict for a body mass in kilograms.
+
+    >>> round(top_speed_m_s(5, "flying"), 2)
+    30.89
+    """
+    a, b, h, i = ALLOMETRY[mode]
+    return a * mass**b * (1 - math.exp(-h * mass**i)) / 3.6
+
+
+class SpeedCap(Detector):
+    """Flag the fixes that lie beyond the animal's reach.
+
+    The reach is the distance that the animal can cover in a given time. It is learned from the
+    track, or follows from a top speed. The best path through the track then decides which fixes
+    are to blame for the steps beyond it: spikes, bursts, displaced blocks and bad ends. A lone
+    jump, such as a translocation, is reported, and nothing is flagged for it.
+
+    Parameters
+    ----------
+    v_max : float or mapping of track to float, optional
+        The top speed, in metres a second. Tracks that a mapping omits learn their reach.
+    mass : float or mapping of track to float, optional
+        Body mass in kilograms, from which the top speed is derived.
+    mode : {"flying", "running", "swimming"} or mapping of track to these, optional
+        How the animal moves. Needed with `mass`.
+    learn : bool
+        Learn the reach even where a top speed is given, and use the lower of the two.
+
+    Attributes
+    ----------
+    reach_m_ : ndarray
+        The learned reach, in metres, at each of `lags_s_`.
+
+    Examples
+    --------
+    >>> lon = [8.000, 8.001, 8.002, 9.5, 8.004, 8.005]
+    >>> track = Track.from_degrees(np.arange(6) * 600, lon, lat=[47] * 6)
+    >>> SpeedCap(v_max=10).fit([track]).detect(track).flag
+    array([False, False, False,  True, False, False])
+    """
+
+    kind = "speed"
+
+    def __init__(
+        self,
+        v_max: float | Mapping[Any, float] | None = None,
+        mass: float | Mapping[Any, float] | None = None,
+        mode: str | Mapping[Any, str] | None = None,
+        learn: bool = False,
+    ) -> None:
+        self.v_max = v_max
+        self.mass = mass
+        self.mode = mode
+        self.learn = learn
+
+    def __sklearn_clone__(self) -> Self:
+        # Copying a mapping of every track, once for each track, would take quadratic time.
+        return type(self)(self.v_max, self.mass, self.mode, self.learn)
+
+    @property
+    def min_fixes(self) -> int:  # type: ignore[override]
+        """A given speed needs no learning, only a fix and its two neighbours."""
+        return Detector.min_fixes if self.v_max is None and self.mass is None else 3
+
+    def check_parameters(self) -> None:
+        if self.v_max is not None and self.mass is not None:
+            raise InputError("Both v_max and mass are given. Give one: each sets the top speed.")
+        if (self.mass is None) != (self.mode is None):
+            raise InputError(
+                "mass and mode go together. Give the body mass in kilograms, and one of "
+                "'flying', 'running' and 'swimming'."
+            )
+        for v_max in _values(self.v_max):
+            check_number("v_max", v_max, unit="metres a second")
+        for mass in _values(self.mass):
+            check_number("mass", mass, below=HEAVIEST_KG, unit="kilograms")
+        for mode in _values(self.mode):
+            check_choice("mode", mode, list(ALLOMETRY))
+
+    def check_tracks(self, names: Sequence[str]) -> None:
+        for parameter, given in (("v_max", self.v_max), ("mass", self.mass), ("mode", self.mode)):
+            if _is_mapping(given) and not set(map(track_name, dict(given))) & set(names):  # type: ignore[arg-type]
+                raise InputError(
+                    f"{parameter} names none of the tracks, which are "
+                    f"{', '.join(map(repr, names[:5]))}{' and more' * (len(names) > 5)}."
+                )
+
+    def fit(self, tracks: Sequence[Track]) -> Self:
+        self.lags_s_ = LAGS_S
+        self.reach_m_ = learn_reach(tracks)
+        return self
+
+    def detect(self, track: Track) -> Detection:
+        excess, flag = blame(track, *self._reaches(track))
+        if len(track) < 2:
+            return Detection(np.full(len(track), np.nan), flag)
+        # A fix is as suspect as its easier step. One inside a run shares the jump that leads there.
+        score = np.minimum(np.append(np.inf, excess), np.append(excess, np.inf)).clip(max=1.0)
+        if flag.any():
+            run = np.cumsum(np.diff(flag, prepend=False) & flag)[flag]
+            harder = np.maximum(np.append(0.0, excess), np.append(excess, 0.0))[flag]
+            score[flag] = np.maximum.reduceat(harder, np.flatnonzero(np.diff(run, prepend=0)))[
+                run - 1
+            ]
+        return Detection(score, flag)
+
+    def explain(self, track: Track, detection: Detection, fixes: range) -> str:
+        steps = range(max(fixes.start - 1, 0), min(fixes.stop, len(track) - 1))
+        reach_m = self._reaches(track)[0]
+        excess = excess_of_steps(track.steps_m[steps], track.lags_s[steps], reach_m)
+        return _describe_step(track, steps[int(excess.argmax())], reach_m)
+
+    def learned(self, track: Track) -> dict[str, Any]:
+        return {
+            "v_max_m_s": self._top_speed_m_s(track),
+            "typical_lag_s": track.typical_lag_s,
+            "reach_m": round(reach_at(self._reaches(track)[0], track.typical_lag_s)),
+        }
+
+    def remarks(self, track: Track) -> list[str]:
+        reach_m, hard_reach_m = self._reaches(track)
+        reported_m = np.minimum(REPORTED_EXCESS * reach_m, hard_reach_m)
+        excess = excess_of_steps(track.steps_m, track.lags_s, reported_m)
+        if not (count := np.count_nonzero(excess > 1)):
+            return []
+        step = int(excess.argmax())
+        when = (track.start + np.timedelta64(round(track.time_s[step]), "s")).item()
+        jumps = "A jump was kept" if count == 1 else f"{count:,} jumps were kept"
+        return [
+            f"{jumps}, as no fix is clearly to blame. The largest leaves at "
+            f"{when:%Y-%m-%d %H:%M} UTC: {_describe_step(track, step, reach_m)}."
+        ]
+
+    def _top_speed_m_s(self, track: Track) -> float | None:
+        mass, mode = _value_for(self.mass, track), _value_for(self.mode, track)
+        if mass is not None and mode is not None:
+            return top_speed_m_s(mass, mode)
+        v_max = _value_for(self.v_max, track)
+        return None if v_max is None else float(v_max)
+
+    def _reaches(self, track: Track) -> tuple[Floats, Floats]:
+        """Return the reach in force, and the one beyond which a step is impossible."""
+        top_speed = self._top_speed_m_s(track)
+        hard_reach_m = (top_speed or np.finfo(np.float32).max) * LAGS_S + NOISE_M
+        if top_speed is None or self.learn:
+            return np.minimum(self.reach_m_, hard_reach_m), hard_reach_m
+        return hard_reach_m, hard_reach_m
+
+
+def _describe_step(track: Track, step: int, reach_m: Floats) -> str:
+    lag_s = track.lags_s[step]
+    return (
+        f"{say_distance(track.steps_m[step])} in {say_duration(lag_s)}; "
+        f"this track's limit is {say_distance(reach_at(reach_m, lag_s))}"
+    )
+
+
+def _is_mapping(parameter: Any) -> bool:
+    return hasattr(parameter, "items")  # A pandas Series counts.
+
+
+def _values(parameter: Any) -> list[Any]:
+    if _is_mapping(parameter):
+        return [value for _, value in parameter.items()]
+    return [] if parameter is None else [parameter]
+
+
+def _value_for(parameter: Any, track: Track) -> Any:
+    if not _is_mapping(parameter):
+        return parameter
+    if track.id in parameter:
+        return parameter[track.id]
+    return next((value for key, value in parameter.items() if track_name(key) == track.id), None)

@@ -1,0 +1,1 @@
+"""From a GeoDataFrame to sorted arrays in metres and seconds."""

@@ -1,0 +1,64 @@
+"""Steps and summaries of a table's tracks."""
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+
+from movecleaner.tracks import columns
+from movecleaner.tracks.geodesy import WGS84
+from movecleaner.tracks.study import split_tracks, track_codes
+from movecleaner.tracks.verdicts import ERROR_CLASSES, Status, has_verdicts
+
+STEP_COLUMNS = ["distance", "time_lag", "speed", "azimuth", "turn_angle"]
+NO_TRACK = "(no track)"
+
+
+def steps(table: gpd.GeoDataFrame) -> pd.DataFrame:
+    """Return the geodesic step from each usable fix to the next, row for row."""
+    study = split_tracks(table)
+    values = np.full((len(table), len(STEP_COLUMNS)), np.nan)
+    for track, rows in zip(study.tracks, study.rows, strict=True):
+        lon, lat = track.lon, track.lat
+        leaving, back, distance_m = np.array(WGS84.inv(lon[:-1], lat[:-1], lon[1:], lat[1:]))
+        leaving[distance_m == 0] = back[distance_m == 0] = np.nan
+        values[rows[:-1], :4] = np.column_stack(
+            [distance_m, track.lags_s, distance_m / track.lags_s, np.radians(leaving)]
+        )
+        values[rows[1:-1], 4] = np.radians((leaving[1:] - back[:-1]) % 360 - 180)
+    return pd.DataFrame(values, index=table.index, columns=STEP_COLUMNS)
+
+
+def counts(table: pd.DataFrame, status: np.ndarray) -> pd.DataFrame:
+    """Count each track's rows: kept, outliers (by class too, if known), and unusable."""
+    track, names = track_codes(columns.track_ids(table))
+    if (track < 0).any():
+        track, names = np.where(track < 0, len(names), track), [*names, NO_TRACK]
+    wanted = {"rows": np.ones(len(table), dtype=bool), "kept": status == Status.kept}
+    if has_verdicts(table):
+        wanted["outliers"] = status == Status.outlier
+        if "error_class" in table:
+            classes = {name: table["error_class"].isin([name]).to_numpy() for name in ERROR_CLASSES}
+            wanted |= {name: rows for name, rows in classes.items() if rows.any()}
+    wanted["unusable"] = status > Status.outlier
+    return pd.DataFrame(
+        {name: np.bincount(track[rows], minlength=len(names)) for name, rows in wanted.items()},
+        index=pd.Index(names, name="track_id"),
+    )
+
+
+def summary(table: gpd.GeoDataFrame) -> pd.DataFrame:
+    """Return a row for each track: its counts, then the extent and pace of its usable fixes."""
+    study = split_tracks(table)
+    measures = {}
+    for track in study.tracks:
+        start = pd.Timestamp(track.start, tz="UTC")
+        speeds = track.steps_m / track.lags_s if len(track) > 1 else np.array([np.nan])
+        measures[track.id] = {
+            "start": start,
+            "end": start + pd.Timedelta(microseconds=round(track.time_s[-1] * 1e6)),
+            "median_lag_s": track.typical_lag_s,
+            "distance_km": track.steps_m.sum() / 1000,
+            "median_speed_m_s": np.median(speeds),
+            "max_speed_m_s": speeds.max(),
+        }
+    return counts(table, study.status).join(pd.DataFrame.from_dict(measures, orient="index"))

@@ -1,0 +1,173 @@
+"""The door: a GeoDataFrame becomes tracks, and a status for every row."""
+
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from movecleaner.errors import InputError
+from movecleaner.tracks import columns, geodesy
+from movecleaner.tracks.arrays import Floats, Ints, Mask
+from movecleaner.tracks.duplicates import find_duplicates
+from movecleaner.tracks.positions import check_points, lon_lat
+from movecleaner.tracks.screening import marked_valid, screen
+from movecleaner.tracks.track import Track
+from movecleaner.tracks.verdicts import Status, has_verdicts
+
+# An unnamed column tells animals apart if its values take turns, and if following each
+# value alone makes the path this many times shorter.
+MIXED_PATH_RATIO = 5.0
+MIXED_SWITCH_SHARE = 0.1
+MIXED_SAMPLE_FIXES = 5000
+
+
+@dataclass(frozen=True)
+class Study:
+    """A table's tracks, and the way back to its rows.
+
+    Attributes
+    ----------
+    tracks : list of Track
+        The usable fixes of each animal that has any, sorted by name.
+    rows : list of ndarray
+        For each track, the position in the table of each of its fixes.
+    status : ndarray
+        The `Status` of every row.
+    lon, lat : ndarray
+        The degrees of every row, NaN where it has no position.
+    protected : ndarray of bool
+        The rows that someone has vouched for.
+    """
+
+    tracks: list[Track]
+    rows: list[Ints]
+    status: NDArray[np.int8]
+    lon: Floats
+    lat: Floats
+    protected: Mask
+
+    def without(self, rows: Mask, status: Status) -> "Study":
+        """Return the study with some rows taken out of their tracks, and given `status`."""
+        if not rows.any():
+            return self
+        left = [
+            (track.take(~rows[own]), own[~rows[own]])
+            for track, own in zip(self.tracks, self.rows, strict=True)
+            if not rows[own].all()
+        ]
+        return replace(
+            self,
+            tracks=[track for track, _ in left],
+            rows=[own for _, own in left],
+            status=np.where(rows, np.int8(status), self.status),
+        )
+
+
+def split_tracks(
+    table: gpd.GeoDataFrame,
+    *,
+    state: NDArray[np.str_] | None = None,
+    set_aside: NDArray[np.int8] | None = None,
+    vouched: Mask | None = None,
+    keep_simultaneous: bool = False,
+) -> Study:
+    """Screen a table and sort it into tracks.
+
+    Parameters
+    ----------
+    table : GeoDataFrame
+        One point a row. If it holds verdicts, only its kept rows join the tracks.
+    state : ndarray of str, optional
+        The behavioural state of each row.
+    set_aside : ndarray, optional
+        A `Status` for each row; rows with any but ``kept`` join no track.
+    vouched : ndarray of bool, optional
+        Rows that join their track if they have a position and a time, and win as duplicates.
+    keep_simultaneous : bool
+        Keep fixes that share a time but not a position. Lags can then be zero.
+    """
+    check_points(table)
+    times = columns.utc_times(table)
+    time_us = times.dt.tz_localize(None).to_numpy("datetime64[us]").view(np.int64)
+    track, names = track_codes(columns.track_ids(table))
+    lon, lat = lon_lat(table)
+    xyz = geodesy.to_xyz(lon, lat)
+    quality, protected = columns.quality_arrays(table), marked_valid(table)
+
+    if has_verdicts(table):
+        earlier = pd.Categorical(table["fix_status"], [status.name for status in Status]).codes
+        status = np.where(np.isnan(lon) | times.isna(), screen(table, track, times, lon), earlier)
+    else:
+        status = screen(table, track, times, lon)
+    if set_aside is not None:
+        status = np.where(status == Status.kept, set_aside, status)
+    if vouched is not None:
+        status[vouched] = Status.kept
+        protected |= vouched
+
+    rows = _sorted_rows(np.flatnonzero(status == Status.kept), track, time_us)
+    if columns.track_column(table) is None and len(names) == 1:
+        _refuse_mixed_animals(table, rows[:MIXED_SAMPLE_FIXES], xyz)
+    loses = find_duplicates(table, rows, track, time_us, xyz, quality, protected, keep_simultaneous)
+    status[rows[loses]] = Status.duplicate
+    rows = rows[~loses]
+
+    bounds = np.flatnonzero(np.diff(track[rows], prepend=-1, append=-1))
+    rows_by_track = [rows[start:stop] for start, stop in pairwise(bounds)]
+    tracks = [
+        Track(
+            id=names[track[own[0]]],
+            time_s=(time_us[own] - time_us[own[0]]) / 1e6,
+            lon=lon[own],
+            lat=lat[own],
+            xyz=xyz.take(own, axis=0),
+            quality={name: values[own] for name, values in quality.items()},
+            state=None if state is None else state[own],
+            start=np.datetime64(int(time_us[own[0]]), "us"),
+        )
+        for own in rows_by_track
+    ]
+    return Study(tracks, rows_by_track, status, lon, lat, protected)
+
+
+def track_name(label: object) -> str:
+    """Return a track's label as text. A column of numbers with blanks holds 7 as 7.0."""
+    return str(int(label) if isinstance(label, float) and label.is_integer() else label)
+
+
+def track_codes(ids: pd.Series) -> tuple[Ints, list[str]]:
+    """Return the tracks' sorted names, and each row's place among them (-1 if it has none)."""
+    codes, labels = pd.factorize(ids)
+    given = [track_name(label) for label in labels]
+    names = sorted({name for name in given if name.strip()})
+    place = {name: number for number, name in enumerate(names)}
+    return np.array([*(place.get(name, -1) for name in given), -1])[codes], names
+
+
+def _sorted_rows(rows: Ints, track: Ints, time_us: Ints) -> Ints:
+    rows = rows[np.argsort(track[rows], kind="stable")]
+    if ((np.diff(time_us[rows]) < 0) & (np.diff(track[rows]) == 0)).any():
+        rows = rows[np.lexsort([time_us[rows], track[rows]])]
+    return rows
+
+
+def _refuse_mixed_animals(table: pd.DataFrame, rows: Ints, xyz: Floats) -> None:
+    """Raise if a table without a known track column plainly holds several animals."""
+    points = xyz[rows]
+    path_m = geodesy.step_lengths_m(points).sum()
+    labels = table.iloc[rows].select_dtypes(exclude=["geometry", "bool", "datetime", "datetimetz"])
+    for name, values in labels.items():
+        codes, distinct = pd.factorize(values.astype(str))
+        switches = np.count_nonzero(np.diff(codes))
+        if len(distinct) > len(rows) / 10 or switches < MIXED_SWITCH_SHARE * len(rows):
+            continue
+        order = np.argsort(codes, kind="stable")
+        apart_m = geodesy.step_lengths_m(points[order])[np.diff(codes[order]) == 0].sum()
+        if path_m > MIXED_PATH_RATIO * apart_m > 0:
+            raise InputError(
+                f"No track column was recognised, but {name!r} seems to tell several animals "
+                f"apart. Name it with gdf.move.set_columns(track={name!r}), or with --track."
+            )

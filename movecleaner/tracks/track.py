@@ -1,0 +1,104 @@
+"""One animal's usable fixes, as arrays."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from movecleaner.tracks import geodesy
+from movecleaner.tracks.arrays import Floats, Ints, Mask
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Track:
+    """One animal's fixes in time order: what a detector sees.
+
+    Attributes
+    ----------
+    id : str
+        The track's name.
+    time_s : ndarray
+        Seconds since `start`, increasing.
+    lon, lat : ndarray
+        Degrees on WGS 84.
+    xyz : ndarray of shape (n, 3)
+        Earth-centred coordinates in metres.
+    quality : mapping of str to ndarray
+        What the tag said of each fix. Any of ``satellites``, ``dop``, ``error_m``,
+        ``semi_major_m``, ``semi_minor_m`` and ``ellipse_deg`` (NaN where missing), and
+        ``argos_class`` (text, empty where missing).
+    state : ndarray of str, or None
+        The behavioural state of each fix, if the user gave one.
+    start : numpy.datetime64
+        The time, in UTC, at which `time_s` is zero.
+
+    Examples
+    --------
+    >>> track = Track.from_degrees([0, 60, 120], lon=[8, 8, 8], lat=[47, 47.001, 47.003])
+    >>> track.steps_m.round()
+    array([111., 222.])
+    """
+
+    id: str
+    time_s: Floats
+    lon: Floats
+    lat: Floats
+    xyz: Floats
+    quality: Mapping[str, NDArray[Any]] = field(default_factory=dict)
+    state: NDArray[np.str_] | None = None
+    start: np.datetime64 = field(default=np.datetime64(0, "us"))
+
+    @classmethod
+    def from_degrees(
+        cls, time_s: ArrayLike, lon: ArrayLike, lat: ArrayLike, id: str = "track", **more: Any
+    ) -> Track:
+        """Make a track from increasing seconds, longitudes and latitudes."""
+        time_s, lon, lat = (np.array(values, dtype=float) for values in (time_s, lon, lat))
+        return cls(id, time_s, lon, lat, geodesy.to_xyz(lon, lat), **more)
+
+    def __len__(self) -> int:
+        return len(self.time_s)
+
+    def __repr__(self) -> str:
+        return f"<Track {self.id!r}: {len(self):,} fixes>"
+
+    def take(self, fixes: Ints | Mask) -> Track:
+        """Return the track made of some fixes, given as a mask or as increasing positions."""
+        index = np.flatnonzero(fixes) if fixes.dtype == bool else fixes
+        if len(index) == len(self):
+            return self
+        return Track(
+            self.id,
+            self.time_s[index],
+            self.lon[index],
+            self.lat[index],
+            self.xyz.take(index, axis=0),
+            {name: values[index] for name, values in self.quality.items()},
+            None if self.state is None else self.state[index],
+            self.start,
+        )
+
+    @cached_property
+    def lags_s(self) -> Floats:
+        """Seconds from each fix to the next."""
+        return np.diff(self.time_s)
+
+    @cached_property
+    def steps_m(self) -> Floats:
+        """Metres from each fix to the next."""
+        return geodesy.step_lengths_m(self.xyz)
+
+    @cached_property
+    def turns_rad(self) -> Floats:
+        """The turn at each fix: positive to the right, NaN at the ends."""
+        return geodesy.turns_rad(self.xyz)
+
+    @cached_property
+    def typical_lag_s(self) -> float:
+        """The median time between fixes."""
+        return float(np.median(self.lags_s)) if len(self) > 1 else np.nan

@@ -1,0 +1,78 @@
+"""The columns that hold a run's verdicts, and how to recognise them."""
+
+from collections.abc import Hashable
+from enum import IntEnum
+
+import pandas as pd
+
+from movecleaner.errors import InputError
+from movecleaner.tracks.arrays import Mask
+
+
+class Status(IntEnum):
+    """What became of a row. The column `fix_status` holds these names."""
+
+    kept = 0
+    outlier = 1
+    no_position = 2
+    no_time = 3
+    bad_time = 4
+    duplicate = 5
+    outside_deployment = 6
+    marked = 7
+
+
+STATUSES = tuple(status.name for status in Status)
+ERROR_CLASSES = (
+    "physiological",
+    "block",
+    "consensus",
+    "geometric_spike",
+    "state_anomaly",
+    "kinematic_confluence",
+    "poor_fix",
+    "manual",
+)
+VERDICT_COLUMNS = (
+    "fix_status",
+    "is_outlier",
+    "error_class",
+    "outlier_score",
+    "block_id",
+    "outlier_reason",
+)
+FLAG_PREFIX = "flagged_by_"
+PROVENANCE = "movecleaner.provenance"  # The key in `attrs`.
+
+
+def has_verdicts(table: pd.DataFrame) -> bool:
+    """Say whether `fix_status` is ours: some tags write a column of that name too."""
+    return (
+        "fix_status" in table.columns
+        and "is_outlier" in table.columns
+        and bool(table["fix_status"].isin(STATUSES).all())
+    )
+
+
+def verdict_columns(table: pd.DataFrame) -> list[Hashable]:
+    """Return the columns that an earlier run added."""
+    if not has_verdicts(table):
+        return []
+    ours = [i for i, name in enumerate(table.columns) if name in VERDICT_COLUMNS]
+    # Our flags stand between our other columns; a user's `flagged_by_anna` does not.
+    between = table.columns[ours[0] : ours[-1] + 1]
+    return [n for n in between if n in VERDICT_COLUMNS or str(n).startswith(FLAG_PREFIX)]
+
+
+def require_verdicts(table: pd.DataFrame, purpose: str) -> None:
+    """Raise unless the table holds verdicts."""
+    if not has_verdicts(table):
+        raise InputError(
+            f"{purpose} needs a verdict for each row, and this table has none. "
+            "Use the result of gdf.move.clean_track(remove=False)."
+        )
+
+
+def is_kept(table: pd.DataFrame) -> Mask:
+    """Return which rows of a table with verdicts were kept."""
+    return (table["fix_status"] == Status.kept.name).to_numpy(dtype=bool)
