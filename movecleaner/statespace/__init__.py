@@ -1,0 +1,1 @@
+"""State-space models of movement. They know numbers only, and no geometry."""
