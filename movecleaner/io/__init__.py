@@ -1,0 +1,1 @@
+"""Read users' files, and write GIS files and the Movebank hand-back."""
