@@ -1,0 +1,30 @@
+"""The ``movecleaner`` command: one module for each subcommand.
+
+They import the layers that do the work only when called, which keeps ``--help`` quick.
+"""
+
+from typing import Annotated
+
+import typer
+
+from movecleaner import __version__
+from movecleaner.cli import clean
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+app.command(no_args_is_help=True)(clean.clean)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        typer.echo(f"movecleaner {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def main(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """Turn raw animal-tracking data into tracks that you can defend in a paper."""

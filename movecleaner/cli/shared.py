@@ -1,0 +1,121 @@
+"""What the subcommands share: the reading options, messages, tables and the progress bar."""
+
+import logging
+import re
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated, Any
+
+import pandas as pd
+import typer
+from rich import box
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
+from rich.table import Table
+
+from movecleaner.errors import InputError
+
+# Names of animals and files may hold [brackets] and :colons:, so nothing is read as markup.
+console = Console(markup=False, emoji=False, highlight=False)
+messages = Console(markup=False, emoji=False, highlight=False, stderr=True)
+
+
+def _reading(help: str, metavar: str) -> Any:
+    return typer.Option(help=help, metavar=metavar, rich_help_panel="Reading")
+
+
+Files = Annotated[
+    list[Path], typer.Argument(metavar="FILE...", help="One file of fixes, or one for each tag.")
+]
+Time = Annotated[str | None, _reading("The time column, if it is not recognised.", "COLUMN")]
+Track = Annotated[str | None, _reading("The column that tells the animals apart.", "COLUMN")]
+Lon = Annotated[str | None, _reading("The column of longitudes or eastings.", "COLUMN")]
+Lat = Annotated[str | None, _reading("The column of latitudes or northings.", "COLUMN")]
+Crs = Annotated[str | None, _reading("The CRS of the coordinates, such as EPSG:32633.", "CODE")]
+Tz = Annotated[str, _reading("The zone of times that name none, such as Europe/Berlin.", "ZONE")]
+Dayfirst = Annotated[
+    bool | None,
+    typer.Option(
+        "--dayfirst/--monthfirst",
+        help="Whether 03/04/2024 is in April or in March, where the file does not show it.",
+        rich_help_panel="Reading",
+    ),
+]
+Overwrite = Annotated[
+    bool, typer.Option("--overwrite", help="Replace existing files. An input is never replaced.")
+]
+
+
+def say(text: str, style: str | None = None) -> None:
+    """Show a message on the standard error."""
+    messages.print(_printable(text), style=style, soft_wrap=True)
+
+
+@contextmanager
+def plain_messages() -> Iterator[None]:
+    """Show the log and warnings as sentences, and end on an `InputError` without a traceback."""
+    logger, handler = logging.getLogger("movecleaner"), _Handler()
+    level = logger.level
+    logger.addHandler(handler)
+    logger.setLevel(logging.INFO)
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: say(f"Warning: {message}", "yellow")
+            yield
+    except InputError as error:
+        say(f"Error: {error}", "red")
+        raise typer.Exit(1) from None
+    finally:
+        logger.removeHandler(handler)
+        logger.setLevel(level)
+
+
+@contextmanager
+def progress_bar(description: str) -> Iterator[Callable[[int, int], None]]:
+    """Show a bar on a terminal, and yield its `Progress`. Until that is called, the bar pulses."""
+    parts = TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn()
+    with Progress(
+        *parts,
+        TimeElapsedColumn(),
+        console=messages,
+        transient=True,
+        disable=not messages.is_terminal,
+    ) as bar:
+        task = bar.add_task(_printable(description), total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)
+
+
+def print_table(table: pd.DataFrame) -> None:
+    """Print a table, with its index as the first column. No cell is cut short."""
+    shown = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    shown.add_column(str(table.index.name or ""))
+    for name in table.columns:
+        shown.add_column(_printable(str(name)), justify="right")
+    for label, *values in table.itertuples():
+        shown.add_row(_printable(str(label)), *map(_cell, values))
+    unlimited = console.options.update(width=10_000)
+    shown.width = console.measure(shown, options=unlimited).maximum
+    console.print(shown, crop=False)
+
+
+def _cell(value: Any) -> str:
+    if pd.isna(value):
+        return ""
+    if isinstance(value, float):
+        return f"{value:,.3f}"
+    return f"{value:,}" if isinstance(value, int) else _printable(str(value))
+
+
+def _printable(text: str) -> str:
+    """Spell out control characters, which a terminal would obey."""
+    return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", lambda found: repr(found[0])[1:-1], text)
+
+
+class _Handler(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        if record.levelno >= logging.WARNING:
+            say(f"Warning: {record.getMessage()}", "yellow")
+        else:
+            say(record.getMessage())

@@ -1,0 +1,70 @@
+"""Write a file whole or not at all, and never over the user's data."""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from movecleaner.errors import InputError
+
+# Whether each file that this process has met is an input, or one that it wrote itself.
+# A table's `attrs` cannot hold this: `concat` drops them all if two tables' differ.
+_is_input: dict[Path, bool] = {}
+
+
+def protect(path: str | Path) -> None:
+    """Note that a file was read, so that not even ``overwrite=True`` replaces it."""
+    _is_input.setdefault(Path(path).expanduser().resolve(), True)
+
+
+def check_output(
+    path: str | Path, overwrite: bool = False, inputs: Iterable[str | Path] = ()
+) -> Path:
+    """Return `path`, or raise if it cannot or may not be written. Call this before long work."""
+    path = Path(path).expanduser()
+    if path.is_dir():
+        raise InputError(f"{path} is a folder. Give the name of a file.")
+    if not path.parent.is_dir():
+        raise InputError(f"There is no folder {path.parent}. Make it first, or choose another.")
+    if not os.access(path.parent, os.W_OK):
+        raise InputError(f"The folder {path.parent} cannot be written to. Choose another.")
+    if path.exists():
+        sources = [*map(Path, inputs), *(met for met, read in _is_input.items() if read)]
+        if any(source.exists() and path.samefile(source) for source in sources):
+            raise InputError(f"{path} is an input, which is never replaced. Choose another name.")
+        if not overwrite:
+            raise InputError(
+                f"{path} exists. Choose another name, or replace it with --overwrite "
+                "(in Python, overwrite=True)."
+            )
+    return path
+
+
+@contextmanager
+def writing(path: str | Path, overwrite: bool = False) -> Iterator[Path]:
+    """Yield a temporary path, which becomes `path` if the block ends without an error.
+
+    It has the same name, in a folder of its own. Files written beside it, such as the parts of a
+    Shapefile, move with it.
+
+    >>> with writing("notes.txt") as draft:
+    ...     _ = draft.write_text("whole")
+    >>> Path("notes.txt").read_text()
+    'whole'
+    """
+    path = check_output(path, overwrite)
+    folder = path.parent
+    try:
+        with TemporaryDirectory(prefix=".movecleaner-", dir=folder) as drafts:
+            yield Path(drafts, path.name)
+            parts = sorted(Path(drafts).iterdir(), key=lambda part: part.name == path.name)
+            targets = [check_output(folder / part.name, overwrite) for part in parts]
+            for part, target in zip(parts, targets, strict=True):
+                part.replace(target)
+                _is_input[target.resolve()] = False
+    except OSError as error:
+        raise InputError(
+            f"{path} could not be written: {error.strerror or error}. "
+            "Check that the disk has room, and that no other program has the file open."
+        ) from error
