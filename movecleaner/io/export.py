@@ -1,0 +1,74 @@
+"""Export a track to the format that a file's name asks for."""
+
+from pathlib import Path
+
+import geopandas as gpd
+
+from movecleaner.errors import InputError
+from movecleaner.io import export_gis, export_xml
+from movecleaner.io.export_csv import write_csv_files
+from movecleaner.io.parts import record_path, removed_path
+from movecleaner.io.writing import check_output, writing
+from movecleaner.tracks.positions import check_points
+from movecleaner.tracks.verdicts import has_verdicts, is_kept
+
+# These hold the kept and the removed rows apart, in one file.
+LAYERED = {
+    ".gpkg": export_gis.write_geopackage,
+    ".kml": export_xml.write_kml,
+    ".gpx": export_xml.write_gpx,
+}
+# These hold one table, so the removed rows get a file of their own.
+SINGLE = {
+    ".parquet": export_gis.write_parquet,
+    ".geoparquet": export_gis.write_parquet,
+    ".geojson": export_gis.write_geojson,
+    ".fgb": export_gis.write_flatgeobuf,
+    ".shp": export_gis.write_shapefile,
+    ".csv": write_csv_files,
+}
+SHAPEFILE_PARTS = (".shx", ".dbf", ".prj", ".cpg")
+SHAPEFILE_INDEXES = (".qix", ".sbn", ".sbx")
+
+
+def export(table: gpd.GeoDataFrame, path: str | Path, overwrite: bool = False) -> Path:
+    """Write every row of a table, the kept ones apart from the others, and return the path."""
+    check_points(table)
+    path = check_output(export_paths(path)[0], overwrite)
+    suffix = path.suffix.lower()
+    if Path(f"{path}-wal").exists():  # SQLite would apply that log to the new file.
+        raise InputError(f"{path} is open in another program, such as QGIS. Close it there first.")
+    with writing(path, overwrite) as draft:
+        if suffix in LAYERED:
+            LAYERED[suffix](table, draft)
+        elif not has_verdicts(table):
+            SINGLE[suffix](table, {draft: slice(None)})
+        else:
+            kept = is_kept(table)
+            # An earlier run's removed rows must not be left beside this run's kept ones.
+            needed = not kept.all() or removed_path(path).exists()
+            SINGLE[suffix](table, {draft: kept} | ({removed_path(draft): ~kept} if needed else {}))
+    if suffix == ".shp":  # An old index would hide the new points.
+        for shapefile in [path, removed_path(path)] if has_verdicts(table) else [path]:
+            for index in SHAPEFILE_INDEXES:
+                shapefile.with_suffix(index).unlink(missing_ok=True)
+    return path
+
+
+def export_paths(path: str | Path) -> list[Path]:
+    """Return every file that an export to `path` may write, the main one first."""
+    path = Path(path).expanduser()
+    suffix = path.suffix.lower()
+    if suffix in LAYERED:
+        return [path]
+    if suffix not in SINGLE:
+        raise InputError(
+            f"The name {path.name!r} does not say which format to write. "
+            f"End it in one of {', '.join([*LAYERED, *SINGLE])}."
+        )
+    if suffix == ".shp":
+        path = path.with_suffix(suffix)  # GDAL writes no other letter case.
+    paths = [path, removed_path(path)]
+    if suffix == ".shp":
+        paths += [main.with_suffix(part) for main in paths for part in SHAPEFILE_PARTS]
+    return [*paths, record_path(path)] if suffix in (".shp", ".csv") else paths

@@ -1,0 +1,97 @@
+"""GeoPackage, GeoParquet, GeoJSON, FlatGeobuf and Shapefile."""
+
+from pathlib import Path
+from typing import Any
+
+import geopandas as gpd
+import numpy as np
+import pyogrio
+from pyogrio.errors import DataLayerError, DataSourceError
+
+from movecleaner.errors import InputError
+from movecleaner.io.field_names import SHAPEFILE_WIDTH, free_name, short_name
+from movecleaner.io.parts import TRACKS, Files, point_layers, record_path
+from movecleaner.io.record import RECORD_KEY, dump_record, flatten
+from movecleaner.io.spreadsheet import as_text
+from movecleaner.tracks.lines import to_lines
+
+GEOPACKAGE_VERSION = "1.2"  # GDAL before 3.7, as in older QGIS, warns of the default 1.4.
+SHAPEFILE_TEXT_BYTES = 254
+SHAPEFILE_FIELDS = 255
+
+
+def write_geopackage(table: gpd.GeoDataFrame, path: Path) -> None:
+    """Write the layers of points and of lines. A point's key is the number of its row."""
+    flat, record = flatten(table)
+    key = free_name("fid", flat.columns)
+    flat[key] = np.arange(1, len(flat) + 1)
+    for layer, rows in point_layers(table).items():
+        _write(
+            flat[rows],
+            path,
+            layer=layer,
+            layer_metadata={RECORD_KEY: dump_record(record)},
+            dataset_options={"VERSION": GEOPACKAGE_VERSION},
+            layer_options={"FID": key, "GEOMETRY_NAME": free_name("geom", flat.columns)},
+        )
+    _write(to_lines(table), path, "MultiLineString", layer=TRACKS)
+
+
+def write_parquet(table: gpd.GeoDataFrame, files: Files) -> None:
+    """Write GeoParquet, which stores `attrs`."""
+    flat, record = flatten(table)
+    flat.attrs = {RECORD_KEY: dump_record(record)}
+    for path, rows in files.items():
+        flat[rows].to_parquet(path, index=False)
+
+
+def write_geojson(table: gpd.GeoDataFrame, files: Files) -> None:
+    """Write GeoJSON, whose standard allows only WGS 84."""
+    flat, record = flatten(table)
+    options = {
+        "DESCRIPTION": dump_record(record),
+        "AUTODETECT_JSON_STRINGS": "NO",
+        "ID_GENERATE": "YES",  # Or readers take a column `id`, often the animal's, for the key.
+    }
+    for path, rows in files.items():
+        _write(flat[rows].to_crs(4326), path, layer_options=options)
+
+
+def write_flatgeobuf(table: gpd.GeoDataFrame, files: Files) -> None:
+    """Write FlatGeobuf without its index, which reorders rows and forbids empty ones."""
+    flat, record = flatten(table)
+    metadata = {RECORD_KEY: dump_record(record)}
+    for path, rows in files.items():
+        _write(flat[rows], path, layer_metadata=metadata, layer_options={"SPATIAL_INDEX": "NO"})
+
+
+def write_shapefile(table: gpd.GeoDataFrame, files: Files) -> None:
+    """Write Shapefiles with short names and times as text, and the record beside them."""
+    flat, record = flatten(table, short_name, SHAPEFILE_WIDTH)
+    if len(record["columns"]) > SHAPEFILE_FIELDS:
+        raise InputError(
+            f"A Shapefile holds {SHAPEFILE_FIELDS} columns, and the table has "
+            f"{len(record['columns'])}. Export to .gpkg instead."
+        )
+    for column in record["columns"]:
+        values = flat[column["field"]]
+        if values.dtype.kind == "M":
+            flat[column["field"]] = as_text(values)
+        elif values.dtype == "string" and any(
+            len(text.encode()) > SHAPEFILE_TEXT_BYTES for text in values.dropna().unique()
+        ):
+            raise InputError(
+                f"A Shapefile would cut the text in {column['name']!r} to "
+                f"{SHAPEFILE_TEXT_BYTES} letters. Export to .gpkg instead."
+            )
+    for path, rows in files.items():
+        _write(flat[rows], path, layer_options={"RESIZE": "YES"})
+    record_path(next(iter(files))).write_text(dump_record(record))
+
+
+def _write(layer_rows: gpd.GeoDataFrame, path: Path, shape: str = "Point", **options: Any) -> None:
+    shape += " Z" * bool(layer_rows.has_z.any())
+    try:
+        pyogrio.write_dataframe(layer_rows, path, geometry_type=shape, **options)
+    except (DataSourceError, DataLayerError) as error:
+        raise OSError(str(error)) from error

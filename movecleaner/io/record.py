@@ -1,0 +1,184 @@
+"""A table as plain fields, and the record that turns those back into the table.
+
+Every export stores the record, as JSON. Its keys are a stored format: see docs/export.md.
+"""
+
+import json
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, TypeAlias
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+from pandas.api import types
+
+from movecleaner.errors import InputError
+from movecleaner.io.field_names import field_names, free_name
+from movecleaner.tracks import columns
+from movecleaner.tracks.verdicts import (
+    ERROR_CLASSES,
+    FLAG_PREFIX,
+    PROVENANCE,
+    STATUSES,
+    verdict_columns,
+)
+
+Record: TypeAlias = dict[str, Any]
+FORMAT_VERSION = 1
+RECORD_KEY = "movecleaner"
+LARGEST_EXACT_FLOAT = 2**53
+VERDICT_TYPES = {
+    "fix_status": pd.CategoricalDtype(STATUSES),
+    "is_outlier": "bool",
+    "error_class": pd.CategoricalDtype(ERROR_CLASSES),
+    "outlier_score": "float64",
+    "block_id": "Int64",
+    "outlier_reason": "string",
+}
+
+
+def flatten(
+    table: gpd.GeoDataFrame, spell: Callable[[str], str] = str, width: int | None = None
+) -> tuple[gpd.GeoDataFrame, Record]:
+    """Return the table as numbers, booleans, text and times in UTC, and its record.
+
+    `spell` and `width` say what the format allows of a field's name.
+    """
+    own = _own_columns(table)
+    fields = field_names(list(own), spell, width, reserved=["geometry"])
+    plain, described = {}, []
+    for (name, values), field in zip(own.items(), fields, strict=True):
+        plain[field], dtypes = _plain_column(values)
+        described.append({"name": name, "field": field, "types": dtypes})
+    points = table.geometry.reset_index(drop=True)
+    points = points.where(np.isfinite(points.x) & np.isfinite(points.y), None)
+    time = columns.time_column(table)
+    track = columns.track_column(table)
+    record = {
+        "format": FORMAT_VERSION,
+        "provenance": json.loads(table.attrs.get(PROVENANCE, "null")),
+        "time": next(iter(own)) if time is None else str(time),
+        "track": None if track is None else str(track),
+        "crs": table.crs.to_string(),
+        "geometry": {"name": str(points.name), "place": _geometry_place(table, len(own))},
+        "columns": described,
+    }
+    flat = gpd.GeoDataFrame(plain, geometry=points.rename("geometry"))
+    flat.attrs = {}
+    return flat, record
+
+
+def parse_record(text: str | None) -> Record | None:
+    """Return the record in a file's metadata, or None if that is something else."""
+    try:
+        record = json.loads(text or "")[RECORD_KEY]
+        version = int(record["format"])
+    except (ValueError, KeyError, TypeError):
+        return None
+    if version > FORMAT_VERSION:
+        raise InputError(
+            f"This file was exported in format {version}, by a newer movecleaner. Upgrade to read it."
+        )
+    return record
+
+
+def dump_record(record: Record) -> str:
+    """Return the record as `parse_record` reads it."""
+    return json.dumps({RECORD_KEY: record})
+
+
+def restore(flat: gpd.GeoDataFrame, record: Record) -> gpd.GeoDataFrame:
+    """Undo `flatten`, on fields that may have become text, or been edited in a GIS."""
+    described = {column["field"]: column for column in record["columns"]}
+    own = {}
+    for field, values in flat.drop(columns=flat.geometry.name).items():
+        column = described.get(field, {"name": field, "types": []})
+        own[column["name"]] = _cast(values, *column["types"])
+    table = pd.DataFrame(own)
+    name, place = record["geometry"]["name"], min(record["geometry"]["place"], len(own))
+    table.insert(place, name, flat.geometry.to_crs(record["crs"]))
+    table = gpd.GeoDataFrame(table.reset_index(drop=True), geometry=name)
+    table.attrs = {key: record[role] for role, key in columns.CHOSEN.items() if record[role] in own}
+    if record["provenance"]:
+        table.attrs[PROVENANCE] = json.dumps(record["provenance"], ensure_ascii=False)
+    return restore_verdicts(table)
+
+
+def restore_verdicts(table: pd.DataFrame) -> pd.DataFrame:
+    """Give the verdict columns their types, which most formats forget."""
+    typed = {
+        name: _cast(table[name], "bool" if name.startswith(FLAG_PREFIX) else VERDICT_TYPES[name])
+        for name in map(str, verdict_columns(table))
+    }
+    return table.assign(**typed) if typed else table
+
+
+def _own_columns(table: gpd.GeoDataFrame) -> dict[str, pd.Series]:
+    """Return the columns but the geometry, after any index that does more than number the rows."""
+    own: dict[str, pd.Series] = {}
+    taken = [str(name) for name in table.columns]
+    for level, name in enumerate(table.index.names):
+        values = pd.Series(table.index.get_level_values(level))
+        repeats = name in table.columns and values.equals(table[name].reset_index(drop=True))
+        if name is None and types.is_integer_dtype(values):
+            continue
+        if not repeats or columns.time_column(table) is None:
+            default = "timestamp" if types.is_datetime64_any_dtype(values) else "index"
+            own[free_name(str(name or default), [*taken, *own])] = values
+    for name, values in table.drop(columns=table.geometry.name).items():
+        own[str(name)] = values.reset_index(drop=True)
+    return own
+
+
+def _geometry_place(table: gpd.GeoDataFrame, n_own: int) -> int:
+    from_index = n_own - (len(table.columns) - 1)
+    return from_index + list(table.columns).index(table.geometry.name)
+
+
+def _plain_column(values: pd.Series) -> tuple[pd.Series, list[str]]:
+    """Return a column in a type that every format holds, and the casts that lead back."""
+    dtypes = [str(values.dtype)]
+    if dtypes[0] in ("object", "category"):
+        values = values.astype(object).convert_dtypes()
+        dtypes.insert(0, str(values.dtype))
+    if isinstance(values, gpd.GeoSeries):
+        return values.to_wkt(rounding_precision=-1).astype("string"), []
+    if types.is_timedelta64_dtype(values):
+        return values.dt.total_seconds(), dtypes
+    if isinstance(values.dtype, pd.DatetimeTZDtype):
+        return values.dt.tz_convert("UTC"), dtypes
+    # Whole numbers beside blanks are read back as floats, which lose the digits of long ones.
+    if types.is_integer_dtype(values) and values.hasnans:
+        too_long = (values.abs() > LARGEST_EXACT_FLOAT).any()
+        return values.astype("string") if too_long else values, dtypes
+    if values.dtype.kind in "biufM":
+        return values, dtypes
+    return values.astype("string"), dtypes
+
+
+def _cast(values: pd.Series, *dtypes: Any) -> pd.Series:
+    """Cast a column to each type in turn, as far as its values allow."""
+    with suppress(ValueError, TypeError):
+        for dtype in dtypes:
+            values = _cast_once(values, dtype)
+    return values
+
+
+def _cast_once(values: pd.Series, dtype: Any) -> pd.Series:
+    if dtype in ("str", "object"):
+        return values.astype(dtype).where(values.notna(), np.nan)
+    dtype = types.pandas_dtype(dtype)
+    if isinstance(dtype, pd.CategoricalDtype):
+        cast = _cast_once(values, "object").infer_objects().astype(dtype)
+        return cast if cast.count() == values.count() else values
+    if dtype.kind == "M":
+        times = pd.to_datetime(values, utc=True, format="ISO8601")
+        return times.dt.tz_convert(getattr(dtype, "tz", None)).astype(dtype)
+    if dtype.kind == "m":
+        return pd.to_timedelta(values.astype(float), unit="s").astype(dtype)
+    if dtype.kind == "b":
+        if not types.is_numeric_dtype(values):
+            values = values.astype("string").str.lower().map({"true": True, "false": False})
+        return values.astype("boolean").astype(dtype)
+    return values.astype(dtype)
