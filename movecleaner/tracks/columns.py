@@ -1,7 +1,9 @@
 """Which column plays which role, in one table of aliases."""
 
 import re
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
+from datetime import time
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -11,33 +13,72 @@ from numpy.typing import NDArray
 from movecleaner.errors import InputError
 from movecleaner.tracks.arrays import Mask
 
-# Spelled as `plain_name` gives them, best first.
-ALIASES: dict[str, tuple[str, ...]] = {
-    "time": ("timestamp", "time", "datetime", "date_time", "t", "date"),
-    "track": (
-        "individual_local_identifier",
-        "track_id",
-        "individual_id",
-        "animal_id",
-        "traj_id",
-        "trajectory_id",
-        "deployment_id",
-        "tag_local_identifier",
-        "tag_id",
-        "id",
-    ),
-    "satellites": ("gps_satellite_count", "satellites", "nsat"),
-    "dop": ("gps_hdop", "hdop", "gps_dop", "dop", "gps_pdop", "pdop"),
-    "error_m": ("eobs_horizontal_accuracy_estimate", "location_error_numerical", "error_m"),
-    "argos_class": ("argos_lc", "lc", "argos_class"),
-    "semi_major_m": ("argos_semi_major", "smaj"),
-    "semi_minor_m": ("argos_semi_minor", "smin"),
-    "ellipse_deg": ("argos_orientation", "eor"),
+# Best first. Case, spacing, punctuation and a trailing unit do not count: `date_time_gmt` is
+# also "Date & Time [GMT]", and `latitude` is also "Latitude (deg)".
+_SPELLINGS = {
+    # UTC before a time of no stated zone, and the fix's time before that of its record.
+    "time": """
+        timestamp_utc utc_date_time date_time_utc gmt_date_time date_time_gmt utc_timestamp
+        timestamp_gmt gmt_timestamp acq_time_utc fix_time_utc fix_time_gmt utc_time time_utc
+        gmt_time time_gmt utc_date date_utc gmt_date date_gmt utc gmt
+        gps_fix_time loc_date location_date date_de_loc timestamp fix_date_time gps_date_time
+        date_time fix_time fix_date acquisition_time acq_time rec_date_time timestamp_of_fix
+        date_and_time time t date gps_time gps_date d_date day
+    """,
+    "local_time": """
+        study_local_timestamp local_timestamp timestamp_local local_date_time date_time_local
+        acq_time_lmt local_time time_local lmt_time local_date date_local lmt_date
+    """,
+    # The animal before its tag.
+    "track": """
+        individual_local_identifier track_id individual_id animal_id traj_id trajectory_id
+        individual_name animal_name individual animal bird_id deployment_id deploy_id
+        band band_number ring ring_number tag_local_identifier tag_id collar_id id_collar
+        device_id device_info_serial logger_id platform_id_no platform_id id ptt ptt_id argos_id
+        ctn device_name dev_name collar tag logger ref name
+    """,
+    "lon": """
+        location_long location_lon gps_longitude longitude lon long lng gps_lon gps_long
+        decimal_longitude longitude_e lon_e argos_longitude
+    """,
+    "lat": """
+        location_lat gps_latitude latitude lat gps_lat
+        decimal_latitude latitude_n lat_n argos_latitude
+    """,
+    "x": "x easting utm_easting utm_x x_utm gps_utm_easting point_x coords_x1",
+    "y": "y northing utm_northing utm_y y_utm gps_utm_northing point_y coords_x2",
+    "satellites": """
+        gps_satellite_count satellite_count satellites nsat nsats sat_count sats sats_used
+        num_sats satellites_used
+    """,
+    "dop": """
+        gps_hdop hdop gps_horizontal_dilution gps_dop dop gps_pdop pdop gps_positional_dilution
+    """,
+    "error_m": """
+        eobs_horizontal_accuracy_estimate location_error_numerical error_m gps_horizontal_error
+        horizontal_error horizontal_accuracy h_accuracy 3d_error argos_error_radius error_radius
+    """,
+    "argos_class": """
+        argos_lc lc argos_class argos_location_class location_class loc_class loc_quality
+        location_quality qual_class lq quality
+    """,
+    "semi_major_m": "argos_semi_major smaj semi_major semi_major_axis error_semi_major_axis",
+    "semi_minor_m": "argos_semi_minor smin semi_minor semi_minor_axis error_semi_minor_axis",
+    "ellipse_deg": """
+        argos_orientation eor ellipse_orientation error_ellipse_orientation orientation
+    """,
 }
+ALIASES = {role: tuple(names.split()) for role, names in _SPELLINGS.items()}
 NUMERIC_QUALITY = ("satellites", "dop", "error_m", "semi_major_m", "semi_minor_m", "ellipse_deg")
+ARGOS_CLASSES = {"G", "3", "2", "1", "0", "A", "B", "Z", ""}
+# "â" is what is left of a degree sign after a trip through the wrong encoding.
+UNIT = re.compile(r"(_?(decimal|degrees|deg|wgs_?84)|_(dd|m|metres|meters|â|º|[ymdhs_]{5,}))+$")
+MAY_LABEL_ROWS = ("id", "ref", "name")  # Such a column names a track only if its values repeat.
+UNNAMED = "N/A"  # Vectronic's animal, until someone types a name.
 
 # Keys of `attrs` under which `set_columns` remembers its choices.
 CHOSEN = {"time": "movecleaner.time", "track": "movecleaner.track"}
+FILE_TRACK = "movecleaner.file_track"  # The key for the column that holds only files' names.
 ONLY_TRACK = "track"  # The name of the track in a table that names none.
 
 
@@ -50,10 +91,27 @@ def plain_name(name: Hashable) -> str:
     return re.sub(r"[\W_]+", "_", str(name).lower()).strip("_")
 
 
+@lru_cache(maxsize=4096)
+def _keys(name: str) -> tuple[str, str]:
+    """Return a name's letters and digits, with and without its unit."""
+    plain = plain_name(name)
+    return plain.replace("_", ""), UNIT.sub("", plain).replace("_", "")
+
+
+def matching(names: Iterable[Hashable], *aliases: str) -> list[Hashable]:
+    """Return the names that are any of `aliases`, in the aliases' order.
+
+    >>> matching(["Long. 1", "Lon", "Longitude [deg]"], "longitude", "lon")
+    ['Longitude [deg]', 'Lon']
+    """
+    rank = {_keys(alias)[0]: place for place, alias in enumerate(aliases)}
+    places = {name: [rank[key] for key in _keys(str(name)) if key in rank] for name in names}
+    return sorted((name for name in places if places[name]), key=lambda name: places[name][0])
+
+
 def named(table: pd.DataFrame, *aliases: str) -> list[Hashable]:
     """Return the columns that go by any of `aliases`, in the aliases' order."""
-    plain = [(plain_name(column), column) for column in table.columns]
-    return [column for alias in aliases for name, column in plain if name == alias]
+    return matching(table.columns, *aliases)
 
 
 def describe_columns(table: pd.DataFrame) -> str:
@@ -72,6 +130,8 @@ def with_roles(table: pd.DataFrame, **roles: Hashable | None) -> pd.DataFrame:
                 f"{role} names the column {name!r}, but the table has {describe_columns(table)}."
             )
         table.attrs[CHOSEN[role]] = name
+        if role == "track":
+            table.attrs.pop(FILE_TRACK, None)
     return table
 
 
@@ -80,8 +140,10 @@ def time_column(table: pd.DataFrame) -> Hashable | None:
     if (chosen := table.attrs.get(CHOSEN["time"])) in table.columns:
         return chosen
     candidates = named(table, *ALIASES["time"])
-    parsed = [name for name in candidates if pd.api.types.is_datetime64_any_dtype(table[name])]
-    if isinstance(table.index, pd.DatetimeIndex) and not set(parsed) & set(candidates[:1]):
+    candidates.sort(key=lambda name: _time_rank(table[name]))
+    if isinstance(table.index, pd.DatetimeIndex) and not any(
+        table[name].dtype.kind == "M" and _time_rank(table[name]) == 0 for name in candidates[:1]
+    ):
         return None
     if not candidates:
         raise InputError(
@@ -91,16 +153,36 @@ def time_column(table: pd.DataFrame) -> Hashable | None:
     return candidates[0]
 
 
+def _time_rank(values: pd.Series) -> int:
+    """Return 0 for dates with times, 1 for the rest, and 2 for numbers and blanks."""
+    sample = values.iloc[:: len(values) // 100 + 1].dropna()
+    if sample.empty or pd.api.types.is_numeric_dtype(sample):
+        return 2
+    if sample.dtype.kind == "M":
+        return int((sample.dt.time == time.min).all())
+    return int(not sample.astype(str).str.contains(r"\d{4}.*\d:\d\d").any())
+
+
 def track_column(table: pd.DataFrame) -> Hashable | None:
     """Return the name of the column that tells the animals apart, if there is one."""
     if (chosen := table.attrs.get(CHOSEN["track"])) in table.columns:
         return chosen
+    doubtful = None
     for name in named(table, *ALIASES["track"]):
-        values = table[name]
-        numbers_the_rows = plain_name(name) == "id" and len(values) > 1 and values.is_unique
-        if values.notna().any() and not numbers_the_rows:
+        counts = table[name].value_counts(sort=False)
+        counts = counts[(counts > 0) & (counts.index.astype(str).str.strip() != "")]
+        labels_rows = plain_name(name) in MAY_LABEL_ROWS and len(counts) > 1 and counts.max() == 1
+        if counts.empty or labels_rows:
+            continue
+        if UNNAMED not in counts.index and counts.index.tolist() != ["NA"]:
             return name
-    return None
+        doubtful = doubtful or name
+    return doubtful
+
+
+def names_animals(table: pd.DataFrame) -> bool:
+    """Say whether the table has a track column that is more than the name of its file."""
+    return track_column(table) not in (None, table.attrs.get(FILE_TRACK))
 
 
 def utc_times(table: pd.DataFrame) -> pd.Series:
@@ -126,10 +208,9 @@ def track_ids(table: pd.DataFrame) -> pd.Series:
     name = track_column(table)
     if name is not None:
         return table[name]
-    levels = {plain_name(level): level for level in table.index.names}
-    for alias in ALIASES["track"]:
-        if alias in levels and not table.index.get_level_values(levels[alias]).is_unique:
-            return pd.Series(table.index.get_level_values(levels[alias]), index=table.index)
+    for level in matching(table.index.names, *ALIASES["track"]):
+        if not (labels := table.index.get_level_values(level)).is_unique:
+            return pd.Series(labels, index=table.index)
     return pd.Series(ONLY_TRACK, index=table.index, name="track_id")
 
 
@@ -141,15 +222,22 @@ def quality_arrays(table: pd.DataFrame) -> dict[str, NDArray[Any]]:
             values = pd.to_numeric(table[name], errors="coerce").to_numpy(float, na_value=np.nan)
             if role != "ellipse_deg":  # Tags write zero or less for "not measured".
                 values = np.where(values > 0, values, np.nan)
+            if role in quality:  # Each make of tag in a study fills its own column.
+                values = np.where(np.isnan(quality[role]), values, quality[role])
             if np.isfinite(values).any():
                 quality[role] = values
-                break
     for name in named(table, *ALIASES["argos_class"]):
         codes, labels = pd.factorize(table[name])
-        if len(labels):
-            classes = [str(label).strip().upper().removesuffix(".0") for label in labels]
-            quality["argos_class"] = np.array([*classes, ""])[codes]
-            break
+        classes = [str(label).strip().upper().removesuffix(".0") for label in labels]
+        # Wildlife Computers calls the class "Quality", but so is many another grade called.
+        is_argos = plain_name(name) != "quality" or (
+            ARGOS_CLASSES.issuperset(classes) and named(table, "ptt")
+        )
+        if any(classes) and is_argos:
+            given, better = np.array([*classes, ""])[codes], quality.get("argos_class")
+            quality["argos_class"] = (
+                given if better is None else np.where(better != "", better, given)
+            )
     return quality
 
 

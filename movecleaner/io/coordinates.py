@@ -1,0 +1,77 @@
+"""Choose the columns that hold the position, and make points of them."""
+
+from collections.abc import Hashable
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+from geopandas.array import GeometryArray
+from pyproj import CRS
+
+from movecleaner.errors import InputError
+from movecleaner.io.cells import as_text, is_missing, to_coordinates
+from movecleaner.io.tables import NoFixesError
+from movecleaner.tracks.arrays import Floats
+from movecleaner.tracks.columns import ALIASES, describe_columns, named
+
+CRS_OPTION = "crs= (--crs), as in crs='EPSG:32632' for UTM zone 32 north"
+
+
+def find_coordinates(
+    table: pd.DataFrame, lon: Hashable | None, lat: Hashable | None, crs: CRS | None
+) -> tuple[Hashable, Hashable]:
+    """Return the columns of x and y. Degrees are preferred, unless `crs` is a projection."""
+    pairs = [("lon", "lat"), ("x", "y")]
+    for x_role, y_role in reversed(pairs) if crs and crs.is_projected else pairs:
+        xs = named(table, *ALIASES[x_role]) if lon is None else [lon]
+        ys = named(table, *ALIASES[y_role]) if lat is None else [lat]
+        if xs and ys:
+            if x_role == "x":  # Beside x and y, X is what R calls the rows' numbers.
+                xs.sort(key=lambda name: str(name)[0].islower() != str(ys[0])[0].islower())
+            return xs[0], ys[0]
+    raise NoFixesError(
+        f"No longitude and latitude were recognised among {describe_columns(table)[:500]}. "
+        "The file needs a header. Name the columns with lon= and lat= (--lon and --lat)."
+    )
+
+
+def read_coordinate(table: pd.DataFrame, name: Hashable, hemisphere: str) -> Floats:
+    """Return a column's numbers, signed by the column `hemisphere` ("n_s") if there is one."""
+    numbers = to_coordinates(table[name])
+    if np.isnan(numbers).all() and len(given := (text := as_text(table[name]))[~is_missing(text)]):
+        raise InputError(
+            f"No coordinate can be read in {name!r}, which holds {given.iloc[0]!r}. Write them "
+            "as in -47.25, or name other columns with lon= and lat= (--lon and --lat)."
+        )
+    for side in named(table, hemisphere):
+        negative = as_text(table[side]).str.upper().isin(["S", "W"])
+        numbers = np.where(negative, -np.abs(numbers), numbers)
+    return numbers
+
+
+def settle_crs(x: Floats, y: Floats, crs: CRS | None) -> CRS:
+    """Return `crs`, or WGS 84 if none is given, unless the coordinates speak against it."""
+    located = np.isfinite(x) & np.isfinite(y) & ((x != 0) | (y != 0))
+    x, y = x[located], y[located]
+    fits = (np.abs(x) <= 360) & (np.abs(y) <= 90)
+    if crs and not crs.is_geographic:
+        return crs
+    # Some tags write one impossible position, such as 999, 999, for every failed fix.
+    if len(np.unique(y[~fits])) > fits.sum() or (len(x) and not fits.any()):
+        found = f"Coordinates such as {x[~fits][0]:.8g}, {y[~fits][0]:.8g}"
+        if (np.abs(x) <= 90).all() and (np.abs(y) <= 360).all():
+            raise InputError(
+                f"{found} seem to have the latitude first. Name the columns with lon= and lat= "
+                f"(--lon and --lat), or, if they are not degrees, their system with {CRS_OPTION}."
+            )
+        raise InputError(f"{found} are not degrees. Give their system with {CRS_OPTION}.")
+    return crs or CRS(4326)
+
+
+def make_points(x: Floats, y: Floats, crs: CRS) -> GeometryArray:
+    """Return points, with longitudes from -180 to 180, and None where there is no position."""
+    if crs.is_geographic:
+        x = np.where((x > 180) & (x <= 360), (x - 360).round(12), x)
+    points = gpd.points_from_xy(x, y, crs=crs)
+    points[~(np.isfinite(x) & np.isfinite(y))] = None
+    return points

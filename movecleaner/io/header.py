@@ -1,0 +1,79 @@
+"""Find the separator of a delimited file, and the header among its title rows."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Hashable, Sequence
+from statistics import median_low
+
+from movecleaner.tracks.columns import ALIASES, matching
+
+Rows = Sequence[Sequence[str]]
+
+SEPARATORS = "\t;|,"  # A comma comes last, as it may be a decimal comma.
+TITLE_ROWS = 300  # The most that may stand above a header.
+HEADER_ROLES = (("time", "local_time"), ("lon", "x"), ("lat", "y"), ("track",))
+
+
+def split_line(line: str, separator: str) -> list[str]:
+    """Return a line's cells."""
+    line = line.strip() if separator == " " else line
+    cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+    return [cell.strip() for cell in cells]
+
+
+def reach(row: Sequence[str]) -> int:
+    """Return the number of cells up to the last that is filled."""
+    return max((place + 1 for place, cell in enumerate(row) if cell), default=0)
+
+
+def find_separator(lines: Sequence[str], expected: Sequence[Hashable]) -> str:
+    """Return the separator that shows the most known names, and then the most regular rows."""
+
+    def merit(separator: str) -> tuple[int, int]:
+        rows = [split_line(line, separator) for line in lines if separator in line]
+        widths = Counter(len(row) for row in rows if len(row) > 1)
+        known = max((_known_names(row, expected) for row in rows), default=0)
+        return known, max(widths.values(), default=0)
+
+    merits = {separator: merit(separator) for separator in SEPARATORS}
+    best = max(merits, key=merits.__getitem__)
+    if not merits[best][0] and merit(" ")[0]:
+        return " "
+    return best
+
+
+def find_header(rows: Rows, expected: Sequence[Hashable]) -> int:
+    """Return the place of the row with the most known names, or else of the first full row."""
+    known = [_known_names(row, expected) for row in rows]
+    if any(known):
+        return known.index(max(known))
+    usual = median_low(reach(row) for row in rows if any(row))
+    full = (reach(row) >= usual and sum(map(bool, row)) > usual / 2 for row in rows)
+    return next((place for place, is_full in enumerate(full) if is_full), 0)
+
+
+def _known_names(row: Sequence[str], expected: Sequence[Hashable]) -> int:
+    """Count the roles that a row names. One alone, as in "Date, 3 May", does not count."""
+    words = [cell for cell in row if re.match(r"[^\d+-]", cell)]
+    roles = [[alias for role in roles for alias in ALIASES[role]] for roles in HEADER_ROLES]
+    count = sum(bool(matching(words, *aliases)) for aliases in roles)
+    count += len(matching(words, *map(str, expected)))
+    return count if count > 1 else 0
+
+
+def column_names(header: Sequence[str]) -> list[str]:
+    """Return distinct names for the columns, made as pandas makes them.
+
+    >>> column_names(["", "Sat", "Sat"])
+    ['Unnamed: 0', 'Sat', 'Sat.1']
+    """
+    names: dict[str, None] = {}
+    for place, cell in enumerate(header):
+        name = given = cell or f"Unnamed: {place}"
+        repeat = 0
+        while name in names:
+            repeat += 1
+            name = f"{given}.{repeat}"
+        names[name] = None
+    return list(names)

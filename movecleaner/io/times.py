@@ -1,0 +1,243 @@
+"""Read dates and times in the usual spellings."""
+
+import re
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from movecleaner.errors import InputError
+from movecleaner.io.cells import as_text, to_numbers, try_cast
+from movecleaner.tracks.arrays import Floats
+
+CLOCK = (
+    r"(?i)(?:^|T|[^\d:])(?P<hour>[01]?\d|2[0-4]):(?P<minute>[0-5]?\d)"
+    r"(?::(?P<second>(?:60|[0-5]?\d)(?:[.,]\d+)?))?\s*(?:(?P<half>[ap])\.?\s?m\.?)?"
+    r"\s*(?P<utc>Z|UTC|GMT)?"
+    r"(?:(?P<sign>[+-])(?P<zone_hours>[01]?\d)(?::?(?P<zone_minutes>[0-5]\d))?)?(?:$|[\s,])"
+)
+# 14.05.00 and 140500 as 14:05:00, where they follow a date.
+OTHER_CLOCKS = (r"(\d[\sT]+\d\d?)\.(\d\d)\.(\d\d)", r"((?:\d\s+|^\d{8}T?)\d\d)(\d\d)(\d\d)(Z?)$")
+WEEKDAY = r"\b(mon|tue|wed|thu|fri|sat|sun)[a-z]*"
+# Dates are matched as words, without their punctuation.
+PLAIN_DATES = ("%Y %m %d", "%d %b %Y", "%b %d %Y", "%Y %b %d", "%d %b %y", "%b %d %y")
+DAY_FIRST, MONTH_FIRST = ("%d %m %Y", "%d %m %y"), ("%m %d %Y", "%m %d %y")
+# A few garbled dates may suit the other order without casting doubt on the column.
+GARBLED_SHARE = 0.1
+
+DAY_S = 86_400
+EXCEL_DAYS_AT_1970 = 25_569
+EXCEL_DAYS = (25_569, 73_051)  # 1970 to 2100. Other numbers are more likely counts than times.
+UNIX_S = (3e8, 4.1e9)  # 1979 to 2100.
+DAYFIRST_OPTION = (
+    "Give dayfirst=True or dayfirst=False (with the command, --dayfirst or --monthfirst)."
+)
+
+
+def time_zone(tz: str) -> ZoneInfo:
+    """Return the zone of that name."""
+    try:
+        return ZoneInfo("UTC" if str(tz).upper() == "UTC" else str(tz))
+    except (ZoneInfoNotFoundError, ValueError, OSError) as error:
+        raise InputError(
+            f"tz is {tz!r}, which is no time zone. Give a name such as 'Europe/Berlin', or, for "
+            "a clock that is always two hours ahead of UTC, 'Etc/GMT-2'."
+        ) from error
+
+
+def parse_times(
+    values: pd.Series,
+    clock: pd.Series | None = None,
+    *,
+    dayfirst: bool | None = None,
+    tz: str = "UTC",
+) -> pd.Series:
+    """Return each cell's time in UTC, or NaT where it cannot be read.
+
+    Parameters
+    ----------
+    values : Series
+        Dates, with their times unless `clock` holds those.
+    clock : Series, optional
+        Times of day.
+    dayfirst : bool, optional
+        Whether 03/04/2024 is in April. By default the whole column decides.
+    tz : str
+        The zone of times that state none.
+
+    Examples
+    --------
+    >>> parse_times(pd.Series(["3/4/24 2:05 PM", "13/4/24 09:00", "?"])).tolist()
+    [Timestamp('2024-04-03 14:05:00+0000', tz='UTC'),
+     Timestamp('2024-04-13 09:00:00+0000', tz='UTC'), NaT]
+    """
+    if clock is None and values.dtype.kind == "M":
+        return _in_utc(values, tz)
+    text = as_text(values)
+    if clock is None:
+        cells = pa.array(text.mask(text == ""))
+        for kind in (pa.timestamp("us"), pa.timestamp("us", "UTC")):  # ISO 8601 throughout.
+            if (times := try_cast(cells, kind)) is not None:
+                return _in_utc(times.to_pandas().set_axis(values.index), tz)
+    day_s, clock_s, offset_s = _read_parts(text, dayfirst)
+    if clock is not None:
+        day_s = day_s // DAY_S * DAY_S
+        clock_s, offset_s = read_clock(clock)
+    wall_us = np.round(day_s * 1e3) * 1e3 + np.round(clock_s * 1e6)
+    wall = pd.Series(wall_us.astype("datetime64[us]"), index=values.index)
+    stated = pd.Series((wall_us - offset_s * 1e6).astype("datetime64[us]"), index=values.index)
+    return _in_utc(wall, tz).where(np.isnan(offset_s), stated.dt.tz_localize("UTC"))
+
+
+def read_clock(values: pd.Series) -> tuple[Floats, Floats]:
+    """Return times of day, and their offsets from UTC where stated, in seconds."""
+    text = as_text(values)
+    clock_s, offset_s = _clock_seconds(_with_colons("1 " + text))
+    share_of_day = to_numbers(text)  # As a spreadsheet stores a time.
+    is_share = (share_of_day >= 0) & (share_of_day < 1)
+    if is_share.sum() > np.isfinite(share_of_day).sum() / 2:  # Not a count that starts at 0.
+        clock_s = np.where(is_share, np.round(share_of_day * DAY_S, 3), clock_s)
+    return clock_s, offset_s
+
+
+def _in_utc(times: pd.Series, tz: str) -> pd.Series:
+    if times.dt.tz is None:
+        # The hour that summer time skips or repeats names no one instant.
+        times = times.dt.tz_localize(time_zone(tz).key, ambiguous="NaT", nonexistent="NaT")
+    return times.dt.tz_convert("UTC").dt.as_unit("us")
+
+
+def _read_parts(text: pd.Series, dayfirst: bool | None) -> tuple[Floats, Floats, Floats]:
+    """Return the seconds from 1970 to the date, from then to the time, and from UTC to the zone."""
+    text = _with_colons(text)
+    clock_s, offset_s = _clock_seconds(text)
+    dates = pc.replace_substring_regex(pa.array(text), CLOCK, " ", max_replacements=1)
+    codes, distinct = pd.factorize(pd.Series(dates, dtype=text.dtype))
+    distinct = pd.Series(distinct).str.strip()
+    numbers = to_numbers(distinct)
+    day_s = np.full(len(distinct), np.nan)
+    for unit_s in (1, 1e-3):
+        day_s = np.where(_within(numbers * unit_s, UNIX_S), numbers * unit_s, day_s)
+    offset_s = np.where(np.isfinite(day_s)[codes], 0, offset_s)  # Unix time is in UTC.
+    day_s = np.where(_within(numbers, EXCEL_DAYS), (numbers - EXCEL_DAYS_AT_1970) * DAY_S, day_s)
+    if (spelled := np.isnan(day_s)).any():
+        day_s[spelled] = _date_seconds(distinct[spelled], np.bincount(codes)[spelled], dayfirst)
+    return day_s[codes], np.nan_to_num(clock_s), offset_s
+
+
+def _within(numbers: Floats, bounds: tuple[float, float]) -> np.ndarray:
+    return (numbers >= bounds[0]) & (numbers < bounds[1])
+
+
+def _with_colons(text: pd.Series) -> pd.Series:
+    if text.str.contains(":", regex=False).all():
+        return text
+    cells = pc.replace_substring_regex(pa.array(text), OTHER_CLOCKS[0], r"\1:\2:\3")
+    cells = pc.replace_substring_regex(cells, OTHER_CLOCKS[1], r"\1:\2:\3\4")
+    return pd.Series(
+        pc.replace_substring_regex(cells, r"^(\d{8})(\d\d:)", r"\1 \2"), dtype=text.dtype
+    )
+
+
+def _clock_seconds(text: pd.Series) -> tuple[Floats, Floats]:
+    found = pc.extract_regex(pa.array(text), CLOCK)
+    parts = pd.DataFrame(
+        {f.name: pd.Series(pc.struct_field(found, f.name), dtype=text.dtype) for f in found.type}
+    ).fillna("")
+    hour, minute, second, zone_hours, zone_minutes = (
+        to_numbers(parts[name])
+        for name in ("hour", "minute", "second", "zone_hours", "zone_minutes")
+    )
+    half = parts["half"].str.lower()
+    hour = np.where(
+        (half != "") & (hour <= 12), hour % 12 + 12 * (half == "p").to_numpy(bool), hour
+    )
+    offset_s = 3600 * zone_hours + 60 * np.nan_to_num(zone_minutes)
+    offset_s = np.where(parts["sign"] == "-", -offset_s, offset_s)
+    offset_s[np.isnan(offset_s) & (parts["utc"] != "").to_numpy(bool)] = 0
+    return 3600 * hour + 60 * minute + np.nan_to_num(second), offset_s
+
+
+def _date_seconds(dates: pd.Series, counts: np.ndarray, dayfirst: bool | None) -> Floats:
+    """Return the seconds from 1970 to each of some distinct dates, which fill `counts` rows."""
+    words = pd.Series([_words(date) for date in dates], dtype=object)
+    plain, by_day, by_month = (
+        _try(words, forms) for forms in (PLAIN_DATES, DAY_FIRST, MONTH_FIRST)
+    )
+    by_day, by_month = (np.where(np.isnan(plain), s, np.nan) for s in (by_day, by_month))
+    if dayfirst is None:
+        dayfirst = _is_day_first(dates, counts, by_day, by_month)
+        _refuse_year_first(dates, words, counts, by_day if dayfirst else by_month)
+    ordered = by_day if dayfirst else by_month
+    _refuse_half_converted(dates, plain, ordered, by_month if dayfirst else by_day)
+    return np.where(np.isnan(plain), ordered, plain)
+
+
+def _words(date: str) -> str:
+    """Return a date's numbers and the start of its month's name.
+
+    >>> _words("Tue, 3 Sept. 2024"), _words("20240903")
+    ('3 sep 2024', '2024 09 03')
+    """
+    date = re.sub(r"^((?:19|20)\d\d)(\d\d)(\d\d)$", r"\1 \2 \3", re.sub(WEEKDAY, "", date.lower()))
+    return " ".join(w if w.isdigit() else w[:3] for w in re.findall(r"\d+|[^\W\d_]+", date))
+
+
+def _try(words: pd.Series, forms: tuple[str, ...]) -> Floats:
+    seconds = np.full(len(words), np.nan)
+    for form in forms:
+        # Without this, a year of two digits could pass for one of four.
+        fits = np.isnan(seconds) & (words.str.contains(r"\d{4}").to_numpy(bool) == ("%Y" in form))
+        days = pd.to_datetime(words[fits], format=form, errors="coerce").to_numpy("datetime64[s]")
+        seconds[fits] = (days - np.datetime64(0, "s")) / np.timedelta64(1, "s")
+    return seconds
+
+
+def _is_day_first(dates: pd.Series, counts: np.ndarray, by_day: Floats, by_month: Floats) -> bool:
+    only_day, only_month = (
+        np.isfinite(one) & np.isnan(other)
+        for one, other in ((by_day, by_month), (by_month, by_day))
+    )
+    either = np.abs(by_day - by_month) > 0
+    for_day, for_month = counts[only_day].sum(), counts[only_month].sum()
+    if min(for_day, for_month) > GARBLED_SHARE * max(for_day, for_month):
+        raise InputError(
+            f"The dates have the day first in {dates[only_day].iloc[0]!r}, but the month first in "
+            f"{dates[only_month].iloc[0]!r}. Write them all in one way. To read only one kind: "
+            + DAYFIRST_OPTION
+        )
+    if either.any() and not for_day + for_month:
+        raise InputError(
+            f"No date shows whether {dates[either].iloc[0]!r} has the day or the month first. "
+            + DAYFIRST_OPTION
+        )
+    return bool(for_day > for_month)
+
+
+def _refuse_year_first(
+    dates: pd.Series, words: pd.Series, counts: np.ndarray, read: Floats
+) -> None:
+    """Raise if 24/05/01, 24/05/02, 24/05/03 would be taken for one day in each of three years."""
+    other = _try(words, ("%y %m %d",))
+    both = np.isfinite(other) & np.isfinite(read)
+    as_many = counts[np.isfinite(other)].sum() >= counts[np.isfinite(read)].sum()
+    if as_many and both.any() and np.ptp(other[both]) < np.ptp(read[both]):
+        raise InputError(
+            f"Dates such as {dates[both].iloc[0]!r} seem to start with the year. If so, write it "
+            "with four digits. If it comes last: " + DAYFIRST_OPTION
+        )
+
+
+def _refuse_half_converted(dates: pd.Series, plain: Floats, read: Floats, swapped: Floats) -> None:
+    """Raise if a spreadsheet took the dates that fit its own order, and left the rest as text."""
+    converted = pd.DatetimeIndex(plain[np.isfinite(plain)].astype("datetime64[s]"))
+    left = np.isfinite(read)
+    could_swap = (converted.day <= 12).all() and (converted.day != converted.month).any()
+    if could_swap and left.any() and np.isnan(swapped[left]).all():
+        raise InputError(
+            f"The dates are partly like {dates[left].iloc[0]!r} and partly like "
+            f"{dates[np.isfinite(plain)].iloc[0]!r}, as when a spreadsheet has swapped day and "
+            "month in some of them. Use the file as the tag wrote it."
+        )
