@@ -1,0 +1,218 @@
+"""What each state emits: densities with their gradients, starting values, and links."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from types import MappingProxyType
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import special, stats
+
+from movecleaner.tracks.arrays import Floats
+
+START_SPREAD = 0.05  # The least starting spread, so that equal values cannot give a spike.
+
+
+def wrap(angle_rad: Floats) -> Floats:
+    """Return the same direction, from -pi to pi."""
+    return (angle_rad + np.pi) % (2 * np.pi) - np.pi
+
+
+class Link(NamedTuple):
+    """The map from a parameter to its linear predictor, and back."""
+
+    name: str
+    forward: Callable[[Any], Any]
+    inverse: Callable[[Any], Any]
+
+
+LOG = Link("log", np.log, np.exp)
+LOGIT = Link("logit", special.logit, special.expit)
+IDENTITY = Link("identity", np.positive, np.positive)
+DIRECTION = Link("direction", np.positive, np.positive)  # Unbounded, so that it can cross pi.
+
+
+class Family(ABC):
+    """A distribution. Its parameters come in the order of `links`, and broadcast against `x`."""
+
+    name: str
+    links: Mapping[str, Link]
+
+    @abstractmethod
+    def log_density(self, x: Floats, *parameters: Floats) -> tuple[Floats, list[Floats]]:
+        """Return the log density, and its derivative by each linear predictor."""
+
+    @abstractmethod
+    def start(self, x: Floats) -> list[float]:
+        """Return rough parameters for a sample."""
+
+    @abstractmethod
+    def frozen(self, *parameters: Floats) -> Any:
+        """Return the SciPy distribution."""
+
+    def mean(self, *parameters: Floats) -> Floats:
+        return self.frozen(*parameters).mean()
+
+    def cdf(self, x: Floats, *parameters: Floats) -> Floats:
+        return self.frozen(*parameters).cdf(x)
+
+    def draw(self, rng: np.random.Generator, *parameters: Floats) -> Floats:
+        return self.frozen(*parameters).rvs(size=len(parameters[0]), random_state=rng)
+
+
+class Positive(Family):
+    """A distribution of lengths."""
+
+
+class Circular(Family):
+    """A distribution of angles, whose first parameter is the mean direction."""
+
+    def mean(self, *parameters: Floats) -> Floats:
+        return wrap(parameters[0])
+
+    def cdf(self, x: Floats, *parameters: Floats) -> Floats:
+        """Measure from the direction opposite to the mean, so that a residual of 0 is typical."""
+        return self.frozen(*parameters).cdf(wrap(x - parameters[0]))
+
+    def draw(self, rng: np.random.Generator, *parameters: Floats) -> Floats:
+        return wrap(super().draw(rng, *parameters) + parameters[0])
+
+    @staticmethod
+    def resultant(x: Floats) -> tuple[float, float]:
+        """Return the direction of the mean vector, and its length, kept off 0 and 1."""
+        vector = np.exp(1j * x).mean()
+        return float(np.angle(vector)), float(np.clip(abs(vector), START_SPREAD, 1 - START_SPREAD))
+
+
+class Gamma(Positive):
+    name = "gamma"
+    links = MappingProxyType({"mean": LOG, "sd": LOG})
+
+    def log_density(self, x: Floats, *parameters: Floats) -> tuple[Floats, list[Floats]]:
+        mean, sd = parameters
+        shape, rate, log_x = (mean / sd) ** 2, mean / sd**2, np.log(x)
+        power, decay = shape * (np.log(rate) + log_x), rate * x
+        by_shape, by_rate = power - shape * special.digamma(shape), shape - decay
+        log_density = power - decay - log_x - special.gammaln(shape)
+        return log_density, [2 * by_shape + by_rate, -2 * (by_shape + by_rate)]
+
+    def start(self, x: Floats) -> list[float]:
+        return [x.mean(), max(x.std(), START_SPREAD * x.mean())]
+
+    def frozen(self, *parameters: Floats) -> Any:
+        mean, sd = parameters
+        return stats.gamma((mean / sd) ** 2, scale=sd**2 / mean)
+
+
+class Weibull(Positive):
+    name = "weibull"
+    links = MappingProxyType({"shape": LOG, "scale": LOG})
+
+    def log_density(self, x: Floats, *parameters: Floats) -> tuple[Floats, list[Floats]]:
+        shape, scale = parameters
+        log_x = np.log(x)
+        z = np.minimum(shape * (log_x - np.log(scale)), 200)  # Impossible, but still finite.
+        hazard = np.exp(z)
+        return np.log(shape) - log_x + z - hazard, [1 + z * (1 - hazard), shape * (hazard - 1)]
+
+    def start(self, x: Floats) -> list[float]:
+        # The logarithm of a Weibull variable has a Gumbel distribution.
+        shape = np.pi / np.sqrt(6) / max(np.log(x).std(), START_SPREAD)
+        return [shape, np.exp(np.log(x).mean() + np.euler_gamma / shape)]
+
+    def frozen(self, *parameters: Floats) -> Any:
+        return stats.weibull_min(parameters[0], scale=parameters[1])
+
+
+class WithZeros(Family):
+    """Lengths that are exactly zero with the probability `zero`."""
+
+    def __init__(self, positive: Positive) -> None:
+        self.positive, self.name = positive, positive.name
+        self.links = {**positive.links, "zero": LOGIT}
+
+    def log_density(self, x: Floats, *parameters: Floats) -> tuple[Floats, list[Floats]]:
+        *others, zero = parameters
+        moved = x > 0
+        log_density, scores = self.positive.log_density(np.where(moved, x, x.max() or 1), *others)
+        log_density = np.where(moved, log_density + np.log1p(-zero), np.log(zero))
+        return log_density, [*(score * moved for score in scores), ~moved - zero]
+
+    def start(self, x: Floats) -> list[float]:
+        lengths = x[x > 0] if x.any() else np.ones(1)
+        return [*self.positive.start(lengths), (np.sum(x == 0) + 0.5) / (len(x) + 1)]
+
+    def frozen(self, *parameters: Floats) -> Any:
+        return self.positive.frozen(*parameters[:-1])
+
+    def mean(self, *parameters: Floats) -> Floats:
+        return (1 - parameters[-1]) * super().mean(*parameters)
+
+    def cdf(self, x: Floats, *parameters: Floats) -> Floats:
+        zero = parameters[-1]
+        return np.where(x > 0, zero + (1 - zero) * super().cdf(x, *parameters), zero / 2)
+
+    def draw(self, rng: np.random.Generator, *parameters: Floats) -> Floats:
+        return super().draw(rng, *parameters) * (rng.random(len(parameters[0])) >= parameters[-1])
+
+
+class VonMises(Circular):
+    name = "von_mises"
+    links = MappingProxyType({"mean": DIRECTION, "kappa": LOG})
+
+    def log_density(self, x: Floats, *parameters: Floats) -> tuple[Floats, list[Floats]]:
+        mean, kappa = parameters
+        cos, bessel = np.cos(x - mean), special.i0e(kappa)
+        scores = [kappa * np.sin(x - mean), kappa * (cos - special.i1e(kappa) / bessel)]
+        return kappa * (cos - 1) - np.log(2 * np.pi * bessel), scores
+
+    def start(self, x: Floats) -> list[float]:
+        mean, length = self.resultant(x)
+        return [mean, length * (2 - length**2) / (1 - length**2)]  # Banerjee et al. (2005).
+
+    def frozen(self, *parameters: Floats) -> Any:
+        return stats.vonmises(parameters[1])
+
+
+class WrappedCauchy(Circular):
+    name = "wrapped_cauchy"
+    links = MappingProxyType({"mean": DIRECTION, "rho": LOGIT})
+
+    def log_density(self, x: Floats, *parameters: Floats) -> tuple[Floats, list[Floats]]:
+        mean, rho = parameters
+        cos = np.cos(x - mean)
+        below = 1 + rho**2 - 2 * rho * cos
+        by_rho = -2 * rho * (rho / (1 + rho) + (1 - rho) * (rho - cos) / below)
+        log_density = np.log((1 - rho**2) / (2 * np.pi * below))
+        return log_density, [2 * rho * np.sin(x - mean) / below, by_rho]
+
+    def start(self, x: Floats) -> list[float]:
+        return list(self.resultant(x))
+
+    def frozen(self, *parameters: Floats) -> Any:
+        return stats.wrapcauchy(parameters[1].clip(1e-12, 1 - 1e-12))
+
+    def cdf(self, x: Floats, *parameters: Floats) -> Floats:
+        mean, rho = parameters  # SciPy's runs from 0 to 2 pi.
+        return 0.5 + np.arctan((1 + rho) / (1 - rho) * np.tan(wrap(x - mean) / 2)) / np.pi
+
+
+class Normal(Family):
+    name = "normal"
+    links = MappingProxyType({"mean": IDENTITY, "sd": LOG})
+
+    def log_density(self, x: Floats, *parameters: Floats) -> tuple[Floats, list[Floats]]:
+        mean, sd = parameters
+        z = (x - mean) / sd
+        return -(z**2) / 2 - np.log(sd * np.sqrt(2 * np.pi)), [z / sd, z**2 - 1]
+
+    def start(self, x: Floats) -> list[float]:
+        return [x.mean(), x.std() or 1.0]
+
+    def frozen(self, *parameters: Floats) -> Any:
+        return stats.norm(*parameters)
+
+
+FAMILIES: dict[str, Family] = {
+    family.name: family for family in (Gamma(), Weibull(), VonMises(), WrappedCauchy(), Normal())
+}

@@ -1,0 +1,89 @@
+"""A fit's parameters, coefficients and smooths as tables, with their uncertainty."""
+
+from itertools import product
+
+import numpy as np
+import pandas as pd
+
+from movecleaner.behaviour.distributions import DIRECTION, wrap
+from movecleaner.behaviour.laplace import Fit
+from movecleaner.behaviour.likelihood import TRANSITION, Structure, stationary, transition_matrices
+from movecleaner.tracks.arrays import Floats
+
+STATIONARY = "stationary"
+N_DRAWS = 2000  # The ends of a 95% interval are then good to 0.06 standard errors.
+CHUNK_ROWS = 200  # Bounds the memory that the draws take.
+UNBOUNDED_SHARE = 0.1  # A coefficient that lies this much along unbounded directions has no error.
+
+
+def parameter_table(
+    structure: Structure,
+    coefficients: Floats,
+    covariance: Floats,
+    covariates: pd.DataFrame,
+    level: float,
+    rng: np.random.Generator,
+) -> pd.DataFrame:
+    """Return every parameter at each row of `covariates`, with an interval from normal draws."""
+    draws = rng.multivariate_normal(
+        coefficients, covariance, N_DRAWS, method="eigh", check_valid="ignore"
+    )
+    sample = np.vstack([coefficients, draws]).T  # The estimate comes first.
+    matrices, n_states = structure.matrices(covariates), structure.n_states
+    states = [str(state + 1) for state in range(n_states)]
+    tables = []
+    for first in range(0, len(covariates), CHUNK_ROWS):
+        rows = np.arange(first, min(first + CHUNK_ROWS, len(covariates)))
+        values = {}
+        for name, predictor in structure.predictors.items():
+            matrix = matrices[name][rows] if predictor.design.covariates else matrices[name]
+            values[name] = drawn = predictor.values(sample, matrix)
+            if predictor.link == DIRECTION:
+                drawn += wrap(drawn[..., :1]) - drawn[..., :1]
+        shape = values[TRANSITION].shape[1:]
+        moves = transition_matrices(values[TRANSITION].reshape(-1, np.prod(shape)), n_states)
+        values[TRANSITION] = moves.reshape(-1, *shape)
+        values[STATIONARY] = stationary(moves)[0].T.reshape(-1, *shape)
+        for name, drawn in values.items():
+            labels = map(" > ".join, product(states, states)) if name == TRANSITION else states
+            for label, own in zip(labels, drawn, strict=True):
+                low, high = np.quantile(own[:, 1:], [(1 - level) / 2, (1 + level) / 2], axis=1)
+                numbers = {"estimate": own[:, 0], "low": low, "high": high}
+                numbers = {key: np.broadcast_to(each, len(rows)) for key, each in numbers.items()}
+                tables.append(pd.DataFrame({"parameter": name, "state": label, **numbers}, rows))
+    found = pd.concat(tables).sort_index(kind="stable")
+    given = covariates.reset_index(drop=True).iloc[found.index]
+    return given.reset_index(drop=True).join(found.reset_index(drop=True), lsuffix="_given")
+
+
+def coefficient_table(
+    structure: Structure, coefficients: Floats, covariance: Floats, unbounded: Floats
+) -> pd.DataFrame:
+    """Return the ordinary terms' coefficients, on the scale of the link."""
+    rows = []
+    for name, predictor in structure.predictors.items():
+        design = predictor.design
+        for label, places in zip(predictor.labels, predictor.places, strict=True):
+            own = places[: len(design.names)]
+            for term, weights in zip(design.names, design.to_named * predictor.unit, strict=True):
+                error = np.sqrt(max(weights @ covariance[np.ix_(own, own)] @ weights, 0))
+                if np.sum((weights @ unbounded[own]) ** 2) > UNBOUNDED_SHARE * weights @ weights:
+                    error = np.nan
+                estimate = weights @ coefficients[own]
+                if predictor.link == DIRECTION and term == "Intercept":
+                    estimate = wrap(estimate)
+                rows.append((name, label, term, estimate, error))
+    table = pd.DataFrame(rows, columns=["parameter", "state", "term", "estimate", "error"])
+    return table.set_index(["parameter", "state", "term"])
+
+
+def smooth_table(structure: Structure, fit: Fit) -> pd.DataFrame:
+    """Return each penalised term's degrees of freedom, and each random effect's deviation."""
+    rows, freedom, first = [], fit.degrees_of_freedom(), 0
+    for name, label, penalty, places in structure.penalties():
+        sd = np.exp(-fit.log_weights[first] / 2) * structure.predictors[name].unit
+        edf = freedom[places].sum() + penalty.n_free
+        rows.append((name, label, penalty.name, edf, sd * (penalty.unit or np.nan)))
+        first += len(penalty.matrices)
+    table = pd.DataFrame(rows, columns=["parameter", "state", "term", "edf", "sd"])
+    return table.set_index(["parameter", "state", "term"])

@@ -1,0 +1,214 @@
+"""Fit coefficients and penalty weights by the Laplace marginal likelihood.
+
+With penalised coefficients b of prior precision Q, and H the information on them, it is
+
+    l(c) - b'Qb / 2 + log|Q| / 2 - log|H + Q| / 2,  at the b that maximises the first two terms.
+
+Each round expands l to second order, and the last term to first order, around the coefficients c.
+Choosing Q in that expansion takes no pass over the data. The last term also pulls on the fixed
+coefficients; it does so as a linear *tilt* of the penalised likelihood, so one search finds all of
+c. The expansion has the true gradient, so the rounds stop at the true maximum.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.linalg import cho_factor, cho_solve
+from scipy.optimize import approx_fprime, minimize
+
+from movecleaner.behaviour.optimise import Objective, at_least, information, maximise
+from movecleaner.tracks.arrays import Floats, Ints
+from movecleaner.tracks.parallel import Progress
+
+MAX_ROUNDS = 40
+LOG_WEIGHT_RANGE = (-14.0, 18.0)  # From no penalty to speak of, to a term that has vanished.
+MAX_LOG_WEIGHT_STEP = 4.0  # About as far as one expansion can be trusted.
+NEGLIGIBLE_GAIN = 1e-3  # In log-likelihood: a twentieth of a standard error away.
+TOLERABLE_GAIN = 0.05  # What may be left on offer, where steps towards it bring nothing.
+NO_INFORMATION = 0.01  # A standard error over 10, on a log scale: the data do not bound it.
+THIRD_DIFFERENCE = 1e-3
+
+
+class Prior:
+    """The penalties: for each, the positions of its coefficients and the matrices to weigh."""
+
+    def __init__(self, size: int, penalties: Sequence[tuple[Ints, list[Floats]]]) -> None:
+        self.size = size
+        self.parts = [(places, matrix) for places, matrices in penalties for matrix in matrices]
+        self.random = np.array([place for places, _ in penalties for place in places], dtype=int)
+        self.block = np.ix_(self.random, self.random)
+
+    def precision(self, log_weights: Floats) -> Floats:
+        """Return Q, padded with zeros for the fixed coefficients."""
+        total = np.zeros((self.size, self.size))
+        for (places, matrix), weight in zip(self.parts, np.exp(log_weights), strict=True):
+            total[np.ix_(places, places)] += weight * matrix
+        return total
+
+    def pulls(self, log_weights: Floats, coefficients: Floats) -> Floats:
+        """Return the derivative of Qc by each log weight, one a row."""
+        rows = np.zeros((len(self.parts), self.size))
+        for row, (places, matrix) in zip(rows, self.parts, strict=True):
+            row[places] = matrix @ coefficients[places]
+        return rows * np.exp(log_weights)[:, None]
+
+    def log_volume(self, log_weights: Floats, curvature: Floats) -> tuple[float, Floats]:
+        """Return (log|Q| - log|H + Q|) / 2, and its gradient."""
+        prior = self.precision(log_weights)[self.block]
+        value = np.linalg.slogdet(prior)[1] - np.linalg.slogdet(prior + curvature)[1]
+        narrowing = np.zeros((self.size, self.size))
+        narrowing[self.block] = np.linalg.inv(prior) - np.linalg.inv(prior + curvature)
+        traces = [np.sum(narrowing[np.ix_(own, own)] * matrix) for own, matrix in self.parts]
+        return float(value) / 2, np.exp(log_weights) * traces / 2
+
+
+@dataclass
+class Fit:
+    """The penalised maximum for given weights and tilt, and the expansion around it."""
+
+    likelihood: Objective
+    prior: Prior
+    log_weights: Floats
+    tilt: Floats
+    coefficients: Floats
+    converged: bool = False
+
+    def __post_init__(self) -> None:
+        self.precision = self.prior.precision(self.log_weights)
+        unpenalised, self.gradient = self.likelihood(self.coefficients)
+        self.information = information(self.likelihood, self.coefficients, self.gradient)
+        # A mixture's likelihood can curve upwards, where the approximation would be infinite.
+        self.curvature = at_least(self.information[self.prior.block], 0)
+        self.concave = at_least(self.information, NO_INFORMATION)
+        roughness = self.coefficients @ self.precision @ self.coefficients
+        volume = self.prior.log_volume(self.log_weights, self.curvature)[0]
+        self.log_likelihood = float(unpenalised - roughness / 2 + volume)
+
+    def moved(self, log_weights: Floats, tilt: Floats, max_iter: int) -> "Fit":
+        """Return the fit for other weights and another tilt."""
+        precision = self.prior.precision(log_weights)
+
+        def penalised(coefficients: Floats) -> tuple[float, Floats]:
+            value, gradient = self.likelihood(coefficients)
+            pull = precision @ coefficients
+            return value - coefficients @ (pull / 2 + tilt), gradient - pull - tilt
+
+        guess = at_least(self.information, 1) + precision
+        found, _ = maximise(penalised, self.coefficients, guess, max_iter)
+        return Fit(self.likelihood, self.prior, log_weights, tilt, found)
+
+    @cached_property
+    def volume_slope(self) -> Floats:
+        """The gradient of log|H + Q| / 2 by the coefficients.
+
+        It is a weighted sum of third derivatives of l, along the eigenvectors of (H + Q)^-1.
+        """
+        values, vectors = np.linalg.eigh(self.information[self.prior.block])
+        spread = np.linalg.inv(self.curvature + self.precision[self.prior.block])
+        # What passes through the clipping of H's eigenvalues: their divided differences.
+        passes = np.add.outer(values.clip(0), values.clip(0)) / (
+            np.add.outer(abs(values), abs(values)) + np.finfo(float).tiny
+        )
+        weights, axes = np.linalg.eigh(passes * (vectors.T @ spread @ vectors))
+        slope, step = np.zeros(self.prior.size), np.zeros(self.prior.size)
+        for weight, axis in zip(weights, (vectors @ axes).T, strict=True):
+            if abs(weight) * values[-1] > NEGLIGIBLE_GAIN:
+                step[self.prior.random] = THIRD_DIFFERENCE * axis
+                up, down = (self.likelihood(self.coefficients + each)[1] for each in (step, -step))
+                slope -= weight * (up - 2 * self.gradient + down) / THIRD_DIFFERENCE**2 / 2
+        return slope
+
+    @cached_property
+    def next_tilt(self) -> Floats:
+        """That gradient by the fixed coefficients alone, with the penalised ones following."""
+        random = self.prior.random
+        following = np.linalg.solve(
+            (self.concave + self.precision)[self.prior.block], self.volume_slope[random]
+        )
+        tilt = self.volume_slope - self.concave[:, random] @ following
+        tilt[random] = 0
+        return tilt
+
+    def expansion(self, log_weights: Floats) -> tuple[float, Floats]:
+        """Return the gain in marginal likelihood expected at other weights, and its gradient."""
+        precision = self.prior.precision(log_weights)
+        factor = cho_factor(self.concave + precision)
+        step = cho_solve(factor, self.gradient - precision @ self.coefficients - self.next_tilt)
+        new = self.coefficients + step
+        volume, by_volume = self.prior.log_volume(log_weights, self.curvature)
+        gain = (
+            step @ (self.gradient - self.volume_slope - self.concave @ step / 2)
+            - (new @ precision @ new - self.coefficients @ self.precision @ self.coefficients) / 2
+            + (volume - self.prior.log_volume(self.log_weights, self.curvature)[0])
+        )
+        drift = cho_solve(factor, self.volume_slope - self.next_tilt)
+        return float(gain), by_volume + self.prior.pulls(log_weights, new) @ (drift - new / 2)
+
+    def next_weights(self) -> tuple[Floats, float]:
+        """Return the best weights within reach of the expansion, and the gain expected there."""
+        if not self.prior.parts:
+            return self.log_weights, self.expansion(self.log_weights)[0]
+
+        def loss(log_weights: Floats) -> tuple[float, Floats]:
+            gain, gradient = self.expansion(log_weights)
+            return -gain, -gradient
+
+        reach = self.log_weights[:, None] + [-MAX_LOG_WEIGHT_STEP, MAX_LOG_WEIGHT_STEP]
+        bounds, options = reach.clip(*LOG_WEIGHT_RANGE), {"ftol": 1e-6}
+        found = minimize(loss, self.log_weights, jac=True, bounds=bounds, options=options)
+        return found.x, -float(found.fun)
+
+    def covariance(self) -> tuple[Floats, Floats]:
+        """Return the coefficients' covariance, and the directions that the data do not bound.
+
+        Such directions, as where a move never happens, are held at their estimates.
+        """
+        covariance, unbounded = _bounded_inverse(self.information + self.precision)
+        if self.prior.parts:  # Add what comes of not knowing the weights.
+            slopes = approx_fprime(self.log_weights, lambda at: self.expansion(at)[1], 1e-4)
+            slopes = np.atleast_2d(slopes)
+            shifts = self.prior.pulls(self.log_weights, self.coefficients) @ covariance
+            covariance += shifts.T @ _bounded_inverse(-(slopes + slopes.T) / 2)[0] @ shifts
+        return covariance, unbounded
+
+    def degrees_of_freedom(self) -> Floats:
+        """Return how much of a free parameter each coefficient is worth."""
+        return np.diag(np.linalg.solve(self.concave + self.precision, self.concave))
+
+
+def fit_marginal(
+    likelihood: Objective, prior: Prior, start: Floats, max_iter: int, progress: Progress | None
+) -> Fit:
+    """Maximise the marginal likelihood, which without penalties is the plain one."""
+    log_weights, tilt = np.zeros(len(prior.parts)), np.zeros(prior.size)
+    fit = Fit(likelihood, prior, log_weights, tilt, start).moved(log_weights, tilt, max_iter)
+    for done in range(min(MAX_ROUNDS, max_iter)):
+        if progress:
+            progress(done, MAX_ROUNDS)
+        log_weights, gain = fit.next_weights()
+        if gain < NEGLIGIBLE_GAIN:
+            break
+        for share in (1, 1 / 3, 1 / 10):
+            trial = fit.moved(
+                fit.log_weights + share * (log_weights - fit.log_weights),
+                fit.tilt + share * (fit.next_tilt - fit.tilt),
+                max_iter,
+            )
+            if trial.log_likelihood > fit.log_likelihood + NEGLIGIBLE_GAIN / 10:
+                fit = trial
+                break
+        else:
+            break
+    if progress:
+        progress(MAX_ROUNDS, MAX_ROUNDS)
+    is_peak = np.linalg.eigvalsh(fit.information + fit.precision)[0] > -10 * NO_INFORMATION
+    fit.converged = bool(is_peak and fit.next_weights()[1] < TOLERABLE_GAIN)
+    return fit
+
+
+def _bounded_inverse(precision: Floats) -> tuple[Floats, Floats]:
+    values, vectors = np.linalg.eigh(precision)
+    bounded = values > NO_INFORMATION
+    return vectors[:, bounded] / values[bounded] @ vectors[:, bounded].T, vectors[:, ~bounded]

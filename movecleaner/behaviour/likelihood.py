@@ -1,0 +1,231 @@
+"""A model's coefficients, and the likelihood of some sequences as a function of them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import permutations
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from movecleaner.behaviour import recursions
+from movecleaner.behaviour.distributions import IDENTITY, Family, Link
+from movecleaner.behaviour.formulas import Design, Matrix
+from movecleaner.behaviour.sequences import Sequences
+from movecleaner.behaviour.smooths import Penalty
+from movecleaner.tracks.arrays import Floats, Ints
+
+TRANSITION = "transition"
+LEAST_ODDS = 1e-9  # No move is quite impossible, so no row's likelihood can round to zero.
+
+
+@dataclass(frozen=True)
+class Predictor:
+    """One formula, with a row of coefficients for each state, or for each move between two."""
+
+    design: Design
+    link: Link
+    labels: list[str]
+    first: int  # Its place among the model's coefficients.
+    unit: float = 1.0  # What a coefficient of 1 stands for, where the link leaves units.
+
+    @property
+    def places(self) -> Ints:
+        """The positions of its coefficients, with a row for each label."""
+        shape = len(self.labels), self.design.size
+        return self.first + np.arange(shape[0] * shape[1]).reshape(shape)
+
+    def values(self, coefficients: Floats, matrix: Matrix) -> Floats:
+        """Return the parameter, with a row for each label and a column for each of the matrix's.
+
+        Coefficients with a second axis, of draws, give the result a third.
+        """
+        linear = np.empty((len(self.labels), matrix.shape[0], *coefficients.shape[1:]))
+        for row, own in zip(linear, coefficients[self.places] * self.unit, strict=True):
+            row[:] = matrix @ own
+        return self.link.inverse(linear)
+
+    def gradient(self, by_linear: Floats, matrix: Matrix) -> Floats:
+        """Turn derivatives by the linear predictors into derivatives by the coefficients."""
+        if not self.design.covariates:
+            return by_linear.sum(axis=1) * self.unit
+        transposed = matrix.T
+        return np.ravel([transposed @ row for row in by_linear]) * self.unit
+
+
+class Structure:
+    """The states, distributions and formulas of a model, and the order of its coefficients."""
+
+    def __init__(
+        self,
+        n_states: int,
+        families: Mapping[str, Family],
+        formulas: Mapping[str, str],
+        table: pd.DataFrame,
+    ) -> None:
+        self.n_states, self.families = n_states, families
+        self.predictors: dict[str, Predictor] = {}
+        self.size = 0
+        designs = {text: Design(text, table) for text in {"~ 1", *formulas.values()}}
+
+        def add(name: str, link: Link, labels: list[str], unit: float = 1.0) -> None:
+            design = designs[formulas.get(name, "~ 1")]
+            self.predictors[name] = Predictor(design, link, labels, self.size, unit)
+            self.size += len(labels) * design.size
+
+        states = [str(state + 1) for state in range(n_states)]
+        for variable, family in families.items():
+            for parameter, link in family.links.items():
+                unit = float(table[variable].std()) if link == IDENTITY else 1.0
+                add(f"{variable}.{parameter}", link, states, unit)
+        add(TRANSITION, IDENTITY, [f"{i} > {j}" for i, j in permutations(states, 2)])
+
+    def names_of(self, variable: str) -> list[str]:
+        """Return the names of a variable's parameters."""
+        return [f"{variable}.{parameter}" for parameter in self.families[variable].links]
+
+    def matrices(self, table: pd.DataFrame) -> dict[str, Matrix]:
+        """Return each predictor's design matrix."""
+        designs = {predictor.design for predictor in self.predictors.values()}
+        built = {design: design.matrix(table) for design in designs}
+        return {name: built[predictor.design] for name, predictor in self.predictors.items()}
+
+    def penalties(self) -> list[tuple[str, str, Penalty, Ints]]:
+        """Return each penalty's parameter and label, itself, and its coefficients' positions."""
+        found = []
+        for name, predictor in self.predictors.items():
+            for label, places in zip(predictor.labels, predictor.places, strict=True):
+                rest = places[len(predictor.design.names) :]
+                for penalty in predictor.design.penalties:
+                    found.append((name, label, penalty, rest[: penalty.size]))
+                    rest = rest[penalty.size :]
+        return found
+
+    def relabelled(self, coefficients: Floats, order: Ints) -> Floats:
+        """Return the coefficients of the same model, with its states taken in `order`."""
+        moves = list(permutations(range(self.n_states), 2))
+        move_order = np.array([moves.index((order[i], order[j])) for i, j in moves], dtype=int)
+        places = [
+            predictor.places[move_order if name == TRANSITION else order].ravel()
+            for name, predictor in self.predictors.items()
+        ]
+        return coefficients[np.concatenate(places)]
+
+
+def transition_matrices(log_odds: Floats, n_states: int) -> Floats:
+    """Return the probabilities [from, to, row], given each move's log odds against staying."""
+    odds = np.ones((n_states, n_states, log_odds.shape[1]))
+    free = np.exp(np.minimum(log_odds, 100))
+    odds[~np.eye(n_states, dtype=bool)] = (free + LEAST_ODDS) / (1 + LEAST_ODDS * free)
+    return odds / odds.sum(axis=1, keepdims=True)
+
+
+def stationary(moves: Floats) -> tuple[Floats, Floats]:
+    """Return the stationary probabilities [row, state], and the matrices whose sums they are."""
+    inverse = np.linalg.inv(np.eye(len(moves)) - moves.transpose(2, 0, 1) + 1)
+    return inverse.sum(axis=1).clip(np.finfo(float).eps), inverse
+
+
+class Posterior(NamedTuple):
+    """What the forward and backward passes find."""
+
+    log_likelihood: float
+    forecast: Floats  # [state, row], given the earlier rows.
+    smoothed: Floats  # [state, row], given all rows.
+    by_log_odds: Floats  # The derivative by each move's linear predictor.
+
+
+class Likelihood:
+    """Call it with coefficients to get the log-likelihood and its exact gradient."""
+
+    def __init__(self, structure: Structure, sequences: Sequences) -> None:
+        self.structure, self.bounds = structure, sequences.bounds
+        self.matrices = structure.matrices(sequences.table)
+        self.n_rows = len(sequences.table)
+        self._observed = {}
+        for variable in structure.families:
+            if variable in sequences.table:
+                x = sequences.table[variable].to_numpy(dtype=float)
+                seen = ~np.isnan(x)
+                self._observed[variable] = np.where(seen, x, x[seen][0] if seen.any() else 1), seen
+        self._last: dict[str, tuple[bytes, tuple[Floats, list[Floats]]]] = {}
+
+    def __call__(self, coefficients: Floats) -> tuple[float, Floats]:
+        posterior = self.posterior(coefficients)
+        by_linear = {TRANSITION: posterior.by_log_odds}
+        for variable in self.structure.families:
+            scores = self._density(coefficients, variable)[1]
+            for name, score in zip(self.structure.names_of(variable), scores, strict=True):
+                by_linear[name] = posterior.smoothed * score
+        gradient = [
+            predictor.gradient(by_linear[name], self.matrices[name])
+            for name, predictor in self.structure.predictors.items()
+        ]
+        return posterior.log_likelihood, np.concatenate(gradient)
+
+    def values(self, coefficients: Floats, name: str) -> Floats:
+        """Return one parameter, for each label and row."""
+        return self.structure.predictors[name].values(coefficients, self.matrices[name])
+
+    def parameters(self, coefficients: Floats, variable: str) -> list[Floats]:
+        """Return the parameters of a variable's distribution."""
+        return [self.values(coefficients, name) for name in self.structure.names_of(variable)]
+
+    def chain(self, coefficients: Floats) -> tuple[Floats, Floats]:
+        """Return the transition matrices, and the probabilities at each sequence's start."""
+        moves = transition_matrices(self.values(coefficients, TRANSITION), self.structure.n_states)
+        return moves, stationary(moves[:, :, self._first_rows(moves)])[0]
+
+    def posterior(self, coefficients: Floats) -> Posterior:
+        """Run the forward and backward passes."""
+        log_densities = self._log_densities(coefficients)
+        peaks = log_densities.max(axis=0)  # Taken out, so that an extreme step cannot underflow.
+        densities = np.exp(log_densities - peaks)
+        moves = transition_matrices(self.values(coefficients, TRANSITION), self.structure.n_states)
+        first = self._first_rows(moves)
+        initial, inverse = stationary(moves[:, :, first])
+        forecast, evidence = recursions.forward(densities, moves, initial, self.bounds)
+        smoothed, counts = recursions.backward(densities / evidence, moves, forecast, self.bounds)
+
+        # The first row's matrix also sets the start: d(initial) = initial d(moves) inverse.
+        pull = np.einsum("sjk,ks->js", inverse, smoothed[:, self.bounds[:-1]] / initial.T)
+        np.add.at(counts.T, first, (initial.T[:, None] * moves[:, :, first] * pull).T)
+        odds = moves / np.diagonal(moves).T[:, None]
+        by_log_odds = counts - moves * counts.sum(axis=1, keepdims=True)
+        by_log_odds *= 1 - LEAST_ODDS * (odds + 1 / odds)  # The odds level off at their limits.
+        log_likelihood = float(peaks.sum() + np.log(evidence).sum())
+        return Posterior(
+            log_likelihood, forecast, smoothed, by_log_odds[~np.eye(len(moves), dtype=bool)]
+        )
+
+    def viterbi(self, coefficients: Floats) -> Ints:
+        """Return the likeliest states, counted from 0."""
+        moves, initial = self.chain(coefficients)
+        log_densities = self._log_densities(coefficients)
+        return recursions.viterbi(log_densities, np.log(moves), np.log(initial), self.bounds)
+
+    def order(self, coefficients: Floats) -> Ints:
+        """Return the states by increasing mean of the first variable."""
+        variable, family = next(iter(self.structure.families.items()))
+        means = family.mean(*self.parameters(coefficients, variable))
+        return np.argsort(means.mean(axis=1), kind="stable")
+
+    def _first_rows(self, moves: Floats) -> Ints:
+        return np.minimum(self.bounds[:-1], moves.shape[2] - 1)
+
+    def _log_densities(self, coefficients: Floats) -> Floats:
+        total = np.zeros((self.structure.n_states, self.n_rows))
+        for variable in self.structure.families:
+            total += self._density(coefficients, variable)[0]
+        return total
+
+    def _density(self, coefficients: Floats, variable: str) -> tuple[Floats, list[Floats]]:
+        """Return log densities and scores, kept because most calls vary other coefficients."""
+        predictors = [self.structure.predictors[name] for name in self.structure.names_of(variable)]
+        key = b"".join(coefficients[predictor.places].tobytes() for predictor in predictors)
+        if variable not in self._last or self._last[variable][0] != key:
+            x, seen = self._observed[variable]
+            family = self.structure.families[variable]
+            log_density, scores = family.log_density(x, *self.parameters(coefficients, variable))
+            self._last[variable] = key, (log_density * seen, [score * seen for score in scores])
+        return self._last[variable][1]

@@ -1,0 +1,355 @@
+"""The hidden Markov model, as its users see it."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Hashable, Mapping
+from numbers import Integral
+from typing import TYPE_CHECKING, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from scipy.special import ndtri
+from sklearn.base import BaseEstimator
+from sklearn.utils.validation import check_is_fitted
+
+from movecleaner.behaviour import estimates, recursions
+from movecleaner.behaviour.distributions import FAMILIES, Family, Positive, WithZeros
+from movecleaner.behaviour.formulas import covariates_of
+from movecleaner.behaviour.laplace import Fit, Prior, fit_marginal
+from movecleaner.behaviour.likelihood import TRANSITION, Likelihood, Structure
+from movecleaner.behaviour.sequences import Sequences, arrange
+from movecleaner.behaviour.starts import find_start
+from movecleaner.behaviour.summary import Summary, summarise
+from movecleaner.errors import ConvergenceWarning, InputError, MovecleanerWarning
+from movecleaner.tracks.parallel import Progress
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+DEFAULT_DISTRIBUTIONS = {"step": "gamma", "angle": "von_mises"}
+MIN_STATE_ROWS = 5  # Fewer observations cannot show a state's mean, spread and persistence.
+MAX_COEFFICIENTS = 2000  # Time grows with the cube; this many take hours.
+
+
+class HiddenMarkovModel(BaseEstimator):
+    """Behavioural states, from steps and turns that are equally spaced in time.
+
+    States are numbered from 1, by increasing mean step. Missing observations are skipped, and a
+    missing covariate takes the animal's previous value. Each animal starts in the stationary
+    distribution of its first row.
+
+    Parameters
+    ----------
+    n_states : int
+    transition : str
+        The formula, in mgcv's syntax, for the log odds of each move against staying.
+    formulas : mapping of str to str, optional
+        Formulas for observation parameters, such as ``{"step.mean": "~ s(depth)"}``.
+    distributions : mapping of str to str or None, optional
+        Changes to ``{"step": "gamma", "angle": "von_mises"}``, by column; None leaves one out.
+        The choices, with their parameters, are ``gamma`` (mean, sd), ``weibull`` (shape, scale),
+        ``von_mises`` (mean, kappa), ``wrapped_cauchy`` (mean, rho) and ``normal`` (mean, sd).
+        The first two gain the probability ``zero`` if the column holds zeros.
+    track : str, optional
+        The column that tells the animals apart, where its name is not a usual one such as ``ID``.
+    start : mapping of str to sequence, optional
+        Starting values for each state, such as ``{"step.mean": [20, 500]}``, in place of a search.
+    max_iter : int
+        The most iterations of any one search.
+    random_state : int
+        Seeds the draws behind intervals. Fitting is not random.
+
+    Attributes
+    ----------
+    log_likelihood_ : float
+        With smooths or random effects, the Laplace marginal log-likelihood.
+    aic_ : float
+        It counts the unpenalised coefficients and the penalties' weights.
+    converged_ : bool
+    coefficients_ : DataFrame
+        The ordinary terms' estimates and standard errors, on the scale of the link.
+    smooths_ : DataFrame
+        Each smooth's effective degrees of freedom, and each random effect's standard deviation.
+
+    Examples
+    --------
+    >>> rng = np.random.default_rng(0)
+    >>> moving = np.arange(600) % 30 >= 20
+    >>> table = pd.DataFrame({
+    ...     "step": rng.gamma(4, np.where(moving, 100, 5)),
+    ...     "angle": rng.vonmises(0, np.where(moving, 5, 0.5)),
+    ... })
+    >>> model = HiddenMarkovModel(n_states=2).fit(table)
+    >>> model.predict(table).value_counts().to_dict()
+    {1: 400, 2: 200}
+    """
+
+    def __init__(
+        self,
+        n_states: int = 2,
+        transition: str = "~ 1",
+        *,
+        formulas: Mapping[str, str] | None = None,
+        distributions: Mapping[str, str | None] | None = None,
+        track: Hashable | None = None,
+        start: Mapping[str, ArrayLike] | None = None,
+        max_iter: int = 500,
+        random_state: int = 0,
+    ) -> None:
+        self.n_states = n_states
+        self.transition = transition
+        self.formulas = formulas
+        self.distributions = distributions
+        self.track = track
+        self.start = start
+        self.max_iter = max_iter
+        self.random_state = random_state
+
+    def fit(self, table: pd.DataFrame, progress: Progress | None = None) -> Self:
+        """Estimate the model from a table with a row for each animal and time."""
+        for name in ("n_states", "max_iter"):
+            if not isinstance(value := getattr(self, name), Integral) or value < 1:
+                raise InputError(f"{name} is {value!r}. Give a whole number, 1 or more.")
+        families = self._families()
+        sequences = self._arrange(table, families, fitting=True)
+        structure = self._structure(families, sequences.table)
+        likelihood = Likelihood(structure, sequences)
+        penalties = [(places, penalty.matrices) for *_, penalty, places in structure.penalties()]
+        prior = Prior(structure.size, penalties)
+        start = find_start(structure, sequences, self.start)
+        with np.errstate(all="ignore"):  # A state that collapses is reported below.
+            fit = fit_marginal(likelihood, prior, start, self.max_iter, progress)
+            if (np.diff(order := likelihood.order(fit.coefficients)) < 0).any():
+                start = structure.relabelled(fit.coefficients, order)
+                fit = fit_marginal(likelihood, prior, start, self.max_iter, progress)
+        self.structure_, self.sequences_ = structure, sequences
+        self._keep(fit)
+        self._warn_of_faults(likelihood)
+        return self
+
+    def predict(self, table: pd.DataFrame | None = None) -> pd.Series:
+        """Return the likeliest sequence of states (Viterbi), for `table` or the fitted rows."""
+        sequences, likelihood = self._likelihood(table)
+        states = likelihood.viterbi(self.vector_) + 1.0
+        found = sequences.on_rows({"state": states})["state"]
+        return found.astype("Int64" if found.hasnans else "int64")
+
+    def predict_proba(self, table: pd.DataFrame | None = None) -> pd.DataFrame:
+        """Return each row's probability of each state, given all the animal's rows."""
+        sequences, likelihood = self._likelihood(table)
+        return sequences.on_rows(dict(enumerate(likelihood.posterior(self.vector_).smoothed, 1)))
+
+    def pseudo_residuals(self, table: pd.DataFrame | None = None) -> pd.DataFrame:
+        """Return each observation's normal score, forecast from the rows before it.
+
+        If the model is right, each column is standard normal and has no autocorrelation.
+        """
+        sequences, likelihood = self._likelihood(table)
+        forecast, tiny = likelihood.posterior(self.vector_).forecast, np.finfo(float).eps
+        scores: dict[Hashable, np.ndarray] = {}
+        for variable, family in self.structure_.families.items():
+            x = sequences.table[variable].to_numpy()
+            below = family.cdf(x, *likelihood.parameters(self.vector_, variable))
+            share = (forecast * below).sum(axis=0).clip(tiny, 1 - tiny)
+            scores[variable] = np.where(np.isnan(x), np.nan, ndtri(share))
+        residuals = sequences.on_rows(scores)
+        residuals.iloc[~sequences.own] = np.nan
+        return residuals
+
+    def predict_parameters(
+        self, covariates: pd.DataFrame | Mapping[str, ArrayLike] | None = None, level: float = 0.95
+    ) -> pd.DataFrame:
+        """Predict the parameters, and the transition and stationary probabilities.
+
+        Parameters
+        ----------
+        covariates : DataFrame or mapping of str to values, optional
+            By default, one row of `typical_covariates`. Leave out the factor of a random effect
+            to get the average animal.
+        level : float
+            The coverage of the intervals.
+
+        Returns
+        -------
+        DataFrame
+            The covariates, then ``parameter`` (``"step.mean"``, ..., ``"transition"`` or
+            ``"stationary"``), ``state`` (``"1"``, or ``"1 > 2"``), ``estimate``, ``low``, ``high``.
+        """
+        check_is_fitted(self)
+        if not 0 < level < 1:
+            raise InputError(f"level is {level!r}. Give a share, such as 0.95.")
+        if covariates is None:
+            covariates = pd.DataFrame(self.typical_covariates(), index=[0])
+        elif not isinstance(covariates, pd.DataFrame):
+            single = all(np.ndim(values) == 0 for values in covariates.values())
+            covariates = pd.DataFrame(covariates, index=[0] if single else None)
+        if not len(covariates):
+            raise InputError("covariates has no row to predict for.")
+        rng = np.random.default_rng(self.random_state)
+        return estimates.parameter_table(
+            self.structure_, self.vector_, self.covariance_, covariates, level, rng
+        )
+
+    def typical_covariates(self) -> dict[str, object]:
+        """Return each covariate's median or commonest level, except random effects' factors."""
+        check_is_fitted(self)
+        typical = {}
+        for predictor in self.structure_.predictors.values():
+            for name in predictor.design.needed:
+                values = self.sequences_.table[name]
+                is_label = name in predictor.design.factors
+                typical[name] = values.mode()[0] if is_label else values.quantile(0.5, "lower")
+        return typical
+
+    def simulate(
+        self, covariates: pd.DataFrame | int | None = None, random_state: int | None = 0
+    ) -> pd.DataFrame:
+        """Draw states and observations.
+
+        Parameters
+        ----------
+        covariates : DataFrame or int, optional
+            A row for each animal and time, or a number of rows if the model has no covariates.
+            By default, the fitted rows.
+        random_state : int or None
+
+        Returns
+        -------
+        DataFrame
+            The animal, the covariates, ``state`` and the observations, in order of animal and time.
+        """
+        check_is_fitted(self)
+        sequences = self.sequences_
+        if covariates is not None:
+            table = covariates
+            if not isinstance(table, pd.DataFrame):
+                table = pd.DataFrame(index=range(table))
+            track = sequences.table.columns[0]
+            sequences = arrange(
+                table, track if track in table else None, {}, self._covariates(table)
+            )
+        likelihood = Likelihood(self.structure_, sequences)
+        rng, n_rows = np.random.default_rng(random_state), len(sequences.table)
+        chain = likelihood.chain(self.vector_)
+        states = recursions.draw_states(rng.random(n_rows), *chain, sequences.bounds)
+        designs = [predictor.design for predictor in self.structure_.predictors.values()]
+        given = [sequences.table.columns[0], *(name for d in designs for name in d.covariates)]
+        drawn = sequences.table[list(dict.fromkeys(given))].assign(state=states + 1)
+        for variable, family in self.structure_.families.items():
+            parameters = [
+                values[states, np.arange(n_rows) % values.shape[1]]
+                for values in likelihood.parameters(self.vector_, variable)
+            ]
+            drawn[variable] = family.draw(rng, *parameters)
+        return drawn
+
+    def summary(self) -> Summary:
+        """Return an account of the fit, to print."""
+        return summarise(self)
+
+    def plot_densities(self) -> Figure:
+        """Draw each variable's histogram, under the states' densities."""
+        from movecleaner.views.behaviour import plot_densities
+
+        return plot_densities(self)
+
+    def plot_effect(self, covariate: str, parameter: str = "stationary", **held: object) -> Figure:
+        """Draw a parameter against a covariate, with 95% intervals.
+
+        `parameter` is one of those of `predict_parameters`. The other covariates are typical,
+        unless given as keywords.
+        """
+        from movecleaner.views.behaviour import plot_effect
+
+        return plot_effect(self, covariate, parameter, held)
+
+    def _families(self) -> dict[str, Family]:
+        if not isinstance(self.distributions, Mapping | None):
+            raise InputError("distributions maps columns to names, as in {'step': 'weibull'}.")
+        chosen = {**DEFAULT_DISTRIBUTIONS, **(self.distributions or {})}
+        for variable, name in chosen.items():
+            if name is not None and name not in FAMILIES:
+                raise InputError(
+                    f"{variable!r} is given the distribution {name!r}. "
+                    f"Use one of {', '.join(FAMILIES)}."
+                )
+        if not any(chosen.values()):
+            raise InputError("distributions leaves nothing to observe. Name a column.")
+        return {variable: FAMILIES[name] for variable, name in chosen.items() if name}
+
+    def _formulas(self) -> dict[str, str]:
+        if not isinstance(self.formulas, Mapping | None):
+            raise InputError("formulas maps parameters to formulas, as in {'step.mean': '~ x'}.")
+        return {TRANSITION: self.transition, **(self.formulas or {})}
+
+    def _covariates(self, table: pd.DataFrame) -> list[str]:
+        found = [name for text in self._formulas().values() for name in covariates_of(text, table)]
+        return list(dict.fromkeys(found))
+
+    def _arrange(
+        self, table: pd.DataFrame, families: Mapping[str, Family], fitting: bool
+    ) -> Sequences:
+        return arrange(table, self.track, families, self._covariates(table))
+
+    def _structure(self, families: dict[str, Family], table: pd.DataFrame) -> Structure:
+        for variable, family in families.items():
+            if (n_values := table[variable].nunique()) < MIN_STATE_ROWS * self.n_states:
+                raise InputError(
+                    f"{variable!r} has {n_values} different values, and {self.n_states} states "
+                    f"need at least {MIN_STATE_ROWS * self.n_states}. Give more data, or leave it "
+                    f"out with distributions={{{variable!r}: None}}."
+                )
+            if isinstance(family, Positive) and (table[variable] == 0).any():
+                families[variable] = WithZeros(family)
+        structure = Structure(self.n_states, families, self._formulas(), table)
+        if unknown := [name for name in self._formulas() if name not in structure.predictors]:
+            known = ", ".join(map(repr, structure.predictors))
+            raise InputError(f"formulas names {unknown[0]!r}, but the parameters are {known}.")
+        if structure.size > MAX_COEFFICIENTS:
+            raise InputError(
+                f"The model has {structure.size:,} coefficients, and the limit is "
+                f"{MAX_COEFFICIENTS:,}. Use fewer states, levels or terms, or a smaller k."
+            )
+        return structure
+
+    def _keep(self, fit: Fit) -> None:
+        self.vector_, self.converged_ = fit.coefficients, fit.converged
+        self.covariance_, unbounded = fit.covariance()
+        self.log_likelihood_ = fit.log_likelihood
+        self.n_parameters_ = fit.prior.size - len(fit.prior.random) + len(fit.log_weights)
+        self.aic_ = 2 * (self.n_parameters_ - self.log_likelihood_)
+        self.coefficients_ = estimates.coefficient_table(
+            self.structure_, self.vector_, self.covariance_, unbounded
+        )
+        self.smooths_ = estimates.smooth_table(self.structure_, fit)
+
+    def _warn_of_faults(self, likelihood: Likelihood) -> None:
+        if not self.converged_:
+            warnings.warn(
+                "The fit did not converge, so its estimates cannot be trusted. Try fewer states "
+                "or terms, your own start=, or a higher max_iter.",
+                ConvergenceWarning,
+                stacklevel=3,
+            )
+        seen = self.sequences_.table[list(self.structure_.families)].notna().any(axis=1)
+        counts = np.bincount(likelihood.viterbi(self.vector_)[seen], minlength=self.n_states)
+        for state in np.flatnonzero(counts < MIN_STATE_ROWS):
+            warnings.warn(
+                f"State {state + 1} is all but empty, with {counts[state]} of {seen.sum():,} "
+                "observations. Clean the track first, or use fewer states.",
+                MovecleanerWarning,
+                stacklevel=3,
+            )
+
+    def _likelihood(self, table: pd.DataFrame | None) -> tuple[Sequences, Likelihood]:
+        check_is_fitted(self)
+        sequences, families = self.sequences_, self.structure_.families
+        if table is not None:
+            sequences = self._arrange(table, families, fitting=False)
+            for variable, family in families.items():
+                if isinstance(family, Positive):  # Fitted without zeros: take its shortest step.
+                    shortest = self.sequences_.table[variable].min()
+                    sequences.table[variable] = sequences.table[variable].replace(0.0, shortest)
+        return sequences, Likelihood(self.structure_, sequences)

@@ -1,0 +1,114 @@
+"""A table of equally spaced observations, checked and sorted into one sequence an animal."""
+
+from collections.abc import Hashable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import is_numeric_dtype
+
+from movecleaner.behaviour.distributions import Circular, Family, Positive, WithZeros
+from movecleaner.errors import InputError
+from movecleaner.tracks import columns
+from movecleaner.tracks.arrays import Floats, Ints, Mask
+from movecleaner.tracks.study import track_codes
+
+
+@dataclass(frozen=True)
+class Sequences:
+    """The rows that a model sees, and the way back to the user's.
+
+    Attributes
+    ----------
+    table : DataFrame
+        Observations, and covariates without gaps, in order.
+    bounds : ndarray
+        Where each sequence starts, and where the last one stops.
+    index : Index
+        The user's index.
+    rows : ndarray
+        For each of the user's rows, the row of `table` that speaks for it, or -1.
+    own : ndarray of bool
+        The user's rows whose own observations are in `table`.
+    """
+
+    table: pd.DataFrame
+    bounds: Ints
+    index: pd.Index
+    rows: Ints
+    own: Mask
+
+    def on_rows(self, values: Mapping[Hashable, Floats]) -> pd.DataFrame:
+        """Carry columns with a value for each row of `table` to the user's rows."""
+        return pd.DataFrame(values).reindex(self.rows).set_axis(self.index)
+
+    def take(self, keep: Mask) -> "Sequences":
+        """Return some rows. A sequence is cut where rows are left out."""
+        kept = np.flatnonzero(keep)
+        starts = np.flatnonzero(np.isin(kept, self.bounds) | (np.diff(kept, prepend=-2) > 1))
+        table = self.table.iloc[kept]
+        return Sequences(
+            table, np.append(starts, len(kept)), table.index, np.arange(len(kept)), keep[kept]
+        )
+
+
+def arrange(
+    table: pd.DataFrame,
+    track: Hashable | None,
+    families: Mapping[str, Family],
+    covariates: Sequence[str],
+    in_order: bool = False,
+) -> Sequences:
+    """Group the rows by animal, and fill the covariates' gaps.
+
+    A time column, if there is one, orders each animal's rows, unless they are `in_order` already.
+    """
+    for name in [*families, *([] if track is None else [track])]:
+        if name not in table.columns:
+            raise InputError(
+                f"The model needs the column {name!r}, but the table has "
+                f"{columns.describe_columns(table)}. Name your own with track= or distributions=."
+            )
+    ids = columns.track_ids(table) if track is None else table[track]
+    codes, names = track_codes(ids)
+    keys = [codes]
+    with suppress(InputError):
+        if not in_order and (times := columns.utc_times(table)).notna().all():
+            keys.insert(0, times.dt.tz_localize(None).to_numpy())
+    order = np.lexsort(keys)[np.sum(codes < 0) :]
+    if not len(order):
+        raise InputError("The table has no row that belongs to an animal.")
+
+    animal = codes[order]
+    arranged = pd.DataFrame({ids.name: pd.Categorical.from_codes(animal, names)})
+    for name in covariates:
+        if name != ids.name:
+            values = table[name].iloc[order].reset_index(drop=True)
+            arranged[name] = values.groupby(animal).ffill().groupby(animal).bfill()
+            if (empty := arranged[name].isna().to_numpy()).any():
+                raise InputError(
+                    f"The covariate {name!r} has no value for {names[animal[empty][0]]!r}. "
+                    "Fill it in, or leave that animal out."
+                )
+    for name, family in families.items():
+        if name in covariates:
+            raise InputError(f"{name!r} is observed, so it cannot be a covariate too.")
+        arranged[name] = _observations(name, table[name], family)[order]
+    rows = np.full(len(table), -1)
+    rows[order] = np.arange(len(order))
+    bounds = np.flatnonzero(np.diff(animal, prepend=-1, append=-1))
+    return Sequences(arranged, bounds, table.index, rows, rows >= 0)
+
+
+def _observations(name: str, values: pd.Series, family: Family) -> Floats:
+    if not is_numeric_dtype(values.infer_objects()) and values.notna().any():
+        raise InputError(f"The column {name!r} must hold numbers. Convert it with pd.to_numeric.")
+    x = pd.to_numeric(values).to_numpy(dtype=float, na_value=np.nan)
+    if np.isinf(x).any():
+        raise InputError(f"The column {name!r} holds an infinite value. Make it NaN.")
+    if isinstance(family, Positive | WithZeros) and (x < 0).any():
+        raise InputError(f"{name!r} is as low as {np.nanmin(x):g}, but {family.name} is positive.")
+    if isinstance(family, Circular) and (abs(x) > 2 * np.pi + 0.01).any():
+        raise InputError(f"{name!r} reaches {np.nanmax(abs(x)):g}. Give radians, not degrees.")
+    return x

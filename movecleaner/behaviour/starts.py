@@ -1,0 +1,95 @@
+"""Starting values: fit the model without covariates from several, and keep the best."""
+
+from collections.abc import Mapping
+from itertools import combinations
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from movecleaner.behaviour.likelihood import TRANSITION, Likelihood, Structure
+from movecleaner.behaviour.optimise import maximise
+from movecleaner.behaviour.sequences import Sequences
+from movecleaner.errors import InputError
+from movecleaner.tracks.arrays import Floats, Mask
+
+STAY = 0.9  # The starting probability of staying in a state.
+TRIAL_ROWS = 10_000  # Enough to tell good starts from bad ones,
+TRIAL_RUN = 200  # in runs long enough to show how states persist.
+TRIAL_ITERATIONS = 150
+SPLITS = (0.1, 0.3, 0.5, 0.7, 0.9, 0.98)  # Quantiles at which one state may give way to the next.
+MAX_STARTS = 12
+
+
+def find_start(
+    structure: Structure, sequences: Sequences, given: Mapping[str, ArrayLike] | None
+) -> Floats:
+    """Return coefficients for `structure`, with its states in order and every effect at zero."""
+    plain = Structure(structure.n_states, structure.families, {}, sequences.table)
+    leading = sequences.table[next(iter(plain.families))].to_numpy()
+    run = np.cumsum(~np.isnan(leading)) // TRIAL_RUN
+    trial = sequences.take(run % (run[-1] * TRIAL_RUN // TRIAL_ROWS + 1) == 0)
+    likelihood = Likelihood(plain, trial)
+
+    groupings = _groupings(leading, plain.n_states)
+    starts = [_from_groups(plain, sequences, groups) for groups in groupings]
+    if given is not None:
+        starts = [_with_given(plain, starts[0], given)]
+    precision = np.eye(plain.size) * len(trial.table) / plain.n_states
+    fits = [maximise(likelihood, start, precision, TRIAL_ITERATIONS, 1e-3) for start in starts]
+    # A state that closes in on one repeated value has a boundless likelihood, and no peak.
+    with np.errstate(all="ignore"):
+        settled = [
+            fit for fit in fits if abs(likelihood(fit[0])[1]).max() < len(trial.table) ** 0.5
+        ]
+    best = max(settled or fits, key=lambda fit: fit[1])[0]
+    best = plain.relabelled(best, likelihood.order(best))
+
+    start = np.zeros(structure.size)
+    for name, matrix in structure.matrices(sequences.table).items():
+        predictor, n_fixed = (
+            structure.predictors[name],
+            len(structure.predictors[name].design.names),
+        )
+        constant = matrix.mean(axis=0)[:n_fixed]  # Orthonormal columns project by their means.
+        start[predictor.places[:, :n_fixed]] = best[plain.predictors[name].places] * constant
+    return start
+
+
+def _groupings(leading: Floats, n_states: int) -> list[list[Mask]]:
+    """Return ways to sort the rows into states by the leading variable, equal shares first."""
+    seen = np.flatnonzero(~np.isnan(leading))
+    share = np.full(len(leading), np.nan)
+    share[seen[np.argsort(leading[seen], kind="stable")]] = np.arange(len(seen)) / len(seen)
+    even = np.arange(1, n_states) / n_states
+    splits = list(combinations(SPLITS, n_states - 1))
+    splits = [tuple(even), *splits[:: len(splits) // MAX_STARTS + 1], tuple(even**0.5)]
+    return [
+        [(share >= low) & (share < high) for low, high in zip((0, *cuts), (*cuts, 1), strict=True)]
+        for cuts in dict.fromkeys(splits)
+    ]
+
+
+def _from_groups(plain: Structure, sequences: Sequences, groups: list[Mask]) -> Floats:
+    start = np.full(plain.size, np.log((1 - STAY) / STAY / max(plain.n_states - 1, 1)))
+    for variable, family in plain.families.items():
+        x = sequences.table[variable].to_numpy()
+        samples = [x[group & ~np.isnan(x)] for group in groups]
+        rough = [family.start(own if len(own) > 1 else x[~np.isnan(x)]) for own in samples]
+        for name, values in zip(plain.names_of(variable), np.transpose(rough), strict=True):
+            predictor = plain.predictors[name]
+            start[predictor.places[:, 0]] = predictor.link.forward(values) / predictor.unit
+    return start
+
+
+def _with_given(plain: Structure, start: Floats, given: Mapping[str, ArrayLike]) -> Floats:
+    for name, values in given.items():
+        if name not in plain.predictors or name == TRANSITION:
+            known = ", ".join(repr(each) for each in plain.predictors if each != TRANSITION)
+            raise InputError(f"start names {name!r}, but the parameters are {known}.")
+        predictor = plain.predictors[name]
+        with np.errstate(all="ignore"):
+            linear = predictor.link.forward(np.asarray(values, dtype=float)) / predictor.unit
+        if linear.shape != (plain.n_states,) or not np.isfinite(linear).all():
+            raise InputError(f"start[{name!r}] is {values!r}. Give a possible value a state.")
+        start[predictor.places[:, 0]] = linear
+    return start
