@@ -18,6 +18,8 @@ BLUE, ORANGE, GREEN, VERMILION = "#0072b2", "#e69f00", "#009e73", "#d55e00"
 PINK, SKY, YELLOW, BLACK = "#cc79a7", "#56b4e9", "#f0e442", "#000000"
 PALETTE = (BLUE, ORANGE, GREEN, VERMILION, PINK, SKY)  # For series and states, in this order.
 INK, MUTED, FAINT = "#26313b", "#8794a1", "#e6eaee"  # Text; raw data and frames; grids.
+# Kept tracks are darker and duller than any class, so that the removed fixes stand out.
+TRACK_COLOURS = ("#3d5a73", "#8a7355", "#4f7d70", "#7a6590", "#7590ab", "#6f7548")
 
 # Each class has a shape too, so that colour is never the only cue.
 CLASS_STYLES = {
@@ -32,6 +34,7 @@ CLASS_STYLES = {
 }
 OTHER_CLASS_STYLE = ("#882255", "h")
 
+SLOWEST_M_S = 0.001  # Where an animal that did not move is drawn on a log scale of speed.
 MAP_MARGIN = 0.06
 SMALLEST_MAP_DEG = 0.001  # About 100 m, for an animal that never moved.
 STEEPEST_LATITUDE = 85.0  # Nearer the pole, a true aspect would flatten the map to a line.

@@ -1,0 +1,157 @@
+"""A run's provenance, as a paragraph for the methods of a paper."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from movecleaner.tracks.units import say_distance, say_duration
+
+REFERENCES = {
+    "Bjørneraas et al. 2010": "Bjørneraas, K., Van Moorter, B., Rolandsen, C. M. & Herfindal, I. "
+    "(2010). Screening Global Positioning System location data for errors using animal movement "
+    "characteristics. Journal of Wildlife Management, 74, 1361-1366.",
+    "Hirt et al. 2017": "Hirt, M. R., Jetz, W., Rall, B. C. & Brose, U. (2017). A general scaling "
+    "law reveals why the largest animals are not the fastest. Nature Ecology & Evolution, 1, "
+    "1116-1122.",
+    "Horne et al. 2007": "Horne, J. S., Garton, E. O., Krone, S. M. & Lewis, J. S. (2007). "
+    "Analyzing animal movements using Brownian bridges. Ecology, 88, 2354-2363.",
+    "Johnson et al. 2008": "Johnson, D. S., London, J. M., Lea, M.-A. & Durban, J. W. (2008). "
+    "Continuous-time correlated random walk model for animal telemetry data. Ecology, 89, "
+    "1208-1215.",
+    "Shankar et al. 2025": "Shankar, R., Wilms, I., Raymaekers, J. & Tarr, G. (2025). Robust "
+    "outlier-adjusted mean-shift estimation of state-space models. Preprint, arXiv.",
+}
+# What each detector measures, and whose idea that is.
+DETECTORS = {
+    "SpeedCap": ("a limit on the distance covered between fixes", None),
+    "Bridge": ("the distance from a Brownian bridge between neighbours", "Horne et al. 2007"),
+    "Detour": ("the length of out-and-back detours", "cf. Bjørneraas et al. 2010"),
+    "JointProbability": ("the joint probability of speed, turning and their changes", None),
+    "GpsQuality": ("the quality of each fix, where the tag reported it", None),
+    "Sequential": ("a sequential scan of the probability of each step", None),
+    "Roams": ("a robust mean-shift state-space model", "Shankar et al. 2025"),
+    "Ctcrw": ("residuals from a continuous-time correlated random walk", "Johnson et al. 2008"),
+}
+RULES = {
+    "class_aware": "the class-aware rule, which weighs the kinds of evidence against each fix",
+    "strict": "the strict rule, which needs geometric and speed or kinematic evidence to agree",
+    "majority": "majority vote",
+    "any": "removing every fix that any of them flagged",
+    "weighted_evidence": "the sum of their log scores",
+}
+SET_ASIDE = {
+    "no_position": "without a position",
+    "no_time": "without a time",
+    "bad_time": "with an implausible time",
+    "duplicate": "duplicated",
+    "outside_deployment": "outside a deployment",
+    "marked": "already marked as outlying",
+}
+
+
+def methods_text(provenance: Mapping[str, Any]) -> str:
+    """Describe a run in one paragraph, followed by its references.
+
+    Parameters
+    ----------
+    provenance : mapping
+        ``gdf.move.provenance``.
+
+    Returns
+    -------
+    str
+        The paragraph and each reference, with blank lines between them.
+
+    Examples
+    --------
+    >>> print(methods_text(gdf.move.clean_track().move.provenance))
+    We cleaned 400 records from 2 tracks with the Python package movecleaner (version ...
+    """
+    sentences = [
+        f"We cleaned {_count(provenance['counts']['rows'], 'record')} from "
+        f"{_count(len(provenance['tracks']), 'track')} with the Python package movecleaner "
+        f"(version {provenance['version']}).",
+        *_screening(provenance["counts"]),
+        *_detectors(provenance),
+        *_limits(provenance),
+        *_outcome(provenance),
+    ]
+    paragraph = " ".join(sentences)
+    return "\n\n".join([paragraph, *(full for key, full in REFERENCES.items() if key in paragraph)])
+
+
+def reach_in_words(track: Mapping[str, Any]) -> str | None:
+    """Return the limit on distance that was in force for a track of the provenance, if any."""
+    limit = _speed_limit(track)
+    if not limit:
+        return None
+    return f"{say_distance(limit['reach_m'])} in {say_duration(limit['typical_lag_s'])}"
+
+
+def _speed_limit(track: Mapping[str, Any]) -> Mapping[str, Any]:
+    limit = track["learned"].get("speed_cap", {})
+    return limit if limit.get("reach_m") and limit.get("typical_lag_s") else {}
+
+
+def _screening(counts: Mapping[str, int]) -> Iterable[str]:
+    found = [f"{counts[status]:,} {words}" for status, words in SET_ASIDE.items() if counts[status]]
+    if found:
+        yield f"Unusable records were set aside first: {_join(found)}."
+
+
+def _detectors(provenance: Mapping[str, Any]) -> Iterable[str]:
+    detectors = [_detector(settings) for settings in provenance["detectors"].values()]
+    yield f"Fixes were judged by {_join(detectors)}."
+    if rule := provenance["consensus"]:
+        yield (
+            "The detectors ran in an iterative cascade, following the R package move2utils, and "
+            f"were combined by {RULES.get(rule, 'a rule of our own')}."
+        )
+
+
+def _detector(settings: Mapping[str, Any]) -> str:
+    name = settings["class"]
+    words, source = DETECTORS.get(name, ("a detector of our own", None))
+    given = ", ".join(
+        f"{key} set for each track" if isinstance(value, Mapping) else f"{key} = {value}"
+        for key, value in settings.items()
+        if key != "class" and value is not None
+    )
+    label = f"{name}: {given}" if given else name
+    return f"{words} ({label}; {source})" if source else f"{words} ({label})"
+
+
+def _limits(provenance: Mapping[str, Any]) -> Iterable[str]:
+    reference = provenance["reference_fixes"]
+    source = _count(reference, "reference fix") if reference else "each track itself"
+    states = ", for each behavioural state" if provenance["state"] else ""
+    yield f"Limits that were not given were learned from {source}{states}."
+    if provenance["detectors"].get("speed_cap", {}).get("mass"):
+        yield "Top speeds were derived from body mass in kilograms (Hirt et al. 2017)."
+    tracks = sorted(
+        filter(_speed_limit, provenance["tracks"].values()),
+        key=lambda track: _speed_limit(track)["reach_m"] / _speed_limit(track)["typical_lag_s"],
+    )
+    if tracks:
+        low, high = reach_in_words(tracks[0]), reach_in_words(tracks[-1])
+        span = f"was {low}" if low == high else f"ranged from {low} to {high} among tracks"
+        yield f"At the median sampling interval, the limit on distance {span}."
+
+
+def _outcome(provenance: Mapping[str, Any]) -> Iterable[str]:
+    kept, outliers = provenance["counts"]["kept"], provenance["counts"]["outlier"]
+    if any((review := provenance["overrides"]).values()):
+        yield (
+            f"On visual review, we chose to keep {_count(review['keep'], 'fix')} and to remove "
+            f"{review['remove']:,}, whatever the detectors found."
+        )
+    share = f" ({100 * outliers / (kept + outliers):.3g}% of the usable fixes)" if outliers else ""
+    yield f"In all, we removed {_count(outliers, 'outlier')}{share} and kept {_count(kept, 'fix')}."
+
+
+def _count(number: int, noun: str) -> str:
+    plural = "es" if noun.endswith("x") else "s"
+    return f"{number:,} {noun}{'' if number == 1 else plural}"
+
+
+def _join(items: Sequence[str]) -> str:
+    return items[0] if len(items) == 1 else f"{', '.join(items[:-1])} and {items[-1]}"

@@ -1,0 +1,136 @@
+// Speed against time. Zooming it picks out the same period on the map.
+
+const MARGIN = { left: 62, right: 14, top: 24, bottom: 24 };
+const MINUTE = 60e3,
+  HOUR = 60 * MINUTE,
+  DAY = 24 * HOUR,
+  MONTH = 30.4 * DAY;
+const TIME_STEPS = [
+  ...[1, 5, 15, 30].flatMap((n) => [n * 1000, n * MINUTE]),
+  ...[1, 3, 6, 12].map((n) => n * HOUR),
+  ...[1, 2, 7, 14].map((n) => n * DAY),
+].sort((a, b) => a - b);
+const SHORTEST_PERIOD_MS = 10e3;
+
+/** Round times, with their labels, at least `apart` milliseconds apart. */
+function* timeTicks(from, to, apart) {
+  const step = TIME_STEPS.find((size) => size >= apart);
+  if (step) {
+    for (let time = Math.ceil(from / step) * step; time <= to; time += step) {
+      const text = sayTime(time);
+      yield [time, time % DAY ? text.slice(11, step < MINUTE ? 19 : 16) : text.slice(0, 10)];
+    }
+    return;
+  }
+  const months = [1, 2, 3, 6].find((n) => n * MONTH >= apart) ?? 12 * Math.ceil(apart / MONTH / 12);
+  const year = new Date(from).getUTCFullYear();
+  for (let month = 0, time; (time = Date.UTC(year, month)) <= to; month += months) {
+    if (time >= from) yield [time, sayTime(time).slice(0, months < 12 ? 7 : 4)];
+  }
+}
+
+class SpeedChart extends Panel {
+  /** Take the axes' full extent from the fixes on show. */
+  fit() {
+    const { time, logSpeed, shownTracks } = this.review;
+    const from = Math.min(...shownTracks.map(({ start }) => time[start]));
+    const to = Math.max(...shownTracks.map(({ stop }) => time[stop - 1]));
+    const margin = Math.max((to - from) / 80, SHORTEST_PERIOD_MS);
+    this.whole = [from - margin, to + margin];
+    const speeds = logSpeed.subarray(shownTracks[0].start, shownTracks.at(-1).stop);
+    this.slowest = speeds.reduce((a, b) => Math.min(a, b)) - 0.5;
+    this.fastest = speeds.reduce((a, b) => Math.max(a, b)) + 0.5;
+  }
+
+  get period() {
+    return this.review.period ?? this.whole;
+  }
+  get msAPixel() {
+    return (this.period[1] - this.period[0]) / (this.width - MARGIN.left - MARGIN.right);
+  }
+  xAt(time) {
+    return MARGIN.left + (time - this.period[0]) / this.msAPixel;
+  }
+  yAt(logSpeed) {
+    const share = (this.fastest - logSpeed) / (this.fastest - this.slowest);
+    return MARGIN.top + share * (this.height - MARGIN.top - MARGIN.bottom);
+  }
+  px(fix) {
+    return this.xAt(this.review.time[fix]);
+  }
+  py(fix) {
+    return this.yAt(this.review.logSpeed[fix]);
+  }
+  holds(x) {
+    return x >= MARGIN.left && x <= this.width - MARGIN.right;
+  }
+
+  show(from, span) {
+    const [first, last] = this.whole;
+    from = clamp(from, first, last - span);
+    this.review.set({ period: span < last - first ? [from, from + span] : null });
+  }
+
+  pan(dx) {
+    this.show(this.period[0] - dx * this.msAPixel, this.period[1] - this.period[0]);
+  }
+
+  zoom(factor, x) {
+    const [from, to] = this.period,
+      span = Math.max((to - from) / factor, SHORTEST_PERIOD_MS);
+    const pivot = from + (x - MARGIN.left) * this.msAPixel;
+    this.show(pivot - ((pivot - from) * span) / (to - from), span);
+  }
+
+  frameFixes(first, last) {
+    const { time } = this.review,
+      margin = Math.max((time[last] - time[first]) / 40, 5000);
+    this.show(time[first] - margin, time[last] - time[first] + 2 * margin);
+  }
+
+  click(fix) {
+    this.review.set({ selected: fix, ...(fix !== null && { focus: [fix, fix] }) });
+  }
+
+  paint(pen, stride) {
+    const { review } = this;
+    this.paintAxes(pen);
+    const [from, to] = this.period,
+      { shownTracks } = review;
+    const times = review.time.subarray(shownTracks[0].start, shownTracks.at(-1).stop);
+    const visible = times.reduce((count, time) => count + (time >= from && time <= to), 0);
+    for (const track of shownTracks) {
+      pen.fillStyle = track.colour;
+      pen.globalAlpha = review.standsOut(track) ? 0.85 : FADED;
+      this.paintDots(
+        pen,
+        track,
+        visible < DRAFT_FIXES ? 1 : stride,
+        clamp(80 / Math.sqrt(visible), 1.2, 4),
+      );
+    }
+    this.paintMarkers(pen, (fix) => [this.px(fix), this.py(fix)]);
+  }
+
+  paintAxes(pen) {
+    const right = this.width - MARGIN.right,
+      bottom = this.height - MARGIN.bottom;
+    pen.fillStyle = SOFT;
+    pen.fillText("Speed (m/s)", 12, 16);
+    pen.textAlign = "right";
+    const days = new Set(this.period.map((time) => sayTime(time).slice(0, 10)));
+    pen.fillText(`${[...days].join(" to ")}, UTC`, right, 16);
+    const decades = Math.ceil(16 / (this.yAt(0) - this.yAt(1)));
+    for (let power = Math.ceil(this.slowest); power <= this.fastest; power += decades) {
+      const y = Math.round(this.yAt(power)) + 0.5;
+      strokeLine(pen, GRID, MARGIN.left, y, right, y);
+      pen.fillText(sayCount(10 ** power), MARGIN.left - 7, y + 4);
+    }
+    pen.textAlign = "center";
+    for (const [time, text] of timeTicks(...this.period, 85 * this.msAPixel)) {
+      const x = Math.round(this.xAt(time)) + 0.5;
+      strokeLine(pen, GRID, x, MARGIN.top, x, bottom);
+      if (x < right - 18) pen.fillText(text, x, bottom + 15);
+    }
+  }
+}

@@ -1,0 +1,45 @@
+import pandas as pd
+
+import movecleaner as mc
+from movecleaner.tracks.units import say_distance
+
+
+def test_the_default_run_is_described_and_cited(gdf):
+    cleaned = pd.concat([gdf, gdf.head(2)]).move.clean_track()
+    paragraph, *references = cleaned.move.methods.split("\n\n")
+    assert (
+        f"402 records from 2 tracks with the Python package movecleaner (version {mc.__version__})"
+        in paragraph
+    )
+    assert "set aside first: 2 duplicated." in paragraph
+    assert "removed 1 outlier (0.25% of the usable fixes) and kept 399 fixes." in paragraph
+    for settings in cleaned.move.provenance["detectors"].values():
+        assert settings["class"] in paragraph
+    for track in cleaned.move.provenance["tracks"].values():
+        assert f"{say_distance(track['learned']['speed_cap']['reach_m'])} in 10 min" in paragraph
+    assert [reference.split(",")[0] for reference in references] == ["Bjørneraas", "Horne"]
+    assert "our own" not in paragraph
+
+
+def test_settings_and_a_review_are_stated(gdf):
+    fix = gdf.iloc[[7]]
+    overrides = fix.assign(lon=fix.geometry.x, lat=fix.geometry.y, action="remove")
+    text = gdf.move.clean_track(
+        mass={"ada": 3, "bo": 4}, mode="flying", consensus="majority", overrides=overrides
+    ).move.methods
+    for words in ("mass set for each track", "mode = flying", "majority vote", "Hirt, M. R."):
+        assert words in text
+    assert "to keep 0 fixes and to remove 1," in text
+
+
+def test_a_users_own_detector_is_named_and_no_cascade_is_claimed(gdf):
+    class Offshore(mc.Detector):
+        kind = "geometric"
+
+        def detect(self, track):
+            return track.lon, track.lon < 0
+
+    text = gdf.move.flag_outliers(Offshore()).move.methods
+    assert "a detector of our own (Offshore)" in text
+    assert "cascade" not in text
+    assert "removed 0 outliers and kept 400 fixes" in text
