@@ -1,10 +1,85 @@
 """``movecleaner clean``."""
 
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import pandas as pd
+import typer
+
 from movecleaner.cli import shared
+from movecleaner.errors import InputError
+from movecleaner.io.writing import check_output
+
+if TYPE_CHECKING:
+    from geopandas import GeoDataFrame
+
+
+def _writing(help: str, *flags: str) -> Any:
+    return typer.Option(*flags, help=help, metavar="FILE", rich_help_panel="Writing")
+
+
+def _cleaning(help: str, metavar: str, *flags: str) -> Any:
+    return typer.Option(*flags, help=help, metavar=metavar, rich_help_panel="Cleaning")
+
+
+Outputs = Annotated[
+    list[Path] | None,
+    _writing(
+        "The cleaned tracks: .gpkg, .parquet, .geojson, .fgb, .shp, .gpx, .kml or .csv. "
+        "Can be repeated.",
+        "--output",
+        "-o",
+    ),
+]
+Report = Annotated[Path | None, _writing("A page on which to review what was removed (.html).")]
+Movebank = Annotated[Path | None, _writing("Your table, with its outliers marked for Movebank.")]
+SaveSettings = Annotated[Path | None, _writing("This run's settings, for --settings (.toml).")]
+SettingsFile = Annotated[
+    Path | None,
+    _cleaning("Saved settings, which may differ by animal. Options outrank them.", "FILE"),
+]
+VMax = Annotated[float | None, _cleaning("A top speed, in m/s.", "SPEED", "--v-max", "--vmax")]
+Mass = Annotated[float | None, _cleaning("Body mass, from which a top speed follows.", "KG")]
+Mode = Annotated[str | None, _cleaning("With --mass: flying, running or swimming.", "WORD")]
+State = Annotated[str | None, _cleaning("The column of behavioural states.", "COLUMN")]
+Detectors = Annotated[
+    list[str] | None,
+    _cleaning("A detector, such as bridge, in place of the usual five. Can be repeated.", "NAME"),
+]
+Consensus = Annotated[
+    str | None,
+    _cleaning("class_aware (the default), strict, majority, any or weighted_evidence.", "RULE"),
+]
+Reference = Annotated[Path | None, _cleaning("Good tracks to learn the limits from.", "FILE")]
+Deployments = Annotated[Path | None, _cleaning("When each tag was put on and came off.", "FILE")]
+Overrides = Annotated[
+    list[Path] | None,
+    _cleaning("Choices saved from the review page. Can be repeated; later files win.", "FILE"),
+]
+Jobs = Annotated[int | None, _cleaning("Tracks to clean at once; -1 uses every core.", "N")]
 
 
 def clean(
+    context: typer.Context,
     files: shared.Files,
+    output: Outputs = None,
+    report: Report = None,
+    movebank: Movebank = None,
+    save_settings: SaveSettings = None,
+    overwrite: shared.Overwrite = False,
+    settings: SettingsFile = None,
+    v_max: VMax = None,
+    mass: Mass = None,
+    mode: Mode = None,
+    state: State = None,
+    detector: Detectors = None,
+    consensus: Consensus = None,
+    reference: Reference = None,
+    deployments: Deployments = None,
+    overrides: Overrides = None,
+    jobs: Jobs = None,
     time: shared.Time = None,
     track: shared.Track = None,
     lon: shared.Lon = None,
@@ -13,16 +88,70 @@ def clean(
     dayfirst: shared.Dayfirst = None,
     tz: shared.Tz = "UTC",
 ) -> None:
-    """Find the outliers and the unusable rows of every track."""
-    from movecleaner.cascade.cascade import Cascade
-    from movecleaner.cascade.run import judge_table
+    """Remove the outliers and the unusable rows of every track, and say why."""
+    from movecleaner.io.cleaning import clean_table
+    from movecleaner.io.export import export, export_paths
+    from movecleaner.io.files import list_files
+    from movecleaner.io.movebank import check_hand_back, hand_back
     from movecleaner.io.read import read
+    from movecleaner.io.settings import Settings, make_detector
+    from movecleaner.views.report import check_report_path, write_report
 
     with shared.plain_messages():
+        tz_given = getattr(context.get_parameter_source("tz"), "name", "") != "DEFAULT"
+        saved = Settings.load(settings) if settings else Settings()
+        run = Settings(
+            saved.read
+            | _given(time=time, track=track, lon=lon, lat=lat, crs=crs, dayfirst=dayfirst)
+            | _given(tz=tz if tz_given else None),
+            saved.clean
+            | _given(v_max=v_max, mass=mass, mode=mode, state=state, consensus=consensus)
+            | _given(reference=reference, deployments=deployments, overrides=overrides or None)
+            | _given(detectors=[make_detector(name) for name in detector] if detector else None),
+        )
+        run.check()
+        sources = list_files(files)
+        targets = [part for path in output or [] for part in export_paths(path)]
+        targets += filter(None, [report, movebank and check_hand_back(movebank), save_settings])
+        _check_targets(targets, overwrite, [*sources, *run.files(), *filter(None, [settings])])
+        if report:
+            check_report_path(report, overwrite)
+
         with shared.progress_bar("Reading"):
-            table = read(
-                files[0] if len(files) == 1 else files, time, track, lon, lat, crs, dayfirst, tz
-            )
+            table = read(sources, **run.read)
         with shared.progress_bar("Cleaning") as progress:
-            judged = judge_table(table, Cascade(), progress=progress)
-        shared.print_table(judged.move.summary()[["rows", "kept", "outliers", "unusable"]])
+            judged = clean_table(table, **run.clean, remove=False, n_jobs=jobs, progress=progress)
+        _print_counts(judged)
+        with shared.progress_bar("Writing"):
+            for path in output or []:
+                export(judged, path, overwrite)
+            if movebank:
+                hand_back(judged, movebank, sources, overwrite)
+            if save_settings:
+                run.save(save_settings, overwrite)
+            if report:
+                write_report(judged, report, overwrite)
+        written = ", ".join(str(path) for path in targets if path.expanduser().exists())
+        shared.say(f"Wrote {written}." if written else "Nothing was written. Add -o cleaned.gpkg.")
+
+
+def _given(**options: Any) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if value is not None}
+
+
+def _check_targets(targets: list[Path], overwrite: bool, inputs: list[Path]) -> None:
+    places = [check_output(path, overwrite, inputs).resolve() for path in targets]
+    for path, place in zip(targets, places, strict=True):
+        if places.count(place) > 1:
+            raise InputError(f"Two outputs would be written to {path}. Give each its own name.")
+
+
+def _print_counts(judged: GeoDataFrame) -> None:
+    from movecleaner.tracks.describe import counts
+
+    table = counts(judged, judged["fix_status"].cat.codes.to_numpy())
+    if len(table) > 1:
+        table = pd.concat([table, table.sum().to_frame("(all)").T])
+    # Two short lines for each class keep the table within a terminal's width.
+    table.columns = table.columns.str.replace("_", "\n")
+    shared.print_table(table.rename_axis("track"))

@@ -1,5 +1,6 @@
 """Export a track to the format that a file's name asks for."""
 
+from os import PathLike
 from pathlib import Path
 
 import geopandas as gpd
@@ -31,7 +32,7 @@ SHAPEFILE_PARTS = (".shx", ".dbf", ".prj", ".cpg")
 SHAPEFILE_INDEXES = (".qix", ".sbn", ".sbx")
 
 
-def export(table: gpd.GeoDataFrame, path: str | Path, overwrite: bool = False) -> Path:
+def export(table: gpd.GeoDataFrame, path: str | PathLike[str], overwrite: bool = False) -> Path:
     """Write every row of a table, the kept ones apart from the others, and return the path."""
     check_points(table)
     path = check_output(export_paths(path)[0], overwrite)
@@ -55,7 +56,7 @@ def export(table: gpd.GeoDataFrame, path: str | Path, overwrite: bool = False) -
     return path
 
 
-def export_paths(path: str | Path) -> list[Path]:
+def export_paths(path: str | PathLike[str]) -> list[Path]:
     """Return every file that an export to `path` may write, the main one first."""
     path = Path(path).expanduser()
     suffix = path.suffix.lower()

@@ -78,7 +78,7 @@ def parse_record(text: str | None) -> Record | None:
         return None
     if version > FORMAT_VERSION:
         raise InputError(
-            f"This file was exported in format {version}, by a newer movecleaner. Upgrade to read it."
+            f"It was exported in format {version}, by a newer movecleaner. Upgrade to read it."
         )
     return record
 

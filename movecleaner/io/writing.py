@@ -13,13 +13,15 @@ from movecleaner.errors import InputError
 _is_input: dict[Path, bool] = {}
 
 
-def protect(path: str | Path) -> None:
+def protect(path: str | os.PathLike[str]) -> None:
     """Note that a file was read, so that not even ``overwrite=True`` replaces it."""
     _is_input.setdefault(Path(path).expanduser().resolve(), True)
 
 
 def check_output(
-    path: str | Path, overwrite: bool = False, inputs: Iterable[str | Path] = ()
+    path: str | os.PathLike[str],
+    overwrite: bool = False,
+    inputs: Iterable[str | os.PathLike[str]] = (),
 ) -> Path:
     """Return `path`, or raise if it cannot or may not be written. Call this before long work."""
     path = Path(path).expanduser()
@@ -42,7 +44,7 @@ def check_output(
 
 
 @contextmanager
-def writing(path: str | Path, overwrite: bool = False) -> Iterator[Path]:
+def writing(path: str | os.PathLike[str], overwrite: bool = False) -> Iterator[Path]:
     """Yield a temporary path, which becomes `path` if the block ends without an error.
 
     It has the same name, in a folder of its own. Files written beside it, such as the parts of a

@@ -48,7 +48,7 @@ def assert_same(back, table, metres=0.01):
 @pytest.mark.parametrize("suffix", LAYERED)
 def test_a_layered_format_reads_back_whole(judged, tmp_path, suffix):
     path = export(judged, tmp_path / f"out{suffix}")
-    back = read_export(path)
+    back = mc.read(path)
     assert_same(back, judged)
     assert back.move.provenance == judged.move.provenance
     assert list(tmp_path.iterdir()) == [path]
@@ -57,9 +57,11 @@ def test_a_layered_format_reads_back_whole(judged, tmp_path, suffix):
 @pytest.mark.parametrize("suffix", SINGLE)
 def test_a_single_table_holds_the_kept_rows_and_a_second_file_the_others(judged, tmp_path, suffix):
     path = export(judged, tmp_path / f"out{suffix}")
-    assert_same(read_export(path), judged.drop(REMOVED_ROWS))
+    assert_same(mc.read(path), judged.drop(REMOVED_ROWS))
     assert_same(read_export(tmp_path / f"out_removed{suffix}"), judged.loc[REMOVED_ROWS])
-    assert read_export(path).move.provenance == judged.move.provenance
+    both = mc.read([path, tmp_path / f"out_removed{suffix}"])
+    assert_same(both, pd.concat([judged.drop(REMOVED_ROWS), judged.loc[REMOVED_ROWS]]))
+    assert both.move.provenance == judged.move.provenance
     assert set(tmp_path.iterdir()) == set(export_paths(path))
 
 
@@ -172,6 +174,14 @@ def test_a_csv_gives_the_geometry_as_its_position_and_not_a_stale_column(gdf, tm
     written = pd.read_csv(export(table, tmp_path / "out.csv"))
     assert list(written.columns[2:]) == ["location-long", "original_location-lat", "lat"]
     np.testing.assert_allclose(written["lat"], gdf.geometry.y)
+
+
+def test_a_csv_that_was_saved_again_reads_as_any_other(judged, tmp_path):
+    path = export(judged.replace({"track_id": {"ada": "=1+1"}}), tmp_path / "out.csv")
+    pd.read_csv(path).to_csv(path, sep=";", decimal=",", index=False)
+    back = mc.read(path)
+    assert back.move.summary()["kept"].to_dict() == {"=1+1": 198, "bo": 199}
+    assert back["flagged_by_bridge"].dtype == bool
 
 
 def test_a_name_stays_text_in_kml_and_in_its_balloons(tmp_path):

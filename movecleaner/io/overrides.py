@@ -1,0 +1,84 @@
+"""Read a reviewer's choices, as the review page saved them or as Excel saved them again."""
+
+from os import PathLike
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+
+from movecleaner.cascade.overrides import ACTIONS, OVERRIDE_COLUMNS, SAME_PLACE_M
+from movecleaner.errors import InputError
+from movecleaner.io.cells import to_numbers
+from movecleaner.io.spreadsheet import match_names, unescape_formulas
+from movecleaner.io.tables import read_text_table
+from movecleaner.io.times import parse_times
+from movecleaner.io.writing import protect
+from movecleaner.tracks import columns
+from movecleaner.tracks.geodesy import to_xyz
+from movecleaner.tracks.positions import lon_lat
+from movecleaner.tracks.study import track_codes
+
+
+def read_overrides(path: str | PathLike[str], table: gpd.GeoDataFrame) -> pd.DataFrame:
+    """Return the choices in a file.
+
+    Excel turns ``007`` into ``7``, drops the seconds of a time, and may put day or month first.
+    The fixes of `table` tell what was meant.
+    """
+    protect(path)
+    cells = read_text_table(path)
+    if not all(columns.named(cells, name) for name in OVERRIDE_COLUMNS):
+        raise InputError(
+            f"Overrides need the columns {', '.join(OVERRIDE_COLUMNS)}, "
+            f"but {path} has {columns.describe_columns(cells)}."
+        )
+    names, times, lon, lat, action = (cells[columns.named(cells, n)[0]] for n in OVERRIDE_COLUMNS)
+    track, known = track_codes(columns.track_ids(table))
+    choices = pd.DataFrame(
+        {
+            "track_id": match_names(unescape_formulas(names), known),
+            "lon": to_numbers(unescape_formulas(lon)),
+            "lat": to_numbers(unescape_formulas(lat)),
+            "action": action.str.strip().str.lower(),
+        }
+    )
+    if choices.empty:
+        return choices.assign(timestamp=times)
+
+    fixes = pd.DataFrame(dict(zip(("lon", "lat"), lon_lat(table), strict=True)))
+    fixes["track_id"] = np.array([*known, None])[track]
+    fixes["timestamp"] = columns.utc_times(table).array
+    readings = [choices.assign(timestamp=parse_times(times, dayfirst=d)) for d in (True, False)]
+    choices, meant = max(
+        ((reading, _times_meant(reading, fixes)) for reading in readings),
+        key=lambda pair: (len(pair[1]), pair[0]["timestamp"].count()),
+    )
+    faulty = choices.isna().any(axis="columns") | ~choices["action"].isin(ACTIONS)
+    if faulty.any():
+        raise InputError(
+            f"The override {', '.join(cells.loc[faulty.idxmax()])} in {path} cannot be read. Each "
+            "needs a track, a time such as 2024-03-31T14:05:00Z, a longitude, a latitude, and "
+            "'keep' or 'remove'."
+        )
+    no_seconds = ~times.str.contains(r"\d:\d\d:\d")
+    choices["timestamp"] = choices["timestamp"].dt.as_unit("us")
+    choices.update(meant[no_seconds[meant.index]].dt.as_unit("us").to_frame("timestamp"))
+    return choices
+
+
+def _times_meant(choices: pd.DataFrame, fixes: pd.DataFrame) -> pd.Series:
+    """Return the time of the fix at each choice's place and in its minute, if there is but one."""
+    choices, fixes = (
+        rows.dropna().assign(minute=lambda r: r["timestamp"].dt.floor("min").dt.as_unit("s"))
+        for rows in (choices, fixes)
+    )
+    pairs = choices.reset_index(names="choice").merge(
+        fixes, on=["track_id", "minute"], suffixes=("", "_fix")
+    )
+    given, found = pairs[["lon", "lat"]], pairs[["lon_fix", "lat_fix"]]
+    offsets = to_xyz(*given.to_numpy().T) - to_xyz(*found.to_numpy().T)
+    pairs["apart_m"] = np.linalg.norm(offsets, axis=1)
+    nearest = pairs["apart_m"] == pairs.groupby("choice")["apart_m"].transform("min")
+    pairs = pairs[nearest & (pairs["apart_m"] <= SAME_PLACE_M)]
+    pairs = pairs.drop_duplicates(["choice", "timestamp_fix"]).drop_duplicates("choice", keep=False)
+    return pairs.set_index("choice")["timestamp_fix"]

@@ -1,0 +1,175 @@
+"""A run's settings, in a TOML file. Its keys are a stored format: see docs/command.md."""
+
+import os
+import tomllib
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import tomli_w
+
+import movecleaner
+from movecleaner.cascade.cascade import Cascade
+from movecleaner.detectors.base import Detector
+from movecleaner.errors import InputError
+from movecleaner.io.writing import writing
+from movecleaner.tracks.columns import plain_name
+from movecleaner.tracks.study import track_name
+
+FORMAT_VERSION = 1
+FILES = ("reference", "overrides", "deployments")
+CASCADE = ("detectors", "consensus", "v_max", "mass", "mode")
+# Each key's types. `Cascade` checks the values of its own.
+KEYS: dict[str, dict[str, Any]] = {
+    "read": dict.fromkeys(("time", "track", "lon", "lat", "tz"), str)
+    | {"crs": str | int, "dayfirst": bool},
+    "clean": dict.fromkeys(CASCADE, object)
+    | dict.fromkeys(("state", *FILES), str)
+    | {"detectors": list, "overrides": str | list},
+}
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The settings of a run, to save and to use again, here or with ``--settings``.
+
+    Parameters
+    ----------
+    read : dict, optional
+        Arguments of `read`.
+    clean : dict, optional
+        Arguments of `clean_track`. Give ``state`` as a column's name, and ``reference``,
+        ``overrides`` and ``deployments`` as paths.
+
+    Examples
+    --------
+    >>> _ = mc.Settings(clean={"v_max": {"ada": 5, "bo": 8}}).save("run.toml")
+    >>> settings = mc.Settings.load("run.toml")
+    >>> len(gdf.move.clean_track(**settings.clean))
+    399
+    """
+
+    read: dict[str, Any] = field(default_factory=dict)
+    clean: dict[str, Any] = field(default_factory=dict)
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> Self:
+        """Read a TOML file. The paths in it start from its own folder."""
+        path = Path(path).expanduser()
+        try:
+            stored = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        except OSError as error:
+            raise InputError(f"{path} cannot be opened: {error.strerror}.") from error
+        except ValueError as error:
+            raise InputError(
+                f"{path} is not TOML in UTF-8: {error}. Put text in quotes, write decimals with "
+                "a point, and paths with forward slashes."
+            ) from error
+        if (version := stored.pop("format", FORMAT_VERSION)) != FORMAT_VERSION:
+            raise InputError(f"{path} is in format {version!r}. Upgrade movecleaner to read it.")
+        _check_keys(stored)
+        clean = stored.get("clean", {})
+        if "detectors" in clean:
+            clean["detectors"] = [make_detector(entry) for entry in clean["detectors"]]
+        clean |= _with_files(clean, lambda name: path.parent / Path(str(name)).expanduser())
+        return cls(stored.get("read", {}), clean)
+
+    def save(self, path: str | os.PathLike[str], overwrite: bool = False) -> Path:
+        """Write a TOML file, and return its path."""
+        path = Path(path).expanduser()
+        clean = self.clean | _with_files(self.clean, lambda name: _relative(name, path.parent))
+        stored = {"read": _plain(self.read, "read"), "clean": _plain(clean, "clean")}
+        _check_keys(stored)
+        heading = f"# Settings saved by movecleaner {movecleaner.__version__}\n"
+        with writing(path, overwrite) as draft:
+            text = tomli_w.dumps({"format": FORMAT_VERSION, **stored})
+            draft.write_text(heading + text, encoding="utf-8")
+        return path
+
+    def check(self) -> None:
+        """Raise `InputError` if a parameter of the cascade is out of range."""
+        Cascade(**{key: self.clean[key] for key in CASCADE if key in self.clean}).check_parameters()
+
+    def files(self) -> list[Path]:
+        """Return the files that the settings name."""
+        found: list[Path] = []
+        _with_files(self.clean, lambda name: found.append(Path(name)))
+        return found
+
+
+def make_detector(entry: str | Mapping[str, Any]) -> Detector:
+    """Return the detector of a name, or of a table of its ``class`` and its parameters.
+
+    >>> make_detector("speed-cap"), make_detector({"class": "Detour", "k": 2})
+    (SpeedCap(), Detour(k=2))
+    """
+    parameters = dict(entry) if isinstance(entry, Mapping) else {"class": entry}
+    name = parameters.pop("class", None)
+    for public in dir(movecleaner):
+        if public.lower() == plain_name(name).replace("_", "") and (kind := _detector(public)):
+            if unknown := set(parameters) - set(allowed := kind().get_params()):
+                raise InputError(
+                    f"{public} has no parameter {unknown.pop()!r}. It has {', '.join(allowed)}."
+                )
+            return kind(**parameters)
+    names = [public for public in dir(movecleaner) if _detector(public)]
+    raise InputError(f"There is no detector {name!r}. Give one of {', '.join(names)}.")
+
+
+def _detector(name: str) -> type[Detector] | None:
+    found = getattr(movecleaner, name, None)
+    is_detector = isinstance(found, type) and issubclass(found, Detector)
+    return found if is_detector and found not in (Detector, Cascade) else None
+
+
+def _check_keys(stored: Mapping[str, Any]) -> None:
+    for section, values in stored.items():
+        if section not in KEYS or not isinstance(values, dict):
+            raise InputError(f"The settings have {section!r} outside [read] and [clean]. Move it.")
+        for key, value in values.items():
+            if key not in KEYS[section]:
+                raise InputError(
+                    f"[{section}] has no setting {key!r}. It has {', '.join(KEYS[section])}."
+                )
+            if not isinstance(value, KEYS[section][key]):
+                kind = {"dayfirst": "true or false", "detectors": "a list"}.get(key, "text")
+                raise InputError(f"The setting {key} is {value!r}. Give {kind}.")
+
+
+def _with_files(clean: Mapping[str, Any], change: Any) -> dict[str, Any]:
+    """Return the settings that name files, with `change` of each file's name."""
+    given = {key: clean[key] for key in FILES if key in clean}
+    return {
+        key: [change(name) for name in value] if isinstance(value, list | tuple) else change(value)
+        for key, value in given.items()
+        if isinstance(value, str | os.PathLike | list | tuple)
+    }
+
+
+def _relative(name: str | Path, folder: Path) -> str:
+    """Return a path from `folder`, so that a project can be moved or shared."""
+    path = Path(name).expanduser().resolve()
+    with suppress(ValueError):  # On another drive.
+        path = Path(os.path.relpath(path, folder.resolve()))
+    return path.as_posix()
+
+
+def _plain(value: Any, key: str) -> Any:
+    """Return `value` in the types of TOML."""
+    if isinstance(value, np.generic):
+        value = value.item()
+    if isinstance(value, str | int | float):
+        return value
+    if isinstance(value, list | tuple):
+        return [_plain(item, key) for item in value]
+    if isinstance(value, Detector) and _detector(type(value).__name__) is type(value):
+        return {"class": type(value).__name__, **_plain(value.get_params(deep=False), key)}
+    if hasattr(value, "items") and key not in ("state", *FILES):
+        return {track_name(k): _plain(item, k) for k, item in value.items() if item is not None}
+    raise InputError(
+        f"The setting {key} holds a {type(value).__name__}, which a file cannot. Settings hold "
+        "numbers, names, paths and movecleaner's own detectors."
+    )
