@@ -2,6 +2,7 @@
 
 import matplotlib
 import pytest
+from matplotlib import pyplot
 from samples import two_animals
 
 import movecleaner
@@ -12,6 +13,12 @@ matplotlib.use("Agg")
 @pytest.fixture
 def gdf():
     return two_animals()
+
+
+@pytest.fixture(autouse=True)
+def _close_figures():
+    yield
+    pyplot.close("all")
 
 
 @pytest.fixture(autouse=True)

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from movecleaner.detectors.gps_quality import GpsQuality as GpsQuality
     from movecleaner.detectors.joint_probability import JointProbability as JointProbability
     from movecleaner.detectors.speed_cap import SpeedCap as SpeedCap
+    from movecleaner.io.read import read as read
     from movecleaner.tracks.track import Track as Track
 
 __version__ = version("movecleaner")
@@ -33,6 +34,7 @@ _MODULES = {
     "JointProbability": "detectors.joint_probability",
     "SpeedCap": "detectors.speed_cap",
     "Track": "tracks.track",
+    "read": "io.read",
 }
 
 

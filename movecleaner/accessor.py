@@ -15,11 +15,17 @@ from movecleaner.errors import InputError
 from movecleaner.tracks import columns, verdicts
 
 if TYPE_CHECKING:
+    from datetime import timedelta
+    from os import PathLike
+    from pathlib import Path
+
     from geopandas import GeoDataFrame
+    from matplotlib.figure import Figure
     from numpy.typing import ArrayLike
 
     from movecleaner.cascade.consensus import Rule
     from movecleaner.detectors.base import Detector
+    from movecleaner.track_hmm.model import TrackHmm
 
 
 @pd.api.extensions.register_dataframe_accessor("move")
@@ -238,3 +244,185 @@ class MoveAccessor:
         """
         verdicts.require_verdicts(self._table, "kept()")
         return self._table[verdicts.is_kept(self._table)]
+
+    def regularize(self, step: str | timedelta, keep: str = "first") -> GeoDataFrame:
+        """Put each track on a regular grid of times, with gaps.
+
+        Times are rounded to the nearest multiple of `step` in UTC. A track whose fixes fall
+        midway between multiples, such as odd hours at ``"2h"``, gets its grid there instead.
+        No position is moved or made up; `smooth` estimates positions at regular times.
+
+        Parameters
+        ----------
+        step : str or timedelta
+            The time between rows, such as ``"10min"``, ``"6h"`` or ``"1D"``.
+        keep : {"first", "last", "nearest"}
+            Which of the fixes that share a slot to keep. The others are left out, as are
+            unusable rows and outliers.
+
+        Returns
+        -------
+        GeoDataFrame
+            A row for each track and step, sorted, on a new index. The time column holds the
+            slot's time, and ``original_time`` the fix's own. Where ``is_gap`` is true, all but
+            the track and the time is missing.
+
+        Examples
+        --------
+        >>> grid = gdf.drop(index=[3, 4]).move.regularize("10min")
+        >>> len(grid), int(grid["is_gap"].sum())
+        (400, 2)
+        """
+        from movecleaner.tracks.regularize import regularize
+
+        return regularize(self._table, step, keep)
+
+    @property
+    def methods(self) -> str:
+        """A paragraph on this table's run, with its references, for a paper's methods."""
+        from movecleaner.views.methods import methods_text
+
+        return methods_text(self.provenance)
+
+    def plot(self, tracks: Hashable | Sequence[Hashable] | None = None) -> Figure:
+        """Draw the map and speed against time, with any removed fixes marked by class.
+
+        Up to six tracks get a row each, and more share one. Fixes far from the rest are pointed
+        to from the map's edge. Error ellipses are drawn where the table has them.
+
+        Parameters
+        ----------
+        tracks : name or list of names, optional
+            The tracks to draw. By default, all.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+
+        Examples
+        --------
+        >>> figure = gdf.move.clean_track(remove=False).move.plot("ada")
+        >>> figure.savefig("ada.png")
+        """
+        from movecleaner.views.track_plot import plot_tracks
+
+        return plot_tracks(self._table, tracks)
+
+    def report(self, path: str | PathLike[str], overwrite: bool = False) -> Path:
+        """Write the review page: one file that works offline, and can be mailed.
+
+        A reviewer can restore and remove fixes on it, and save the choices for ``overrides=``.
+        The table must hold verdicts, from ``clean_track(remove=False)``.
+
+        Parameters
+        ----------
+        path : str or path
+            The file to write, ending in ``.html``.
+        overwrite : bool
+            Replace the file if it exists.
+
+        Returns
+        -------
+        Path
+            The file.
+
+        Examples
+        --------
+        >>> gdf.move.clean_track(remove=False).move.report("review.html").name
+        'review.html'
+        """
+        from movecleaner.views.report import write_report
+
+        return write_report(self._table, path, overwrite)
+
+    def export(self, path: str | PathLike[str], overwrite: bool = False) -> Path:
+        """Write the track for a GIS, with the kept rows apart from any removed ones.
+
+        GeoPackage, KML and GPX hold both. The other formats hold the kept rows, and the rest go
+        to ``NAME_removed``. `movecleaner.read` gives any of them back as it was.
+
+        Parameters
+        ----------
+        path : str or path
+            Ending in ``.gpkg``, ``.parquet``, ``.geojson``, ``.fgb``, ``.shp``, ``.gpx``,
+            ``.kml`` or ``.csv``.
+        overwrite : bool
+            Replace the file if it exists. A file that the data were read from is never replaced.
+
+        Returns
+        -------
+        Path
+            The file.
+
+        Examples
+        --------
+        >>> path = gdf.move.clean_track(remove=False).move.export("cleaned.gpkg")
+        >>> len(mc.read(path)), len(mc.read(path).move.kept())
+        (400, 399)
+        """
+        from movecleaner.io.export import export
+
+        return export(self._table, path, overwrite)
+
+    def fit_hmm(
+        self,
+        n_states: int = 2,
+        transition: str = "~ 1",
+        *,
+        formulas: Mapping[str, str] | None = None,
+        distributions: Mapping[str, str | None] | None = None,
+        interval: str | timedelta | None = None,
+        start: Mapping[str, ArrayLike] | None = None,
+        max_iter: int = 500,
+        random_state: int = 0,
+    ) -> TrackHmm:
+        """Find behavioural states in the steps and turns, with a hidden Markov model.
+
+        Clean the tracks first: one false step can take a state for itself.
+
+        Parameters
+        ----------
+        n_states : int
+            States are numbered from 1, by increasing mean step.
+        transition : str
+            What the switches between states depend on, in mgcv's syntax, such as
+            ``'~ s(hour, bs="cc", period=24) + s(ID, bs="re")'``. ``ID`` is the animal.
+        formulas : mapping of str to str, optional
+            Formulas for observation parameters, such as ``{"step.mean": "~ wind"}``.
+        distributions : mapping of str to str or None, optional
+            Changes to ``{"step": "gamma", "angle": "von_mises"}``: ``"weibull"``,
+            ``"wrapped_cauchy"``, ``"normal"`` for a column of your own, or None to leave one out.
+        interval : str or timedelta, optional
+            The time that one step lasts. By default, the usual time between fixes.
+        start : mapping of str to sequence, optional
+            Starting values for each state, such as ``{"step.mean": [20, 500]}`` (metres).
+        max_iter : int
+            The most iterations of any one search.
+        random_state : int
+            Seeds the draws behind intervals.
+
+        Returns
+        -------
+        TrackHmm
+            The fitted model. ``predict()`` gives the state of each of the table's rows; see also
+            ``summary()``, ``plot()``, ``plot_effect()`` and ``predict_parameters()``.
+
+        Examples
+        --------
+        >>> model = gdf.move.clean_track().move.fit_hmm(n_states=2)
+        >>> states = model.predict(gdf)
+        >>> states.index.equals(gdf.index)
+        True
+        """
+        from movecleaner.track_hmm.model import TrackHmm
+
+        return TrackHmm(
+            n_states,
+            transition,
+            formulas=formulas,
+            distributions=distributions,
+            interval=interval,
+            start=start,
+            max_iter=max_iter,
+            random_state=random_state,
+        ).fit(self._table)

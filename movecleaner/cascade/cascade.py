@@ -17,6 +17,7 @@ from movecleaner.detectors.detour import Detour
 from movecleaner.detectors.gps_quality import GpsQuality
 from movecleaner.detectors.joint_probability import JointProbability
 from movecleaner.detectors.speed_cap import SpeedCap
+from movecleaner.detectors.thresholds import Limits
 from movecleaner.errors import InputError, MissingColumnError
 from movecleaner.tracks.arrays import Mask
 from movecleaner.tracks.track import Track
@@ -131,50 +132,64 @@ class Cascade(Detector):
         for detector in fitted.values():
             tracks = [track.take(~run_detector(detector, track).flag) for track in tracks]
         fitted |= _fit({n: d for n, d in seats.items() if d.kind != "speed"}, tracks)
+        if seats and not fitted:
+            raise self._all_abstain()
         self.detectors_ = {name: fitted[name] for name in seats if name in fitted}
         self.state_limits_ = learn_state_limits(tracks)
         return self
 
     def detect(self, track: Track) -> Detection:
-        judgement = self.judge(track, explain=False)
+        judgement = self.judge(track)
         return Detection(judgement.score, judgement.is_outlier)
 
     def judge(self, track: Track, explain: bool = True) -> Judgement:
-        """Return the verdict on each fix, with the reasons unless `explain` is false."""
+        """Return the verdict on each fix, with scores, flags and reasons if `explain` is true."""
         judgement = Judgement.blank(len(track))
         if len(track) < MIN_JUDGED_FIXES or not self.detectors_:
             judgement.remarks.append(too_short(track))
             return judgement
         fixes = np.arange(len(track))
-        for _ in range(MAX_PASSES):
-            detections = self._detect_all(track)
+        for number in range(MAX_PASSES):
+            # Under the default rule, nothing that the others say can spare a fix beyond reach.
+            speed_suffices = number == 0 and not explain and self.consensus == "class_aware"
+            detections = self._detect_all(track, speed_suffices)
             evidence = gather(self.detectors_, detections, track, self.state_limits_)
-            convicted = self._convict(evidence)
-            judgement.record(fixes, evidence, convicted)
-            if not convicted.any():
-                break
+            convicted = self._convict(evidence, speed_first=number == 0)
+            judgement.convict(fixes, evidence, convicted)
             if explain:
+                judgement.weigh(fixes, evidence, convicted)
                 judgement.explain(fixes, track, self.detectors_, detections)
             fixes, track = fixes[~convicted], track.take(~convicted)
             if len(track) < MIN_JUDGED_FIXES:
                 return judgement
-        for name in detections:
-            if learned := self.detectors_[name].learned(track):
+            if not convicted.any():
+                break
+        for name, detector in self.detectors_.items():
+            if learned := detector.learned(track):
                 judgement.learned[name] = learned
-            judgement.remarks += self.detectors_[name].remarks(track)
+            judgement.remarks += detector.remarks(track)
         return judgement
 
-    def _detect_all(self, track: Track) -> dict[str, Detection]:
+    def _detect_all(self, track: Track, speed_suffices: bool) -> dict[str, Detection]:
         detections = {}
-        for name, detector in self.detectors_.items():
-            try:
-                detections[name] = run_detector(detector, track)
-            except MissingColumnError:
-                if len(self.seats()) == 1:
-                    raise
+        for is_speed in (True, False):
+            for name, detector in self.detectors_.items():
+                if (detector.kind == "speed") == is_speed:
+                    with suppress(MissingColumnError):
+                        detections[name] = run_detector(detector, track)
+            if speed_suffices and any(flag.any() for _, flag in detections.values()):
+                break
+        if not detections:
+            raise self._all_abstain()
         return detections
 
-    def _convict(self, evidence: Evidence) -> Mask:
+    def _all_abstain(self) -> InputError:
+        return InputError(
+            f"The table lacks the columns that {' and '.join(self.seats())} would read, so no fix "
+            "could be convicted. Add another detector, or rename the columns."
+        )
+
+    def _convict(self, evidence: Evidence, speed_first: bool) -> Mask:
         rule = self.consensus if callable(self.consensus) else RULES[self.consensus]
         convicted = np.asarray(rule(evidence))
         if convicted.shape != evidence.too_fast_for_state.shape or convicted.dtype != bool:
@@ -183,7 +198,9 @@ class Cascade(Detector):
                 f"{convicted.shape} ({convicted.dtype})."
             )
         beyond_reach = convicted & (evidence.votes("speed") > 0)
-        return expand_blocks(beyond_reach, evidence) if beyond_reach.any() else convicted
+        if not beyond_reach.any():
+            return convicted
+        return expand_blocks(beyond_reach if speed_first else convicted, evidence)
 
 
 def check_detector(detector: object) -> None:
@@ -204,16 +221,11 @@ def gather(
     detectors: dict[str, Detector],
     detections: dict[str, Detection],
     track: Track,
-    state_limits: Any,
+    state_limits: Limits | None,
 ) -> Evidence:
-    """Put detections on one scale, where just the flagged fixes score above 1."""
-    scores = {}
-    for name, (score, flag) in detections.items():
-        scores[name] = score.clip(0.0, 1.0)
-        scores[name][flag] = np.fmax(score[flag], np.nextafter(1.0, 2.0))
+    """Return the detections as the consensus rules see them."""
     return Evidence(
-        flags={name: detection.flag for name, detection in detections.items()},
-        scores=scores,
+        detections=detections,
         kinds={name: detectors[name].kind for name in detections},
         too_fast_for_state=too_fast_for_state(track, state_limits),
     )

@@ -6,6 +6,7 @@ from typing import TypeAlias
 
 import numpy as np
 
+from movecleaner.detectors.base import Detection
 from movecleaner.tracks.arrays import Floats, Ints, Mask, runs
 
 BLOCK_MIN_FIXES = 2
@@ -20,35 +21,41 @@ class Evidence(Mapping[str, Mask]):
 
     Attributes
     ----------
-    scores : mapping of str to ndarray
-        Each detector's scores, in multiples of its limit.
+    detections : mapping of str to Detection
+        Each detector's scores and flags.
     kinds : mapping of str to str
         Each detector's kind of evidence.
     too_fast_for_state : ndarray of bool
         The fixes that are too fast for their behavioural state, where states were given.
     """
 
-    flags: Mapping[str, Mask]
-    scores: Mapping[str, Floats]
+    detections: Mapping[str, Detection]
     kinds: Mapping[str, str]
     too_fast_for_state: Mask
 
     def __getitem__(self, name: str) -> Mask:
-        return self.flags[name]
+        return self.detections[name].flag
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self.flags)
+        return iter(self.detections)
 
     def __len__(self) -> int:
-        return len(self.flags)
+        return len(self.detections)
 
     def votes(self, *kinds: str) -> Ints:
         """Count the flags on each fix, from detectors of these kinds, or from all."""
         votes = np.zeros(len(self.too_fast_for_state), dtype=np.int16)
-        for name, flag in self.flags.items():
+        for name, flag in self.items():
             if not kinds or self.kinds[name] in kinds:
                 votes += flag
         return votes
+
+    def scaled_scores(self) -> Iterator[Floats]:
+        """Yield each detector's scores on one scale, where just the flagged fixes exceed 1."""
+        for score, flag in self.detections.values():
+            scaled = score.clip(0.0, 1.0)
+            scaled[flag] = np.fmax(score[flag], np.nextafter(1.0, 2.0))
+            yield scaled
 
 
 Rule: TypeAlias = Callable[[Evidence], Mask]
@@ -110,7 +117,7 @@ def any_flag(evidence: Evidence) -> Mask:
 def weighted_evidence(evidence: Evidence) -> Mask:
     """Convict where the logs of the scores add up to more than zero, and in blocks."""
     total = np.zeros(len(evidence.too_fast_for_state))
-    for score in evidence.scores.values():
+    for score in evidence.scaled_scores():
         total += np.nan_to_num(np.log2(score.clip(*np.exp2(EVIDENCE_RANGE))))
     return (total > 0) | blocks(evidence)
 

@@ -58,16 +58,19 @@ class Judgement:
         in_block = self.error_class == ERROR_CLASSES.index("block")
         return np.cumsum(np.diff(in_block, prepend=False) & in_block) * in_block
 
-    def record(self, fixes: Ints, evidence: Evidence, convicted: Mask) -> None:
-        """Note one pass, which saw the track's fixes at the positions `fixes`."""
+    def weigh(self, fixes: Ints, evidence: Evidence, convicted: Mask) -> None:
+        """Note the flags and scores of a pass, which saw the fixes at the positions `fixes`."""
         for name, flag in evidence.items():
             self.flags.setdefault(name, np.zeros(len(self.score), dtype=bool))[fixes] = flag
         # The mean suspicion lies between 0 and 1, so every outlier outranks every kept fix.
         total, judges = np.zeros(len(fixes)), np.zeros(len(fixes), dtype=np.int16)
-        for score in evidence.scores.values():
+        for score in evidence.scaled_scores():
             total += np.fmax(1 - 1 / (1 + score), 0.0)
             judges += ~np.isnan(score)
         self.score[fixes] = total / np.maximum(judges, 1) + convicted
+
+    def convict(self, fixes: Ints, evidence: Evidence, convicted: Mask) -> None:
+        """Give each fix that a pass has convicted its class."""
         if convicted.any():
             classes = error_classes(evidence)
             self.error_class[fixes[convicted]] = np.select(
@@ -89,7 +92,7 @@ class Judgement:
         detectors: Mapping[str, Detector],
         detections: Mapping[str, Detection],
     ) -> None:
-        """Give a reason for each fix that the pass just recorded has convicted."""
+        """Give a reason for each fix that the latest pass has convicted."""
         error_class = self.error_class[fixes]
         in_block = error_class == ERROR_CLASSES.index("block")
         groups = [range(start, stop) for start, stop in zip(*runs(in_block), strict=True)]

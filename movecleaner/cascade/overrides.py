@@ -43,6 +43,13 @@ def match_overrides(table: gpd.GeoDataFrame, overrides: pd.DataFrame) -> tuple[M
     return keep, remove
 
 
+def overrides_json(overrides: pd.DataFrame) -> str:
+    """Return every choice as ``[track, milliseconds since 1970, lon, lat, action]``."""
+    choices = _checked(overrides)
+    choices["track_id"] = choices["track_id"].map(track_name)
+    return choices[["track_id", "time", "lon", "lat", "action"]].to_json(orient="values")
+
+
 def _milliseconds(times: pd.Series) -> np.ndarray:
     """Return times as finely as GIS formats keep them."""
     return times.dt.tz_localize(None).to_numpy("datetime64[ms]").view(np.int64)

@@ -14,7 +14,7 @@ from sklearn.base import clone
 
 from movecleaner.cascade.cascade import Cascade, check_detector, gather, too_short
 from movecleaner.cascade.judgement import Judgement
-from movecleaner.cascade.overrides import match_overrides
+from movecleaner.cascade.overrides import match_overrides, overrides_json
 from movecleaner.cascade.provenance import provenance_json
 from movecleaner.cascade.result import verdict_table
 from movecleaner.detectors.base import Detector, run_detector
@@ -23,8 +23,9 @@ from movecleaner.tracks import columns
 from movecleaner.tracks.parallel import Progress, map_tracks
 from movecleaner.tracks.positions import check_points
 from movecleaner.tracks.study import split_tracks
+from movecleaner.tracks.tag_remarks import tag_remarks
 from movecleaner.tracks.track import Track
-from movecleaner.tracks.verdicts import PROVENANCE, Status, verdict_columns
+from movecleaner.tracks.verdicts import OVERRIDES, PROVENANCE, Status, verdict_columns
 
 ALARMING_SHARE = 1 / 3  # Tags seldom err this often, so the settings are the likelier fault.
 REMARKS_SHOWN = 5
@@ -64,7 +65,9 @@ def judge_table(
     fitted = None if reference is None else _fit_to_reference(detector, reference, state)
     judge = partial(_judge_track, detector=detector, fitted=fitted, explain=not remove)
     judgements = map_tracks(judge, study.tracks, n_jobs, progress)
-    for rows, judgement in zip(study.rows, judgements, strict=True):
+    on_tags = tag_remarks(table, study)
+    for rows, judgement, on_tag in zip(study.rows, judgements, on_tags, strict=True):
+        judgement.remarks += on_tag
         judgement.acquit(study.protected[rows])
         study.status[rows[judgement.is_outlier]] = Status.outlier
         if judgement.is_outlier.mean() > ALARMING_SHARE:
@@ -84,6 +87,9 @@ def judge_table(
         "overrides": {"keep": int(keep.sum()), "remove": int(manual.sum())},
     }
     result.attrs[PROVENANCE] = provenance_json(detector, settings, study, judgements)
+    result.attrs.pop(OVERRIDES, None)
+    if overrides is not None and not remove:  # For the next review page.
+        result.attrs[OVERRIDES] = overrides_json(overrides)
     _report(study.status, {t.id: j.remarks for t, j in zip(study.tracks, judgements, strict=True)})
     return result
 
@@ -102,9 +108,9 @@ def _judge_track(
         return fitted.judge(track, explain)
     detectors, detections = {fitted.name: fitted}, {fitted.name: run_detector(fitted, track)}
     score, flag = detections[fitted.name]
-    judgement.record(np.arange(len(track)), gather(detectors, detections, track, None), flag)
+    judgement.convict(np.arange(len(track)), gather(detectors, detections, track, None), flag)
     judgement.explain(np.arange(len(track)), track, detectors, detections)
-    judgement.score = score
+    judgement.score, judgement.flags = score, {fitted.name: flag}
     if len(kept := track.take(~flag)) > 1:
         judgement.learned[fitted.name] = fitted.learned(kept)
         judgement.remarks += fitted.remarks(kept)

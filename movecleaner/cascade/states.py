@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from movecleaner.detectors.reach import NOISE_M
-from movecleaner.detectors.thresholds import Limits, gap_limit
+from movecleaner.detectors.thresholds import Limits, ratio_limit
 from movecleaner.tracks.arrays import Floats, Mask
 from movecleaner.tracks.track import Track
 
@@ -14,7 +14,7 @@ def learn_state_limits(tracks: Sequence[Track]) -> Limits | None:
     """Return each state's limit on log speed, or None if the tracks have no states."""
     if any(track.state is None for track in tracks):
         return None
-    return Limits.learn(gap_limit, tracks, [_log_speeds(track) for track in tracks])
+    return Limits.learn(ratio_limit, tracks, [_log_speeds(track) for track in tracks])
 
 
 def too_fast_for_state(track: Track, limits: Limits | None) -> Mask:

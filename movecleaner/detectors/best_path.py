@@ -1,29 +1,47 @@
 """Blame by the best path: drop the fixes whose loss explains a track's jumps most cheaply.
 
 The track is cut at its long steps. A dynamic programme over the pieces pays 1 for each fix that it
-drops, and more for each jump beyond reach that it keeps.
+drops, and more for each jump beyond reach that it keeps. It may drop a run only if the way there
+and the way back cancel, so a lone jump costs the fixes beside it nothing.
 """
+
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from movecleaner.detectors.movement import TRAVEL_STRAIGHTNESS
 from movecleaner.detectors.reach import learn_reach, reach_at
 from movecleaner.tracks.arrays import Floats, Ints, Mask
 from movecleaner.tracks.geodesy import arc_m, distance_m
 from movecleaner.tracks.kernel import kernel
 from movecleaner.tracks.track import Track
 
+# A jump of r reaches outweighs r**4 fixes: a spike needs little, a long block about three reaches.
 JUMP_POWER = 4
-JUMP_MAX_SHARE = 0.25
-CUT_SHARE = 0.5
-CLOSURE = 0.7
-LOOSE_CLOSURE = 0.33
+JUMP_MAX_SHARE = 0.25  # No jump outweighs more of the track, so no block is most of it.
+JUMP_MIN_CEILING = 6.0  # On the shortest tracks, a jump still outweighs one bad end.
+IMPOSSIBLE_EXCESS = 1e6  # Stands for a step beyond a known top speed.
+CUT_SHARE = 0.5  # Of the usual reach. A block's other jump may hide in a long time gap.
+
+# What remains when the ways out and back are added, as a share of both. Two jumps must only
+# oppose each other; a jump and an ordinary step must all but cancel.
+LOOSE_CLOSURE = 0.7
+TIGHT_CLOSURE = 0.1
+STAY_COST = 30.0  # Animals stay where they fly to, so a run that stays needs jumps of two reaches.
+
+# An end has one jump as its witness, where a spike has two.
+END_MIN_EXCESS = 3.0
 END_COST = 3.0
 END_FIX_COST = 1.5
-END_MAX_FIXES = 30
-MAX_PIECES_SKIPPED = 300
+END_MAX_FIXES = 30  # More fixes before a jump are a stay in their own right.
+FLIGHT_RATIO = 8.0  # A step this comparable, in the same direction, makes a jump a flight.
+MAX_PIECES_SKIPPED = 300  # Keeps the time linear.
+
+# The detectors of a cascade each ask the same of the same track.
+_GROSS_ERRORS: WeakKeyDictionary[Track, Mask] = WeakKeyDictionary()
 
 
-def blame(track: Track, reach_m: Floats, hard_reach_m: Floats) -> tuple[Floats, Mask]:
+def blame(track: Track, reach_m: Floats, hard_reach_m: Floats | None = None) -> tuple[Floats, Mask]:
     """Return each step as a multiple of the reach, and the fixes that the best path drops.
 
     A step beyond `hard_reach_m` is impossible, not merely unlikely, and costs the most at once.
@@ -31,16 +49,21 @@ def blame(track: Track, reach_m: Floats, hard_reach_m: Floats) -> tuple[Floats, 
     excess = excess_of_steps(track.steps_m, track.lags_s, reach_m)
     if not (excess > 1).any():
         return excess, np.zeros(len(track), dtype=bool)
+    weight = excess
+    if hard_reach_m is not None:
+        is_impossible = excess_of_steps(track.steps_m, track.lags_s, hard_reach_m) > 1
+        weight = np.where(is_impossible, IMPOSSIBLE_EXCESS, excess)
     is_cut = (excess > 1) | (track.steps_m > CUT_SHARE * reach_at(reach_m, track.typical_lag_s))
     starts = np.flatnonzero(np.concatenate([[True], is_cut, [True]]))
-    kept = _best_pieces(track.xyz, track.time_s, starts, excess, reach_m, hard_reach_m)
+    kept = _best_pieces(track.xyz, track.time_s, starts, weight, reach_m)
     return excess, np.repeat(~kept, np.diff(starts))
 
 
 def without_gross_errors(track: Track) -> Track:
     """Return the track less the fixes beyond its own reach, for a detector to learn from."""
-    reach_m = learn_reach([track])
-    return track.take(~blame(track, reach_m, np.full_like(reach_m, np.inf))[1])
+    if track not in _GROSS_ERRORS:
+        _GROSS_ERRORS[track] = blame(track, learn_reach([track]))[1]
+    return track.take(~_GROSS_ERRORS[track])
 
 
 @kernel
@@ -53,65 +76,80 @@ def excess_of_steps(steps_m: Floats, lags_s: Floats, reach_m: Floats) -> Floats:
 
 
 @kernel
-def _jump_cost(
-    metres: float, lag_s: float, reach_m: Floats, hard_reach_m: Floats, ceiling: float
-) -> float:
-    excess = metres / reach_at(reach_m, lag_s)
-    if excess <= 1:
-        return 0.0
-    return ceiling if metres > reach_at(hard_reach_m, lag_s) else min(excess**JUMP_POWER, ceiling)
+def _end_cost(xyz: Floats, excess: Floats, jump: int, fixes: int) -> float:
+    """Return the cost of dropping the fixes between an end and the step `jump`."""
+    cost = END_COST + END_FIX_COST * fixes
+    if fixes > END_MAX_FIXES or excess[jump] < END_MIN_EXCESS or cost > excess[jump] ** JUMP_POWER:
+        return np.inf
+    for fix in range(max(jump, 1), min(jump + 2, len(excess))):
+        arriving_m, leaving_m = distance_m(xyz, fix - 1, fix), distance_m(xyz, fix, fix + 1)
+        is_comparable = max(arriving_m, leaving_m) < FLIGHT_RATIO * min(arriving_m, leaving_m)
+        straightness = distance_m(xyz, fix - 1, fix + 1) / (arriving_m + leaving_m)
+        if is_comparable and straightness > TRAVEL_STRAIGHTNESS:
+            return np.inf
+    return cost
 
 
 @kernel
-def _end_cost(fixes: int) -> float:
-    if fixes == 0:
-        return 0.0
-    return END_COST + END_FIX_COST * fixes if fixes <= END_MAX_FIXES else np.inf
+def _may_drop(closure: float, excess_out: float, excess_back: float, cost: float) -> bool:
+    """Say whether the steps into and out of a run are witness enough against it."""
+    witness = (
+        max(excess_out, excess_back) if closure < TIGHT_CLOSURE else min(excess_out, excess_back)
+    )
+    return closure < LOOSE_CLOSURE and witness > 1 and 2 * witness**JUMP_POWER > cost
 
 
 @kernel
 def _best_pieces(
-    xyz: Floats, time_s: Floats, starts: Ints, excess: Floats, reach_m: Floats, hard_reach_m: Floats
+    xyz: Floats, time_s: Floats, starts: Ints, excess: Floats, reach_m: Floats
 ) -> Mask:
+    """Return which pieces the cheapest path keeps. Piece k is the fixes starts[k]:starts[k + 1]."""
     n_fixes, n_pieces = len(xyz), len(starts) - 1
-    ceiling = max(JUMP_MAX_SHARE * n_fixes, 2 * END_COST)
-    cost = np.empty(n_pieces)
+    ceiling = max(JUMP_MAX_SHARE * n_fixes, JUMP_MIN_CEILING)
+    cost = np.empty(n_pieces)  # Of the cheapest path that ends with each piece.
     previous = np.empty(n_pieces, np.int64)
-    bound = np.empty(n_pieces)
+    bound = np.empty(n_pieces)  # The least cost so far, less the fixes passed: it ends the search.
     for piece in range(n_pieces):
         first = starts[piece]
-        cost[piece], previous[piece] = np.inf, -1
-        if piece == 0 or excess[first - 1] > 1:
-            cost[piece] = _end_cost(first)
-        jumped_m = x = y = z = 0.0
+        cost[piece] = _end_cost(xyz, excess, first - 1, first) if piece else 0.0
+        previous[piece] = -1
+        # The sum of the jumps passed so far, and of those after the run's longest piece, its core.
+        x = y = z = back_x = back_y = back_z = 0.0
+        core_fixes = 0
         for before in range(piece - 1, max(piece - 2 - MAX_PIECES_SKIPPED, -1), -1):
             if bound[before] + first >= cost[piece]:
                 break
             last = starts[before + 1] - 1
-            step_m = distance_m(xyz, last, last + 1)
-            dx = xyz[last + 1, 0] - xyz[last, 0]
-            dy = xyz[last + 1, 1] - xyz[last, 1]
-            dz = xyz[last + 1, 2] - xyz[last, 2]
-            link_m = distance_m(xyz, last, first)
-            closes = before == piece - 1
-            if not closes and max(excess[last], excess[first - 1]) > 1:
-                left_m = min(link_m, arc_m(x + dx, y + dy, z + dz))
-                both_jump = min(excess[last], excess[first - 1]) > 1
-                closes = left_m < (CLOSURE if both_jump else LOOSE_CLOSURE) * (jumped_m + step_m)
-            if closes:
-                lag_s = time_s[first] - time_s[last]
-                total = cost[before] + (first - last - 1)
-                total += _jump_cost(link_m, lag_s, reach_m, hard_reach_m, ceiling)
-                if total < cost[piece]:
-                    cost[piece], previous[piece] = total, before
-            if before == piece - 1 or excess[last] > 1:
-                jumped_m, x, y, z = jumped_m + step_m, x + dx, y + dy, z + dz
+            dropped = first - last - 1
+            sum_x = x + xyz[last + 1, 0] - xyz[last, 0]
+            sum_y = y + xyz[last + 1, 1] - xyz[last, 1]
+            sum_z = z + xyz[last + 1, 2] - xyz[last, 2]
+            link_excess, is_allowed = excess[last], True
+            if dropped:
+                # A parked block leaves a short link; a shifted one, jumps that cancel.
+                link_m = distance_m(xyz, last, first)
+                out_m = arc_m(sum_x - back_x, sum_y - back_y, sum_z - back_z)
+                both_m = out_m + arc_m(back_x, back_y, back_z)
+                closure = min(link_m, arc_m(sum_x, sum_y, sum_z)) / both_m
+                doubt = dropped + STAY_COST * (core_fixes > 1)
+                is_allowed = _may_drop(closure, excess[last], excess[first - 1], doubt)
+                link_excess = link_m / reach_at(reach_m, time_s[first] - time_s[last])
+            total = (
+                cost[before] + dropped + (link_excess > 1) * min(link_excess**JUMP_POWER, ceiling)
+            )
+            if is_allowed and total < cost[piece]:
+                cost[piece], previous[piece] = total, before
+            if not dropped or excess[last] > 1:
+                x, y, z = sum_x, sum_y, sum_z
+            if last + 1 - starts[before] > core_fixes:
+                core_fixes, back_x, back_y, back_z = last + 1 - starts[before], x, y, z
         bound[piece] = min(cost[piece] - starts[piece + 1], bound[piece - 1] if piece else np.inf)
 
     final, least = n_pieces - 1, cost[n_pieces - 1]
     for piece in range(n_pieces - 1):
-        total = cost[piece] + _end_cost(n_fixes - starts[piece + 1])
-        if total < least and excess[starts[piece + 1] - 1] > 1:
+        stop = starts[piece + 1]
+        total = cost[piece] + _end_cost(xyz, excess, stop - 1, n_fixes - stop)
+        if total < least:
             final, least = piece, total
     kept = np.zeros(n_pieces, np.bool_)
     while final >= 0:

@@ -9,8 +9,8 @@ import numpy as np
 from movecleaner.detectors.base import Detection, Detector, check_choice, check_number
 from movecleaner.detectors.best_path import without_gross_errors
 from movecleaner.detectors.bystanders import without_bystanders
-from movecleaner.detectors.reach import NOISE_M
-from movecleaner.detectors.thresholds import Limits, gap_limit
+from movecleaner.detectors.reach import NOISE_M, unseen_speed_m_s
+from movecleaner.detectors.thresholds import Limits, ratio_limit
 from movecleaner.tracks.arrays import Floats
 from movecleaner.tracks.geodesy import arc_m, distance_m
 from movecleaner.tracks.kernel import kernel
@@ -18,8 +18,8 @@ from movecleaner.tracks.track import Track
 from movecleaner.tracks.units import say_distance
 
 COMPONENTS = {"isotropic": (0,), "directional": (1,), "combined": (0, 1)}
-LOCAL_STEPS = 2
-TRAVEL_STRAIGHTNESS = 0.7
+LOCAL_STEPS = 2  # On either side, beyond the fix's own two.
+DIRECT_SHARE = 0.7  # Net displacement over path length, with the fix left out.
 ERROR_SIGMAS = 3.0  # A residual within this many stated errors is no surprise.
 
 
@@ -58,7 +58,7 @@ class Bridge(Detector):
     def __init__(
         self,
         method: Literal["combined", "isotropic", "directional"] = "combined",
-        local_ratio: float = 3.5,
+        local_ratio: float = 4.0,
     ) -> None:
         self.method = method
         self.local_ratio = local_ratio
@@ -69,10 +69,11 @@ class Bridge(Detector):
 
     def fit(self, tracks: Sequence[Track]) -> Self:
         tracks = [without_gross_errors(track) for track in tracks]
+        self.unseen_m_s_ = unseen_speed_m_s(tracks)
         bridges = [_bridges(track) for track in tracks]
         self.limits_ = [
             Limits.learn(
-                gap_limit,
+                ratio_limit,
                 tracks,
                 [np.log(residuals[part].clip(NOISE_M) / width) for residuals, width, _ in bridges],
             )
@@ -83,9 +84,10 @@ class Bridge(Detector):
     def detect(self, track: Track) -> Detection:
         residuals_m, width, noise_m = _bridges(track)
         local_m = self.local_ratio * _longest_step_in_travel(track.xyz, track.lags_s, track.steps_m)
+        unseen_m = self.unseen_m_s_ * 2 * width**2
         score = np.zeros(len(track))
         for part, limits in zip(COMPONENTS[self.method], self.limits_, strict=True):
-            limit_m = np.minimum(np.exp(limits.of(track)) * width, local_m)
+            limit_m = np.minimum(np.maximum(np.exp(limits.of(track)) * width, unseen_m), local_m)
             score = np.maximum(score, residuals_m[part] / np.maximum(limit_m, noise_m))
         return Detection(score, without_bystanders(track.xyz, score > 1))
 
@@ -134,6 +136,9 @@ def _residuals(xyz: Floats, time_s: Floats) -> Floats:
     residuals_m = np.full((2, n), np.nan)
     for i in range(1, n - 1):
         whole, across = _residual(xyz, time_s, i - 1, i, i + 1)
+        if whole < NOISE_M**2:
+            residuals_m[0, i], residuals_m[1, i] = math.sqrt(whole), math.sqrt(across)
+            continue
         # A spike's neighbour is off the line too, but not off the line that skips the spike.
         for before, after in ((max(i - 2, 0), i + 1), (i - 1, min(i + 2, n - 1))):
             other_whole, other_across = _residual(xyz, time_s, before, i, after)
@@ -158,6 +163,6 @@ def _longest_step_in_travel(xyz: Floats, lags_s: Floats, steps_m: Floats) -> Flo
             if step != i - 1 and step != i:
                 path_m += steps_m[step]
                 longest = max(longest, steps_m[step] * max(1.0, lag_s / lags_s[step]))
-        if distance_m(xyz, first, last) > TRAVEL_STRAIGHTNESS * path_m:
+        if distance_m(xyz, first, last) > DIRECT_SHARE * path_m:
             longest_m[i] = longest
     return longest_m

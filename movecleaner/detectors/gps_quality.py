@@ -1,5 +1,8 @@
 """Fixes that the tag itself doubts."""
 
+from collections.abc import Sequence
+from typing import Self
+
 import numpy as np
 
 from movecleaner.detectors.base import Detection, Detector, check_number
@@ -52,15 +55,18 @@ class GpsQuality(Detector):
         check_number("max_dop", self.max_dop)
         check_number("max_error_m", self.max_error_m, unit="metres")
 
-    def detect(self, track: Track) -> Detection:
-        ratios = self._ratios(track, slice(None))
-        if not ratios:
+    def fit(self, tracks: Sequence[Track]) -> Self:
+        if not any(name in track.quality for track in tracks for name in PHRASES):
             raise MissingColumnError(
                 "GpsQuality needs a column of satellites, DOP or stated error, such as "
                 "'gps:satellite-count', 'hdop' or 'eobs:horizontal-accuracy-estimate', "
                 "and the table has none. Rename yours, or choose another detector."
             )
-        score = np.fmax.reduce(list(ratios.values()))
+        return self
+
+    def detect(self, track: Track) -> Detection:
+        ratios = [np.full(len(track), np.nan), *self._ratios(track, slice(None)).values()]
+        score = np.fmax.reduce(ratios)
         return Detection(score, score > 1)
 
     def explain(self, track: Track, detection: Detection, fixes: range) -> str:

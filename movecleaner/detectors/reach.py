@@ -1,7 +1,8 @@
-"""Learn an animal's reach: how far it can get, as a function of the time it has.
+"""Learn an animal's reach: how far it can get, as a function of the time that it has.
 
-A reach is a table of metres over `LAGS_S`. It starts from movement that errors do not imitate,
-and then admits every step that continues the range of those already admitted.
+A reach is a table of metres over `LAGS_S`. It starts from movement that errors do not imitate:
+steady one-way travel, and lasting steps that recur throughout the track. It then takes in every
+step that continues the range of those already admitted, and leaves a margin.
 """
 
 import math
@@ -9,8 +10,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from movecleaner.detectors import movement
 from movecleaner.tracks.arrays import Floats, Ints, Mask
-from movecleaner.tracks.geodesy import distance_m, step_lengths_m
+from movecleaner.tracks.geodesy import distance_m
 from movecleaner.tracks.kernel import kernel
 from movecleaner.tracks.track import Track
 
@@ -19,33 +21,35 @@ SHORTEST_LAG_S = 0.125
 N_BINS = 32 * BINS_PER_OCTAVE  # Up to 14 years.
 LAGS_S = SHORTEST_LAG_S * 2 ** (np.arange(N_BINS) / BINS_PER_OCTAVE)
 
-MARGIN = 1.8
-NOISE_M = 60.0
-FASTEST_M_S = 60.0
-PRIOR_M = 120_000.0
-PRIOR_POWER = 0.5
-SHORTER_POWER = 0.75
-LONGER_POWER = 0.5
-RETURN_WITHIN_FIXES = 3
-RETURN_SHARE = 0.33
-COHERENT_SHARE = 0.7
-TRAVEL_STEPS = 3
-TRAVEL_STRAIGHTNESS = 0.8
-TRAVEL_SPEED_RATIO = 4.0
-STRETCH_FIXES = 10
-MAX_STRETCHES = 50
-CLIMB_RATIO = 2.0
-CLIMB_ROUNDS = 4
+MARGIN = 1.8  # The animal can do better than the best that it has shown.
+NOISE_M = 50.0  # Two ordinary GPS fixes can be this far apart with no movement at all.
+FASTEST_M_S = 60.0  # No animal holds a higher ground speed from one fix to the next.
+# A short track may have missed the animal's faster gait. Speeds up to this, divided by the number
+# of fixes, pass unseen: 6 km/h for 40 fixes, and 160 m/h for 1,500.
+UNSEEN_M_S = 67.0
+
+# A lasting step counts if this share of the track's stretches match it. Errors cluster in fewer.
+RECURRING_SHARE = 0.15
+STRETCH_FIXES = (6, 30)  # Long enough to hold a move; short enough that most hold no error.
+MAX_STRETCHES = 200  # A sample of these is enough for a quantile.
+CHANCE_TRAVEL_SHARE = 1e-4  # In a long track a few scattered errors line up like travel by chance.
+CLIMB_RATIO = 1.7  # A step continues the range if it exceeds it by no more than this.
+CLIMB_ROUNDS = 2  # Errors of every size would otherwise be a ladder to any reach.
 
 
 def learn_reach(tracks: Sequence[Track]) -> Floats:
     """Return the metres that these animals can cover in each of `LAGS_S`."""
-    shown_m = np.zeros(N_BINS)
+    unseen_m = unseen_speed_m_s(tracks) * LAGS_S
+    reach_m = unseen_m
     for track in tracks:
         if len(track) > 1:
-            shown_m = np.maximum(shown_m, _shown_reach(track))
-    unseen_m = PRIOR_M / max(sum(map(len, tracks)), 1) * (LAGS_S / 3600) ** PRIOR_POWER
-    return np.minimum(np.maximum(MARGIN * shown_m, unseen_m), FASTEST_M_S * LAGS_S) + NOISE_M
+            reach_m = np.maximum(reach_m, MARGIN * _shown_reach(track, unseen_m))
+    return np.minimum(reach_m, FASTEST_M_S * LAGS_S) + NOISE_M
+
+
+def unseen_speed_m_s(tracks: Sequence[Track]) -> float:
+    """Return a speed that the animal may well have, although so few fixes have not shown it."""
+    return UNSEEN_M_S / max(sum(map(len, tracks)), 1)
 
 
 @kernel
@@ -56,32 +60,56 @@ def reach_at(reach_m: Floats, lag_s: float) -> float:
     return reach_m[below] + (place - below) * (reach_m[below + 1] - reach_m[below])
 
 
-def _shown_reach(track: Track) -> Floats:
-    trunk = _without_excursions(track.xyz)
-    xyz, time_s = track.xyz.take(trunk, axis=0), track.time_s[trunk]
-    steps_m = step_lengths_m(xyz)
-    n_stretches = int(np.clip(len(trunk) // STRETCH_FIXES, 1, MAX_STRETCHES))
-    stretches = _envelope(_farthest_by_stretch(xyz, time_s, steps_m, n_stretches))
-    usual_m = np.sort(stretches, axis=0)[-min(max(2, round(n_stretches / 10)), n_stretches)]
-    shown_m = np.maximum(usual_m, _envelope(_farthest_in_travel(xyz, time_s, steps_m)))
+def _shown_reach(track: Track, unseen_m: Floats) -> Floats:
+    trunk = track.take(movement.without_excursions(track.xyz))
+    shown_m = np.maximum(_recurring_reach(trunk), _travel_reach(trunk))
 
     bins = _bins(track.lags_s)
     admitted = track.steps_m <= shown_m[bins]
     waiting = np.flatnonzero(~admitted)
     for _ in range(CLIMB_ROUNDS):
-        near = waiting[track.steps_m[waiting] <= CLIMB_RATIO * shown_m[bins[waiting]]]
+        limit_m = np.maximum(CLIMB_RATIO * shown_m, unseen_m)
+        near = waiting[track.steps_m[waiting] <= limit_m[bins[waiting]]]
         admitted[near] = True
         np.maximum.at(shown_m, bins[near], track.steps_m[near])
         shown_m = _envelope(shown_m)
     return np.maximum(shown_m, _envelope(_farthest_over_spans(track.xyz, track.time_s, admitted)))
 
 
+def _recurring_reach(trunk: Track) -> Floats:
+    """Return the reach that lasting steps show in several stretches of the track."""
+    n_steps = len(trunk) - 1
+    n_stretches = int(np.clip(n_steps // STRETCH_FIXES[0], 1, MAX_STRETCHES))
+    stretch, place = np.divmod(np.arange(n_steps), max(n_steps / n_stretches, 1))
+    steps = np.flatnonzero(place < STRETCH_FIXES[1])
+    steps = steps[movement.is_lasting(trunk.xyz, steps)]
+    farthest_m = np.zeros((n_stretches, N_BINS))
+    cells = stretch[steps].astype(int), _bins(trunk.lags_s[steps])
+    np.maximum.at(farthest_m, cells, trunk.steps_m[steps])
+    rank = min(max(2, round(RECURRING_SHARE * n_stretches)), n_stretches)
+    return np.sort(_envelope(farthest_m), axis=0)[-rank]
+
+
+def _travel_reach(trunk: Track) -> Floats:
+    """Return the reach that steady one-way travel shows, however rare."""
+    steps = np.flatnonzero(movement.is_travel(trunk.xyz, trunk.steps_m, trunk.lags_s))
+    if by_chance := int(CHANCE_TRAVEL_SHARE * len(trunk)):
+        speeds = trunk.steps_m[steps] / trunk.lags_s[steps]
+        steps = steps[np.argsort(speeds, kind="stable")[:-by_chance]]
+    farthest_m = np.zeros(N_BINS)
+    np.maximum.at(farthest_m, _bins(trunk.lags_s[steps]), trunk.steps_m[steps])
+    return _envelope(farthest_m)
+
+
 def _envelope(farthest_m: Floats) -> Floats:
-    """Extend what was seen at some lags to the shorter and the longer ones."""
-    shorter, longer = LAGS_S**SHORTER_POWER, LAGS_S**LONGER_POWER
-    from_longer = np.maximum.accumulate((farthest_m / shorter)[..., ::-1], axis=-1)[..., ::-1]
-    from_shorter = np.maximum.accumulate(farthest_m / longer, axis=-1)
-    return np.maximum(from_longer * shorter, from_shorter * longer)
+    """Extend what was seen at some lags to all.
+
+    A speed that was held for long can be held for less. With more time, an animal gets at least
+    as far as a random walk does, which is as the square root.
+    """
+    speeds = np.maximum.accumulate((farthest_m / LAGS_S)[..., ::-1], axis=-1)[..., ::-1]
+    spreads = np.maximum.accumulate(farthest_m / np.sqrt(LAGS_S), axis=-1)
+    return np.maximum(speeds * LAGS_S, spreads * np.sqrt(LAGS_S))
 
 
 @kernel
@@ -95,62 +123,6 @@ def _bins(lags_s: Floats) -> Ints:
     for i in range(len(bins)):
         bins[i] = _bin(lags_s[i])
     return bins
-
-
-@kernel
-def _without_excursions(xyz: Floats) -> Ints:
-    """Return the fixes that remain when every brief out-and-back, large or small, is skipped."""
-    trunk = np.empty(len(xyz), np.int64)
-    count = here = 0
-    while here < len(xyz):
-        trunk[count] = here
-        count += 1
-        following = here + 1
-        if following < len(xyz):
-            out_m = distance_m(xyz, here, following)
-            for back in range(here + 2, min(here + 2 + RETURN_WITHIN_FIXES, len(xyz))):
-                if distance_m(xyz, here, back) < RETURN_SHARE * out_m:
-                    following = back
-                    break
-        here = following
-    return trunk[:count]
-
-
-@kernel
-def _farthest_by_stretch(xyz: Floats, time_s: Floats, steps_m: Floats, n_stretches: int) -> Floats:
-    """Return the longest lasting step at each lag, in each stretch of the track."""
-    farthest_m = np.zeros((n_stretches, N_BINS))
-    for i in range(1, len(steps_m) - 1):
-        stretch, lag = i * n_stretches // len(steps_m), _bin(time_s[i + 1] - time_s[i])
-        if steps_m[i] > farthest_m[stretch, lag]:
-            around_m = min(
-                distance_m(xyz, i - 1, i + 1),
-                distance_m(xyz, i, i + 2),
-                distance_m(xyz, i - 1, i + 2),
-            )
-            if around_m > COHERENT_SHARE * steps_m[i]:
-                farthest_m[stretch, lag] = steps_m[i]
-    return farthest_m
-
-
-@kernel
-def _farthest_in_travel(xyz: Floats, time_s: Floats, steps_m: Floats) -> Floats:
-    """Return the longest step at each lag that is part of steady, one-way travel."""
-    farthest_m = np.zeros(N_BINS)
-    for start in range(len(steps_m) - TRAVEL_STEPS + 1):
-        stop = start + TRAVEL_STEPS
-        path_m, slowest, fastest = 0.0, np.inf, 0.0
-        for i in range(start, stop):
-            speed = steps_m[i] / (time_s[i + 1] - time_s[i])
-            path_m, slowest, fastest = path_m + steps_m[i], min(slowest, speed), max(fastest, speed)
-        if (
-            fastest < TRAVEL_SPEED_RATIO * slowest
-            and distance_m(xyz, start, stop) > TRAVEL_STRAIGHTNESS * path_m
-        ):
-            for i in range(start, stop):
-                lag = _bin(time_s[i + 1] - time_s[i])
-                farthest_m[lag] = max(farthest_m[lag], steps_m[i])
-    return farthest_m
 
 
 @kernel

@@ -147,7 +147,9 @@ class SpeedCap(Detector):
 
     def remarks(self, track: Track) -> list[str]:
         reach_m, hard_reach_m = self._reaches(track)
-        reported_m = np.minimum(REPORTED_EXCESS * reach_m, hard_reach_m)
+        reported_m = np.minimum(
+            REPORTED_EXCESS * reach_m, np.inf if hard_reach_m is None else hard_reach_m
+        )
         excess = excess_of_steps(track.steps_m, track.lags_s, reported_m)
         if not (count := np.count_nonzero(excess > 1)):
             return []
@@ -166,13 +168,12 @@ class SpeedCap(Detector):
         v_max = _value_for(self.v_max, track)
         return None if v_max is None else float(v_max)
 
-    def _reaches(self, track: Track) -> tuple[Floats, Floats]:
-        """Return the reach in force, and the one beyond which a step is impossible."""
-        top_speed = self._top_speed_m_s(track)
-        hard_reach_m = (top_speed or np.finfo(np.float32).max) * LAGS_S + NOISE_M
-        if top_speed is None or self.learn:
-            return np.minimum(self.reach_m_, hard_reach_m), hard_reach_m
-        return hard_reach_m, hard_reach_m
+    def _reaches(self, track: Track) -> tuple[Floats, Floats | None]:
+        """Return the reach in force, and the one beyond which a step is impossible, if known."""
+        if (top_speed := self._top_speed_m_s(track)) is None:
+            return self.reach_m_, None
+        hard_reach_m = top_speed * LAGS_S + NOISE_M
+        return np.minimum(self.reach_m_, hard_reach_m) if self.learn else hard_reach_m, hard_reach_m
 
 
 def _describe_step(track: Track, step: int, reach_m: Floats) -> str:

@@ -12,6 +12,9 @@ from movecleaner.tracks.track import Track
 
 TAIL_SHARE = 1 / 7  # The upper part of the scores, which falls off roughly exponentially.
 MIN_TAIL_SCORES = 5
+MIN_GAP = 1.0  # For scores that are nearly all equal.
+APART_SHARE = 0.01  # What more of the fixes do is behaviour.
+APART_RATIO = 3.0
 VALLEY_BINS = 512
 VALLEY_DEPTH = 0.3  # A valley is lower than this share of the peak, and of the rise beyond it.
 MIN_STATE_FIXES = 30  # A rarer state uses the whole track's limit.
@@ -24,7 +27,7 @@ def _tail(scores: Floats) -> tuple[Floats, float]:
     return tail, float(tail[count // 2] - tail[0]) / math.log(2)
 
 
-def gap_limit(scores: Floats, level: float = 0.01, min_gap: float = 1.0) -> float:
+def gap_limit(scores: Floats, level: float = 0.01) -> float:
     """Return the limit at the first wide gap in the upper tail, or one gap above the top.
 
     In an exponential tail the widest spacing is the last one. A gap is wide if even that
@@ -35,7 +38,19 @@ def gap_limit(scores: Floats, level: float = 0.01, min_gap: float = 1.0) -> floa
     2
     """
     tail, scale = _tail(scores)
-    gap = max(-scale * math.log(level), min_gap)
+    return _first_gap(tail, max(-scale * math.log(level), MIN_GAP))
+
+
+def ratio_limit(scores: Floats) -> float:
+    """Return the limit for the logs of sizes: a few that stand apart from all the rest are cut.
+
+    The sizes of a track that mixes rest and flight have no exponential tail to measure a gap by.
+    """
+    count = min(math.ceil(APART_SHARE * len(scores)) + 1, len(scores))
+    return _first_gap(np.sort(np.partition(scores, -count)[-count:]), math.log(APART_RATIO))
+
+
+def _first_gap(tail: Floats, gap: float) -> float:
     return float(tail[np.argmax(np.diff(tail, append=np.inf) > gap)] + gap)
 
 

@@ -109,7 +109,7 @@ def split_tracks(
         protected |= vouched
 
     rows = _sorted_rows(np.flatnonzero(status == Status.kept), track, time_us)
-    if columns.track_column(table) is None and len(names) == 1:
+    if len(names) == 1 and not columns.names_animals(table):
         _refuse_mixed_animals(table, rows[:MIXED_SAMPLE_FIXES], xyz)
     loses = find_duplicates(table, rows, track, time_us, xyz, quality, protected, keep_simultaneous)
     status[rows[loses]] = Status.duplicate

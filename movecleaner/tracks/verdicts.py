@@ -43,6 +43,7 @@ VERDICT_COLUMNS = (
 )
 FLAG_PREFIX = "flagged_by_"
 PROVENANCE = "movecleaner.provenance"  # The key in `attrs`.
+OVERRIDES = "movecleaner.overrides"  # In `attrs` too. It holds positions, so it is never exported.
 
 
 def has_verdicts(table: pd.DataFrame) -> bool:

@@ -1,0 +1,74 @@
+"""Shapes of path that animals make and errors seldom do. None depends on the scale."""
+
+import numpy as np
+
+from movecleaner.tracks.arrays import Floats, Ints, Mask
+from movecleaner.tracks.geodesy import distance_m
+from movecleaner.tracks.kernel import kernel
+
+EXCURSION_FIXES = 3  # Longer runs of errors are too few to pass for recurring movement.
+RETURN_SHARE = 0.25  # An excursion ends this near to its start, as a share of its first step.
+LASTING_SHARE = 0.7  # The fixes on either side keep this much of a lasting step.
+TRAVEL_STEPS = 3  # Two steps line up by chance; many flights last no more than three.
+TRAVEL_STRAIGHTNESS = 0.8  # Net displacement over path length.
+TRAVEL_SPEED_RATIO = 4.0  # The fastest step over the slowest, so that one jump is no travel.
+TRAVEL_EDGE_RATIO = 1.5  # Scattered errors that line up are followed by a still faster way back.
+
+
+@kernel
+def without_excursions(xyz: Floats) -> Ints:
+    """Return the fixes that remain when every brief out-and-back, large or small, is skipped.
+
+    An outing stays: two or more fixes that are nearer to each other than to where they left.
+    """
+    trunk = np.empty(len(xyz), np.int64)
+    count = here = 0
+    while here < len(xyz):
+        trunk[count] = here
+        count += 1
+        following = here + 1
+        out_m = distance_m(xyz, here, min(following, len(xyz) - 1))
+        is_scattered = False
+        for back in range(here + 2, min(here + 2 + EXCURSION_FIXES, len(xyz))):
+            away_m = distance_m(xyz, here, back)
+            if away_m < RETURN_SHARE * out_m:
+                if is_scattered or back == here + 2:
+                    following = back
+                break
+            is_scattered |= distance_m(xyz, back - 1, back) > min(away_m, out_m)
+        here = following
+    return trunk[:count]
+
+
+@kernel
+def is_lasting(xyz: Floats, steps: Ints) -> Mask:
+    """Return which of these steps neither undo the step before, nor are undone by the next."""
+    lasting = np.zeros(len(steps), np.bool_)
+    for k, i in enumerate(steps):
+        if 0 < i < len(xyz) - 2:
+            across_m = min(distance_m(xyz, i - 1, i + 1), distance_m(xyz, i, i + 2))
+            across_m = min(across_m, distance_m(xyz, i - 1, i + 2))
+            lasting[k] = across_m > LASTING_SHARE * distance_m(xyz, i, i + 1)
+    return lasting
+
+
+@kernel
+def is_travel(xyz: Floats, steps_m: Floats, lags_s: Floats) -> Mask:
+    """Return the steps that are part of steady, one-way travel."""
+    travel = np.zeros(len(steps_m), np.bool_)
+    for start in range(len(steps_m) - TRAVEL_STEPS + 1):
+        stop = start + TRAVEL_STEPS
+        path_m, slowest, fastest = 0.0, np.inf, 0.0
+        for i in range(start, stop):
+            speed = steps_m[i] / lags_s[i]
+            path_m, slowest, fastest = path_m + steps_m[i], min(slowest, speed), max(fastest, speed)
+        before, after = max(start - 1, 0), min(stop, len(steps_m) - 1)
+        edge_speed = max(steps_m[before] / lags_s[before], steps_m[after] / lags_s[after])
+        if (
+            fastest < TRAVEL_SPEED_RATIO * slowest
+            and edge_speed < TRAVEL_EDGE_RATIO * fastest
+            and distance_m(xyz, start, stop) > TRAVEL_STRAIGHTNESS * path_m
+        ):
+            for i in range(start, stop):
+                travel[i] = True
+    return travel
