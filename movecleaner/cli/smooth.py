@@ -1,0 +1,61 @@
+"""``movecleaner smooth``."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from movecleaner.cli import shared
+from movecleaner.io.writing import check_output
+
+Output = Annotated[
+    Path,
+    typer.Option(
+        "--output",
+        "-o",
+        help="The paths: .gpkg, .parquet, .geojson, .fgb, .shp, .gpx, .kml or .csv.",
+        metavar="FILE",
+    ),
+]
+Step = Annotated[
+    str | None,
+    typer.Option(
+        "--step", "--times", help="A regular step, such as 6h. By default, the fixes' own times."
+    ),
+]
+Errors = Annotated[str, typer.Option(help="The errors' distribution: t or gaussian.")]
+Jobs = Annotated[int | None, typer.Option(help="Tracks to smooth at once; -1 uses every core.")]
+
+
+def smooth(
+    files: shared.Files,
+    output: Output,
+    step: Step = None,
+    errors: Errors = "t",
+    overwrite: shared.Overwrite = False,
+    jobs: Jobs = None,
+    time: shared.Time = None,
+    track: shared.Track = None,
+    lon: shared.Lon = None,
+    lat: shared.Lat = None,
+    crs: shared.Crs = None,
+    dayfirst: shared.Dayfirst = None,
+    tz: shared.Tz = "UTC",
+) -> None:
+    """Estimate each animal's most likely path, with 95% ellipses, from Argos or other fixes."""
+    from movecleaner.io.export import export, export_paths
+    from movecleaner.io.files import list_files
+    from movecleaner.io.read import read
+    from movecleaner.smoothing.table import smooth as smooth_table
+
+    with shared.plain_messages():
+        sources = list_files(files)
+        for path in export_paths(output):
+            check_output(path, overwrite, sources)
+        with shared.progress_bar("Reading"):
+            table = read(
+                sources, time=time, track=track, lon=lon, lat=lat, crs=crs, dayfirst=dayfirst, tz=tz
+            )
+        with shared.progress_bar("Smoothing") as progress:
+            paths = smooth_table(table, step, errors, jobs, progress)
+        shared.say(f"Wrote {export(paths, output, overwrite)}.")

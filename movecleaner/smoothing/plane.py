@@ -1,0 +1,34 @@
+"""A flat map of one track, on which the model can work in metres."""
+
+import numpy as np
+from pyproj import Proj
+
+from movecleaner.tracks.arrays import Floats
+from movecleaner.tracks.geodesy import WGS84
+from movecleaner.tracks.track import Track
+
+PROBE_M = 100.0
+
+
+class Plane:
+    """A stereographic map centred on a track: it keeps shapes, and has no seam or pole nearby."""
+
+    def __init__(self, track: Track) -> None:
+        x, y, z = np.median(track.xyz, axis=0)
+        lon, lat = np.degrees([np.arctan2(y, x), np.arctan2(z, np.hypot(x, y))])
+        self._map = Proj(proj="stere", lon_0=lon, lat_0=lat, ellps="WGS84")
+
+    def project(self, lon: Floats, lat: Floats) -> Floats:
+        """Return points on the map, of shape (n, 2)."""
+        return np.column_stack(self._map(lon, lat))
+
+    def degrees(self, points: Floats) -> tuple[Floats, Floats]:
+        """Return the longitudes and latitudes of points on the map."""
+        return self._map(points[:, 0], points[:, 1], inverse=True)
+
+    def frames(self, points: Floats) -> Floats:
+        """Return the (n, 2, 2) matrices that turn metres east and north into moves on the map."""
+        zeros = np.zeros(len(points))
+        lon, lat, _ = WGS84.fwd(*self.degrees(points), zeros, zeros + PROBE_M)
+        x, y = (self.project(lon, lat) - points).T / PROBE_M
+        return np.moveaxis(np.array([[y, x], [-x, y]]), 2, 0)

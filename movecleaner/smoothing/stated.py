@@ -1,0 +1,82 @@
+"""What the tag states of each fix's error: a class, an ellipse, or standard deviations."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from movecleaner.statespace.ctcrw.prior import CLASS_PRIORS, UNKNOWN_CLASS, ErrorPrior
+from movecleaner.tracks.arrays import Floats, Mask
+from movecleaner.tracks.track import Track
+
+ARGOS_CLASSES = ("3", "2", "1", "0", "A", "B", "Z")
+NUMBERED_CLASSES = {"-1": "A", "-2": "B", "-3": "Z", "-9": "Z"}
+ELLIPSE, STATED_SD, STATED_ERROR, UNSTATED = "ellipse", "sd", "error_m", ""
+
+# Where a fix states its own error, the scales are factors on that.
+PRIORS = CLASS_PRIORS | {
+    ELLIPSE: ErrorPrior((1.0, 2.0), 0.5, 3, floor=0.8),
+    STATED_SD: ErrorPrior((0.8, 0.8), 0.2, 5),
+    STATED_ERROR: ErrorPrior((1.0, 1.0), 0.7, 4),
+    UNSTATED: ErrorPrior((200, 200), 1.5, 3, floor=0.02),
+}
+NARROWEST_M = 10.0  # A thinner stated error is rounding, and would pin the path to a line.
+
+
+class StatedErrors(NamedTuple):
+    """Each fix's kind of error, its axes in metres east and north (columns), and their priors."""
+
+    classes: NDArray[np.str_]
+    axes_m: Floats
+    priors: dict[str, ErrorPrior]
+
+
+def is_argos(track: Track) -> Mask:
+    """Return the fixes that Argos located: those with an ellipse, or a class other than G."""
+    classes = _classes(track)
+    labelled, known = ~np.isin(classes, ["", "G"]), np.isin(classes, ARGOS_CLASSES)
+    # A column `lc` that is mostly something else, such as land cover, says nothing of Argos.
+    return _has_ellipse(track) | (labelled & (known.sum() > labelled.sum() / 2))
+
+
+def stated_errors(track: Track) -> StatedErrors:
+    """Return the most exact account that the tag gives of each fix."""
+    argos, classes = is_argos(track), _classes(track)
+    classes = np.where(argos | (classes == "G"), classes, UNSTATED).astype(object)
+    lengths_m, bearing = np.ones((len(track), 2)), np.full(len(track), np.pi / 2)
+
+    def restate(name: str, fixes: Mask, first: str, second: str, factor: float = 1.0) -> Mask:
+        stated_m = np.column_stack([_column(track, first), _column(track, second)]) * factor
+        fixes = fixes & np.isfinite(stated_m).all(axis=1)
+        classes[fixes], lengths_m[fixes] = name, stated_m[fixes].clip(min=NARROWEST_M)
+        return fixes
+
+    restate(STATED_ERROR, ~argos, "error_m", "error_m")
+    restate(STATED_SD, ~argos, "sd_east_m", "sd_north_m")
+    # Argos's semi-axes are the square root of two standard deviations long.
+    ellipses = restate(ELLIPSE, _has_ellipse(track), "semi_major_m", "semi_minor_m", 0.5**0.5)
+    bearing[ellipses] = np.radians(_column(track, "ellipse_deg")[ellipses])
+    east, north = np.sin(bearing), np.cos(bearing)
+    axes_m = np.moveaxis(np.array([[east, -north], [north, east]]), 2, 0) * lengths_m[:, None]
+    priors = {name: PRIORS.get(name, UNKNOWN_CLASS) for name in set(classes)}
+    return StatedErrors(classes.astype(str), axes_m, priors)
+
+
+def _classes(track: Track) -> NDArray[np.str_]:
+    classes = track.quality.get("argos_class", np.full(len(track), ""))
+    return np.select(
+        [classes == code for code in NUMBERED_CLASSES], [*NUMBERED_CLASSES.values()], classes
+    )
+
+
+def _has_ellipse(track: Track) -> Mask:
+    major_m, minor_m = _column(track, "semi_major_m"), _column(track, "semi_minor_m")
+    return (
+        (major_m > 0)
+        & (minor_m > 0)
+        & np.isfinite(major_m + minor_m + _column(track, "ellipse_deg"))
+    )
+
+
+def _column(track: Track, name: str) -> Floats:
+    return track.quality.get(name, np.full(len(track), np.nan))

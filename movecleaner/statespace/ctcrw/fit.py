@@ -1,0 +1,239 @@
+"""Fit the model to one track, and read the path off it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from movecleaner.errors import InputError
+from movecleaner.statespace.ctcrw.banded import Hessian
+from movecleaner.statespace.ctcrw.laplace import WEIGHTED
+from movecleaner.statespace.ctcrw.likelihood import (
+    DRIFT,
+    LOG_BETA,
+    LOG_DIFFUSION,
+    MAX_DF,
+    Fixes,
+    Likelihood,
+    Point,
+    rough_path,
+)
+from movecleaner.statespace.ctcrw.prior import ErrorPrior, unit_free_priors
+from movecleaner.statespace.ctcrw.search import search_plain, search_robust
+from movecleaner.tracks.arrays import Floats, Ints
+
+MIN_TIMES = 4
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class CtcrwFit:
+    """A fitted track. Arrays follow the rows, columns and units that were given.
+
+    Attributes
+    ----------
+    converged : bool
+        Whether the search had stopped gaining.
+    """
+
+    converged: bool
+    _likelihood: Likelihood
+    _best: Point
+    _rank: Ints  # Each row's place in time order.
+
+    def __repr__(self) -> str:
+        return f"<CtcrwFit: {len(self._rank):,} fixes, nll {self.nll:.2f}>"
+
+    @property
+    def nll(self) -> float:
+        """The negative log-likelihood, with all its constants and without the prior."""
+        return self._best.mode.nll()
+
+    @property
+    def log_beta(self) -> float:
+        """The log of the rate at which the velocity is forgotten."""
+        return float(self._best.theta[LOG_BETA])
+
+    @property
+    def log_sigma(self) -> Floats:
+        """The log of the intensity of the velocity's noise, on each axis."""
+        return self._best.theta[LOG_DIFFUSION] + self.log_beta
+
+    @property
+    def drift(self) -> Floats:
+        """The mean velocity on each axis."""
+        return self._best.theta[DRIFT].copy()
+
+    @property
+    def classes(self) -> pd.DataFrame:
+        """For each class, its number of fixes, its two scales and its degrees of freedom."""
+        model, theta = self._likelihood, self._best.theta
+        scales, tails = np.exp(theta[model.scales]), theta[model.tails]
+        return pd.DataFrame(
+            {
+                "fixes": np.bincount(model.fixes.group),
+                "scale_0": scales[::2],
+                "scale_1": scales[1::2],
+                "df": np.where(tails < 1 / (2 * MAX_DF), np.inf, 1 / tails),
+            },
+            index=pd.Index(model.fixes.labels, name="class"),
+        )
+
+    @cached_property
+    def params(self) -> pd.DataFrame:
+        """Each parameter's ``estimate`` and standard error ``se``: NaN if fixed or at a bound."""
+        model, labels = self._likelihood, self._likelihood.fixes.labels
+        covariance = model.covariance(self._best)
+        variance = covariance.diagonal().copy()
+        variance[LOG_DIFFUSION] += variance[LOG_BETA] + 2 * covariance[LOG_BETA, LOG_DIFFUSION]
+        estimate, df = self._best.theta.copy(), self.classes["df"].to_numpy()
+        estimate[LOG_DIFFUSION], estimate[model.tails] = self.log_sigma, df
+        variance[model.tails] *= df**4
+        names = ["log_beta", "log_sigma_0", "log_sigma_1", "drift_0", "drift_1"]
+        names += [f"log_scale_{axis}[{label}]" for label in labels for axis in (0, 1)]
+        names += [f"df[{label}]" for label in labels]
+        se = np.sqrt(np.where(variance > 0, variance, np.nan))
+        return pd.DataFrame({"estimate": estimate, "se": se}, index=names)
+
+    @property
+    def positions(self) -> Floats:
+        """The most likely position at each fix, of shape (n, 2)."""
+        return self._best.mode.path.positions[self._rank]
+
+    @property
+    def sd(self) -> Floats:
+        """The standard deviations of `positions`, given the parameters."""
+        return np.sqrt(self._best.mode.hessian.invert()[0][:, (0, 2), (0, 2)])[self._rank]
+
+    def predict(self, t: ArrayLike) -> tuple[Floats, Floats]:
+        """Return the most likely positions at any times, and their (n, 2, 2) covariances."""
+        t, fixes, mode = np.asarray(t, dtype=float), self._likelihood.fixes, self._best.mode
+        times = np.append(fixes.t, t)
+        order = np.argsort(times, kind="stable")
+        curvature, pull = (
+            np.concatenate([terms, np.zeros((len(t), *terms.shape[1:]))])[order]
+            for terms in mode.errors.quadratic(mode.path.positions, WEIGHTED)
+        )
+        steps = self._likelihood.steps(self._best.theta, times[order])
+        hessian = Hessian(steps, steps.roots(), curvature)
+        asked = np.argsort(order)[len(fixes.t) :]
+        return hessian.solve(pull).positions[asked], hessian.invert()[0][asked, ::2, ::2]
+
+    def leave_one_out(self) -> tuple[Floats, Floats]:
+        """Return where the other fixes put the animal at each fix, with (n, 2, 2) covariances."""
+        mode = self._best.mode
+        curvature, pull = mode.errors.quadratic(mode.path.positions, WEIGHTED)
+        hessian = Hessian(mode.steps, mode.hessian.roots, curvature)
+        covariance = np.linalg.inv(np.linalg.inv(hessian.invert()[0][:, ::2, ::2]) - curvature)
+        positions = mode.path.positions[..., None]
+        positions = positions - covariance @ (pull[..., None] - curvature @ positions)
+        return positions[self._rank, :, 0], covariance[self._rank]
+
+    def median_errors(self) -> Floats:
+        """Return the median length of each fix's error, were it round with the same variance."""
+        _, whiten, tail = self._best.mode.errors
+        squared_scale = (np.linalg.inv(whiten) ** 2).sum(axis=(1, 2)) / 2
+        return np.sqrt(squared_scale * np.expm1(np.log(4) * tail) / tail)[self._rank]
+
+
+def fit_ctcrw(
+    t: ArrayLike,
+    y: ArrayLike,
+    classes: ArrayLike | None = None,
+    errors: str = "t",
+    *,
+    axes: ArrayLike | None = None,
+    drift: bool = False,
+    priors: Mapping[str, ErrorPrior] | None = None,
+    robust: bool = False,
+) -> CtcrwFit:
+    """Fit a continuous-time correlated random walk to one track (Albertsen et al. 2015).
+
+    The fit is in the units given, and uses every row. The two axes share beta and each has its
+    sigma. Each class has two error scales and its degrees of freedom. A weak prior, which a few
+    dozen fixes outweigh, keeps those of rare classes sensible.
+
+    Parameters
+    ----------
+    t : array of shape (n,)
+        Times as numbers, in any order. They may repeat.
+    y : array of shape (n, 2)
+        Positions on a plane.
+    classes : array of shape (n,), optional
+        The class of each fix: Argos's 3, 2, 1, 0, A, B and Z, G for GPS, or labels of your own.
+    errors : {"t", "gaussian"}
+        The distribution of the errors.
+    axes : array of shape (n, 2, 2), optional
+        The two axes of each fix's stated error, as columns one standard deviation long.
+        The class's two scales then stretch these.
+    drift : bool
+        Fit a mean velocity too.
+    priors : mapping of class to ErrorPrior, optional
+        The usual errors, in the units of `y`. By default they are guessed from the track.
+    robust : bool
+        Depart from the paper as ``gdf.move.smooth`` does: the pace varies along the track, the
+        first velocity is like any other, the two sigmas are alike, no class is Gaussian, and the
+        Hessian's determinant is that of weighted Gaussian fixes. Both axes need the same unit.
+
+    Returns
+    -------
+    CtcrwFit
+
+    Raises
+    ------
+    InputError
+        If the arrays do not match, hold missing values, or have fewer than four distinct times.
+
+    Examples
+    --------
+    >>> from movecleaner.statespace.ctcrw import simulate_ctcrw
+    >>> rng = np.random.default_rng(0)
+    >>> hours = np.sort(rng.uniform(0, 1000, 2000))
+    >>> km = simulate_ctcrw(hours, beta=0.5, sigma=2) + 0.3 * rng.standard_normal((2000, 2))
+    >>> fit = fit_ctcrw(hours, km)
+    >>> np.exp([fit.log_beta, *fit.log_sigma]).round(1)
+    array([0.4, 1.9, 1.9])
+    """
+    check_errors(errors)
+    fixes, order = _sorted_fixes(t, y, classes, axes)
+    if priors is None:
+        scatter = np.einsum("nab,nb->na", fixes.to_axes, fixes.y - rough_path(fixes.y))
+        priors = unit_free_priors(scatter, np.array(fixes.labels)[fixes.group])
+    model = Likelihood(fixes, priors, gaussian=errors == "gaussian", drift=drift, robust=robust)
+    best, converged = search_robust(model) if robust else search_plain(model)
+    return CtcrwFit(converged, model, best, np.argsort(order))
+
+
+def check_errors(errors: str) -> None:
+    """Raise unless `errors` names a distribution."""
+    if errors not in ("t", "gaussian"):
+        raise InputError(f"errors is {errors!r}. Give 't' or 'gaussian'.")
+
+
+def _sorted_fixes(
+    t: ArrayLike, y: ArrayLike, classes: ArrayLike | None, axes: ArrayLike | None
+) -> tuple[Fixes, Ints]:
+    """Check the arrays, and sort them so that the rows' order cannot matter."""
+    t, y = np.asarray(t), np.asarray(y, dtype=float)
+    if t.dtype.kind not in "iuf":
+        raise InputError(f"t holds {t.dtype}. Give numbers, such as hours since the first fix.")
+    n = t.size
+    classes = np.full(n, "") if classes is None else np.asarray(classes).astype(str)
+    axes = np.tile(np.eye(2), (n, 1, 1)) if axes is None else np.asarray(axes, dtype=float)
+    if (t.shape, y.shape, classes.shape, axes.shape) != ((n,), (n, 2), (n,), (n, 2, 2)):
+        raise InputError(
+            f"t, y, classes and axes have shapes {t.shape}, {y.shape}, {classes.shape} and "
+            f"{axes.shape}. Give (n,), (n, 2), (n,) and (n, 2, 2)."
+        )
+    if not all(np.isfinite(values).all() for values in (t, y, axes)):
+        raise InputError("t, y or axes has missing or infinite values. Drop those rows.")
+    if (np.linalg.det(axes) == 0).any():
+        raise InputError("axes gives some fix an error of zero. Give each two distinct axes.")
+    if (n_times := len(np.unique(t))) < MIN_TIMES:
+        raise InputError(f"Too short to fit: fixes at {n_times} times, and {MIN_TIMES} are needed.")
+    labels, group = np.unique(classes, return_inverse=True)
+    order = np.lexsort([*axes.reshape(n, 4).T, group, *y.T, t])
+    to_axes = np.linalg.inv(axes[order])
+    return Fixes(t[order].astype(float), y[order], to_axes, group[order], labels.tolist()), order

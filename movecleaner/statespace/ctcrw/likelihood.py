@@ -1,0 +1,172 @@
+"""The likelihood as a function of one vector of parameters."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+from scipy.linalg import block_diag
+from scipy.ndimage import median_filter
+
+from movecleaner.statespace.ctcrw.laplace import Mode, find_mode
+from movecleaner.statespace.ctcrw.movement import Steps, make_steps
+from movecleaner.statespace.ctcrw.prior import ErrorPrior, typical
+from movecleaner.statespace.ctcrw.student import GAUSSIAN_TAIL, Errors
+from movecleaner.tracks.arrays import Floats, Ints
+
+# The vector: log beta; log(sigma / beta) on each axis, which fixes pin down better than sigma;
+# the drift on each axis; two log scales for each class; and 1 / df for each class.
+LOG_BETA, LOG_DIFFUSION, DRIFT, N_MOVEMENT = 0, slice(1, 3), slice(3, 5), 5
+
+MIN_DF, MAX_DF = 3.0, 1e6
+MAX_ROBUST_DF = 10.0  # No class is so good that the path must follow it anywhere.
+MIN_FIXES_FOR_DF = 20  # A smaller class keeps its usual df.
+
+# Prior standard deviations of logs.
+MOVEMENT_SPREAD = 2.0  # Of beta and the diffusion, around guesses from the track.
+ROBUST_AXIS_SPREAD = 0.2  # Of each axis's diffusion, around the two's.
+TAG_SPREAD = 0.4  # Of a factor that all the classes' scales share.
+MAX_SPREADS = 4.0  # No parameter strays further than this from its prior.
+
+ROUGH_FIXES = 5
+NUDGE = 1e-5
+
+
+class Fixes(NamedTuple):
+    """Sorted times, positions, the inverses of the errors' axes, and places in `labels`."""
+
+    t: Floats
+    y: Floats
+    to_axes: Floats
+    group: Ints
+    labels: list[str]
+
+
+class Point(NamedTuple):
+    """Parameters, their penalised negative log-likelihood, its gradient, and their best path."""
+
+    theta: Floats
+    value: float
+    gradient: Floats
+    mode: Mode
+
+
+def rough_path(y: Floats) -> Floats:
+    """Return a running median, which trusts the ends no more than the other fixes."""
+    return median_filter(y, size=(ROUGH_FIXES, 1), mode="mirror")
+
+
+class Likelihood:
+    """The Laplace likelihood of a track, times the prior.
+
+    Attributes
+    ----------
+    usual, lower, upper : ndarray
+        The parameters' prior means and bounds. Equal bounds hold a parameter fixed.
+    unit : ndarray
+        Their rough standard errors: a search takes far fewer steps in these units.
+    pace : ndarray
+        The factor on the noise between each fix and the next.
+    """
+
+    def __init__(
+        self,
+        fixes: Fixes,
+        priors: Mapping[str, ErrorPrior],
+        *,
+        gaussian: bool,
+        drift: bool,
+        robust: bool,
+    ) -> None:
+        self.fixes, self.drift, self.robust = fixes, drift, robust
+        self.pace = np.ones(len(fixes.t) - 1)
+        classes, counts = [priors[label] for label in fixes.labels], np.bincount(fixes.group)
+        self.scales = slice(N_MOVEMENT, N_MOVEMENT + 2 * len(classes))
+        self.tails = slice(self.scales.stop, None)
+
+        beta, diffusion = _guess_movement(fixes)
+        tails = np.array([GAUSSIAN_TAIL if gaussian else 1 / prior.df for prior in classes])
+        log_scales = np.log([prior.scales for prior in classes]).ravel()
+        self.usual = np.r_[np.log([beta, diffusion, diffusion]), 0, 0, log_scales, tails]
+
+        pair = np.array([[1.0, 0.5], [0.5, 1.0]])  # A class's two scales tend to vary together.
+        covariance = block_diag(
+            MOVEMENT_SPREAD**2,
+            MOVEMENT_SPREAD**2 + np.eye(2) * (ROBUST_AXIS_SPREAD if robust else 1.0) ** 2,
+            np.eye(2),
+            block_diag(*(prior.spread**2 * pair for prior in classes)) + TAG_SPREAD**2,
+            np.eye(len(classes)),
+        )
+        self.precision = np.linalg.inv(covariance)
+        self.precision[DRIFT] = self.precision[self.tails] = 0
+
+        room = MAX_SPREADS * np.sqrt(covariance.diagonal())
+        room[DRIFT] = np.inf if drift else 0
+        self.lower, self.upper = self.usual - room, self.usual + room
+        self.lower[self.scales] = log_scales + np.log([prior.floor for prior in classes]).repeat(2)
+        learns = (counts >= MIN_FIXES_FOR_DF) & (not gaussian)
+        self.lower[self.tails] = np.where(learns, 1 / (MAX_ROBUST_DF if robust else MAX_DF), tails)
+        self.upper[self.tails] = np.where(learns, 1 / MIN_DF, tails)
+
+        n, of_drift = len(fixes.t), np.ptp(fixes.t) / diffusion**2
+        information = np.r_[n / 20, [n / 4] * 2, [of_drift] * 2, counts.repeat(2) / 2, 2 * counts]
+        self.unit = (information + self.precision.diagonal()) ** -0.5
+
+    def steps(self, theta: Floats, t: Floats | None = None) -> Steps:
+        """Return the movement between the fixes, or between sorted times that include theirs."""
+        pace = self.pace
+        if t is not None:
+            pace = pace[(np.searchsorted(self.fixes.t, t[1:]) - 1).clip(0, len(pace) - 1)]
+        beta = np.exp(theta[LOG_BETA])
+        sigma = beta * np.exp(theta[LOG_DIFFUSION])
+        times = self.fixes.t if t is None else t
+        return make_steps(times, beta, sigma, theta[DRIFT], stationary=self.robust).paced(pace)
+
+    def errors(self, theta: Floats) -> Errors:
+        """Return the fixes with their errors."""
+        _, y, to_axes, group, _ = self.fixes
+        scales = np.exp(theta[self.scales]).reshape(-1, 2, 1)
+        return Errors(y, to_axes / scales[group], theta[self.tails][group])
+
+    def evaluate(self, theta: Floats, start: Floats, exact: bool = False) -> Point:
+        """Return the value and its gradient, at the path that is reached from `start`."""
+        mode = find_mode(self.steps(theta), self.errors(theta), start, exact)
+        in_steps, in_scales, in_tail = mode.slopes()
+        gradient = self.precision @ (theta - self.usual)
+        value = mode.nll() + gradient @ (theta - self.usual) / 2
+
+        def slope_through_steps(index: int) -> float:
+            nudge = NUDGE * self.unit * (np.arange(len(theta)) == index)
+            changes = zip(self.steps(theta + nudge), self.steps(theta - nudge), strict=True)
+            total = sum(np.vdot(s, a - b) for s, (a, b) in zip(in_steps, changes, strict=True))
+            return total / (2 * nudge[index])
+
+        for index in (LOG_BETA, *range(DRIFT.start, DRIFT.stop if self.drift else 0)):
+            gradient[index] += slope_through_steps(index)
+        in_log_noise = in_steps.noise * mode.steps.noise
+        first_velocity = in_log_noise[0, :, 2] if self.robust else 0
+        gradient[LOG_DIFFUSION] += 2 * (in_log_noise[1:].sum(axis=0).sum(axis=1) + first_velocity)
+        group = self.fixes.group
+        gradient[self.scales] += np.ravel([np.bincount(group, each) for each in in_scales.T], "F")
+        gradient[self.tails] += np.bincount(group, in_tail)
+        return Point(theta, value, np.where(self.lower < self.upper, gradient, 0.0), mode)
+
+    def covariance(self, best: Point) -> Floats:
+        """Return the parameters' covariance: NaN for those that are fixed or at a bound."""
+        nudges = self.unit / 100
+        free = (best.theta - nudges > self.lower) & (best.theta + nudges < self.upper)
+        start, exact = best.mode.path.positions, best.mode.exact
+        rows = []
+        for nudge in np.diag(nudges)[free]:
+            high, low = (self.evaluate(best.theta + step, start, exact) for step in (nudge, -nudge))
+            rows.append((high.gradient - low.gradient)[free] / (2 * nudge.sum()))
+        covariance = np.full((len(free), len(free)), np.nan)
+        covariance[np.ix_(free, free)] = np.linalg.inv((np.array(rows) + np.transpose(rows)) / 2)
+        return covariance
+
+
+def _guess_movement(fixes: Fixes) -> tuple[float, float]:
+    """Return a beta that suits the sampling, and the diffusion of a rough path."""
+    span = min(ROUGH_FIXES, len(fixes.t) - 1)
+    path, lags = rough_path(fixes.y), fixes.t[span:] - fixes.t[:-span]
+    moves = (path[span:] - path[:-span])[lags > 0] / np.sqrt(lags[lags > 0, None])
+    return 1 / typical(lags), 2 * typical(moves)
