@@ -1,0 +1,71 @@
+"""What the days at the start tell of the logger: its first response, and its clock."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from movecleaner.errors import InputError
+from movecleaner.light.grid import wrap
+from movecleaner.light.response import Response, learn_response
+from movecleaner.light.sky import elevation_deg, sun_direction, zenith
+from movecleaner.light.twilights import Twilights
+from movecleaner.tracks.arrays import Floats, Mask
+
+FIRST_DAYS = 4  # Without a calibration, the first so many good days stand in for one.
+MAX_LONGITUDE_OFF = 10.0  # Forty minutes: more than shade or a first flight explains.
+FIRST_LIGHT_DEG = (-16.0, 12.0)  # No sensor first sees the sun outside these elevations.
+LAG_SD_DEG, DAY_SD_DEG = 0.4, 1.0  # Of longitude: a logger's lasting lag, and one day's noise.
+
+
+def _good_days(twilights: Twilights) -> Mask:
+    """Return the days with two whole twilights of a usual length, unlike those in a box or nest."""
+    whole = twilights.seen.all(axis=2)
+    if not whole.any():
+        return whole[:, 0]
+    length = np.abs(twilights.time[..., -1] - twilights.time[..., 0])
+    return (whole & (length <= 3 * np.median(length[whole]))).all(axis=1)
+
+
+def noon_longitudes(noon: Floats) -> Floats:
+    """Return the longitudes at which the sun is highest at these times."""
+    sun = sun_direction(noon)
+    return np.degrees(np.arctan2(sun[..., 1], sun[..., 0]))
+
+
+def calibrate(
+    twilights: Twilights, start: tuple[float, float], known: Mask | None
+) -> tuple[Twilights, Response]:
+    """Learn from the `known` days, or the first ones. Return the twilights, less their lag."""
+    good = _good_days(twilights)
+    days = np.flatnonzero(good)[:FIRST_DAYS] if known is None else np.flatnonzero(good & known)
+    period = "record" if known is None else "calibration period"
+    if not len(days):
+        raise InputError(
+            f"No day of the {period} has both a whole dawn and a whole dusk, so the logger's "
+            "response cannot be learned. Check the readings with light.plot_profile."
+        )
+    middle = np.median(twilights.time[days].mean(axis=1), axis=1)
+    east_of_start = wrap(noon_longitudes(middle) - start[0])
+    off = float(east_of_start[np.abs(east_of_start).argsort()[len(days) // 4]])
+    advice = (
+        "Either the logger's clock was not set to UTC, or the animal was elsewhere. Check that "
+        "start is (longitude, latitude), with west and south negative."
+    )
+    if abs(off) > MAX_LONGITUDE_OFF:
+        raise InputError(
+            f"Early in the {period}, noon comes {abs(off) / 15:.1f} h too "
+            f"{'early' if off > 0 else 'late'} for the start {start}: it fits longitude "
+            f"{wrap(np.array(start[0] + off)):.0f}. {advice}"
+        )
+    if known is not None:
+        trust = LAG_SD_DEG**2 / (LAG_SD_DEG**2 + DAY_SD_DEG**2 / len(days))
+        twilights = replace(twilights, time=twilights.time + trust * np.median(east_of_start) / 360)
+
+    elevation = elevation_deg(twilights.sun[days], zenith(*np.array(start)))
+    response = learn_response(elevation.reshape(2 * len(days), -1))
+    if not FIRST_LIGHT_DEG[0] < response.elevation[0] < FIRST_LIGHT_DEG[1]:
+        raise InputError(
+            f"Early in the {period}, the length of the day does not fit the start {start}: first "
+            f"light would come with the sun at {response.elevation[0]:.0f} degrees. {advice}"
+        )
+    return twilights, response

@@ -1,0 +1,182 @@
+"""Read the files of light loggers."""
+
+import logging
+import re
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+
+import charset_normalizer
+import numpy as np
+import pandas as pd
+
+from movecleaner.errors import InputError, TrackWarning
+from movecleaner.light.record import PEAK_WINDOW
+
+log = logging.getLogger("movecleaner")
+
+FIRST_REAL_YEAR = 2001  # Clocks that were never set count from 2000, 1970 or 1900.
+MAX_DRIFT = 0.001  # Nine hours a year. Quartz keeps to minutes, so more than this is a reset.
+SAMPLING_S = 60.0  # Loggers that store the peak of an interval look at the light once a minute.
+STAMP = r"(\d\d[./]\d\d[./]\d{4} \d\d:\d\d:\d\d)"
+NEVER = pd.Timestamp("NaT")
+
+
+@dataclass
+class _Contents:
+    """What a file says, with its rows still as text."""
+
+    rows: pd.DataFrame  # Columns `time` and `light`.
+    logger: str | None = None
+    stores_peak: bool = False
+    started: pd.Timestamp = NEVER
+    stopped: pd.Timestamp = NEVER  # By the logger's own clock.
+    drift_s: float = np.nan  # Positive for a slow clock.
+    utc_offset_h: float = 0.0
+
+
+def _find(pattern: str, header: str) -> str | None:
+    found = re.search(pattern, header, re.IGNORECASE)
+    return found[1].strip() if found else None
+
+
+def _stamp(label: str, header: str) -> pd.Timestamp:
+    text = _find(rf"{label}[^\d\n]*{STAMP}", header)
+    return pd.to_datetime(text or "", dayfirst=True, utc=True, errors="coerce")
+
+
+def _split(lines: list[str], before: str, between: str) -> tuple[str, pd.DataFrame]:
+    """Return the header and the rows. A line that is no row becomes a row of NaN."""
+    row = rf"^{before}(?P<time>\d\d?[./]\d\d?[./]\d+ [\d:]+){between}(?P<light>[^\s,]+)"
+    rows = pd.Series(lines, dtype=object).str.extract(row)
+    first = rows["time"].first_valid_index()
+    first = len(lines) if first is None else first
+    return "\n".join(lines[:first]), rows.iloc[first:]
+
+
+def _lux(lines: list[str]) -> _Contents:
+    header, rows = _split(lines, "", r"\s+")
+    drift_s = float(_find(r"Drift \(secs\): *(-?\d+)", header) or "nan")
+    adjusted = re.search(r"drift.?adj|adjusted for.*drift", header, re.IGNORECASE)
+    return _Contents(
+        rows,
+        logger=_find(r"Logger number:(.+)", header),
+        stores_peak=not header or "max light" in header,
+        started=_stamp("Start of logging", header),
+        stopped=_stamp("End of logging", header),
+        drift_s=0.0 if adjusted else drift_s,
+    )
+
+
+def _glf(lines: list[str]) -> _Contents:
+    header, rows = _split(lines, "", r"\s+")
+    stopped = _stamp("Stoptime RTC", header)
+    hours, minutes = (_find(r"Timezone: *UTC *([+-]\d+:\d+)", header) or "+0:0").split(":")
+    return _Contents(
+        rows,
+        logger=_find(r"Geolocator ID:(.+)", header),
+        started=_stamp("Starttime RTC", header),
+        stopped=stopped,
+        drift_s=(_stamp("Stoptime reference", header) - stopped).total_seconds(),
+        utc_offset_h=int(hours) + int(hours[0] + minutes) / 60,
+    )
+
+
+def _lig(lines: list[str]) -> _Contents:
+    return _Contents(_split(lines, "[^,]*,", r",[^,]*,\s*")[1], stores_peak=True)
+
+
+FORMATS: dict[str, Callable[[list[str]], _Contents]] = {".lux": _lux, ".glf": _glf, ".lig": _lig}
+
+
+def _times(text: pd.Series) -> pd.Series:
+    """Parse day-first times. A spreadsheet may have changed the year's length or cut seconds."""
+    text = text.astype("string").str.replace(".", "/")
+    times = pd.Series(pd.NaT, index=text.index, dtype="datetime64[us, UTC]")
+    for form in ("%y %H:%M:%S", "%y %H:%M", "%Y %H:%M:%S", "%Y %H:%M"):
+        if (left := times.isna()).any():
+            parsed = pd.to_datetime(text[left], format=f"%d/%m/{form}", utc=True, errors="coerce")
+            times = times.fillna(parsed.dt.as_unit("us"))
+    return times
+
+
+def _check_clock(times: pd.Series, name: str) -> None:
+    if times.min().year < FIRST_REAL_YEAR:
+        raise InputError(
+            f"{name} has readings dated {times.min():%Y-%m-%d}, so the logger's clock was never "
+            "set, or was reset. Positions need the true time. Correct or delete those rows."
+        )
+
+
+def _drift_rate(contents: _Contents, name: str) -> float:
+    """Return the seconds that the clock lost in a second, or 0 if the file does not tell."""
+    duration_s = (contents.stopped - contents.started).total_seconds()
+    if duration_s > 0 and abs(contents.drift_s) < MAX_DRIFT * duration_s:
+        return contents.drift_s / duration_s
+    log.info("%s gives no usable clock drift, so its times are left as they are.", name)
+    return 0.0
+
+
+def read(path: str | PathLike[str], correct_drift: bool = True) -> pd.DataFrame:
+    """Read a light logger's file.
+
+    Parameters
+    ----------
+    path : str or path
+        A Migrate Technology ``.lux``, Swiss Ornithological Institute ``.glf`` or British
+        Antarctic Survey ``.lig`` file.
+    correct_drift : bool, default True
+        Spread the clock's drift, if the header gives it, evenly over the deployment. A file whose
+        name or header says that it is drift-adjusted is not corrected again.
+
+    Returns
+    -------
+    DataFrame
+        A row a reading: ``track_id`` (the logger), ``timestamp`` (UTC) and ``light`` (lux, or the
+        logger's own units). Rows that cannot be read are left out, with a warning.
+
+    Examples
+    --------
+    >>> from movecleaner import light
+    >>> _ = open("A1.lig", "w").write("ok,17/06/11 21:14:30,40711.885069,7\\n")
+    >>> light.read("A1.lig")
+      track_id                 timestamp  light
+    0       A1 2011-06-17 21:14:30+00:00    7.0
+    """
+    path = Path(path)
+    if path.suffix.lower() not in FORMATS:
+        raise InputError(f"{path.name} is not a light file. Give one of {', '.join(FORMATS)}.")
+    if not path.is_file():
+        raise InputError(f"There is no file {path}.")
+    text = str(charset_normalizer.from_path(path, cp_isolation=["utf_8", "utf_16", "cp1252"]).best())
+    contents = FORMATS[path.suffix.lower()]([line for line in text.splitlines() if line.strip()])
+
+    times = _times(contents.rows["time"])
+    light = pd.to_numeric(contents.rows["light"], errors="coerce").astype(float)
+    readable = times.notna() & np.isfinite(light)
+    if not readable.any():
+        raise InputError(
+            f"{path.name} holds no light readings. It is cut short, or not a {path.suffix} file."
+        )
+    if not readable.all():
+        warnings.warn(
+            f"{path.name} is damaged or cut short: {(~readable).sum()} of its {len(readable)} "
+            f"rows cannot be read, and are left out. The readings end on {times.max():%Y-%m-%d}.",
+            TrackWarning,
+            stacklevel=2,
+        )
+    times, light = times[readable], light[readable]
+    _check_clock(times, path.name)
+
+    interval_s = times.diff().dt.total_seconds().abs().median() if len(times) > 1 else 0.0
+    if correct_drift and "driftadj" not in path.stem.lower():
+        if rate := _drift_rate(contents, path.name):
+            times = times + ((times - contents.started) * rate).dt.round("s")
+    times = times - pd.Timedelta(hours=contents.utc_offset_h)
+    readings = pd.DataFrame(
+        {"track_id": contents.logger or path.stem, "timestamp": times, "light": light}
+    ).reset_index(drop=True)
+    readings.attrs[PEAK_WINDOW] = float(max(interval_s - SAMPLING_S, 0) * contents.stores_peak)
+    return readings

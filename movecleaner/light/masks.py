@@ -1,0 +1,101 @@
+"""Where an animal can be: a bounding box, land, sea or the user's polygons."""
+
+from functools import cache
+from typing import Any
+
+import geopandas as gpd
+import numpy as np
+import shapely
+from scipy.ndimage import binary_erosion, maximum_filter
+from scipy.spatial import KDTree
+
+from movecleaner.errors import InputError
+from movecleaner.light.grid import Grid, wrap
+from movecleaner.light.movement import RADIUS_KM
+from movecleaner.light.sky import zenith
+from movecleaner.tracks.arrays import Floats, Mask
+
+PIXEL_DEG = 0.1
+SAMPLES = 3  # Along a pixel's side, which finds islands of 4 km.
+PIXEL_LON = np.arange(-180 + PIXEL_DEG / 2, 180, PIXEL_DEG)
+PIXEL_LAT = np.arange(-90 + PIXEL_DEG / 2, 90, PIXEL_DEG)
+
+
+@cache
+def land_and_sea() -> tuple[Mask, Mask]:
+    """Return which pixels hold any land, and which hold any sea."""
+    try:
+        from global_land_mask import globe
+    except ImportError:
+        raise InputError(
+            "Land and sea masks need global-land-mask. Install movecleaner with its extra "
+            "'light', or run: pip install global-land-mask"
+        ) from None
+    offsets = PIXEL_DEG * ((np.arange(SAMPLES) + 0.5) / SAMPLES - 0.5)
+    samples = [globe.is_land(PIXEL_LAT[:, None] + y, PIXEL_LON + x) for y in offsets for x in offsets]
+    return np.any(samples, axis=0), ~np.all(samples, axis=0)
+
+
+def _near(pixels: Mask, lon: Floats, lat: Floats, reach_km: float) -> Mask:
+    near = pixels[np.ix_(((lat + 90) / PIXEL_DEG).astype(int), ((lon + 180) / PIXEL_DEG).astype(int))]
+    rows, columns = np.nonzero(pixels & ~binary_erosion(pixels, border_value=1))
+    coast = KDTree(zenith(PIXEL_LON[columns], PIXEL_LAT[rows]))
+    chord = 2 * np.sin(min(reach_km / RADIUS_KM, np.pi) / 2)
+    near[~near] = coast.query(zenith(lon, lat[:, None])[~near], distance_upper_bound=chord)[0] < 3
+    return near
+
+
+def _inside(polygons: Any, lon: Floats, lat: Floats) -> Mask:
+    if isinstance(polygons, gpd.GeoDataFrame | gpd.GeoSeries):
+        polygons = (polygons.to_crs(4326) if polygons.crs else polygons).geometry.dropna()
+    parts = np.ravel(np.asarray(polygons, dtype=object))
+    if not (shapely.is_geometry(parts).all() and shapely.area(parts).sum() > 0):
+        raise InputError(
+            f"mask is {str(polygons)[:60]!r}. Give 'land', 'sea', None, or polygons as a "
+            "GeoDataFrame or shapely geometry."
+        )
+    area = shapely.union_all(shapely.make_valid(parts))
+    shapely.prepare(area)
+    # A polygon across the antimeridian may be drawn beyond 180 on either side.
+    turns = [shapely.intersects_xy(area, lon + turn, lat[:, None]) for turn in (-360, 0, 360)]
+    return np.any(turns, axis=0)
+
+
+def allowed_cells(
+    grid: Grid, bbox: tuple[float, float, float, float] | None, mask: Any, buffer_km: float
+) -> Mask:
+    """Return the cells whose centres lie in both `bbox` and `mask`. The start must be one."""
+    lon, lat = wrap(grid.lon(grid.whole.columns)), grid.lat
+    half_cell_km = np.radians(grid.size) * RADIUS_KM / 2
+    if mask is None:
+        allowed = np.ones((len(lat), len(lon)), dtype=bool)
+    elif isinstance(mask, str) and mask == "land":
+        allowed = _near(land_and_sea()[0], lon, lat, max(buffer_km, half_cell_km))
+    elif isinstance(mask, str) and mask == "sea":
+        allowed = _near(land_and_sea()[1], lon, lat, half_cell_km)  # A colony is on the shore.
+    else:
+        allowed = _inside(mask, lon, lat)
+    advice = "Check that start is (longitude, latitude), with west and south negative."
+    if not allowed[grid.start_row, 0]:
+        raise InputError(f"The start {grid.start} lies outside the mask. {advice}")
+    if bbox is not None:
+        west, south, east, north = bbox
+        width = east - west if east > west else east - west + 360
+        allowed &= ((lon - west + 1e-9) % 360 <= width + 2e-9) & (
+            (south - 1e-9 <= lat) & (lat <= north + 1e-9)
+        )[:, None]
+        if not allowed[grid.start_row, 0]:
+            raise InputError(
+                f"The start {grid.start} lies outside the bbox {bbox}, which is read as "
+                f"(west, south, east, north). {advice}"
+            )
+    return allowed
+
+
+def coarsen(allowed: Mask, fine: Grid, coarse: Grid) -> Mask:
+    """Return the cells of `coarse` that hold an allowed cell of `fine`."""
+    width = round(coarse.size / fine.size) // 2 * 2 + 1
+    any_near = maximum_filter(allowed, width, mode=("nearest", "wrap"))
+    rows = np.abs(coarse.lat[:, None] - fine.lat).argmin(axis=1)
+    columns = np.round(coarse.whole.columns * coarse.size / fine.size).astype(int)
+    return any_near[np.ix_(rows, columns % fine.n_columns)]

@@ -1,0 +1,98 @@
+"""Smooth on finer and finer grids, learning the sensor and the animal's habits in between."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import count
+
+import numpy as np
+from scipy import stats
+
+from movecleaner.light.evidence import Evidence
+from movecleaner.light.grid import Box, Grid
+from movecleaner.light.masks import coarsen
+from movecleaner.light.movement import Movement, Step
+from movecleaner.light.response import learn_response
+from movecleaner.light.sky import elevation_deg
+from movecleaner.light.smoother import Day, smooth
+from movecleaner.tracks.arrays import Floats, Mask
+from movecleaner.tracks.parallel import Progress
+
+# Cell size and step of lasting shade, in degrees. The first pass searches the whole earth.
+ROUGH_PASSES = ((3.0, 0.8), (1.0, 0.4), (1.0, 0.4), (1.0, 0.4))
+FINE_SHADE_STEP = 0.2
+# The next pass searches all but this share of a day's posterior, and a margin in degrees.
+TAIL, MARGIN = 0.001, 3.0
+TRAVEL = stats.gamma(0.7, scale=350)  # In km. Most days of travel are short, and a few very long.
+FIRST_REST = 0.7  # The share of days without travel, until the track has shown its own.
+MAX_REST = 0.97
+WELL_PLACED_DEG = 2.0  # Only twilights whose sun is known this well can teach the response.
+MIN_TWILIGHTS = 8
+
+
+def _boxes(grid: Grid, days: Sequence[Day]) -> list[Box]:
+    boxes = []
+    for day in days:
+        (west, east), (south, north) = day.quantiles([TAIL, 1 - TAIL])
+        boxes.append(grid.box(west - MARGIN, south - MARGIN, east + MARGIN, north + MARGIN))
+    return boxes
+
+
+def _relearn(evidence: Evidence, days: Sequence[Day]) -> Evidence:
+    """Learn the response again, from the whole track."""
+    twilights = evidence.twilights
+    places = np.array([day.place for day in days])
+    variance = np.empty((len(days), 2))
+    for i, day in enumerate(days):
+        heights = (day.grid.places(day.box) - day.mean) @ twilights.sun[i, :, 0].T
+        variance[i] = np.degrees(1) ** 2 * np.tensordot(day.probability, heights**2, 2)
+    used = twilights.seen.all(axis=2) & (variance < WELL_PLACED_DEG**2)
+    if used.sum() < MIN_TWILIGHTS:
+        return replace(evidence, guess=places)
+    shade = np.array([day.shade for day in days])
+    shade -= np.average(shade, weights=used.sum(axis=1))
+    elevation = elevation_deg(twilights.sun, places[:, None, None]) - shade[:, None, None]
+    # A cell's size blurs the next pass anyway.
+    hidden = max(np.median(variance[used]) - days[0].grid.size ** 2 / 12, 0)
+    return replace(evidence, guess=places, response=learn_response(elevation[used], (hidden/2)**0.5))
+
+
+def _rest(days: Sequence[Day], lit: Mask) -> Floats:
+    """Return the chance of a day without travel. Where no light shows it, none is assumed."""
+    watched = lit | np.roll(lit, 1)
+    rested = [day.rested for day, seen in zip(days, watched, strict=False) if seen]
+    return watched * min(np.mean([FIRST_REST, *rested[1:]]), MAX_REST)
+
+
+def estimate(
+    evidence: Evidence,
+    fine: Grid,
+    allowed: Mask,
+    at_start: Mask,
+    step: Step | None,
+    tolerance_km: float,
+    progress: Progress | None,
+) -> tuple[list[Day], Evidence]:
+    """Return each day's posterior on the `fine` grid, and the evidence as last learned."""
+    passes = [(Grid.of(fine.start, max(size, fine.size)), shade) for size, shade in ROUGH_PASSES]
+    passes.append((fine, FINE_SHADE_STEP))
+    ticks, total = count(1), 2 * len(passes) * len(at_start)
+
+    def tick() -> None:
+        if progress:
+            progress(next(ticks), total)
+
+    lit = evidence.twilights.seen.any(axis=(1, 2))
+    days: list[Day] = []
+    movement = None
+    for grid, shade_step in passes:
+        if movement is None or movement.grid != grid:
+            cells = coarsen(allowed, fine, grid)
+            movement = Movement(grid, cells, step or TRAVEL.pdf, tolerance_km)
+        if days:
+            evidence = _relearn(evidence, days)
+        boxes = _boxes(grid, days) if days else [grid.whole] * len(at_start)
+        home = grid.box(*grid.start, *grid.start)
+        boxes = [home if known else box for known, box in zip(at_start, boxes, strict=True)]
+        rest = np.zeros(len(lit)) if step else _rest(days, lit)
+        days = smooth(evidence, movement, boxes, rest, shade_step, tick)
+    return days, evidence

@@ -1,0 +1,107 @@
+"""From a table of readings to sorted arrays, divided into the animal's own solar days."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy.ndimage import gaussian_filter1d
+
+from movecleaner.errors import InputError
+from movecleaner.light.sky import EPOCH, epoch_days
+from movecleaner.tracks import columns
+from movecleaner.tracks.arrays import Floats, Ints
+
+# Key of `attrs`: for how many seconds before its time stamp a reading holds the peak.
+PEAK_WINDOW = "movecleaner.peak_window_s"
+MAX_DAYS = 3660  # No logger lasts ten years: a longer record has a wrong date in it.
+NOON_SMOOTHING_DAYS = 1.5  # Evens out a shaded morning, yet follows a migration.
+SLIVER = 2 / 24  # So little of a night, at either end of the record, is no day of its own.
+DAY_S = 86_400.0
+
+
+@dataclass(frozen=True)
+class Record:
+    """One logger's readings, in order of time. Times are days since `sky.EPOCH`, a UTC noon."""
+
+    name: Hashable
+    time: Floats
+    light: Floats
+    row: Ints  # Where each reading stood in the table.
+    day: Ints  # The solar day of each reading, counted from the record's first.
+    first_day: int
+    noon: Floats  # Roughly, the middle of each day's light.
+    peak_window: float
+
+    @property
+    def interval(self) -> float:
+        """The usual time between readings."""
+        return float(np.median(np.diff(self.time)))
+
+    @property
+    def dates(self) -> pd.DatetimeIndex:
+        """The local date of each solar day."""
+        first = EPOCH.tz_localize(None).normalize() + pd.Timedelta(days=self.first_day)
+        return pd.date_range(first, periods=len(self.noon))
+
+    def days(self) -> list[slice]:
+        """Return the readings of each solar day. A day in a gap has none."""
+        edges = np.searchsorted(self.day, np.arange(len(self.noon) + 1))
+        return [slice(*pair) for pair in zip(edges[:-1], edges[1:], strict=True)]
+
+
+def _noon_offsets(time: Floats, light: Floats, lon: float) -> tuple[Floats, Floats]:
+    """Return UTC days, and how long after 12:00 the light of each is centred, in days.
+
+    The offset never wraps, so an animal that crosses the antimeridian skips no day.
+    """
+    day = np.round(time).astype(int)
+    first, day = day[0], day - day[0]
+    brightness = pd.Series(light).groupby(day).rank(pct=True).to_numpy() - 0.5
+    counts = np.bincount(day)
+    turn = 2 * np.pi * time
+    pull = np.bincount(day, brightness * np.cos(turn)) + 1j * np.bincount(
+        day, brightness * np.sin(turn)
+    )
+    # Part of a day, or a day of unchanging light, says little about noon.
+    clear = (counts >= 0.8 * np.median(counts[counts > 0])) & (np.abs(pull) > 0.05 * counts)
+    days = first + np.arange(len(counts), dtype=float)
+    if not clear.any():
+        return days, np.full(len(days), -lon / 360)
+    smooth = gaussian_filter1d(np.where(clear, pull, 0), NOON_SMOOTHING_DAYS)
+    offset = np.unwrap(np.angle(smooth[clear])) / (2 * np.pi)
+    return days, np.interp(days, days[clear], offset - np.round(offset[0] + lon / 360))
+
+
+def to_record(readings: pd.DataFrame, lon: float = 0.0) -> Record:
+    """Check and sort a table of readings. Near the antimeridian, `lon` decides the first date."""
+    if not isinstance(readings, pd.DataFrame):
+        raise InputError(f"Give a table of readings, such as light.read({str(readings)[:60]!r}).")
+    named = columns.named(readings, "light", "lux", "light_lux")
+    if not named:
+        raise InputError(f"No column 'light' or 'lux' among {columns.describe_columns(readings)}.")
+    loggers = columns.track_ids(readings).unique()
+    if len(loggers) > 1:
+        raise InputError(f"The table holds {len(loggers)} loggers. Give one at a time.")
+    light = pd.to_numeric(readings[named[0]], errors="coerce").to_numpy(float, na_value=np.nan)
+    time = epoch_days(pd.DatetimeIndex(columns.utc_times(readings)))
+    row = np.flatnonzero(np.isfinite(time) & np.isfinite(light))
+    row = row[np.lexsort((light[row], time[row]))]
+    row = row[np.diff(time[row], append=np.inf) > 0]  # Of readings at one time, the brightest.
+    time, light = time[row], light[row]
+    if len(time) < 2:
+        raise InputError("The table holds fewer than two readings with a time and a light level.")
+    if time[-1] - time[0] > MAX_DAYS:
+        first, last = (EPOCH + pd.Timedelta(days=days) for days in time[[0, -1]])
+        raise InputError(
+            f"The readings run from {first:%Y-%m-%d} to {last:%Y-%m-%d}, more than ten years. "
+            "Remove those with a wrong date."
+        )
+    utc_days, offsets = _noon_offsets(time, light, lon)
+    solar = time - np.interp(time, utc_days, offsets)
+    first_day = round(solar[0] + SLIVER)
+    day = np.round(solar).astype(int).clip(first_day, max(round(solar[-1] - SLIVER), first_day))
+    days = np.arange(day[0], day[-1] + 1)
+    noon = days + np.interp(days, utc_days - offsets, offsets)
+    peak_window = readings.attrs.get(PEAK_WINDOW, 0.0) / DAY_S
+    return Record(loggers[0], time, light, row, day - day[0], int(day[0]), noon, peak_window)

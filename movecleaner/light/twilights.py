@@ -1,0 +1,115 @@
+"""When the light passed each of a few levels, at dawn and at dusk.
+
+These times do not depend on the sensor's units or on the shape of its response, and a floor or a
+ceiling only limits which levels can be used.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from movecleaner.errors import InputError
+from movecleaner.light.record import Record
+from movecleaner.light.sky import sun_direction
+from movecleaner.tracks.arrays import Floats, Ints, Mask
+
+HOUR = 1 / 24
+N_LEVELS = 5
+NIGHT_MARGIN = 1.5  # The lowest level lies this many times above the night's readings.
+TWILIGHT = 1.0 * HOUR  # After first light. Later, cloud and shade say more than the sun does.
+CEILING_MARGIN = 0.75  # Sensors flatten out before they saturate.
+# Shade by day is common and light by night is rare: one lit reading outweighs this many dark ones.
+LIT_WEIGHT = 5
+MAX_GAP_INTERVALS = 3.5
+
+
+@dataclass(frozen=True)
+class Twilights:
+    """The passing of `levels`. `time` has axes day, (dawn, dusk) and level, and NaN for none."""
+
+    levels: Floats
+    time: Floats
+    noon: Floats
+    lit_all_day: Ints  # How many of the levels the light stayed above, all day and night.
+
+    @cached_property
+    def seen(self) -> Mask:
+        """Which levels were passed."""
+        return np.isfinite(self.time)
+
+    @cached_property
+    def sun(self) -> Floats:
+        """The direction of the sun at each passing."""
+        return sun_direction(self.time)
+
+
+def dark_level(record: Record) -> float:
+    """Return the lowest level that stands clear of the logger's readings at night."""
+    night = np.abs(record.time - record.noon[record.day]) > 11 * HOUR
+    peaks = np.full(len(record.noon), -np.inf)
+    np.maximum.at(peaks, record.day[night], record.light[night])
+    # Of the nights, a low quantile: many may be lit by lamps, the moon or the midnight sun.
+    peaks = peaks[np.isfinite(peaks)]
+    floor = np.quantile(peaks, 0.25, method="lower") if len(peaks) else record.light.min()
+    floor = max(floor, 0.0)
+    above = record.light[record.light > floor]
+    return float(max(NIGHT_MARGIN * floor, (floor + above.min()) / 2 if len(above) else 1.0))
+
+
+def _rise(time: Floats, light: Floats, levels: Floats, max_gap: float) -> Floats:
+    """Return the time that best parts darkness from light, for each level."""
+    if len(time) < 2:
+        return np.full(len(levels), np.nan)
+    cost = np.cumsum(np.where(light >= levels[:, None], LIT_WEIGHT, -1), axis=1)
+    last_dark = cost.argmin(axis=1)
+    found = (cost.min(axis=1) < 0) & (last_dark < len(time) - 1)
+    i = np.minimum(last_dark, len(time) - 2)
+    found &= np.abs(time[i + 1] - time[i]) <= max_gap
+    # Twilight grows exponentially. The floor keeps a reading of zero from pulling the time late.
+    below, above = np.log(np.maximum(light[[i, i + 1]], levels[0] / 2))
+    share = (np.log(levels) - below) / np.where(found, above - below, 1.0)
+    return np.where(found, time[i] + share * (time[i + 1] - time[i]), np.nan)
+
+
+def _crossings(record: Record, levels: Floats) -> Floats:
+    times = np.empty((len(record.noon), 2, len(levels)))
+    max_gap = MAX_GAP_INTERVALS * record.interval
+    for day, rows in enumerate(record.days()):
+        time, light = record.time[rows], record.light[rows]
+        morning = time < record.noon[day]
+        times[day, 0] = _rise(time[morning], light[morning], levels, max_gap)
+        times[day, 1] = _rise(time[~morning][::-1], light[~morning][::-1], levels, max_gap)
+    return times
+
+
+def _choose_levels(record: Record, lux_range: tuple[float, float] | None) -> Floats:
+    lowest = max(dark_level(record), lux_range[0] if lux_range else 0.0)
+    first_light = _crossings(record, np.array([lowest]))[..., 0]
+    later = (first_light + np.array([TWILIGHT, -TWILIGHT]))[np.isfinite(first_light)]
+    if not len(later):
+        raise InputError(
+            f"The light, from {record.light.min():g} to {record.light.max():g}, never shows a dawn "
+            f"or a dusk that passes {lowest:g}. Check the readings with light.plot_profile."
+        )
+    highest = CEILING_MARGIN * np.median(np.interp(later, record.time, record.light))
+    highest = max(min(highest, lux_range[1] if lux_range else np.inf), lowest)
+    # Levels closer than a factor of two would repeat each other.
+    return np.geomspace(lowest, highest, min(N_LEVELS, 1 + int(np.log2(highest / lowest))))
+
+
+def find_twilights(record: Record, lux_range: tuple[float, float] | None = None) -> Twilights:
+    """Time each dawn and dusk, at levels within `lux_range` that suit the logger."""
+    levels = _choose_levels(record, lux_range)
+    times = _crossings(record, levels)
+    times[:, 1] -= record.peak_window  # As the light falls, the peak is the interval's first look.
+    # A logger in a box or a burrow misses the top level. Under the midnight sun, passing shade
+    # crosses the top levels only.
+    seen = np.isfinite(times)
+    times[~seen[..., -1] | (seen.mean(axis=2) < 0.5)] = np.nan
+    lit_all_day = np.zeros(len(times), dtype=int)
+    for day, rows in enumerate(record.days()):
+        light = record.light[rows]
+        if len(light) * record.interval > 0.9 and light.min() < light.max():  # Whole, not stuck.
+            lit_all_day[day] = np.sum(levels < light.min())
+    return Twilights(levels, times, record.noon, lit_all_day)
