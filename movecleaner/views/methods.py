@@ -93,7 +93,11 @@ def _speed_limit(track: Mapping[str, Any]) -> Mapping[str, Any]:
 
 
 def _screening(counts: Mapping[str, int]) -> Iterable[str]:
-    found = [f"{counts[status]:,} {words}" for status, words in SET_ASIDE.items() if counts[status]]
+    found = [
+        f"{count:,} {SET_ASIDE.get(status, status.replace('_', ' '))}"
+        for status, count in counts.items()
+        if count and status not in ("rows", "kept", "outlier")
+    ]
     if found:
         yield f"Unusable records were set aside first: {_join(found)}."
 

@@ -15,7 +15,7 @@ from movecleaner.views import style
 from movecleaner.views.fixes import drawable_fixes, thin, verdicts_of
 
 MOST_KEPT = 250_000  # About 3 MB of page, and still quick to draw.
-SUSPECTS = 50  # Of the kept fixes: as many as a reviewer will look through.
+SUSPECTS, SUSPECTS_A_TRACK = 50, 5  # As many kept fixes as a reviewer will look through.
 SPEED_STEPS = 500  # In a decade: speeds are shown to two or three digits.
 
 
@@ -27,8 +27,7 @@ def page_data(table: gpd.GeoDataFrame, study: Study) -> dict[str, Any]:
     # A page of some animals must not give away where the others were.
     earlier = [choice for choice in every_choice if choice[0] in names]
     restored = _restored(table, earlier)[fixes.index]
-    scores = fixes["score"].mask(fixes["removed"] | restored)
-    suspects = scores[scores > 0].nlargest(SUSPECTS).index
+    suspects = _suspects(fixes[~(fixes["removed"] | restored)])
     shown = fixes[thin(fixes, MOST_KEPT) | restored | fixes.index.isin(suspects)]
 
     removed = shown[shown["removed"]]
@@ -61,6 +60,13 @@ def page_data(table: gpd.GeoDataFrame, study: Study) -> dict[str, Any]:
         ],
         "trackColours": style.TRACK_COLOURS,
     }
+
+
+def _suspects(kept: pd.DataFrame) -> pd.Index:
+    """Return the kept fixes that score highest in the study or in their track, worst first."""
+    ranked = kept[kept["score"] > 0].sort_values("score", ascending=False)
+    place_in_track = ranked.groupby("track", observed=True).cumcount()
+    return ranked.index[(np.arange(len(ranked)) < SUSPECTS) | (place_in_track < SUSPECTS_A_TRACK)]
 
 
 def _earlier_choices(table: gpd.GeoDataFrame, fixes: pd.DataFrame) -> list[list[Any]]:

@@ -152,7 +152,7 @@ def set_up_map(ax: Axes, lon: ArrayLike, lat: ArrayLike) -> float:
 
     # The frame takes the shape of the axes, so that a long, thin track still fills a panel.
     box = ax.get_position(original=True)
-    width, height = ax.figure.bbox.size * box.size
+    width, height = np.multiply(ax.figure.bbox.size, box.size)
     shape = np.array([width * stretch, height])
     half = shape * (half / shape).max()
     ax.set_xlim(middle[0] - half[0], middle[0] + half[0])

@@ -86,7 +86,7 @@ def _in_frame(fixes: pd.DataFrame) -> Mask:
 
 def _near(points: Floats, low: Floats, high: Floats, stretch: float) -> Mask:
     margin = stretch * max(*(high - low), style.SMALLEST_MAP_DEG)
-    return ((points >= low - margin) & (points <= high + margin)).all(axis=1)
+    return np.maximum(low - points, points - high).max(axis=1) <= margin
 
 
 def _draw_map(ax: Axes, fixes: pd.DataFrame, in_frame: Mask) -> float:
@@ -159,7 +159,8 @@ def _point_to_far_fixes(ax: Axes, fixes: pd.DataFrame) -> None:
         ax.annotate("", tips[i], tail, "axes fraction", arrowprops=arrow)
         if fix["removed"]:
             ax.plot(*tail, **_marker(fix["error_class"]), transform=ax.transAxes, zorder=4)
-    away_m = WGS84.inv(*np.tile(centre, (len(far), 1)).T, far["lon"], far["lat"])[2]
+    centre_lon, centre_lat = np.tile(centre, (len(far), 1)).T
+    away_m = WGS84.inv(centre_lon, centre_lat, far["lon"], far["lat"])[2]
     ax.set_xlabel(f"{len(far):,} off the map, up to {say_distance(away_m.max())} away", fontsize=9)
 
 
@@ -177,8 +178,8 @@ def _draw_ellipses(
     rim_lon, rim_lat, _ = WGS84.fwd(lon, lat, azimuth, np.hypot(along_m, across_m))
     x = style.around(lon, centre_lon) + style.around(rim_lon - lon, 0.0)
     rims = list(np.stack([x, rim_lat], axis=-1))
-    look = {"facecolor": (style.SKY, 0.12), "edgecolor": (style.BLUE, 0.3), "linewidth": 0.4}
-    ax.add_collection(PolyCollection(rims, **look, zorder=1), autolim=False)
+    fill, edge = (style.SKY, 0.12), (style.BLUE, 0.3)
+    ax.add_collection(PolyCollection(rims, facecolor=fill, edgecolor=edge, linewidth=0.4))
 
 
 def _draw_speeds(ax: Axes, fixes: pd.DataFrame) -> None:

@@ -109,7 +109,7 @@ class SpeedChart extends Panel {
         clamp(80 / Math.sqrt(visible), 1.2, 4),
       );
     }
-    this.paintMarkers(pen, (fix) => [this.px(fix), this.py(fix)]);
+    this.paintMarkers(pen, stride, (fix) => [this.px(fix), this.py(fix)]);
   }
 
   paintAxes(pen) {

@@ -147,6 +147,7 @@ class FixList {
         {},
         verdict === "kept" ? "" : swatch(lookOf(review, fix)),
         make("b", {}, review.trackOf(fix).name),
+        " ",
         make("time", {}, sayTime(review.time[fix])),
         make("p", {}, make("em", {}, verdict), ` · ${why}`),
       ),

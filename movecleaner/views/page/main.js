@@ -114,7 +114,6 @@ review.on(["choices"], () => {
     : "Save choices";
   byId("save").disabled = !count && !isUnsaved();
   byId("stale").hidden = !count;
-  byId("saved").hidden = true;
 });
 byId("save").onclick = () => {
   savedCsv = review.overridesCsv();
@@ -130,6 +129,7 @@ byId("save").onclick = () => {
       : "Keep any earlier file of choices too, as this page does not know all of it.",
   ].join(" ");
 };
+addEventListener("pointerdown", () => (byId("saved").hidden = true));
 addEventListener("beforeunload", (event) => isUnsaved() && event.preventDefault());
 
 byId("copy").onclick = () => {

@@ -90,7 +90,7 @@ class TrackMap extends Panel {
       this.paintTrack(pen, part, part.stop - part.start < DRAFT_FIXES ? 1 : stride, true);
     }
     this.paintDetours(pen);
-    this.paintMarkers(pen, (fix) => this.onEdgeIfFar(fix));
+    this.paintMarkers(pen, stride, (fix) => this.onEdgeIfFar(fix));
     this.paintPointers(pen);
     this.paintScaleBar(pen);
   }

@@ -7,6 +7,7 @@ const INK = "#26313b",
 const FONT = "11px system-ui, sans-serif";
 const PICK_PX = 12;
 const DRAFT_FIXES = 15000; // As many as draw smoothly while the view moves.
+const DRAFT_MARKERS = 1500;
 const SETTLE_MS = 140;
 const FADED = 0.22;
 
@@ -106,13 +107,13 @@ class Panel {
     return x >= 0 && x <= this.width && y >= 0 && y <= this.height;
   }
 
-  /** The fix under the pointer. A marker wins over the kept fixes that it covers. */
+  /** The fix under the pointer. Markers win over the dots under them, and bold over faded. */
   pick(x, y) {
     let best = null,
       nearest = PICK_PX;
     const offer = (fix, u, v, bonus) => {
       if (Math.abs(u - x) > PICK_PX) return;
-      const distance = Math.hypot(u - x, v - y) - bonus;
+      const distance = Math.hypot(u - x, v - y) - bonus + (this.review.isBold(fix) ? 0 : 6);
       if (distance < nearest) [best, nearest] = [fix, distance];
     };
     for (const [fix, u, v] of this.markers ?? []) offer(fix, u, v, 4);
@@ -170,17 +171,20 @@ class Panel {
   }
 
   /** Draw the marked fixes where `place` puts them, smaller in a crowd, and no spot twice. */
-  paintMarkers(pen, place) {
+  paintMarkers(pen, stride, place) {
     const { review } = this,
       spots = new Map();
-    for (const fix of review.marked()) {
+    const marked = review.marked();
+    const skip = stride > 1 ? Math.ceil(marked.length / DRAFT_MARKERS) : 1;
+    for (let n = 0; n < marked.length; n += skip) {
+      const fix = marked[n];
       const [x, y] = place(fix);
       if (!this.holds(x, y)) continue;
-      const bold = review.standsOut(review.trackOf(fix)) && review.isInPeriod(fix);
+      const bold = review.isBold(fix);
       spots.set(((x / 3) << 16) | ((y / 3) << 1) | bold, [fix, x, y, bold]);
     }
     this.markers = [...spots.values()].sort((a, b) => a[3] - b[3]);
-    const radius = clamp(90 / Math.sqrt(spots.size), 2, 5);
+    const radius = clamp(90 / Math.sqrt(spots.size * skip), 2, 5);
     for (const [fix, x, y, bold] of this.markers) {
       pen.globalAlpha = bold ? 1 : FADED;
       drawMarker(pen, lookOf(review, fix), x, y, radius);

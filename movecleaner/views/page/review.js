@@ -89,6 +89,10 @@ class Review extends EventTarget {
     return !this.period || (this.time[fix] >= this.period[0] && this.time[fix] <= this.period[1]);
   }
 
+  isBold(fix) {
+    return this.standsOut(this.trackOf(fix)) && this.isInPeriod(fix);
+  }
+
   isShown(fix) {
     if (this.animal && this.trackOf(fix) !== this.animal) return false;
     return Boolean(this.kept[fix]) || !this.hiddenClasses.has(this.classOf(fix));
