@@ -34,7 +34,7 @@ def regularize(
     """
     if keep not in KEEP:
         raise InputError(f"keep is {keep!r}. Give one of {', '.join(map(repr, KEEP))}.")
-    step_us = _microseconds(step)
+    step_us = step_microseconds(step)
     study = split_tracks(table)
     if not study.tracks:
         raise InputError("The table has no usable fix, so there is nothing to put on a grid.")
@@ -60,7 +60,8 @@ def regularize(
     return _grid_table(table, np.concatenate(rows), track_rows, np.concatenate(times_us))
 
 
-def _microseconds(step: object) -> int:
+def step_microseconds(step: object) -> int:
+    """Return the length of a step that the user gave, such as ``"6h"``."""
     if isinstance(step, str | timedelta | np.timedelta64):
         with suppress(ValueError):
             # pandas reads a bare "60" as nanoseconds.

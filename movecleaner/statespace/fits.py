@@ -1,0 +1,286 @@
+"""Fit a state-space model by maximum likelihood, or by its Huber or trimmed version."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+from typing import TYPE_CHECKING, Literal, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import optimize, special
+
+from movecleaner.errors import ConvergenceWarning, InputError
+from movecleaner.statespace.kalman import (
+    PLAIN,
+    Filtered,
+    Robustness,
+    Smoothed,
+    as_series,
+    as_system,
+    kalman_filter,
+    kalman_smoother,
+    run_filter,
+)
+from movecleaner.statespace.models import Dcrw, Model
+from movecleaner.tracks.arrays import Floats, Mask
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+Loss: TypeAlias = Callable[[Filtered], float]
+FilterName: TypeAlias = Literal["kalman", "fut", "huber"]
+
+HUBER = Robustness(huber=2.0)
+HUBER_TAIL = 0.05  # The share of good rows on the linear part of Huber's loss.
+FUT_TAIL = 0.01  # The share of good rows that the fast-updating threshold flags.
+FUT_INFLATION = 2.0
+FINE_STEP, COARSE_STEP = 1e-8, 1e-3  # Of finite differences, on parameters scaled to 1.
+TOLERANCE = 1e-11  # The likelihood has flat ridges, along which the usual one stops early.
+MAX_ITERATIONS = 500
+IMPOSSIBLE_LOSS = 1e30  # Finite, so that a line search can back away from it.
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """A model fitted to a series.
+
+    Attributes
+    ----------
+    params : ndarray
+        The estimates, in the model's order. `named_params` has their names too.
+    objective : float
+        The value that the fit minimised.
+    converged : bool
+    flagged : ndarray of bool
+        The rows that the fit left out as outliers. Only ROAMS flags any.
+    filter : {"kalman", "fut", "huber"}
+        The filter with which this fit forecasts.
+    """
+
+    model: Model
+    y: Floats = field(repr=False)
+    params: Floats
+    objective: float
+    converged: bool
+    flagged: Mask = field(repr=False)
+    filter: FilterName
+
+    @property
+    def named_params(self) -> dict[str, float]:
+        """The estimates by name."""
+        return dict(zip(self.model.parameters(self.y), self.params.tolist(), strict=True))
+
+    def smooth(self) -> Smoothed:
+        """Return the most likely path, through the gaps and past the flagged rows."""
+        robustness = HUBER if self.filter == "huber" else PLAIN
+        system = self.model.system(self.params, self.y)
+        return kalman_smoother(self.y, system, self.flagged, robustness)
+
+    def forecast(self, y: ArrayLike, filter: FilterName | Robustness | None = None) -> Filtered:
+        """Predict each row of new data from the new rows before it, at the fitted parameters.
+
+        Parameters
+        ----------
+        y : array-like of shape (n, p)
+        filter : {"kalman", "fut", "huber"} or Robustness, optional
+            By default the fit's own. ``"fut"``, the fast-updating threshold, flags and skips a
+            row that is far from its prediction, and doubles its own uncertainty each time.
+
+        Examples
+        --------
+        >>> y = np.random.default_rng(0).normal(size=(120, 2)).cumsum(axis=0)
+        >>> y[110] += 30
+        >>> forecast = fit_classical(y[:100]).forecast(y[100:], "fut")
+        >>> bool(forecast.flagged[10])
+        True
+        >>> forecast.msfe(without=forecast.flagged) < 5 < 50 < forecast.msfe()
+        True
+        """
+        y, p = as_series(y), self.y.shape[1]
+        if y.shape[1] != p or np.isnan(y).all():
+            raise InputError(f"The new data need {p} columns, and at least one observed row.")
+        filter = self.filter if filter is None else filter
+        if not isinstance(filter, Robustness):
+            fut = Robustness(np.sqrt(special.chdtri(p, FUT_TAIL)), FUT_INFLATION)
+            filters = {"kalman": PLAIN, "fut": fut, "huber": HUBER}
+            if filter not in filters:
+                raise InputError(f"filter is {filter!r}. Give 'kalman', 'fut' or 'huber'.")
+            filter = filters[filter]
+        return kalman_filter(y, self.model.system(self.params, y), robustness=filter)
+
+    def plot(self, degrees: bool | None = None) -> Figure:
+        """Draw the rows, the flagged ones and the smoothed path: on a map, if y has two columns.
+
+        `degrees` says whether those are longitude and latitude. By default they are, if in range.
+        """
+        from movecleaner.views.roams import plot_fit
+
+        return plot_fit(self, degrees)
+
+
+def fit_classical(y: ArrayLike, model: Model | None = None) -> Fit:
+    """Fit a model by maximum likelihood, trusting every row.
+
+    The objective is the negative log-likelihood, without its term in 2π.
+
+    Parameters
+    ----------
+    y : array-like of shape (n, p)
+        A row a time step, with NaN in gaps.
+    model : Model, optional
+        By default `Dcrw`.
+
+    Examples
+    --------
+    >>> y = np.random.default_rng(0).normal(0, 3, (2000, 2)).cumsum(axis=0)
+    >>> round(fit_classical(y).named_params["q_x"])
+    9
+    """
+    return _warn_unless_converged(minimise(*check_problem(y, model), likelihood_loss))
+
+
+def fit_huber(y: ArrayLike, model: Model | None = None) -> Fit:
+    """Fit a model by a likelihood in which far rows count for less (Crevits and Croux 2019).
+
+    The parameters are those of `fit_classical`.
+
+    Examples
+    --------
+    >>> y = np.random.default_rng(0).normal(size=(200, 2)).cumsum(axis=0)
+    >>> y[50] += 100
+    >>> [bool(fit(y).params[1:].sum() < 10) for fit in (fit_classical, fit_huber)]
+    [False, True]
+    """
+    y, model = check_problem(y, model)
+    return _warn_unless_converged(minimise(y, model.for_huber_filter(), huber_loss, "huber"))
+
+
+def fit_trimmed(y: ArrayLike, model: Model | None = None, trim: float = 0.05) -> Fit:
+    """Fit a model by the likelihood of all but the farthest rows (Crevits and Croux 2019).
+
+    `trim` is the share of rows to leave out. The other parameters are those of `fit_classical`.
+
+    Examples
+    --------
+    >>> y = np.random.default_rng(0).normal(size=(200, 2)).cumsum(axis=0)
+    >>> y[50] += 100
+    >>> bool(fit_trimmed(y).params[1:].sum() < 10)
+    True
+    """
+    check_share("trim", trim)
+    y, model = check_problem(y, model)
+    loss = partial(trimmed_loss, trim=trim)
+    return _warn_unless_converged(minimise(y, model.for_huber_filter(), loss, "huber"))
+
+
+def likelihood_loss(filtered: Filtered) -> float:
+    """Return the negative log-likelihood of the rows used, without its term in 2π."""
+    return float(filtered.scores[filtered.used].sum() / 2)
+
+
+def huber_loss(filtered: Filtered) -> float:
+    """Return a row's mean loss, which grows only linearly with a large distance."""
+    (n, p), used = filtered.innovations.shape, filtered.used
+    knee = np.sqrt(special.chdtri(p, HUBER_TAIL))
+    # Dividing by the loss of a good row keeps the variances unbiased.
+    mean_distance = np.sqrt(2) * special.poch(p / 2, 0.5)
+    expected = (
+        p / 2 * special.chdtr(p + 2, knee**2)
+        + knee * mean_distance * special.chdtrc(p + 1, knee**2)
+        - knee**2 / 2 * HUBER_TAIL
+    )
+    losses = special.huber(knee, filtered.distances[used]) * p / (2 * expected)
+    return float((filtered.log_determinants[used] / 2 + losses).sum() / n)
+
+
+def trimmed_loss(filtered: Filtered, trim: float = 0.05) -> float:
+    """Return a row's mean loss, without the share `trim` that is farthest from its prediction."""
+    (n, p), rows = filtered.innovations.shape, np.flatnonzero(filtered.used)
+    n_kept = int(np.ceil((1 - trim) * len(rows))) - 1
+    rows = rows[np.argpartition(filtered.distances[rows], n_kept)[:n_kept]]
+    squares = filtered.distances[rows] ** 2 / special.chdtr(p + 2, special.chdtri(p, trim))
+    return float((filtered.log_determinants[rows] + squares).sum() / (2 * n * (1 - trim)))
+
+
+def minimise(
+    y: Floats, model: Model, loss: Loss, filter: FilterName = "kalman", skip: Mask | None = None
+) -> Fit:
+    """Search from the model's starting values for the parameters with the least loss."""
+    start, low, high = np.array(list(model.parameters(y).values()), dtype=float).T
+    scale = np.where(start == 0, 1.0, np.abs(start))
+    skip = np.zeros(len(y), dtype=bool) if skip is None else skip
+    robustness = HUBER if filter == "huber" else PLAIN
+
+    def loss_at(scaled: Floats) -> float:
+        value = loss(run_filter(y, model.system(scaled * scale, y), skip, robustness))
+        return value if np.isfinite(value) else IMPOSSIBLE_LOSS
+
+    search = _rough_search if filter == "huber" else _smooth_search
+    found = search(loss_at, start / scale, optimize.Bounds(low / scale, high / scale))
+    if found.fun >= IMPOSSIBLE_LOSS:
+        raise InputError(
+            "The likelihood cannot be computed at the model's starting values. "
+            "Check that its noise covariances are positive there."
+        )
+    return Fit(model, y, found.x * scale, float(found.fun), bool(found.success), skip, filter)
+
+
+def _smooth_search(
+    loss: Callable[[Floats], float], start: Floats, bounds: optimize.Bounds
+) -> optimize.OptimizeResult:
+    def with_gradient(point: Floats) -> tuple[float, Floats]:
+        # SciPy's own differences take longer than the filter does.
+        value, steps = loss(point), FINE_STEP * np.maximum(np.abs(point), 1.0)
+        steps[point + steps > bounds.ub] *= -1
+        return value, (np.array([loss(near) for near in point + np.diag(steps)]) - value) / steps
+
+    options = {"ftol": TOLERANCE, "maxiter": MAX_ITERATIONS}
+    found = optimize.minimize(
+        with_gradient, start, jac=True, method="L-BFGS-B", bounds=bounds, options=options
+    )
+    # At this tolerance a search often ends in a failed line search, at the optimum.
+    found.success = found.nit < MAX_ITERATIONS
+    return found
+
+
+def _rough_search(
+    loss: Callable[[Floats], float], start: Floats, bounds: optimize.Bounds
+) -> optimize.OptimizeResult:
+    """Step over the kinks and jumps of a robust loss, and finish without a gradient."""
+    options = {"finite_diff_rel_step": COARSE_STEP}
+    near = optimize.minimize(
+        loss, start, jac="3-point", method="L-BFGS-B", bounds=bounds, options=options
+    )
+    options = {"maxiter": MAX_ITERATIONS * len(start)}
+    return optimize.minimize(loss, near.x, method="Nelder-Mead", bounds=bounds, options=options)
+
+
+def check_problem(y: ArrayLike, model: Model | None) -> tuple[Floats, Model]:
+    """Return the series and its model, or raise if they cannot be fitted."""
+    y, model = as_series(y), Dcrw() if model is None else model
+    if not isinstance(model, Model):
+        raise InputError(f"{model!r} is not a model. Give an instance, such as Dcrw().")
+    n_observed = np.count_nonzero(~np.isnan(y[:, 0]))
+    if n_observed < 2 or n_observed <= len(parameters := model.parameters(y)):
+        raise InputError(f"y has {n_observed} observed rows. Give more than there are parameters.")
+    for name, (start, low, high) in parameters.items():
+        if not (low <= start <= high and np.isfinite(start)):
+            raise InputError(f"The parameter {name} starts at {start}, outside {low} to {high}.")
+    as_system(model.system(np.array([start for start, _, _ in parameters.values()], float), y), y)
+    return y, model
+
+
+def check_share(name: str, share: object) -> None:
+    """Raise unless `share` could be the share of outliers."""
+    if not isinstance(share, float | int) or not 0 <= share < 0.5:
+        raise InputError(f"{name} is {share!r}. Give a share of the rows, from 0 to below 0.5.")
+
+
+def _warn_unless_converged(fit: Fit) -> Fit:
+    if not fit.converged:
+        message = "The search for the parameters stopped early. Try other starting values."
+        warnings.warn(message, ConvergenceWarning, stacklevel=3)
+    return fit

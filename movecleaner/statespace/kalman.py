@@ -1,0 +1,376 @@
+"""The Kalman filter and smoother of a linear Gaussian system, with gaps."""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from movecleaner.errors import InputError
+from movecleaner.tracks.arrays import Floats, Ints, Mask
+from movecleaner.tracks.kernel import kernel
+
+# Inflation compounds across a gap. Past this factor any row passes, and more would overflow.
+MAX_GAP_INFLATION = 2.0**30
+
+
+class System(NamedTuple):
+    """A linear Gaussian system with k states and p observed values a row.
+
+    ``state = transition @ previous state + noise``, and ``row = observation @ state + error``.
+
+    Attributes
+    ----------
+    transition, state_noise : ndarray of shape (k, k)
+        The transition matrix, and the covariance of the noise.
+    observation : ndarray of shape (p, k)
+    observation_noise : ndarray of shape (p, p)
+        The covariance of the error.
+    initial_mean, initial_covariance : ndarray of shapes (k,) and (k, k)
+        The state one step before the first row.
+    """
+
+    transition: Floats
+    state_noise: Floats
+    observation: Floats
+    observation_noise: Floats
+    initial_mean: Floats
+    initial_covariance: Floats
+
+
+class Robustness(NamedTuple):
+    """How a filter treats a surprising row. The defaults give the plain Kalman filter.
+
+    Attributes
+    ----------
+    threshold : float
+        A row at a greater Mahalanobis distance from its prediction is flagged, and not used.
+    inflation : float
+        Multiplies the state's covariance at each row that is not used.
+    huber : float
+        A value that misses by more than this many standard errors counts as noisier.
+    """
+
+    threshold: float = np.inf
+    inflation: float = 1.0
+    huber: float = np.inf
+
+
+PLAIN = Robustness()
+
+
+@dataclass(frozen=True, eq=False)
+class Filtered:
+    """What a filter expected of each row, from the rows before it.
+
+    Attributes
+    ----------
+    predictions, innovations : ndarray of shape (n, p)
+        The expected values, and the rows less these (NaN in gaps).
+    distances : ndarray
+        The Mahalanobis length of each innovation (NaN in gaps).
+    log_determinants : ndarray
+        Of each innovation's covariance (NaN in gaps).
+    flagged : ndarray of bool
+        The observed rows that were not used.
+    """
+
+    predictions: Floats
+    innovations: Floats
+    distances: Floats
+    log_determinants: Floats
+    flagged: Mask
+
+    @property
+    def used(self) -> Mask:
+        """The rows that are neither gaps nor flagged."""
+        return ~(np.isnan(self.innovations[:, 0]) | self.flagged)
+
+    @property
+    def scores(self) -> Floats:
+        """Twice each row's negative log-likelihood, without the term in 2π."""
+        return self.distances**2 + self.log_determinants
+
+    def msfe(self, without: ArrayLike | None = None) -> float:
+        """Return the mean squared forecast error, less the rows of the mask `without`."""
+        errors = (self.innovations**2).sum(axis=1)
+        return float(np.nanmean(errors[~as_mask("without", without, len(errors))]))
+
+
+class Smoothed(NamedTuple):
+    """The state at each row, given all the rows.
+
+    Attributes
+    ----------
+    path, path_sd : ndarray of shape (n, p)
+        What would have been observed without error, and its standard deviation.
+    states, covariances : ndarray of shapes (n, k) and (n, k, k)
+    """
+
+    path: Floats
+    path_sd: Floats
+    states: Floats
+    covariances: Floats
+
+
+def kalman_filter(
+    y: ArrayLike, system: System, skip: ArrayLike | None = None, robustness: Robustness = PLAIN
+) -> Filtered:
+    """Predict each row of a series from the rows before it.
+
+    Parameters
+    ----------
+    y : array-like of shape (n, p)
+        A row a time step. A row with any NaN is a gap.
+    system : System
+    skip : array-like of bool, optional
+        Rows to score but not to use.
+    robustness : Robustness, optional
+
+    Examples
+    --------
+    >>> one = np.eye(1)
+    >>> random_walk = System(one, one, one, one, np.zeros(1), 0 * one)
+    >>> kalman_filter([2.0, np.nan, 1.0], random_walk).predictions.ravel()
+    array([0., 1., 1.])
+    """
+    y = as_series(y)
+    return run_filter(y, as_system(system, y), as_mask("skip", skip, len(y)), robustness)
+
+
+def kalman_smoother(
+    y: ArrayLike, system: System, skip: ArrayLike | None = None, robustness: Robustness = PLAIN
+) -> Smoothed:
+    """Estimate the state at each row of a series, gaps included, from all its rows.
+
+    The parameters are those of `kalman_filter`.
+
+    Examples
+    --------
+    >>> one = np.eye(1)
+    >>> random_walk = System(one, one, one, 1e-12 * one, np.zeros(1), 0 * one)
+    >>> kalman_smoother([2.0, np.nan, 1.0], random_walk).path.ravel()
+    array([2. , 1.5, 1. ])
+    """
+    y = as_series(y)
+    system = as_system(system, y)
+    k, seen = len(system.transition), system.observation
+    means, covariances = np.empty((len(y), k)), np.empty((len(y), k, k))
+    skip = as_mask("skip", skip, len(y))
+    filtered = run_filter(y, system, skip, robustness, states=(means, covariances))
+
+    errors = system.observation_noise
+    if np.isfinite(robustness.huber):
+        misses = np.abs(filtered.innovations) / (robustness.huber * np.sqrt(errors.diagonal()))
+        widening = np.sqrt(np.fmax(misses, 1.0))
+        errors = errors * widening[:, :, None] * widening[:, None, :]
+
+    # This form of the Rauch-Tung-Striebel smoother inverts no covariance of the state, which
+    # may be singular (Durbin and Koopman 2012, section 4.4).
+    weights = seen.T @ np.linalg.inv(seen @ covariances @ seen.T + errors)
+    weights[~filtered.used] = 0.0
+    pull = np.einsum("tij,tj->ti", weights, np.nan_to_num(filtered.innovations))
+    information = weights @ seen
+    carried = system.transition @ (np.eye(k) - covariances @ information)
+    _gather_from_later_rows(carried, pull, information)
+    means += np.einsum("tij,tj->ti", covariances, pull)
+    covariances -= covariances @ information @ covariances
+    variances = np.einsum("ij,tjk,ik->ti", seen, covariances, seen)
+    return Smoothed(means @ seen.T, np.sqrt(variances.clip(0.0)), means, covariances)
+
+
+def as_series(y: ArrayLike) -> Floats:
+    """Return a copy of `y` as rows of floats, in which a gap is NaN throughout."""
+    try:
+        series = np.array(y, dtype=float, order="C")
+    except (TypeError, ValueError) as error:
+        raise InputError(f"y must hold numbers only, with NaN in gaps: {error}.") from error
+    if series.ndim not in (1, 2) or not series.size:
+        raise InputError(f"y has shape {series.shape}. Give a row for each time step.")
+    if np.isinf(series).any():
+        raise InputError("y holds an infinite value. Mark gaps with NaN.")
+    series = series.reshape(len(series), -1)
+    series[np.isnan(series).any(axis=1)] = np.nan
+    return series
+
+
+def as_mask(name: str, rows: ArrayLike | None, n: int) -> Mask:
+    """Return one boolean for each of `n` rows, all false if none are given."""
+    mask = np.zeros(n, dtype=bool) if rows is None else np.array(rows)
+    if mask.shape != (n,) or mask.dtype != bool:
+        raise InputError(f"{name} must hold True or False for each of the {n} rows.")
+    return mask
+
+
+def as_system(system: System, y: Floats) -> System:
+    """Return the system as arrays of floats, or raise if it cannot describe `y`."""
+    k, p = np.size(system.initial_mean), y.shape[1]
+    system = System(*(np.array(part, dtype=float, order="C") for part in system))
+    shapes = (k, k), (k, k), (p, k), (p, p), (k,), (k, k)
+    for name, part, shape in zip(System._fields, system, shapes, strict=True):
+        if part.shape != shape or not np.isfinite(part).all():
+            raise InputError(
+                f"With {k} states and {p} columns in y, the system's {name} must be finite and "
+                f"of shape {shape}, but it is {part.tolist()}."
+            )
+    return system
+
+
+def run_filter(
+    y: Floats,
+    system: System,
+    skip: Mask,
+    robustness: Robustness = PLAIN,
+    steps: Ints | None = None,
+    states: tuple[Floats, Floats] | None = None,
+) -> Filtered:
+    """Run `kalman_filter` on arguments that have been checked.
+
+    `steps` counts the transitions before each row, so that a gap need take no rows. `states`
+    receives the predicted means and covariances.
+    """
+    transition, noise, seen, error, mean, covariance = (
+        np.ascontiguousarray(part, dtype=float) for part in system
+    )
+    if steps is None:
+        steps, transitions, noises = np.ones(len(y), dtype=np.int64), transition[None], noise[None]
+    else:
+        transitions, noises = _doublings(transition, noise, int(steps.max()).bit_length())
+    p, k = seen.shape
+    means, covariances = states or (np.empty((0, k)), np.empty((0, k, k)))
+    threshold, inflation, huber = map(float, robustness)
+    predictions, distances, log_determinants, flagged = _filter(
+        (0,) * k, (0,) * p, y, skip, steps, transitions, noises, seen, error, mean, covariance,
+        threshold, inflation, huber, means, covariances,
+    )  # fmt: skip
+    return Filtered(predictions, y - predictions, distances, log_determinants, flagged)
+
+
+def _doublings(transition: Floats, noise: Floats, count: int) -> tuple[Floats, Floats]:
+    """Return the transition and its noise over 1, 2, 4... steps."""
+    transitions, noises = [transition], [noise]
+    while len(transitions) < count:
+        transition, noise = transitions[-1], noises[-1]
+        transitions.append(transition @ transition)
+        noises.append(transition @ noise @ transition.T + noise)
+    return np.array(transitions), np.array(noises)
+
+
+@kernel
+def _filter(
+    state_size: tuple[int, ...],
+    row_size: tuple[int, ...],
+    y: Floats,
+    skip: Mask,
+    steps: Ints,
+    transitions: Floats,
+    noises: Floats,
+    seen: Floats,
+    error: Floats,
+    initial_mean: Floats,
+    initial_covariance: Floats,
+    threshold: float,
+    inflation: float,
+    huber: float,
+    means: Floats,
+    covariances: Floats,
+) -> tuple[Floats, Floats, Floats, Mask]:
+    # A tuple's length is known to the compiler, which then unrolls every small loop.
+    n, k, p = len(y), len(state_size), len(row_size)
+    predictions, flagged = np.empty((n, p)), np.empty(n, np.bool_)
+    distances, log_determinants = np.empty(n), np.empty(n)
+    mean, covariance = initial_mean.copy(), initial_covariance.copy()
+    moved, half = np.empty(k), np.empty((k, k))
+    gain, root, whitened, widening = np.empty((p, k)), np.empty((p, p)), np.empty(p), np.empty(p)
+    inflated = 1.0
+    for t in range(n):
+        for bit in range(len(transitions)):
+            if not steps[t] >> bit & 1:
+                continue
+            for i in range(k):
+                total = 0.0
+                for m in range(k):
+                    total += transitions[bit, i, m] * mean[m]
+                moved[i] = total
+                for j in range(k):
+                    total = 0.0
+                    for m in range(k):
+                        total += transitions[bit, i, m] * covariance[m, j]
+                    half[i, j] = total
+            for i in range(k):
+                mean[i] = moved[i]
+                for j in range(i + 1):
+                    total = noises[bit, i, j]
+                    for m in range(k):
+                        total += half[i, m] * transitions[bit, j, m]
+                    covariance[i, j] = covariance[j, i] = total
+        if len(means):
+            for i in range(k):
+                means[t, i] = mean[i]
+                for j in range(k):
+                    covariances[t, i, j] = covariance[i, j]
+
+        # Cholesky's root of the innovation's covariance whitens the innovation and the gain.
+        squared, product = 0.0, 1.0
+        for i in range(p):
+            total = 0.0
+            for m in range(k):
+                total += seen[i, m] * mean[m]
+            predictions[t, i], whitened[i], widening[i] = total, y[t, i] - total, 1.0
+            if whitened[i] ** 2 > huber**2 * error[i, i]:
+                widening[i] = math.sqrt(abs(whitened[i]) / (huber * math.sqrt(error[i, i])))
+            for j in range(k):
+                total = 0.0
+                for m in range(k):
+                    total += seen[i, m] * covariance[m, j]
+                gain[i, j] = total
+            for j in range(i + 1):
+                total = error[i, j] * widening[i] * widening[j]
+                for m in range(k):
+                    total += gain[i, m] * seen[j, m]
+                for m in range(j):
+                    total -= root[i, m] * root[j, m]
+                root[i, j] = total / root[j, j] if j < i else math.sqrt(total)
+            for j in range(i):
+                whitened[i] -= root[i, j] * whitened[j]
+                for m in range(k):
+                    gain[i, m] -= root[i, j] * gain[j, m]
+            inverse = 1 / root[i, i]
+            whitened[i] *= inverse
+            for m in range(k):
+                gain[i, m] *= inverse
+            squared, product = squared + whitened[i] ** 2, product * root[i, i]
+
+        is_gap = math.isnan(y[t, 0])
+        distances[t] = math.sqrt(squared)
+        log_determinants[t] = np.nan if is_gap else 2 * math.log(product)
+        flagged[t] = not is_gap and (skip[t] or distances[t] > threshold)
+        if not (is_gap or flagged[t]):
+            inflated = 1.0
+            for m in range(p):
+                for i in range(k):
+                    mean[i] += gain[m, i] * whitened[m]
+                    for j in range(k):
+                        covariance[i, j] -= gain[m, i] * gain[m, j]
+        elif flagged[t] or inflated < MAX_GAP_INFLATION:
+            inflated *= inflation
+            for i in range(k):
+                for j in range(k):
+                    covariance[i, j] *= inflation
+    return predictions, distances, log_determinants, flagged
+
+
+@kernel
+def _gather_from_later_rows(carried: Floats, pull: Floats, information: Floats) -> None:
+    """Add to what each row says of its state what all the later rows say, in place."""
+    n, k = pull.shape
+    for t in range(n - 2, -1, -1):
+        for i in range(k):
+            for m in range(k):
+                pull[t, i] += carried[t, m, i] * pull[t + 1, m]
+                half = 0.0
+                for j in range(k):
+                    half += carried[t, j, i] * information[t + 1, j, m]
+                for j in range(k):
+                    information[t, i, j] += half * carried[t, m, j]

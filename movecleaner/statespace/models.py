@@ -1,0 +1,118 @@
+"""State-space models: a `System` as a function of parameters."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from movecleaner.errors import InputError
+from movecleaner.statespace.kalman import System
+from movecleaner.tracks.arrays import Floats
+
+SMALLEST_VARIANCE = 1e-12
+MAD_TO_SD = 1.4826
+
+
+class Parameter(NamedTuple):
+    """Where the search for a parameter starts, and its bounds. The start also sets its scale."""
+
+    start: float
+    low: float = -np.inf
+    high: float = np.inf
+
+
+class Model:
+    """Base class of linear Gaussian models: write `parameters` and `system`.
+
+    Examples
+    --------
+    >>> class NoisyWalk(Model):
+    ...     def parameters(self, y):
+    ...         return {"q": Parameter(1.0, low=1e-9), "r": Parameter(1.0, low=1e-9)}
+    ...
+    ...     def system(self, params, y):
+    ...         q, r = params
+    ...         one = np.eye(1)
+    ...         return System(one, q * one, one, r * one, y[0], 0 * one)
+    >>> from movecleaner.statespace import fit_classical
+    >>> rng = np.random.default_rng(0)
+    >>> y = rng.normal(0, 2, 5000).cumsum() + rng.normal(0, 3, 5000)
+    >>> fit_classical(y, NoisyWalk()).params.round()
+    array([4., 9.])
+    """
+
+    def parameters(self, y: Floats) -> Mapping[str, Parameter]:
+        """Return the parameters by name, for a series `y` of shape (n, p) with NaN in gaps."""
+        raise NotImplementedError(f"{type(self).__name__} must define parameters(y).")
+
+    def system(self, params: Floats, y: Floats) -> System:
+        """Return the system at `params`, which come in the order of `parameters`."""
+        raise NotImplementedError(f"{type(self).__name__} must define system(params, y).")
+
+    def for_huber_filter(self) -> Self:
+        """Return the model as the Huber and trimmed fits use it."""
+        return self
+
+
+@dataclass(frozen=True)
+class Dcrw(Model):
+    """The first-difference correlated random walk in two dimensions (Jonsen et al. 2005).
+
+    On each axis, a step is ``phi`` times the step before, plus noise of variance ``q``, and a
+    position is seen with an error of variance ``r``. The parameters are ``phi``, ``q_x``,
+    ``q_y``, ``r_x`` and ``r_y``. The walk starts, at rest, on the first observed row.
+
+    Parameters
+    ----------
+    phi_bounds : pair of float
+        The range of ``phi``.
+    nudge : float
+        Start in motion instead, by this share of the first observed step.
+
+    Examples
+    --------
+    >>> list(Dcrw().parameters(np.array([[0.0, 0.0], [1.0, 2.0], [3.0, 3.0]])))
+    ['phi', 'q_x', 'q_y', 'r_x', 'r_y']
+    """
+
+    phi_bounds: tuple[float, float] = (0.0, 1.0)
+    nudge: float = 0.0
+
+    def parameters(self, y: Floats) -> dict[str, Parameter]:
+        if y.shape[1] != 2:
+            raise InputError(f"y has {y.shape[1]} columns, and Dcrw needs two: x and y.")
+        x_start, y_start = (Parameter(_step_variance(axis), SMALLEST_VARIANCE) for axis in y.T)
+        phi = Parameter(sum(self.phi_bounds) / 2, *self.phi_bounds)
+        return {"phi": phi, "q_x": x_start, "q_y": y_start, "r_x": x_start, "r_y": y_start}
+
+    def system(self, params: Floats, y: Floats) -> System:
+        first = y[:2] if not np.isnan(y[:2]).any() else y[~np.isnan(y[:, 0])][:2]
+        before = first[0] + self.nudge * np.abs(first[-1] - first[0]).sum()
+        return dcrw_system(params[0], params[1:3], params[3:], first[0], before)
+
+    def for_huber_filter(self) -> Self:
+        # The published Huber and trimmed fits start so, and their results depend on it.
+        low, high = np.clip(self.phi_bounds, 0.001, 0.999).tolist()
+        return replace(self, phi_bounds=(low, high), nudge=self.nudge or 0.1)
+
+
+def dcrw_system(phi: float, q: Floats, r: Floats, position: Floats, before: Floats) -> System:
+    """Return the DCRW on any number of axes. Its state is a position, then the one before."""
+    p = len(position)
+    transition, noise, error = np.eye(2 * p, k=-p), np.zeros((2 * p, 2 * p)), np.zeros((p, p))
+    for axis in range(p):
+        transition[axis, axis], transition[axis, p + axis] = 1 + phi, -phi
+        noise[axis, axis], error[axis, axis] = q[axis], r[axis]
+    mean = np.concatenate([position, before])
+    return System(transition, noise, np.eye(p, 2 * p), error, mean, np.zeros(noise.shape))
+
+
+def _step_variance(values: Floats) -> float:
+    """Estimate the variance of one step: robustly, unless most steps are alike or unseen."""
+    steps = np.diff(values)
+    steps = steps[~np.isnan(steps)]
+    variance = (MAD_TO_SD * np.median(np.abs(steps - np.median(steps)))) ** 2 if len(steps) else 0
+    if variance <= SMALLEST_VARIANCE:
+        variance = np.diff(values[~np.isnan(values)]).var()
+    return max(float(variance), SMALLEST_VARIANCE)

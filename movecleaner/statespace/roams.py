@@ -1,0 +1,225 @@
+"""ROAMS: fit a state-space model and find its outliers together."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cache
+from numbers import Integral
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from movecleaner.errors import InputError
+from movecleaner.statespace.fits import (
+    Fit,
+    check_problem,
+    check_share,
+    likelihood_loss,
+    minimise,
+)
+from movecleaner.statespace.kalman import Filtered, run_filter
+from movecleaner.statespace.models import Model
+from movecleaner.tracks.arrays import Floats, Mask
+from movecleaner.tracks.parallel import Progress
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+SMALLEST_PENALTY = 2.0
+MAX_PASSES = 50  # As published. Where the flags cycle, the result depends on this number.
+
+
+@dataclass(frozen=True, eq=False)
+class RoamsFit(Fit):
+    """ROAMS at one penalty. It has all that a `Fit` has.
+
+    Attributes
+    ----------
+    penalty : float
+        Lambda. A row is flagged if its score passes the square of this.
+    bic : float
+        Lower is better.
+    converged : bool
+        False if the flags kept changing, or took half of the rows. The fit can still be the best.
+    """
+
+    penalty: float
+    bic: float
+
+    @property
+    def share_flagged(self) -> float:
+        """The flagged share of the observed rows."""
+        return float(self.flagged.sum() / np.count_nonzero(~np.isnan(self.y[:, 0])))
+
+    @property
+    def gamma(self) -> Floats:
+        """The shift of each row: a flagged row less its prediction, and zero elsewhere."""
+        return np.where(self.flagged[:, None], _filtered(self, self.flagged).innovations, 0.0)
+
+
+@dataclass(frozen=True, eq=False)
+class RoamsPath:
+    """ROAMS along a range of penalties.
+
+    Attributes
+    ----------
+    best : RoamsFit
+        The chosen fit.
+    fits : list of RoamsFit
+        A fit for each penalty, from the smallest up.
+    classical : Fit
+        The fit that trusts every row.
+    """
+
+    best: RoamsFit
+    fits: list[RoamsFit] = field(repr=False)
+    classical: Fit = field(repr=False)
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """A row for each penalty: the BIC, the flags, and the parameters."""
+        return pd.DataFrame(
+            {
+                "penalty": fit.penalty,
+                "bic": fit.bic,
+                "n_flagged": int(fit.flagged.sum()),
+                "share_flagged": fit.share_flagged,
+                "converged": fit.converged,
+                **fit.named_params,
+            }
+            for fit in self.fits
+        )
+
+    def plot(self) -> Figure:
+        """Draw the BIC, the flagged share and each row's shift against the penalty."""
+        from movecleaner.views.roams import plot_path
+
+        return plot_path(self)
+
+
+def fit_roams(
+    y: ArrayLike,
+    model: Model | None = None,
+    n_lambdas: int = 20,
+    *,
+    lambdas: ArrayLike | None = None,
+    target_share: float | None = None,
+    progress: Progress | None = None,
+) -> RoamsPath:
+    """Fit a state-space model with ROAMS, as published.
+
+    At each penalty lambda, it fits the model without the flagged rows, flags the rows for which
+    ``d² + log|S| > lambda²``, and repeats. ``d`` is a row's Mahalanobis distance from its
+    prediction, and ``S`` the covariance of that. The result therefore depends on the unit of
+    `y`. The rule was made for large animals, in degrees; `movecleaner.Roams` has no unit.
+
+    Parameters
+    ----------
+    y : array-like of shape (n, p)
+        A row a time step, with NaN in gaps. Every row is used.
+    model : Model, optional
+        By default `Dcrw`.
+    n_lambdas : int
+        How many penalties to try, from 2 to the largest ``d`` of the classical fit.
+    lambdas : array-like, optional
+        The penalties to try, in place of those.
+    target_share : float, optional
+        Choose the fit whose flagged share is nearest to this, not the one with the lowest BIC.
+    progress : callable, optional
+        Called with the number of penalties done, and their total.
+
+    Examples
+    --------
+    >>> y = np.random.default_rng(0).normal(0, 0.2, (100, 2)).cumsum(axis=0)
+    >>> y[[30, 70]] += 5
+    >>> np.flatnonzero(fit_roams(y).best.flagged)
+    array([30, 70])
+    """
+    series, model = check_problem(y, model)
+    if target_share is not None:
+        check_share("target_share", target_share)
+
+    @cache  # Every search has the same start, so the flags alone decide its result.
+    def search(packed_flags: bytes) -> tuple[Floats, float, bool]:
+        skip = np.unpackbits(np.frombuffer(packed_flags, np.uint8), count=len(series)).view(bool)
+        fit = minimise(series, model, likelihood_loss, skip=skip)
+        return fit.params, fit.objective, fit.converged
+
+    def fit_without(flagged: Mask) -> Fit:
+        return Fit(model, series, *search(np.packbits(flagged).tobytes()), flagged, "kalman")
+
+    classical = fit_without(np.zeros(len(series), dtype=bool))
+    penalties = _spread_penalties(classical, n_lambdas) if lambdas is None else _given(lambdas)
+    fits = []
+    for penalty in penalties:
+        fits.append(_fit_at(penalty, classical, fit_without))
+        if progress:
+            progress(len(fits), len(penalties))
+    return RoamsPath(_choose(fits, target_share), fits, classical)
+
+
+def _spread_penalties(classical: Fit, n_lambdas: int) -> list[float]:
+    if not isinstance(n_lambdas, Integral) or n_lambdas < 2:
+        raise InputError(f"n_lambdas is {n_lambdas!r}. Give a whole number, 2 or more.")
+    largest = np.nanmax(_filtered(classical, classical.flagged).distances)
+    if not largest > SMALLEST_PENALTY:
+        raise InputError(
+            f"No row is more than {SMALLEST_PENALTY:g} standard deviations from its prediction, "
+            "so ROAMS has nothing to flag. Use fit_classical."
+        )
+    return np.linspace(SMALLEST_PENALTY, largest, n_lambdas).tolist()
+
+
+def _given(lambdas: ArrayLike) -> list[float]:
+    penalties = np.unique(lambdas)
+    if penalties.dtype.kind not in "iuf" or not len(penalties) or not (penalties > 0).all():
+        raise InputError(f"lambdas is {lambdas!r}. Give one or more numbers above 0.")
+    return penalties.astype(float).tolist()
+
+
+def _fit_at(penalty: float, fit: Fit, fit_without: Callable[[Mask], Fit]) -> RoamsFit:
+    """Alternate between flagging rows and fitting without them, from the classical fit."""
+    n_observed = np.count_nonzero(~np.isnan(fit.y[:, 0]))
+    half = (n_observed + 1) // 2
+    for passes in range(1, MAX_PASSES + 1):
+        scores = _filtered(fit, fit.flagged).scores
+        flagged = scores > penalty**2
+        if flagged.sum() > half:
+            flagged[np.argsort(-scores, kind="stable")[half:]] = False
+        settled, swamped = np.array_equal(flagged, fit.flagged), fit.flagged.sum() >= half
+        if settled or swamped or passes == MAX_PASSES:
+            break
+        fit = fit_without(flagged)
+    bic = fit.flagged.sum() * np.log(n_observed) + 2 * likelihood_loss(_filtered(fit, flagged))
+    converged = bool(fit.converged and settled and not swamped)
+    return RoamsFit(
+        fit.model,
+        fit.y,
+        fit.params,
+        fit.objective,
+        converged,
+        fit.flagged,
+        "fut",
+        penalty,
+        float(bic),
+    )
+
+
+def _choose(fits: list[RoamsFit], target_share: float | None) -> RoamsFit:
+    usable = [fit for fit in fits if fit.share_flagged < 0.5]
+    if not usable:
+        raise InputError(
+            "Every penalty flags half of the rows. The published rule depends on the unit, and "
+            "suits steps well below 1, as in degrees. Divide y by a constant, give larger "
+            "lambdas, or use movecleaner.Roams, which works in any unit."
+        )
+    if target_share is None:
+        return min(usable, key=lambda fit: fit.bic)
+    return min(usable, key=lambda fit: (abs(fit.share_flagged - target_share), fit.bic))
+
+
+def _filtered(fit: Fit, skip: Mask) -> Filtered:
+    return run_filter(fit.y, fit.model.system(fit.params, fit.y), skip)
