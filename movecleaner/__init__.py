@@ -16,11 +16,17 @@ if TYPE_CHECKING:
     from movecleaner.cascade.cascade import Cascade as Cascade
     from movecleaner.detectors.base import Detector as Detector
     from movecleaner.detectors.bridge import Bridge as Bridge
+    from movecleaner.detectors.ctcrw import Ctcrw as Ctcrw
     from movecleaner.detectors.detour import Detour as Detour
     from movecleaner.detectors.gps_quality import GpsQuality as GpsQuality
     from movecleaner.detectors.joint_probability import JointProbability as JointProbability
+    from movecleaner.detectors.roams import Roams as Roams
+    from movecleaner.detectors.sequential import Sequential as Sequential
     from movecleaner.detectors.speed_cap import SpeedCap as SpeedCap
+    from movecleaner.detectors.vote import Vote as Vote
+    from movecleaner.evaluation.conformance import check_conformance as check_conformance
     from movecleaner.io.read import read as read
+    from movecleaner.io.settings import Settings as Settings
     from movecleaner.tracks.track import Track as Track
 
 __version__ = version("movecleaner")
@@ -28,12 +34,18 @@ __version__ = version("movecleaner")
 _MODULES = {
     "Bridge": "detectors.bridge",
     "Cascade": "cascade.cascade",
+    "Ctcrw": "detectors.ctcrw",
     "Detector": "detectors.base",
     "Detour": "detectors.detour",
     "GpsQuality": "detectors.gps_quality",
     "JointProbability": "detectors.joint_probability",
+    "Roams": "detectors.roams",
+    "Sequential": "detectors.sequential",
+    "Settings": "io.settings",
     "SpeedCap": "detectors.speed_cap",
     "Track": "tracks.track",
+    "Vote": "detectors.vote",
+    "check_conformance": "evaluation.conformance",
     "read": "io.read",
 }
 

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Hashable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 import pandas as pd
 
@@ -25,7 +25,10 @@ if TYPE_CHECKING:
 
     from movecleaner.cascade.consensus import Rule
     from movecleaner.detectors.base import Detector
+    from movecleaner.evaluation.comparison import Comparison, Method
     from movecleaner.track_hmm.model import TrackHmm
+
+    FilePath: TypeAlias = str | PathLike[str]
 
 
 @pd.api.extensions.register_dataframe_accessor("move")
@@ -143,10 +146,11 @@ class MoveAccessor:
         mass: float | Mapping[Any, float] | None = None,
         mode: str | Mapping[Any, str] | None = None,
         state: Hashable | ArrayLike | None = None,
-        reference: GeoDataFrame | None = None,
-        overrides: pd.DataFrame | None = None,
+        reference: GeoDataFrame | FilePath | None = None,
+        overrides: pd.DataFrame | FilePath | Sequence[FilePath] | None = None,
         remove: bool = True,
         n_jobs: int | None = None,
+        deployments: pd.DataFrame | FilePath | None = None,
     ) -> GeoDataFrame:
         """Remove the outliers and the unusable rows of every track.
 
@@ -165,15 +169,19 @@ class MoveAccessor:
             How the animal moves. Needed with `mass`.
         state : str or array-like, optional
             Each row's behavioural state, or its column. Thresholds are learned for each state.
-        reference : GeoDataFrame, optional
+        reference : GeoDataFrame or path, optional
             Tracks to learn from, in place of each track itself.
-        overrides : DataFrame, optional
-            A reviewer's choices, which outrank everything else: the columns ``track_id``,
-            ``timestamp``, ``lon``, ``lat`` and ``action`` (``keep`` or ``remove``).
+        overrides : path, list of paths or DataFrame, optional
+            A reviewer's choices, which outrank everything else, as the review page saves them:
+            the columns ``track_id``, ``timestamp``, ``lon``, ``lat`` and ``action`` (``keep`` or
+            ``remove``). Later choices win.
         remove : bool
             If false, return every row, with the verdict columns.
         n_jobs : int, optional
             How many tracks to clean at once; -1 uses every core. The result is the same.
+        deployments : path or DataFrame, optional
+            Movebank's reference data, or any table of ``animal-id``, ``deploy-on-date`` and
+            ``deploy-off-date``. Fixes outside those times get the status ``outside_deployment``.
 
         Returns
         -------
@@ -188,15 +196,19 @@ class MoveAccessor:
         >>> judged.loc[judged["is_outlier"], "outlier_reason"].item()
         "56 km in 10 min; this track's limit is ..."
         """
-        from movecleaner.cascade.cascade import Cascade
-        from movecleaner.cascade.run import judge_table
+        from movecleaner.io.cleaning import clean_table
 
-        return judge_table(
+        return clean_table(
             self._table,
-            Cascade(detectors, consensus, v_max, mass, mode),
+            detectors=detectors,
+            consensus=consensus,
+            v_max=v_max,
+            mass=mass,
+            mode=mode,
             state=state,
             reference=reference,
             overrides=overrides,
+            deployments=deployments,
             remove=remove,
             n_jobs=n_jobs,
         )
@@ -228,6 +240,153 @@ class MoveAccessor:
 
         detector = JointProbability() if detector is None else detector
         return judge_table(self._table, detector, reference=reference)
+
+    def sequential_outliers(
+        self,
+        reference: GeoDataFrame | None = None,
+        scan: Literal["forward-backward", "greedy", "random"] = "forward-backward",
+        n_random: int = 10,
+        autodiff_alpha: float = 0.5,
+        threshold: float | None = None,
+        max_skip: int = 100,
+        time_normalize: bool = True,
+        anchor_corruption_threshold: float = 0.3,
+        random_state: int = 0,
+    ) -> GeoDataFrame:
+        """Scan each track from a good anchor: `flag_outliers` with a `Sequential` detector.
+
+        The parameters are those of `Sequential`, and the `reference` of `flag_outliers`.
+
+        Returns
+        -------
+        GeoDataFrame
+            Every row, with the verdict columns and ``seq_joint_prob``, the probability density of
+            the step to each fix.
+
+        Examples
+        --------
+        >>> int(gdf.move.sequential_outliers()["seq_joint_prob"].idxmin())
+        50
+        """
+        from movecleaner.detectors.sequential import Sequential
+
+        detector = Sequential(
+            scan,
+            n_random,
+            autodiff_alpha,
+            threshold,
+            max_skip,
+            time_normalize,
+            anchor_corruption_threshold,
+            random_state,
+        )
+        return self.flag_outliers(detector, reference)
+
+    def persistence(self, scales: Sequence[int] = (2, 4, 8)) -> pd.Series:
+        """Count the scales at which each outlier stands out. The table must hold verdicts.
+
+        At scale k a fix is judged from the k-th fixes before and after it. A gross error is
+        improbable at every scale, while a sharp but real turn fades.
+
+        Parameters
+        ----------
+        scales : sequence of int
+            Each 2 or more.
+
+        Returns
+        -------
+        Series
+            For outliers, 1 plus the number of `scales` at which they are improbable.
+
+        Examples
+        --------
+        >>> gdf.move.flag_outliers().move.persistence().dropna().to_dict()
+        {50: 4}
+        """
+        from movecleaner.evaluation.persistence import persistence
+
+        return persistence(self._table, scales)
+
+    def compare(
+        self,
+        methods: Mapping[str, Method] | None = None,
+        truth: Hashable | ArrayLike | None = None,
+        n_jobs: int | None = None,
+    ) -> Comparison:
+        """Run detectors and cascades side by side.
+
+        Parameters
+        ----------
+        methods : mapping of str to Detector, Cascade or list of Detector, optional
+            A list stands for the cascade of its detectors. By default, the default cascade, and
+            `SpeedCap`, `Bridge`, `Detour`, `JointProbability` and `Sequential` alone.
+        truth : str or array-like of bool, optional
+            The rows that are known to be errors, or their column, such as ``"is_planted"``.
+        n_jobs : int, optional
+            How many tracks to judge at once; -1 uses every core.
+
+        Returns
+        -------
+        Comparison
+            With ``table``, ``agreement``, ``flags``, ``disputed``, ``curves`` and ``plot()``.
+
+        Examples
+        --------
+        >>> result = gdf.move.compare({"default": mc.Cascade(), "bridge": mc.Bridge()})
+        >>> result.table["flagged"].to_dict()
+        {'default': 1, 'bridge': 1}
+        """
+        from movecleaner.evaluation.comparison import compare
+
+        return compare(self._table, methods, truth, n_jobs)
+
+    def plant_errors(
+        self,
+        spikes: float = 0.01,
+        bursts: int = 1,
+        blocks: int = 1,
+        ends: bool = True,
+        size: tuple[float, float] = (5.0, 100.0),
+        size_m: tuple[float, float] | None = None,
+        random_state: int = 0,
+    ) -> GeoDataFrame:
+        """Plant errors in clean tracks, to measure detectors on your own species.
+
+        No run takes more than an eighth of a track, so tracks under eight fixes get none.
+
+        Parameters
+        ----------
+        spikes : float
+            The share of fixes to move one by one.
+        bursts : int
+            Runs of 3 to 15 fixes in each track, each fix moved its own way.
+        blocks : int
+            Runs of 10 to 100 fixes in each track, moved together.
+        ends : bool
+            Move up to five fixes at each end.
+        size : pair of float
+            The smallest and largest error, in multiples of the track's long steps (their 99th
+            percentile), and more beside a gap. Sizes are log-uniform, and at least 100 m.
+        size_m : pair of float, optional
+            The smallest and largest error in metres, in place of `size`.
+        random_state : int
+            Seeds the errors.
+
+        Returns
+        -------
+        GeoDataFrame
+            A copy with those fixes moved, and the column ``is_planted``.
+
+        Examples
+        --------
+        >>> planted = gdf.move.clean_track().move.plant_errors(bursts=0, blocks=0, ends=False)
+        >>> int(planted["is_planted"].sum())
+        4
+        """
+        from movecleaner.evaluation.planting import Recipe, plant_errors
+
+        recipe = Recipe(spikes, bursts, blocks, ends, size, size_m, random_state)
+        return plant_errors(self._table, recipe)
 
     def kept(self) -> GeoDataFrame:
         """Select the kept rows of a table with verdicts.
@@ -308,7 +467,7 @@ class MoveAccessor:
 
         return plot_tracks(self._table, tracks)
 
-    def report(self, path: str | PathLike[str], overwrite: bool = False) -> Path:
+    def report(self, path: FilePath, overwrite: bool = False) -> Path:
         """Write the review page: one file that works offline, and can be mailed.
 
         A reviewer can restore and remove fixes on it, and save the choices for ``overrides=``.
@@ -335,7 +494,7 @@ class MoveAccessor:
 
         return write_report(self._table, path, overwrite)
 
-    def export(self, path: str | PathLike[str], overwrite: bool = False) -> Path:
+    def export(self, path: FilePath, overwrite: bool = False) -> Path:
         """Write the track for a GIS, with the kept rows apart from any removed ones.
 
         GeoPackage, KML and GPX hold both. The other formats hold the kept rows, and the rest go
@@ -426,3 +585,38 @@ class MoveAccessor:
             max_iter=max_iter,
             random_state=random_state,
         ).fit(self._table)
+
+    def to_movebank(
+        self,
+        path: FilePath,
+        source: FilePath | Sequence[FilePath] | None = None,
+        overwrite: bool = False,
+    ) -> Path:
+        """Write your table with ``import-marked-outlier`` set and ``visible`` recomputed.
+
+        The table must hold verdicts, from ``clean_track(remove=False)``.
+
+        Parameters
+        ----------
+        path : str or path
+            The CSV file to write.
+        source : path or list of paths, optional
+            What the table was read from. Every other cell is then copied from it letter for
+            letter. Without it, the table's values are written.
+        overwrite : bool
+            Replace the file if it exists. A file that the data were read from is never replaced.
+
+        Returns
+        -------
+        Path
+            The file.
+
+        Examples
+        --------
+        >>> path = gdf.move.clean_track(remove=False).move.to_movebank("marked.csv")
+        >>> int(mc.read(path).move.summary()["kept"].sum())
+        399
+        """
+        from movecleaner.io.movebank import hand_back
+
+        return hand_back(self._table, path, source, overwrite)

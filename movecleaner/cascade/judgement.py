@@ -27,6 +27,8 @@ class Judgement:
         Higher is more suspicious.
     flags : dict of str to ndarray
         Each detector's flags, from the last pass that saw the fix.
+    columns : dict of str to ndarray
+        More numbers for each fix, from a detector that ran alone.
     reasons : dict of int to str
         A sentence for each outlier, if they were asked for.
     learned : dict
@@ -38,6 +40,7 @@ class Judgement:
     error_class: Ints
     score: Floats
     flags: dict[str, Mask] = field(default_factory=dict)
+    columns: Mapping[str, Floats] = field(default_factory=dict)
     reasons: dict[int, str] = field(default_factory=dict)
     learned: dict[str, Any] = field(default_factory=dict)
     remarks: list[str] = field(default_factory=list)

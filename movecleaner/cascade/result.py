@@ -29,12 +29,17 @@ def verdict_table(
     reason[manual] = "removed by the reviewer"
     block_id = np.zeros(len(table), dtype=np.int64)
     flags = {name: np.zeros(len(table), dtype=bool) for name in detector_names}
+    more = {
+        name: np.full(len(table), np.nan) for name in {n: 0 for j in judgements for n in j.columns}
+    }
     for rows, judgement in zip(study.rows, judgements, strict=True):
         error_class[rows], score[rows] = judgement.error_class, judgement.score
         block_id[rows] = judgement.block_id
         reason[rows[list(judgement.reasons)]] = list(judgement.reasons.values())
         for name, flag in judgement.flags.items():
             flags[name][rows] = flag
+        for name, values in judgement.columns.items():
+            more[name][rows] = values
 
     verdicts = {
         "fix_status": pd.Categorical.from_codes(study.status, STATUSES),
@@ -42,6 +47,7 @@ def verdict_table(
         "error_class": pd.Categorical.from_codes(error_class, ERROR_CLASSES),
         "outlier_score": score,
         **{FLAG_PREFIX + name: flag for name, flag in flags.items()},
+        **more,
         "block_id": pd.arrays.IntegerArray(block_id, block_id == 0),
         "outlier_reason": pd.array(reason, dtype="string"),
     }

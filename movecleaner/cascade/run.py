@@ -19,10 +19,9 @@ from movecleaner.cascade.provenance import provenance_json
 from movecleaner.cascade.result import verdict_table
 from movecleaner.detectors.base import Detector, run_detector
 from movecleaner.errors import InputError, TrackWarning
-from movecleaner.tracks import columns
 from movecleaner.tracks.parallel import Progress, map_tracks
 from movecleaner.tracks.positions import check_points
-from movecleaner.tracks.study import split_tracks
+from movecleaner.tracks.study import Study, row_values, split_tracks
 from movecleaner.tracks.tag_remarks import tag_remarks
 from movecleaner.tracks.track import Track
 from movecleaner.tracks.verdicts import OVERRIDES, PROVENANCE, Status, verdict_columns
@@ -44,11 +43,13 @@ def judge_table(
     remove: bool = False,
     n_jobs: int | None = None,
     progress: Progress | None = None,
+    quiet: bool = False,
 ) -> gpd.GeoDataFrame:
     """Run a cascade, or one detector alone, over a table.
 
     Returns the kept rows if `remove` is true, and otherwise every row with the verdict columns.
-    `set_aside` gives a `Status` to rows that are ruled out beforehand.
+    `set_aside` gives a `Status` to rows that are ruled out beforehand. Unless `quiet`, the counts
+    are logged, and the remarks on the tracks become one warning.
     """
     check_points(table)
     check_detector(detector)
@@ -71,9 +72,10 @@ def judge_table(
         judgement.acquit(study.protected[rows])
         study.status[rows[judgement.is_outlier]] = Status.outlier
         if judgement.is_outlier.mean() > ALARMING_SHARE:
-            judgement.remarks.append(
+            judgement.remarks.insert(
+                0,
                 f"{judgement.is_outlier.sum():,} of {len(rows):,} fixes were judged outliers. "
-                "Check the settings, and that the track holds one animal."
+                "Check the settings, and that the track holds one animal.",
             )
 
     if remove:
@@ -90,7 +92,8 @@ def judge_table(
     result.attrs.pop(OVERRIDES, None)
     if overrides is not None and not remove:  # For the next review page.
         result.attrs[OVERRIDES] = overrides_json(overrides)
-    _report(study.status, {t.id: j.remarks for t, j in zip(study.tracks, judgements, strict=True)})
+    if not quiet:
+        _report(study, judgements)
     return result
 
 
@@ -111,6 +114,7 @@ def _judge_track(
     judgement.convict(np.arange(len(track)), gather(detectors, detections, track, None), flag)
     judgement.explain(np.arange(len(track)), track, detectors, detections)
     judgement.score, judgement.flags = score, {fitted.name: flag}
+    judgement.columns = detections[fitted.name].columns
     if len(kept := track.take(~flag)) > 1:
         judgement.learned[fitted.name] = fitted.learned(kept)
         judgement.remarks += fitted.remarks(kept)
@@ -137,33 +141,24 @@ def _states(table: pd.DataFrame, state: Any) -> NDArray[np.str_] | None:
     """Return each row's state as text, empty where it is missing."""
     if state is None:
         return None
-    if np.ndim(state) == 0:
-        if state not in table.columns:
-            raise InputError(
-                f"state names the column {state!r}, but the table has "
-                f"{columns.describe_columns(table)}."
-            )
-        state = table[state]
-    elif isinstance(state, pd.Series) and not state.index.equals(table.index):
-        if not (state.index.is_unique and table.index.isin(state.index).any()):
-            raise InputError("state has another index than the table. Give a column's name.")
-        state = state.reindex(table.index)
-    if np.shape(state) != (len(table),):
-        raise InputError(f"state has shape {np.shape(state)}. Give one value for each row.")
-    codes, labels = pd.factorize(pd.Series(state))
+    codes, labels = pd.factorize(row_values(table, state, "state"))
     return np.array([*map(str, labels), ""])[codes]
 
 
-def _report(status: NDArray[np.int8], remarks: dict[str, list[str]]) -> None:
-    kept, outliers = np.count_nonzero(status == Status.kept), np.sum(status == Status.outlier)
+def _report(study: Study, judgements: list[Judgement]) -> None:
+    kept, outliers, *unusable = np.bincount(study.status, minlength=len(Status))
     logger.info(
-        f"{len(status):,} rows: {kept:,} kept, {outliers:,} outliers, "
-        f"{len(status) - kept - outliers:,} unusable."
+        f"{len(study.status):,} rows: {kept:,} kept, {outliers:,} outliers, "
+        f"{sum(unusable):,} unusable."
     )
-    lines = [f"Track {name!r}: {remark}" for name, own in remarks.items() for remark in own]
-    lines.sort(key=lambda line: "judged outliers" not in line)
+    worst_first = sorted(
+        zip(study.tracks, judgements, strict=True), key=lambda pair: -pair[1].is_outlier.mean()
+    )
+    lines = [f"Track {t.id!r}: {remark}" for t, judged in worst_first for remark in judged.remarks]
     if len(lines) > REMARKS_SHOWN:
         hidden = len(lines) - REMARKS_SHOWN
-        lines[REMARKS_SHOWN:] = [f"{hidden:,} more remarks are in gdf.move.provenance."]
+        lines[REMARKS_SHOWN:] = [
+            f"{hidden:,} more remarks are on the review page, and in gdf.move.provenance."
+        ]
     if lines:
-        warnings.warn("\n".join(lines), TrackWarning, stacklevel=4)
+        warnings.warn("\n".join(lines), TrackWarning, stacklevel=5)

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
-from numbers import Real
-from typing import Any, ClassVar, Literal, NamedTuple, Self, TypeAlias
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from numbers import Integral, Real
+from typing import Any, ClassVar, Literal, Self, TypeAlias
 
 import numpy as np
 from sklearn.base import BaseEstimator
@@ -18,7 +19,8 @@ Kind: TypeAlias = Literal["speed", "geometric", "kinematic", "quality"]
 KINDS = ("speed", "geometric", "kinematic", "quality")
 
 
-class Detection(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Detection:
     """What a detector makes of a track.
 
     Attributes
@@ -28,10 +30,17 @@ class Detection(NamedTuple):
         best where 0 is an ordinary fix and 1 is the detector's limit.
     flag : ndarray of bool
         The fixes that the detector objects to.
+    columns : mapping of str to ndarray, optional
+        More numbers for each fix, which `flag_outliers` adds to its table.
     """
 
     score: Floats
     flag: Mask
+    columns: Mapping[str, Floats] = field(default_factory=dict)
+
+    def __iter__(self) -> Iterator[Any]:
+        """Unpack as ``score, flag``, the pair that `detect` may return instead."""
+        return iter((self.score, self.flag))
 
 
 class Detector(BaseEstimator):
@@ -98,7 +107,7 @@ class Detector(BaseEstimator):
 
 def run_detector(detector: Detector, track: Track) -> Detection:
     """Call `detect`, and hold its answer to the contract."""
-    score, flag = detector.detect(track)
+    score, flag = answer = detector.detect(track)
     score, flag = np.asarray(score, dtype=float), np.asarray(flag)
     if score.shape != (len(track),) or flag.shape != (len(track),) or flag.dtype != bool:
         raise InputError(
@@ -106,7 +115,7 @@ def run_detector(detector: Detector, track: Track) -> Detection:
             f"the {len(track)} fixes, but gave shapes {score.shape} and {flag.shape} "
             f"({flag.dtype})."
         )
-    return Detection(score, flag)
+    return Detection(score, flag, answer.columns if isinstance(answer, Detection) else {})
 
 
 def check_number(
@@ -116,6 +125,13 @@ def check_number(
     if isinstance(value, bool) or not isinstance(value, Real) or not above < float(value) < below:
         bounds = f"above {above:g}" + (f" and below {below:g}" if below < np.inf else "")
         raise InputError(f"{name} is {value!r}. Give a number {bounds}{unit and f', in {unit}'}.")
+
+
+def check_count(name: str, value: object, least: int = 1, most: float = np.inf) -> None:
+    """Raise unless `value` is a whole number within two bounds."""
+    if not isinstance(value, Integral) or not least <= int(value) <= most:
+        bounds = f"from {least} to {most}" if most < np.inf else f"of {least} or more"
+        raise InputError(f"{name} is {value!r}. Give a whole number {bounds}.")
 
 
 def check_choice(name: str, value: object, choices: Sequence[str]) -> None:

@@ -59,11 +59,16 @@ def blame(track: Track, reach_m: Floats, hard_reach_m: Floats | None = None) -> 
     return excess, np.repeat(~kept, np.diff(starts))
 
 
-def without_gross_errors(track: Track) -> Track:
-    """Return the track less the fixes beyond its own reach, for a detector to learn from."""
+def gross_errors(track: Track) -> Mask:
+    """Return the fixes beyond the track's own reach."""
     if track not in _GROSS_ERRORS:
         _GROSS_ERRORS[track] = blame(track, learn_reach([track]))[1]
-    return track.take(~_GROSS_ERRORS[track])
+    return _GROSS_ERRORS[track]
+
+
+def without_gross_errors(track: Track) -> Track:
+    """Return the track less its gross errors, for a detector to learn from."""
+    return track.take(~gross_errors(track))
 
 
 @kernel

@@ -1,13 +1,10 @@
 """Fixes that the path goes far out of its way to visit."""
 
-from numbers import Integral
-
 import numpy as np
 
-from movecleaner.detectors.base import Detection, Detector, check_number
+from movecleaner.detectors.base import Detection, Detector, check_count, check_number
 from movecleaner.detectors.bystanders import without_bystanders
 from movecleaner.detectors.reach import NOISE_M
-from movecleaner.errors import InputError
 from movecleaner.tracks.arrays import Floats
 from movecleaner.tracks.geodesy import distance_m
 from movecleaner.tracks.kernel import kernel
@@ -50,8 +47,7 @@ class Detour(Detector):
     def check_parameters(self) -> None:
         check_number("threshold", self.threshold, above=1)
         check_number("min_leg_m", self.min_leg_m, unit="metres")
-        if not isinstance(self.k, Integral) or self.k < 1:
-            raise InputError(f"k is {self.k!r}. Give a whole number of fixes, 1 or more.")
+        check_count("k", self.k)
 
     def detect(self, track: Track) -> Detection:
         shortest_m = 2 * self.min_leg_m / self.threshold

@@ -12,18 +12,11 @@ from movecleaner.detectors.base import Detection, Detector, check_choice, check_
 from movecleaner.detectors.best_path import without_gross_errors
 from movecleaner.detectors.bystanders import without_bystanders
 from movecleaner.detectors.surfaces import (
-    Surfaces,
-    change_surprise,
     fit_surfaces,
-    gap_octave,
-    log_speed,
-    step_turn_surprise,
-    wrapped,
+    fix_surprises,
 )
 from movecleaner.errors import InputError
 from movecleaner.tracks.arrays import Floats
-from movecleaner.tracks.geodesy import distance_m
-from movecleaner.tracks.kernel import kernel
 from movecleaner.tracks.track import Track
 from movecleaner.tracks.units import say_distance, say_duration
 
@@ -114,7 +107,7 @@ class JointProbability(Detector):
 
     def surprise(self, track: Track) -> Floats:
         """Return minus the log probability of each fix."""
-        return _fix_surprises(self.surfaces_, track.xyz, track.time_s, track.turns_rad)
+        return fix_surprises(self.surfaces_, track.xyz, track.time_s, track.turns_rad)
 
     def detect(self, track: Track) -> Detection:
         surprise, limits = self.surprise(track), self.limits_.of(track)
@@ -133,36 +126,3 @@ class JointProbability(Detector):
 
     def learned(self, track: Track) -> dict[str, Any]:
         return {"alpha": round(self.alpha_, 3), "log_p_limit": round(-self.limits_.overall, 2)}
-
-
-@kernel
-def _fix_surprises(surfaces: Surfaces, xyz: Floats, time_s: Floats, turns: Floats) -> Floats:
-    n, per_second = len(xyz), surfaces.time_normalize
-    surprises = np.full(n, np.nan)
-    if n < 4:
-        return surprises
-    step_turn, delta_step, delta_turn = surfaces.step_turn, surfaces.delta_step, surfaces.delta_turn
-    spreads = surfaces.spreads
-    speeds = np.empty(n - 1)
-    for i in range(n - 1):
-        speeds[i] = log_speed(distance_m(xyz, i, i + 1), time_s[i + 1] - time_s[i], per_second)
-    # The change in speed at each fix, and in turning along the step that arrives there.
-    speed_change, turn_change = np.full(n + 2, np.inf), np.full(n + 2, np.inf)
-    for i in range(1, n - 1):
-        octave = gap_octave(time_s[i + 1] - time_s[i - 1])
-        change = (speeds[i] - speeds[i - 1]) / spreads[0, octave]
-        speed_change[i] = change_surprise(delta_step, change)
-        if i > 1:
-            change = wrapped(turns[i] - turns[i - 1]) / spreads[1, octave]
-            turn_change[i] = change_surprise(delta_turn, change)
-    for i in range(n):
-        if 0 < i < n - 1:
-            speed, inner = min(speeds[i - 1], speeds[i]), i
-        else:  # An end has one step, so the way to the fix after next serves as its other.
-            inner, far = (1, 2) if i == 0 else (n - 2, n - 3)
-            skip = log_speed(distance_m(xyz, i, far), abs(time_s[far] - time_s[i]), per_second)
-            speed = min(speeds[min(i, inner)], skip)
-        changes = min(speed_change[inner - 1], speed_change[inner + 1])
-        changes += min(turn_change[inner], turn_change[inner + 1])
-        surprises[i] = step_turn_surprise(step_turn, speed, turns[i]) + surfaces.alpha * changes
-    return surprises

@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from movecleaner.tracks.arrays import Floats
+from movecleaner.tracks.geodesy import distance_m
 from movecleaner.tracks.kernel import kernel
 from movecleaner.tracks.track import Track
 
@@ -168,3 +169,47 @@ def step_turn_surprise(density: Density, speed: float, turn_rad: float) -> float
 def change_surprise(density: Density, scaled_change: float) -> float:
     """Return minus the log density of a change, given in typical changes."""
     return _look_up(density.surprise, density.first, density.kernel_width, scaled_change, 0)
+
+
+@kernel
+def speed_surprises(surfaces: Surfaces, steps_m: Floats, lags_s: Floats) -> Floats:
+    """Return minus the log density of each step's speed alone."""
+    surprises, step_turn = np.empty(len(steps_m)), surfaces.step_turn
+    for i in range(len(steps_m)):
+        speed = log_speed(steps_m[i], lags_s[i], surfaces.time_normalize)
+        surprises[i] = step_turn_surprise(step_turn, speed, np.nan)
+    return surprises
+
+
+@kernel
+def fix_surprises(surfaces: Surfaces, xyz: Floats, time_s: Floats, turns: Floats) -> Floats:
+    """Return minus the log probability of each fix, by its slower step and its gentler changes."""
+    n, per_second = len(xyz), surfaces.time_normalize
+    surprises = np.full(n, np.nan)
+    if n < 4:
+        return surprises
+    step_turn, delta_step, delta_turn = surfaces.step_turn, surfaces.delta_step, surfaces.delta_turn
+    spreads = surfaces.spreads
+    speeds = np.empty(n - 1)
+    for i in range(n - 1):
+        speeds[i] = log_speed(distance_m(xyz, i, i + 1), time_s[i + 1] - time_s[i], per_second)
+    # The change in speed at each fix, and in turning along the step that arrives there.
+    speed_change, turn_change = np.full(n + 2, np.inf), np.full(n + 2, np.inf)
+    for i in range(1, n - 1):
+        octave = gap_octave(time_s[i + 1] - time_s[i - 1])
+        change = (speeds[i] - speeds[i - 1]) / spreads[0, octave]
+        speed_change[i] = change_surprise(delta_step, change)
+        if i > 1:
+            change = wrapped(turns[i] - turns[i - 1]) / spreads[1, octave]
+            turn_change[i] = change_surprise(delta_turn, change)
+    for i in range(n):
+        if 0 < i < n - 1:
+            speed, inner = min(speeds[i - 1], speeds[i]), i
+        else:  # An end has one step, so the way to the fix after next serves as its other.
+            inner, far = (1, 2) if i == 0 else (n - 2, n - 3)
+            skip = log_speed(distance_m(xyz, i, far), abs(time_s[far] - time_s[i]), per_second)
+            speed = min(speeds[min(i, inner)], skip)
+        changes = min(speed_change[inner - 1], speed_change[inner + 1])
+        changes += min(turn_change[inner], turn_change[inner + 1])
+        surprises[i] = step_turn_surprise(step_turn, speed, turns[i]) + surfaces.alpha * changes
+    return surprises

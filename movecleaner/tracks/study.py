@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from itertools import pairwise
+from typing import Any
 
 import geopandas as gpd
 import numpy as np
@@ -131,6 +132,24 @@ def split_tracks(
         for own in rows_by_track
     ]
     return Study(tracks, rows_by_track, status, lon, lat, protected)
+
+
+def row_values(table: pd.DataFrame, given: Any, parameter: str) -> pd.Series:
+    """Return a value for each row, from a column's name, a Series or an array."""
+    if np.ndim(given) == 0:
+        if given not in table.columns:
+            raise InputError(
+                f"{parameter} names the column {given!r}, but the table has "
+                f"{columns.describe_columns(table)}."
+            )
+        given = table[given]
+    elif isinstance(given, pd.Series) and not given.index.equals(table.index):
+        if not (given.index.is_unique and table.index.isin(given.index).any()):
+            raise InputError(f"{parameter} has another index than the table. Give a column's name.")
+        given = given.reindex(table.index)
+    if np.shape(given) != (len(table),):
+        raise InputError(f"{parameter} has shape {np.shape(given)}. Give one value for each row.")
+    return pd.Series(given).reset_index(drop=True)
 
 
 def track_name(label: object) -> str:

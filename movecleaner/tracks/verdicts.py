@@ -41,6 +41,7 @@ VERDICT_COLUMNS = (
     "block_id",
     "outlier_reason",
 )
+DETECTOR_COLUMNS = ("seq_joint_prob", "outlier_votes")
 FLAG_PREFIX = "flagged_by_"
 PROVENANCE = "movecleaner.provenance"  # The key in `attrs`.
 OVERRIDES = "movecleaner.overrides"  # In `attrs` too. It holds positions, so it is never exported.
@@ -62,7 +63,8 @@ def verdict_columns(table: pd.DataFrame) -> list[Hashable]:
     ours = [i for i, name in enumerate(table.columns) if name in VERDICT_COLUMNS]
     # Our flags stand between our other columns; a user's `flagged_by_anna` does not.
     between = table.columns[ours[0] : ours[-1] + 1]
-    return [n for n in between if n in VERDICT_COLUMNS or str(n).startswith(FLAG_PREFIX)]
+    known = VERDICT_COLUMNS + DETECTOR_COLUMNS
+    return [n for n in between if n in known or str(n).startswith(FLAG_PREFIX)]
 
 
 def require_verdicts(table: pd.DataFrame, purpose: str) -> None:

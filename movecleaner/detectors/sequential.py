@@ -1,0 +1,160 @@
+"""Fixes that cannot follow from the last good one."""
+
+import math
+import warnings
+from collections.abc import Sequence
+from typing import Any, Literal, Self
+
+import numpy as np
+
+from movecleaner.detectors.base import Detection, Detector, check_choice, check_count, check_number
+from movecleaner.detectors.best_path import gross_errors, without_gross_errors
+from movecleaner.detectors.scan import scan
+from movecleaner.detectors.surfaces import fit_surfaces, fix_surprises, speed_surprises
+from movecleaner.errors import TrackWarning
+from movecleaner.tracks.arrays import Floats, Ints
+from movecleaner.tracks.track import Track
+
+SCANS = ("forward-backward", "greedy", "random")
+RARE_SHARE = 0.005  # Of the reference's steps; it sets both thresholds.
+SCORE_NATS = 5.0  # A fix this much less surprising than the limit scores 1/e.
+
+
+class Sequential(Detector):
+    """Flag the fixes that are improbable as the next step from the last accepted fix.
+
+    A scan walks from a good anchor, and scores each candidate step on the densities of
+    `JointProbability`. A rejected fix does not become the anchor, so the inside of a displaced
+    block is judged from outside it. The first step from an anchor has no changes to score, so it
+    has a threshold of its own. Each threshold is the 0.5th percentile of its reference
+    distribution: that of the reference tracks, or else of the track less its gross errors.
+
+    Parameters
+    ----------
+    scan : {"forward-backward", "greedy", "random"}
+        Scan from both ends, and count the higher probability; outward from the most probable fix;
+        or from random anchors, and count the median.
+    n_random : int
+        The number of random anchors.
+    autodiff_alpha : float
+        The weight of the changes in speed and turning, from 0 to 1.
+    threshold : float, optional
+        A probability density that replaces both thresholds.
+    max_skip : int
+        After this many rejections in a row, the scan starts afresh at the next fix.
+    time_normalize : bool
+        Use speeds. If false, use step lengths.
+    anchor_corruption_threshold : float
+        Warn when a larger share of a track is flagged.
+    random_state : int
+        Seeds the random anchors.
+
+    Attributes
+    ----------
+    threshold_, first_step_threshold_ : float
+        The least probable step that is accepted, with and without a step before it.
+
+    Examples
+    --------
+    >>> lon, lat = np.random.default_rng(0).normal(0, 0.001, (2, 300)).cumsum(axis=1)
+    >>> lat[100:120] += 2
+    >>> track = Track.from_degrees(np.arange(300) * 600, 8 + lon, 47 + lat)
+    >>> bool(Sequential().fit([track]).detect(track).flag[100:120].all())
+    True
+    """
+
+    kind = "kinematic"
+
+    def __init__(
+        self,
+        scan: Literal["forward-backward", "greedy", "random"] = "forward-backward",
+        n_random: int = 10,
+        autodiff_alpha: float = 0.5,
+        threshold: float | None = None,
+        max_skip: int = 100,
+        time_normalize: bool = True,
+        anchor_corruption_threshold: float = 0.3,
+        random_state: int = 0,
+    ) -> None:
+        self.scan = scan
+        self.n_random = n_random
+        self.autodiff_alpha = autodiff_alpha
+        self.threshold = threshold
+        self.max_skip = max_skip
+        self.time_normalize = time_normalize
+        self.anchor_corruption_threshold = anchor_corruption_threshold
+        self.random_state = random_state
+
+    def check_parameters(self) -> None:
+        check_choice("scan", self.scan, SCANS)
+        check_count("n_random", self.n_random)
+        check_count("max_skip", self.max_skip)
+        check_count("random_state", self.random_state, least=0)
+        for name in ("autodiff_alpha", "anchor_corruption_threshold"):
+            if getattr(self, name) not in (0, 1):
+                check_number(name, getattr(self, name), below=1)
+        if self.threshold is not None:
+            check_number("threshold", self.threshold)
+
+    def fit(self, tracks: Sequence[Track]) -> Self:
+        tracks = [without_gross_errors(track) for track in tracks]
+        self.surfaces_ = fit_surfaces(tracks, self.autodiff_alpha, self.time_normalize)
+        if self.threshold is not None:
+            self.threshold_ = self.first_step_threshold_ = float(self.threshold)
+            return self
+        # A scan without limits accepts every step, and so gives the reference distribution.
+        steps = [scan(self.surfaces_, t.xyz, t.time_s, 0, np.inf, np.inf, 0)[0][2:] for t in tracks]
+        self.threshold_ = _rare_density(steps)
+        self.first_step_threshold_ = _rare_density(
+            [speed_surprises(self.surfaces_, track.steps_m, track.lags_s) for track in tracks]
+        )
+        return self
+
+    def detect(self, track: Track) -> Detection:
+        limits = -math.log(self.first_step_threshold_), -math.log(self.threshold_)
+        scans = [
+            scan(self.surfaces_, track.xyz, track.time_s, start, *limits, int(self.max_skip))
+            for start in self._anchors(track).tolist()
+        ]
+        surprises, excesses = (np.stack(part, axis=1) for part in zip(*scans, strict=True))
+        # An anchor's NaN sorts last. The lower median of two scans is the higher probability.
+        middle = np.maximum(len(scans) - np.isnan(excesses).sum(axis=1) - 1, 0) // 2
+        fixes = np.arange(len(track))
+        counted = np.argsort(excesses, axis=1, kind="stable")[fixes, middle]
+        surprise, excess = surprises[fixes, counted], excesses[fixes, counted]
+        flag = excess > 0
+        if flag.mean() > self.anchor_corruption_threshold:
+            warnings.warn(
+                f"Track {track.id!r}: the {self.scan} scan flagged {flag.mean():.0%} of the fixes, "
+                "so it may have taken a bad fix for its anchor. Try another scan, a smaller "
+                "max_skip or a lower threshold, or give clean tracks as the reference.",
+                TrackWarning,
+                stacklevel=2,
+            )
+        score = np.where(flag, 1 + excess / SCORE_NATS, np.exp(np.minimum(excess, 0) / SCORE_NATS))
+        return Detection(score, flag, {"seq_joint_prob": np.exp(-surprise)})
+
+    def explain(self, track: Track, detection: Detection, fixes: range) -> str:
+        decades = (detection.score[fixes.start] - 1) * SCORE_NATS / math.log(10)
+        rarer = f"{10**decades:.1f}" if decades < 2 else f"10^{decades:.0f}"
+        return f"the step from the last accepted fix is {rarer} times rarer than the limit"
+
+    def learned(self, track: Track) -> dict[str, Any]:
+        return {"threshold": self.threshold_, "first_step_threshold": self.first_step_threshold_}
+
+    def _anchors(self, track: Track) -> Ints:
+        """Return the fixes to scan from. None is a gross error, first or last as it may be."""
+        good = np.flatnonzero(~gross_errors(track))
+        if self.scan == "forward-backward":
+            return good[[0, -1]]
+        if self.scan == "random":
+            return np.random.default_rng(self.random_state).choice(good, self.n_random)
+        surprises = fix_surprises(self.surfaces_, track.xyz, track.time_s, track.turns_rad)
+        return good[[np.argmin(surprises[good])]]
+
+
+def _rare_density(surprises: Sequence[Floats]) -> float:
+    pooled = np.concatenate(surprises)
+    if not len(pooled):
+        return np.finfo(float).tiny
+    return math.exp(-np.quantile(pooled, 1 - RARE_SHARE, method="higher"))

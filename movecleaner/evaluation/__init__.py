@@ -1,0 +1,1 @@
+"""Measure detectors: planted errors, comparisons, and the conformance check."""

@@ -1,0 +1,185 @@
+"""Run several detectors or cascades on one table, side by side."""
+
+from __future__ import annotations
+
+import time
+import warnings
+from collections.abc import Hashable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, TypeAlias
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from sklearn.base import clone
+from sklearn.metrics import precision_recall_curve
+
+from movecleaner.cascade.cascade import Cascade, check_detector
+from movecleaner.cascade.run import judge_table
+from movecleaner.detectors.base import Detector
+from movecleaner.detectors.bridge import Bridge
+from movecleaner.detectors.detour import Detour
+from movecleaner.detectors.joint_probability import JointProbability
+from movecleaner.detectors.sequential import Sequential
+from movecleaner.detectors.speed_cap import SpeedCap
+from movecleaner.errors import InputError
+from movecleaner.tracks import columns, verdicts
+from movecleaner.tracks.arrays import Mask
+from movecleaner.tracks.parallel import Progress
+from movecleaner.tracks.positions import check_points
+from movecleaner.tracks.study import row_values, split_tracks
+from movecleaner.tracks.verdicts import Status
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+Method: TypeAlias = Detector | Sequence[Detector]
+WARM_UP_FIXES = 100
+
+
+@dataclass(frozen=True, repr=False)
+class Comparison:
+    """What several methods make of one table. Unusable rows count for and against none.
+
+    Attributes
+    ----------
+    table : DataFrame
+        A row for each method: the fixes that it ``flagged``, that number ``per_1000`` usable
+        fixes, and its ``seconds``. With a truth, also ``precision``, ``recall`` and ``f1``.
+    flags, scores : DataFrame
+        A column for each method, on the index of the compared table.
+    fixes : GeoDataFrame
+        The compared table.
+    usable : ndarray of bool
+        The rows that the methods saw.
+    truth : ndarray of bool, or None
+        The rows that are known to be errors.
+    """
+
+    table: pd.DataFrame
+    flags: pd.DataFrame
+    scores: pd.DataFrame
+    fixes: gpd.GeoDataFrame
+    usable: Mask
+    truth: Mask | None
+
+    def __repr__(self) -> str:
+        return self.table.round(3).to_string()
+
+    @property
+    def agreement(self) -> pd.DataFrame:
+        """For each pair of methods, the fixes that both flag over those that either flags."""
+        flags = self.flags[self.flags.any(axis="columns")].astype(int)
+        both = flags.T @ flags
+        either = np.add.outer(np.diag(both), np.diag(both)) - both
+        return (both / either).fillna(1.0)
+
+    @property
+    def disputed(self) -> gpd.GeoDataFrame:
+        """The rows that some methods flag and others keep, with ``flagged_by_<method>`` columns."""
+        rows = (self.flags.any(axis="columns") & ~self.flags.all(axis="columns")).to_numpy()
+        flags = {f"{verdicts.FLAG_PREFIX}{n}": f.to_numpy()[rows] for n, f in self.flags.items()}
+        return self.fixes[rows].assign(**flags)
+
+    @property
+    def curves(self) -> pd.DataFrame:
+        """Each ``method``'s ``precision`` and ``recall`` at every ``threshold`` on its scores."""
+        if self.truth is None:
+            raise InputError("A precision-recall curve needs the true errors. Give truth=.")
+        curves = []
+        for name, scores in self.scores[self.usable].items():
+            ranked = scores.fillna(scores.min()).fillna(0.0).clip(upper=np.finfo(float).max)
+            precision, recall, threshold = precision_recall_curve(self.truth[self.usable], ranked)
+            points = {"threshold": threshold, "precision": precision[:-1], "recall": recall[:-1]}
+            curves.append(pd.DataFrame({"method": name, **points}))
+        return pd.concat(curves, ignore_index=True)
+
+    def plot(self, track: Hashable | None = None) -> Figure:
+        """Draw a small map for each method and, with a truth, the precision-recall curves.
+
+        Parameters
+        ----------
+        track : optional
+            The track to map. By default, all.
+        """
+        from movecleaner.views.comparison import plot_comparison
+
+        return plot_comparison(self, track)
+
+
+def usual_methods() -> dict[str, Method]:
+    """Return the default cascade, and each quick detector that needs positions and times only."""
+    alone = SpeedCap(), Bridge(), Detour(), JointProbability(), Sequential()
+    return {"default": Cascade(), **{detector.name: detector for detector in alone}}
+
+
+def compare(
+    table: gpd.GeoDataFrame,
+    methods: Mapping[str, Method] | None = None,
+    truth: Hashable | ArrayLike | None = None,
+    n_jobs: int | None = None,
+    progress: Progress | None = None,
+) -> Comparison:
+    """Run each method on `table`. See `gdf.move.compare`."""
+    check_points(table)
+    detectors = _checked(usual_methods() if methods is None else methods)
+    table = table.drop(columns=verdicts.verdict_columns(table))
+    study = split_tracks(table)
+    usable = study.status == Status.kept
+    known = None if truth is None else _truth(table, truth, usable)
+
+    flags, scores, seconds = {}, {}, {}
+    for done, (name, detector) in enumerate(detectors.items(), start=1):
+        if study.tracks:  # Loading compiled code is no part of a method's time.
+            sample = study.tracks[0].take(np.arange(min(len(study.tracks[0]), WARM_UP_FIXES)))
+            with suppress(InputError), warnings.catch_warnings(action="ignore"):
+                warm = clone(detector)
+                warm.fit([sample])
+                warm.detect(sample)
+        started = time.perf_counter()
+        judged = judge_table(table, detector, n_jobs=n_jobs, quiet=True)
+        seconds[name] = time.perf_counter() - started
+        flags[name], scores[name] = judged["is_outlier"].array, judged["outlier_score"].array
+        if progress:
+            progress(done, len(detectors))
+
+    flagged = pd.DataFrame(flags, index=table.index)
+    counts = flagged.sum()
+    summary = pd.DataFrame({"flagged": counts, "per_1000": 1000 * counts / usable.sum()})
+    if known is not None:
+        hits = flagged[known].sum()
+        summary["precision"], summary["recall"] = hits / counts, hits / known.sum()
+        summary["f1"] = 2 * hits / (counts + known.sum())
+    summary = summary.assign(seconds=seconds).rename_axis("method")
+    return Comparison(summary, flagged, pd.DataFrame(scores, table.index), table, usable, known)
+
+
+def _checked(methods: Mapping[str, Method]) -> dict[str, Detector]:
+    if not isinstance(methods, Mapping) or not methods:
+        raise InputError(
+            f"The methods are {methods!r}. Give each a name, as in "
+            "{'default': mc.Cascade(), 'bridge': mc.Bridge()}."
+        )
+    detectors = {
+        name: Cascade(method) if isinstance(method, Sequence) else method
+        for name, method in methods.items()
+    }
+    for detector in detectors.values():
+        check_detector(detector)
+        detector.check_parameters()
+    return detectors
+
+
+def _truth(table: pd.DataFrame, truth: Hashable | ArrayLike, usable: Mask) -> Mask:
+    given = pd.DataFrame({"truth": row_values(table, truth, "truth")})
+    known = columns.says(given, "truth", True)
+    if (unclear := given["truth"].notna() & ~known & ~columns.says(given, "truth", False)).any():
+        raise InputError(
+            f"truth holds values such as {given['truth'][unclear].iloc[0]!r}. "
+            "Give true for each error, and false for each good fix."
+        )
+    if not (known & usable).any():
+        raise InputError("truth marks none of the usable fixes as an error, so none can be found.")
+    return known & usable
