@@ -9,6 +9,7 @@ import gzip
 import sys
 import tempfile
 import time
+import warnings
 from pathlib import Path
 
 import geopandas as gpd
@@ -33,6 +34,7 @@ def plain(path: Path) -> None:
 
 
 def main() -> int:
+    warnings.simplefilter("ignore", pd.errors.DtypeWarning)
     source = Path(sys.argv[1]) if len(sys.argv) > 1 else EXAMPLE
     readers = {"read_csv + points_from_xy": plain, "movecleaner.read": mc.read}
     best_s = dict.fromkeys(readers, float("inf"))

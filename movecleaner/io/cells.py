@@ -7,31 +7,59 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from movecleaner.io.spreadsheet import unescape_formulas
 from movecleaner.tracks.arrays import Floats
 
 TEXT = pd.StringDtype("pyarrow")
+BLANKS = " \t\r\n\0\xa0\ufeff"
 MISSING = ("", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null")
 TRUE, FALSE = ("true", "True", "TRUE"), ("false", "False", "FALSE")
 NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
 # As numbers, 007 and +4917 would lose their start, and long serial numbers their end.
 CODE = r"^-?0[\dxX]|^\+\d+$"
-LONG_CODE = r"^-?\d{16,}$"
+LARGEST_EXACT_FLOAT = 2**53
 DEGREES = (
     r"^(?P<before>[NSEW]?)\s*(?P<minus>-?)(?P<degrees>\d+(?:\.\d+)?)"
     r"(?:[°º\s]+(?P<minutes>[0-5]?\d(?:\.\d+)?)(?:['\u2032\s]+(?P<seconds>[0-5]?\d(?:\.\d+)?))?)?"
     r"[°º'\"\u2032\u2033\s]*(?P<after>[NSEW]?)$"
 )
-TRIAL_CELLS = 100  # Most columns of words give themselves away at once, and failed casts are slow.
+SAMPLE_CELLS = 200
 
 
 def as_text(values: pd.Series) -> pd.Series:
     """Return any column as trimmed text, with "" for a blank."""
-    return values.astype(TEXT).fillna("").str.strip()
+    cells = trimmed(pa.array(values.astype(TEXT).fillna("")))
+    return pd.Series(cells, values.index, dtype=TEXT)
+
+
+def trimmed(cells: pa.Array) -> pa.Array:
+    """Return text without the blanks around it."""
+    chunks = cells.chunks if isinstance(cells, pa.ChunkedArray) else [cells]
+    return pc.utf8_trim(cells, BLANKS) if any(map(_may_have_blanks, chunks)) else cells
+
+
+def _may_have_blanks(cells: pa.LargeStringArray) -> bool:
+    """Look at each cell's first and last byte, which takes a fraction of the time of a trim."""
+    _, offsets, content = cells.buffers()
+    bounds = np.frombuffer(offsets, np.int64)[cells.offset : cells.offset + len(cells) + 1]
+    if not len(cells) or bounds[0] == bounds[-1]:
+        return False
+    signed = np.frombuffer(content, np.int8)[: bounds[-1]]  # All but ASCII is negative.
+    return any(signed.take(edge, mode="clip").min() <= ord(" ") for edge in (bounds, bounds - 1))
 
 
 def is_missing(text: pd.Series) -> pd.Series:
     """Return which cells are blank, or say that they are."""
     return text.isin(MISSING)
+
+
+def sample(values: pd.Series) -> pd.Series:
+    """Return some of the filled cells, from all over a column."""
+    for cells in (values.iloc[:: len(values) // SAMPLE_CELLS + 1], values):
+        text = as_text(cells)
+        if len(text := text[~is_missing(text)]):
+            break
+    return text.iloc[:SAMPLE_CELLS]
 
 
 def to_numbers(values: pd.Series) -> Floats:
@@ -56,7 +84,8 @@ def to_coordinates(values: pd.Series) -> Floats:
     array([  8.5 ,  -8.5 , -47.51])
     """
     numbers = to_numbers(values)
-    left = np.isnan(numbers)
+    if not (left := np.isnan(numbers)).any():
+        return numbers
     text = as_text(values[left]).str.replace(",", ".")
     left[left] = spelled = text.str.contains("[NSEW°º]").to_numpy(bool) & ~is_missing(text)
     if left.any():
@@ -68,7 +97,6 @@ def to_coordinates(values: pd.Series) -> Floats:
             "[-SW]", na=False
         )
         size = degrees + np.nan_to_num(minutes) / 60 + np.nan_to_num(seconds) / 3600
-        numbers = numbers.copy()
         numbers[left] = np.where(negative, -size, size)
     return numbers
 
@@ -76,7 +104,8 @@ def to_coordinates(values: pd.Series) -> Floats:
 def with_types(table: pd.DataFrame, labels: Collection[Hashable], decimal: str) -> pd.DataFrame:
     """Turn the columns of text that hold only numbers, or only true and false, into those.
 
-    The columns in `labels` stay text, whatever they hold.
+    The columns in `labels` stay text, whatever they hold. Text loses the apostrophes that keep a
+    spreadsheet from running it.
     """
     columns = {}
     for name, values in table.items():
@@ -84,7 +113,8 @@ def with_types(table: pd.DataFrame, labels: Collection[Hashable], decimal: str) 
             cells = pa.array(values)
             typed = None if name in labels else _typed(_without_missing(cells), decimal)
             if typed is None:
-                values = pc.if_else(pc.equal(cells, ""), None, cells).to_pandas()
+                cells = pa.array(unescape_formulas(values))
+                values = _without(cells, pc.equal(cells, "")).to_pandas()
             else:
                 nullable = {pa.int64(): pd.Int64Dtype(), pa.bool_(): pd.BooleanDtype()}
                 values = typed.to_pandas(types_mapper=nullable.get if typed.null_count else None)
@@ -93,7 +123,12 @@ def with_types(table: pd.DataFrame, labels: Collection[Hashable], decimal: str) 
 
 
 def _without_missing(cells: pa.Array) -> pa.Array:
-    missing = pc.is_in(cells, pa.array(MISSING, cells.type))
+    if (pc.min(pc.binary_length(cells)).as_py() or 0) > max(map(len, MISSING)):
+        return cells
+    return _without(cells, pc.is_in(cells, pa.array(MISSING, cells.type)))
+
+
+def _without(cells: pa.Array, missing: pa.Array) -> pa.Array:
     return pc.if_else(missing, None, cells) if pc.any(missing).as_py() else cells
 
 
@@ -108,11 +143,12 @@ def _typed(cells: pa.Array, decimal: str) -> pa.Array | None:
         if _any_match(given, r"\."):  # The point may separate thousands.
             return None
         cells = pc.replace_substring(cells, ",", ".")
-    if (numbers := try_cast(cells, pa.int64())) is not None:
-        return None if _any_match(given, CODE) else numbers
-    if (numbers := try_cast(cells, pa.float64())) is not None:
-        return None if _any_match(given, f"{CODE}|{LONG_CODE}") else numbers
-    return None
+    if (numbers := try_cast(cells, pa.int64())) is None:
+        numbers = try_cast(cells, pa.float64())
+        if numbers is None or (np.abs(numbers) > LARGEST_EXACT_FLOAT).any():
+            return None
+    suspects = given.filter(pc.less(given, "1"))  # They start with a sign or a zero.
+    return None if _any_match(suspects, CODE) else numbers
 
 
 def _any_match(cells: pa.Array, pattern: str) -> bool:
@@ -122,7 +158,7 @@ def _any_match(cells: pa.Array, pattern: str) -> bool:
 def try_cast(cells: pa.Array, to: pa.DataType) -> pa.Array | None:
     """Return the cells as another type, if every one of them fits it."""
     try:
-        cells[:TRIAL_CELLS].cast(to)
+        cells[:SAMPLE_CELLS].cast(to)  # Words give themselves away at once, and failing is slow.
         return cells.cast(to)
     except pa.ArrowInvalid:
         return None

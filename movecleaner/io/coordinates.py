@@ -1,5 +1,6 @@
 """Choose the columns that hold the position, and make points of them."""
 
+import gc
 from collections.abc import Hashable
 
 import geopandas as gpd
@@ -72,6 +73,12 @@ def make_points(x: Floats, y: Floats, crs: CRS) -> GeometryArray:
     """Return points, with longitudes from -180 to 180, and None where there is no position."""
     if crs.is_geographic:
         x = np.where((x > 180) & (x <= 360), (x - 360).round(12), x)
-    points = gpd.points_from_xy(x, y, crs=crs)
+    was_collecting = gc.isenabled()
+    gc.disable()  # Searching the new points for garbage, over and over, outlasts making them.
+    try:
+        points = gpd.points_from_xy(x, y, crs=crs)
+    finally:
+        if was_collecting:
+            gc.enable()
     points[~(np.isfinite(x) & np.isfinite(y))] = None
     return points

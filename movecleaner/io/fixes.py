@@ -10,10 +10,9 @@ import pandas as pd
 from pyproj import CRS
 
 from movecleaner.errors import InputError
-from movecleaner.io.cells import TEXT, as_text, is_missing, with_types
+from movecleaner.io.cells import as_text, is_missing, sample, with_types
 from movecleaner.io.coordinates import find_coordinates, make_points, read_coordinate, settle_crs
 from movecleaner.io.field_names import free_name
-from movecleaner.io.spreadsheet import unescape_formulas
 from movecleaner.io.tables import UNREAD_ROW, NoFixesError
 from movecleaner.io.time_columns import TimeSource, find_time, no_times
 from movecleaner.tracks.arrays import Mask
@@ -96,7 +95,7 @@ def to_fixes(
             fixes[free_name(UNREAD_TIME, list(fixes))] = unread.reindex(fixes.index, fill_value="")
     fixes[time] = times
     labels = [track, *source.names, UNREAD_TIME, *named(fixes, *ALIASES["track"])]
-    fixes = with_types(_unescaped(fixes), labels, _decimal_mark(table, xy))
+    fixes = with_types(fixes, labels, _decimal_mark(table, xy))
     fixes[geometry] = points
     fixes = gpd.GeoDataFrame(fixes, geometry=geometry, copy=False)
     fixes.attrs = {**attrs, CHOSEN["time"]: time, CHOSEN["track"]: track}
@@ -150,14 +149,8 @@ def _own_points(table: gpd.GeoDataFrame, crs: CRS | None) -> gpd.array.GeometryA
     return points
 
 
-def _unescaped(table: pd.DataFrame) -> pd.DataFrame:
-    """Take off the apostrophes that keep a spreadsheet from running our exports' text."""
-    text = {name: unescape_formulas(cells) for name, cells in table.items() if cells.dtype == TEXT}
-    return table.assign(**text)
-
-
 def _decimal_mark(table: pd.DataFrame, xy: tuple[Hashable, Hashable] | None) -> str:
-    has_commas = xy and table[xy[1]].dtype == TEXT and table[xy[1]].str.contains(",").any()
+    has_commas = xy and any("," in cell for cell in sample(table[xy[1]]))
     return "," if has_commas else "."
 
 

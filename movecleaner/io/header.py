@@ -1,9 +1,9 @@
 """Find the separator of a delimited file, and the header among its title rows."""
 
 import csv
-import re
 from collections import Counter
 from collections.abc import Hashable, Sequence
+from functools import lru_cache
 from statistics import median_low
 
 from movecleaner.tracks.columns import ALIASES, matching
@@ -12,7 +12,12 @@ Rows = Sequence[Sequence[str]]
 
 SEPARATORS = "\t;|,"  # A comma comes last, as it may be a decimal comma.
 TITLE_ROWS = 300  # The most that may stand above a header.
-HEADER_ROLES = (("time", "local_time"), ("lon", "x"), ("lat", "y"), ("track",))
+HEADER_ROLES = (
+    ALIASES["time"] + ALIASES["local_time"],
+    ALIASES["lon"] + ALIASES["x"],
+    ALIASES["lat"] + ALIASES["y"],
+    ALIASES["track"],
+)
 
 
 def split_line(line: str, separator: str) -> list[str]:
@@ -55,9 +60,13 @@ def find_header(rows: Rows, expected: Sequence[Hashable]) -> int:
 
 def _known_names(row: Sequence[str], expected: Sequence[Hashable]) -> int:
     """Count the roles that a row names. One alone, as in "Date, 3 May", does not count."""
-    words = [cell for cell in row if re.match(r"[^\d+-]", cell)]
-    roles = [[alias for role in roles for alias in ALIASES[role]] for roles in HEADER_ROLES]
-    count = sum(bool(matching(words, *aliases)) for aliases in roles)
+    words = [cell for cell in row if cell and cell[0] not in "+-0123456789"]
+    return _count_roles(tuple(words), tuple(expected))
+
+
+@lru_cache(maxsize=64)  # The rows of data repeat their words.
+def _count_roles(words: tuple[str, ...], expected: tuple[Hashable, ...]) -> int:
+    count = sum(bool(matching(words, *aliases)) for aliases in HEADER_ROLES)
     count += len(matching(words, *map(str, expected)))
     return count if count > 1 else 0
 

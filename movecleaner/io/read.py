@@ -18,7 +18,6 @@ from movecleaner.errors import InputError, MovecleanerWarning
 from movecleaner.io.cells import TEXT
 from movecleaner.io.field_names import free_name
 from movecleaner.io.files import GIS, PathLike, find_files, stem, unpacked
-from movecleaner.io.files import list_files as list_files
 from movecleaner.io.fixes import JOINED_TIME, Options, column, position_columns, to_fixes
 from movecleaner.io.layers import point_layers
 from movecleaner.io.read_export import read_export

@@ -17,7 +17,7 @@ import pyarrow.csv
 from python_calamine import CalamineError, CalamineWorkbook
 
 from movecleaner.errors import InputError
-from movecleaner.io.cells import TEXT
+from movecleaner.io.cells import TEXT, trimmed
 from movecleaner.io.files import WORKBOOKS, PathLike, list_files, unpacked
 from movecleaner.io.header import (
     TITLE_ROWS,
@@ -32,7 +32,6 @@ from movecleaner.tracks.columns import ALIASES, named
 
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # In order of trust: nearly any bytes pass for the last.
 LINE = re.compile(rb"([^\r\n]*)(?:\r\n|\r|\n|$)")
-BLANKS = " \t\r\n\0\xa0\ufeff"
 UNREAD_ROW = "unread_row"
 
 
@@ -45,7 +44,7 @@ def read_text_table(path: PathLike) -> pd.DataFrame:
 
     Title rows and blank rows are left out, so the rows are those that `read` gives.
     """
-    tables = []
+    tables: list[pd.DataFrame] = []
     for file in list_files(path):
         with unpacked(file) as members:
             for shown, member in members.items():
@@ -100,16 +99,16 @@ def _read_delimited(raw: bytes, expected: Sequence[Hashable]) -> pd.DataFrame:
     if not any(map(any, rows)):
         raise NoFixesError("It is empty.")
     place = find_header(rows, expected)
-    header, below, body = rows[place], rows[place + 1 :], data[top[place].end() :]
+    header, below, start = rows[place], rows[place + 1 :], top[place].end()
     if separator == " ":
-        return _tidy(header, _split_at_spaces(body, len(header)))
+        return _tidy(header, _split_at_spaces(data[start:], len(header)))
     if f"{separator} " in lines[place]:  # A quote counts only at the very start of a cell.
-        body = re.sub(rf'(?<=[{separator}]) +(?="[^"])'.encode(), b"", body)
+        data = data[:start] + re.sub(rf'(?<=[{separator}]) +(?="[^"])'.encode(), b"", data[start:])
     width = max(len(header), median_low([len(row) for row in below if any(row)] or [0]))
     if width > reach(header):
         header = _widen(header, below)
     header += [""] * (width - len(header))
-    return _tidy(header, _split(body, separator, width), UNREAD_ROW)
+    return _tidy(header, _split(data, start, separator, width), UNREAD_ROW)
 
 
 def _widen(header: list[str], rows: Rows) -> list[str]:
@@ -129,7 +128,7 @@ def _widen(header: list[str], rows: Rows) -> list[str]:
     return header
 
 
-def _split(body: bytes, separator: str, width: int) -> list[pa.Array]:
+def _split(data: bytes, start: int, separator: str, width: int) -> list[pa.Array]:
     """Return `width` columns, and one more for the text of rows that have too many cells."""
     odd: dict[int, str] = {}
 
@@ -139,14 +138,15 @@ def _split(body: bytes, separator: str, width: int) -> list[pa.Array]:
 
     names = [str(place) for place in range(width)]
     table = pyarrow.csv.read_csv(
-        pa.py_buffer(body or b"\n"),
+        pa.py_buffer(data)[start:] or pa.py_buffer(b"\n"),
         pyarrow.csv.ReadOptions(column_names=names, use_threads=False),  # For the rows' numbers.
         pyarrow.csv.ParseOptions(
             delimiter=separator, newlines_in_values=True, invalid_row_handler=set_aside
         ),
         pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
     )
-    if b'"' in body:
+    line_end = b"\n" if b"\n" in data else b"\r"
+    if b'"' in data and data.count(line_end, start, -1) >= len(table) + len(odd):
         _refuse_open_quote([*table.columns, pa.array(odd.values(), pa.string())], separator, width)
     if not odd:
         return table.columns
@@ -194,7 +194,7 @@ def _columns(rows: Rows, width: int) -> list[pa.Array]:
 
 def _tidy(header: Sequence[str], columns: list[pa.Array], *more: str) -> pd.DataFrame:
     """Name and trim the columns, and drop blank rows, repeated headers and unnamed blanks."""
-    columns = [pc.utf8_trim(cells, BLANKS) for cells in columns]
+    columns = [trimmed(cells) for cells in columns]
     filled = [pc.not_equal(cells, "") for cells in columns]
     is_header = reduce(pc.and_, (pc.equal(c, n) for c, n in zip(columns, header, strict=False)))
     keep = pc.and_not(reduce(pc.or_, filled), is_header)

@@ -5,15 +5,13 @@ from collections.abc import Hashable, Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-import numpy as np
 import pandas as pd
 
 from movecleaner.errors import InputError
-from movecleaner.io.cells import as_text, is_missing
+from movecleaner.io.cells import SAMPLE_CELLS, as_text, sample
 from movecleaner.io.times import parse_times, read_clock
 from movecleaner.tracks.columns import ALIASES, describe_columns, named, plain_name
 
-SAMPLE_CELLS = 200
 DATE_PARTS, CLOCK_PARTS = ("year", "month", "day"), ("hour", "minute", "second")
 SAYS_UTC = re.compile(r"(utc|gmt)(?!_?\d)")  # But not "GMT+2".
 TIME_OPTION = "Name the column with time= (--time), or a date and a time as 'Date+Time'."
@@ -73,18 +71,17 @@ def find_time(table: pd.DataFrame, tz: str) -> TimeSource:
         )
     # A spreadsheet drops the seconds of a date with a time, but not those of a time alone.
     rows = table.iloc[:: len(table) // SAMPLE_CELLS + 1]
-    rough = _any_times(*best.cells(rows))
-    for other in sources[1:] if not rough.dt.second.any() else ():
-        fine = _any_times(*other.cells(rows))
-        if fine.dt.second.any() and (fine.dt.floor("min") == rough)[rough.notna()].all():
+    for other in (source for source in sources if source != best):
+        rough, fine = _any_times(*best.cells(rows)), _any_times(*other.cells(rows))
+        if (fine.dt.second > 0).any() and (fine.dt.floor("min") == rough)[rough.notna()].all():
             return other
     return best
 
 
 def no_times(table: pd.DataFrame, source: TimeSource) -> InputError:
     """Return the error for columns in which no time can be read."""
-    samples = [_sample(table[name]) for name in source.names]
-    example = " ".join(sample.iloc[0] for sample in samples if len(sample))
+    samples = [sample(table[name]) for name in source.names]
+    example = " ".join(cells.iloc[0] for cells in samples if len(cells))
     return InputError(
         f"No time can be read in {source}, which holds {repr(example) if example else 'nothing'}. "
         f"Times should look like 2024-03-31 14:05:00 or 31/03/2024 2:05 PM. {TIME_OPTION}"
@@ -129,34 +126,26 @@ def _partner(name: Hashable, others: list[list[Hashable]]) -> list[Hashable]:
 def _refuse_unknown_clock(table: pd.DataFrame, dates: TimeSource) -> None:
     """Raise rather than put all of a day's fixes at midnight."""
     for name, values in table.drop(columns=dates.names).select_dtypes(exclude="geometry").items():
-        sample = _sample(values)
-        if len(sample) and (re.search("time|hour", plain_name(name)) or ":" in sample.iloc[0]):
+        cells = sample(values)
+        if len(cells) and (re.search("time|hour", plain_name(name)) or ":" in cells.iloc[0]):
             raise InputError(
                 f"{dates} holds dates alone. The time of day may be in {name!r}, which holds "
-                f"{sample.iloc[0]!r}. {TIME_OPTION}"
+                f"{cells.iloc[0]!r}. {TIME_OPTION}"
             )
-
-
-def _sample(values: pd.Series) -> pd.Series:
-    """Return some of the filled cells, from all over a column."""
-    for cells in (values.iloc[:: len(values) // SAMPLE_CELLS + 1], values):
-        text = as_text(cells)
-        if len(text := text[~is_missing(text)]):
-            break
-    return text.iloc[:SAMPLE_CELLS]
 
 
 def _kind(values: pd.Series) -> str | None:
     """Say whether a column holds a "date", a "clock" or "both"."""
-    sample = _sample(values)
-    if sample.empty:
+    cells = sample(values)
+    if cells.empty:
         return None
-    times = _any_times(sample).dropna()
+    times = _any_times(cells).dropna()
     times = times[times.dt.year > 1904]  # A spreadsheet may give a clock the date of its day 0.
-    if len(times) and len(times) >= (n_clocks := np.isfinite(read_clock(sample)[0]).sum()) / 2:
-        at_midnight = n_clocks and not np.nansum(read_clock(sample)[0])
-        return "date" if at_midnight or (times == times.dt.normalize()).all() else "both"
-    return "clock" if np.isfinite(read_clock(sample)[0]).any() else None
+    clock_s = pd.Series(read_clock(cells)[0]).dropna()
+    if len(times) <= len(clock_s) / 2:
+        return "clock" if len(clock_s) else None
+    is_midnight = clock_s == 0 if len(clock_s) else times == times.dt.normalize()
+    return "date" if is_midnight.all() else "both"
 
 
 def _any_times(date: pd.Series, clock: pd.Series | None = None) -> pd.Series:
@@ -165,4 +154,6 @@ def _any_times(date: pd.Series, clock: pd.Series | None = None) -> pd.Series:
     for dayfirst in (True, False):
         with suppress(InputError):
             times = times.fillna(parse_times(date, clock, dayfirst=dayfirst))
+        if not times.hasnans:
+            break
     return times

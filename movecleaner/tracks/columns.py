@@ -98,13 +98,18 @@ def _keys(name: str) -> tuple[str, str]:
     return plain.replace("_", ""), UNIT.sub("", plain).replace("_", "")
 
 
+@lru_cache(maxsize=256)
+def _ranks(aliases: tuple[str, ...]) -> dict[str, int]:
+    return {_keys(alias)[0]: place for place, alias in enumerate(aliases)}
+
+
 def matching(names: Iterable[Hashable], *aliases: str) -> list[Hashable]:
     """Return the names that are any of `aliases`, in the aliases' order.
 
     >>> matching(["Long. 1", "Lon", "Longitude [deg]"], "longitude", "lon")
     ['Longitude [deg]', 'Lon']
     """
-    rank = {_keys(alias)[0]: place for place, alias in enumerate(aliases)}
+    rank = _ranks(aliases)
     places = {name: [rank[key] for key in _keys(str(name)) if key in rank] for name in names}
     return sorted((name for name in places if places[name]), key=lambda name: places[name][0])
 
