@@ -46,7 +46,7 @@ Mode = Annotated[str | None, _cleaning("With --mass: flying, running or swimming
 State = Annotated[str | None, _cleaning("The column of behavioural states.", "COLUMN")]
 Detectors = Annotated[
     list[str] | None,
-    _cleaning("A detector, such as bridge, in place of the usual five. Can be repeated.", "NAME"),
+    _cleaning("A detector, such as bridge, in place of the usual ones. Can be repeated.", "NAME"),
 ]
 Consensus = Annotated[
     str | None,
@@ -90,7 +90,7 @@ def clean(
 ) -> None:
     """Remove the outliers and the unusable rows of every track, and say why."""
     from movecleaner.io.cleaning import clean_table
-    from movecleaner.io.export import export, export_paths
+    from movecleaner.io.export import SHAPEFILE_PARTS, export, export_paths
     from movecleaner.io.files import list_files
     from movecleaner.io.movebank import check_hand_back, hand_back
     from movecleaner.io.read import read
@@ -131,7 +131,8 @@ def clean(
                 run.save(save_settings, overwrite)
             if report:
                 write_report(judged, report, overwrite)
-        written = ", ".join(str(path) for path in targets if path.expanduser().exists())
+        named = [path for path in targets if path.suffix not in (*SHAPEFILE_PARTS, ".json")]
+        written = ", ".join(str(path) for path in named if path.expanduser().exists())
         shared.say(f"Wrote {written}." if written else "Nothing was written. Add -o cleaned.gpkg.")
 
 

@@ -114,8 +114,14 @@ def _printable(text: str) -> str:
 
 
 class _Handler(logging.Handler):
+    def __init__(self) -> None:
+        super().__init__()
+        self.warned: set[str] = set()
+
     def emit(self, record: logging.LogRecord) -> None:
-        if record.levelno >= logging.WARNING:
-            say(f"Warning: {record.getMessage()}", "yellow")
-        else:
-            say(record.getMessage())
+        text = record.getMessage()
+        if record.levelno < logging.WARNING:
+            say(text)
+        elif text not in self.warned:
+            self.warned.add(text)
+            say(f"Warning: {text}", "yellow")

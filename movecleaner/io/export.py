@@ -37,8 +37,6 @@ def export(table: gpd.GeoDataFrame, path: str | PathLike[str], overwrite: bool =
     check_points(table)
     path = check_output(export_paths(path)[0], overwrite)
     suffix = path.suffix.lower()
-    if Path(f"{path}-wal").exists():  # SQLite would apply that log to the new file.
-        raise InputError(f"{path} is open in another program, such as QGIS. Close it there first.")
     with writing(path, overwrite) as draft:
         if suffix in LAYERED:
             LAYERED[suffix](table, draft)

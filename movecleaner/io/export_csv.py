@@ -13,6 +13,8 @@ from movecleaner.io.record import Record, dump_record, flatten, restore
 from movecleaner.io.spreadsheet import as_text, escape_formulas, unescape_formulas, write_csv
 from movecleaner.tracks import columns
 
+SAME_DEG = 1e-7  # About a centimetre, which is more than a change of CRS moves a point.
+
 
 def write_csv_files(table: gpd.GeoDataFrame, files: Files) -> None:
     """Write CSV files, and the record beside them."""
@@ -50,7 +52,7 @@ def read_csv_export(path: Path, record: Record) -> gpd.GeoDataFrame | None:
     coordinates = cells[record["coordinates"]].astype(float)
     points = gpd.GeoSeries.from_xy(*coordinates.to_numpy().T, crs=4326)
     own = {c["field"]: unescape_formulas(cells[c["field"]]) for c in record["columns"]}
-    points = points.where(coordinates.iloc[:, 0].notna(), None)
+    points = points.where(coordinates.iloc[:, :2].notna().all(axis="columns"), None)
     return restore(gpd.GeoDataFrame(own, geometry=points), record)
 
 
@@ -58,8 +60,11 @@ def _add_degrees(cells: pd.DataFrame, record: Record, axis: str, degrees: pd.Ser
     """Return the column that holds `degrees`, and add it if the table has none."""
     known = degrees.notna()
     for name in columns.named(cells, *columns.ALIASES[axis]):
-        values = cells[name]
-        if is_numeric_dtype(values) and values[known].astype(float).equals(degrees[known]):
+        values = cells[name][known]
+        if (
+            is_numeric_dtype(values)
+            and (abs(values.astype(float) - degrees[known]) < SAME_DEG).all()
+        ):
             return str(name)
         if columns.matching([name, axis], *columns.ALIASES[axis])[0] == name:
             # Such as a position from before smoothing, which a reader would take for the fix's.

@@ -20,6 +20,10 @@ from movecleaner.tracks.columns import plain_name
 from movecleaner.tracks.study import track_name
 
 FORMAT_VERSION = 1
+HEADING = f"""\
+# Saved by movecleaner {movecleaner.__version__}. What is not set here has its default.
+# v_max, mass and mode take one value, or one for each animal: v_max = {{ Ada = 30, Bo = 25 }}
+"""
 FILES = ("reference", "overrides", "deployments")
 CASCADE = ("detectors", "consensus", "v_max", "mass", "mode")
 # Each key's types. `Cascade` checks the values of its own.
@@ -83,10 +87,9 @@ class Settings:
         clean = self.clean | _with_files(self.clean, lambda name: _relative(name, path.parent))
         stored = {"read": _plain(self.read, "read"), "clean": _plain(clean, "clean")}
         _check_keys(stored)
-        heading = f"# Settings saved by movecleaner {movecleaner.__version__}\n"
         with writing(path, overwrite) as draft:
             text = tomli_w.dumps({"format": FORMAT_VERSION, **stored})
-            draft.write_text(heading + text, encoding="utf-8")
+            draft.write_text(HEADING + text, encoding="utf-8")
         return path
 
     def check(self) -> None:

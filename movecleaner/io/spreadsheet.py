@@ -42,7 +42,7 @@ def match_names(typed: pd.Series, names: Sequence[str]) -> pd.Series:
 
 
 def _loosely(text: pd.Series) -> pd.Series:
-    return text.str.strip().str.replace(r"^0+(\d+)$", r"\1", regex=True)
+    return text.str.normalize("NFC").str.strip().str.replace(r"^0+(\d+)$", r"\1", regex=True)
 
 
 def as_text(values: pd.Series) -> pd.Series:

@@ -40,6 +40,8 @@ def check_output(
                 f"{path} exists. Choose another name, or replace it with --overwrite "
                 "(in Python, overwrite=True)."
             )
+        if Path(f"{path}-wal").exists():  # SQLite would apply that log to the new GeoPackage.
+            raise InputError(f"{path} is open in another program, such as QGIS. Close it there.")
     return path
 
 

@@ -2,6 +2,7 @@ import csv
 import json
 import shutil
 import subprocess
+import zlib
 from xml.etree import ElementTree
 
 import geopandas as gpd
@@ -29,7 +30,7 @@ NAMES = ["</script><b>x", "=1+1", "'=1+1", "007", "NA", '@é, "ß" & ]]>', "[1]"
 def judged():
     table = two_animals()
     table.loc[3, "geometry"] = shapely.Point(np.nan, np.nan)
-    table.loc[220, "timestamp"] = pd.NaT
+    table["timestamp"] = table["timestamp"].dt.as_unit("us").mask(table.index == 220)
     table["eobs:battery-voltage"] = np.arange(400) + 3000
     return table.move.clean_track(remove=False)
 
@@ -171,7 +172,7 @@ def test_no_csv_cell_is_a_formula(tmp_path):
 
 def test_a_csv_gives_the_geometry_as_its_position_and_not_a_stale_column(gdf, tmp_path):
     table = gdf.assign(**{"location-long": gdf.geometry.x, "location-lat": gdf.geometry.y + 1})
-    written = pd.read_csv(export(table, tmp_path / "out.csv"))
+    written = pd.read_csv(export(table.to_crs(32632), tmp_path / "out.csv"))
     assert list(written.columns[2:]) == ["location-long", "original_location-lat", "lat"]
     np.testing.assert_allclose(written["lat"], gdf.geometry.y)
 
@@ -230,6 +231,30 @@ def test_a_geopackage_in_use_is_not_replaced(gdf, tmp_path):
 def test_an_unknown_format_lists_the_known_ones(gdf, tmp_path):
     with pytest.raises(mc.InputError, match=r"\.gpkg, \.kml"):
         export(gdf, tmp_path / "out.docx")
+
+
+def test_an_export_of_format_1(tmp_path):
+    content = b"ring,taken,lon,lat\r\n'=1+1,2024-05-01T00:00:00Z,9.0,0.0\r\n"
+    record = {
+        "format": 1,
+        "provenance": {"version": "0.1.0"},
+        "time": "taken",
+        "track": "ring",
+        "crs": "EPSG:32632",
+        "geometry": {"name": "geometry", "place": 2},
+        "columns": [
+            {"name": "ring", "field": "ring", "types": ["str"]},
+            {"name": "taken", "field": "taken", "types": ["datetime64[us, UTC]"]},
+        ],
+        "coordinates": ["lon", "lat"],
+        "checksums": [zlib.crc32(content)],
+    }
+    (tmp_path / "old.csv").write_bytes(content)
+    (tmp_path / "old.csv.json").write_text(json.dumps({"movecleaner": record}))
+    back = mc.read(tmp_path / "old.csv")
+    assert (back.move.track_id[0], back.move.time[0].month) == ("=1+1", 5)
+    assert back.geometry.x[0] == pytest.approx(500_000)
+    assert back.move.provenance == {"version": "0.1.0"}
 
 
 def test_a_newer_format_is_refused(gdf, tmp_path):
