@@ -620,3 +620,41 @@ class MoveAccessor:
         from movecleaner.io.movebank import hand_back
 
         return hand_back(self._table, path, source, overwrite)
+
+    def smooth(
+        self,
+        times: str | timedelta | ArrayLike | pd.DataFrame | None = None,
+        errors: str = "t",
+        n_jobs: int | None = None,
+    ) -> GeoDataFrame:
+        """Estimate each animal's most likely path, and how uncertain it is.
+
+        A continuous-time correlated random walk is fitted to each track. It weighs each fix by
+        its Argos class or ellipse, or by ``sd_east_m`` and ``sd_north_m``. A track that cannot be
+        fitted is named in a warning, and left out.
+
+        Parameters
+        ----------
+        times : str, array of times or DataFrame, optional
+            A step such as ``"6h"``; times for all the animals; or a table of tracks and times.
+            By default, the times of the fixes. Times outside a track's span are left out.
+        errors : {"t", "gaussian"}
+            The distribution of the errors. Gaussian ones let wild fixes drag the path.
+        n_jobs : int, optional
+            How many tracks to fit at once; -1 uses every core.
+
+        Returns
+        -------
+        GeoDataFrame
+            The track, the time and the position, in the table's CRS, with the ellipse that holds
+            the animal with probability 0.95 under the model: ``semi_major_m``, ``semi_minor_m``
+            and ``ellipse_deg`` (clockwise from north). At the fixes, it has their index.
+
+        Examples
+        --------
+        >>> gdf.move.smooth("6h").groupby("track_id").size().to_dict()
+        {'ada': 6, 'bo': 6}
+        """
+        from movecleaner.smoothing.table import smooth
+
+        return smooth(self._table, times, errors, n_jobs)

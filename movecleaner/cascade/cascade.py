@@ -192,7 +192,7 @@ class Cascade(Detector):
     def _convict(self, evidence: Evidence, speed_first: bool) -> Mask:
         rule = self.consensus if callable(self.consensus) else RULES[self.consensus]
         convicted = np.asarray(rule(evidence))
-        if convicted.shape != evidence.too_fast_for_state.shape or convicted.dtype != bool:
+        if convicted.shape != (len(evidence.track),) or convicted.dtype != bool:
             raise InputError(
                 "The consensus function must return one boolean for each fix, but gave shape "
                 f"{convicted.shape} ({convicted.dtype})."
@@ -227,6 +227,7 @@ def gather(
     return Evidence(
         detections=detections,
         kinds={name: detectors[name].kind for name in detections},
+        track=track,
         too_fast_for_state=too_fast_for_state(track, state_limits),
     )
 

@@ -7,10 +7,14 @@ from typing import TypeAlias
 import numpy as np
 
 from movecleaner.detectors.base import Detection
+from movecleaner.detectors.movement import is_trip_from_rest
+from movecleaner.detectors.reach import MARGIN
 from movecleaner.tracks.arrays import Floats, Ints, Mask, runs
+from movecleaner.tracks.track import Track
 
 BLOCK_MIN_FIXES = 2
 QUORUM = 3
+TRIP_REACH_SHARE = 1 / MARGIN  # No farther than the animal has been seen to go in that time.
 # In the weighted rule one detector can outvote two that find a fix ordinary, but not three.
 EVIDENCE_RANGE = (-1.0, 2.5)
 
@@ -25,12 +29,15 @@ class Evidence(Mapping[str, Mask]):
         Each detector's scores and flags.
     kinds : mapping of str to str
         Each detector's kind of evidence.
+    track : Track
+        The fixes that the detectors saw.
     too_fast_for_state : ndarray of bool
         The fixes that are too fast for their behavioural state, where states were given.
     """
 
     detections: Mapping[str, Detection]
     kinds: Mapping[str, str]
+    track: Track
     too_fast_for_state: Mask
 
     def __getitem__(self, name: str) -> Mask:
@@ -44,7 +51,7 @@ class Evidence(Mapping[str, Mask]):
 
     def votes(self, *kinds: str) -> Ints:
         """Count the flags on each fix, from detectors of these kinds, or from all."""
-        votes = np.zeros(len(self.too_fast_for_state), dtype=np.int16)
+        votes = np.zeros(len(self.track), dtype=np.int16)
         for name, flag in self.items():
             if not kinds or self.kinds[name] in kinds:
                 votes += flag
@@ -78,17 +85,30 @@ def expand_blocks(convicted: Mask, evidence: Evidence) -> Mask:
     return convicted | (in_block & np.isin(block, block[convicted]))
 
 
+def likely_trips(evidence: Evidence) -> Mask:
+    """Return the flagged out-and-backs from a resting place that are well within reach.
+
+    Shape cannot tell these from a real trip that lasted one fix, and the trip is worth more.
+    """
+    scores = [d.score for name, d in evidence.detections.items() if evidence.kinds[name] == "speed"]
+    trips = np.zeros(len(evidence.track), dtype=bool)
+    if scores:
+        fixes = np.flatnonzero((evidence.votes() > 0) & (np.max(scores, axis=0) < TRIP_REACH_SHARE))
+        trips[fixes] = is_trip_from_rest(evidence.track, fixes)
+    return trips
+
+
 def error_classes(evidence: Evidence) -> dict[str, Mask]:
     """Return the fixes that meet each class's rule. The first that a fix meets names it."""
-    geometric = evidence.votes("geometric")
+    geometric, no_trip = evidence.votes("geometric"), ~likely_trips(evidence)
     return {
         "block": blocks(evidence),
         "physiological": evidence.votes("speed") > 0,
         "state_anomaly": (geometric > 0) & evidence.too_fast_for_state,
-        "geometric_spike": geometric >= 2,
-        "kinematic_confluence": (geometric > 0) & (evidence.votes("kinematic") > 0),
+        "geometric_spike": (geometric >= 2) & no_trip,
+        "kinematic_confluence": (geometric > 0) & (evidence.votes("kinematic") > 0) & no_trip,
         "poor_fix": (geometric > 0) & (evidence.votes("quality") > 0),
-        "consensus": evidence.votes() >= np.clip(len(evidence), 1, QUORUM),
+        "consensus": (evidence.votes() >= np.clip(len(evidence), 1, QUORUM)) & no_trip,
     }
 
 
@@ -116,7 +136,7 @@ def any_flag(evidence: Evidence) -> Mask:
 
 def weighted_evidence(evidence: Evidence) -> Mask:
     """Convict where the logs of the scores add up to more than zero, and in blocks."""
-    total = np.zeros(len(evidence.too_fast_for_state))
+    total = np.zeros(len(evidence.track))
     for score in evidence.scaled_scores():
         total += np.nan_to_num(np.log2(score.clip(*np.exp2(EVIDENCE_RANGE))))
     return (total > 0) | blocks(evidence)

@@ -9,6 +9,7 @@ import numpy as np
 from movecleaner.detectors.base import Detection, Detector, check_choice, check_number
 from movecleaner.detectors.best_path import without_gross_errors
 from movecleaner.detectors.bystanders import without_bystanders
+from movecleaner.detectors.movement import passing_step_m
 from movecleaner.detectors.reach import NOISE_M, unseen_speed_m_s
 from movecleaner.detectors.thresholds import Limits, ratio_limit
 from movecleaner.tracks.arrays import Floats
@@ -18,8 +19,6 @@ from movecleaner.tracks.track import Track
 from movecleaner.tracks.units import say_distance
 
 COMPONENTS = {"isotropic": (0,), "directional": (1,), "combined": (0, 1)}
-LOCAL_STEPS = 2  # On either side, beyond the fix's own two.
-DIRECT_SHARE = 0.7  # Net displacement over path length, with the fix left out.
 ERROR_SIGMAS = 3.0  # A residual within this many stated errors is no surprise.
 
 
@@ -83,7 +82,11 @@ class Bridge(Detector):
 
     def detect(self, track: Track) -> Detection:
         residuals_m, width, noise_m = _bridges(track)
-        local_m = self.local_ratio * _longest_step_in_travel(track.xyz, track.lags_s, track.steps_m)
+        local_m = np.full(len(track), np.inf)
+        fixes = np.flatnonzero(residuals_m[0] > NOISE_M)
+        local_m[fixes] = self.local_ratio * passing_step_m(
+            track.xyz, track.steps_m, track.lags_s, fixes
+        )
         unseen_m = self.unseen_m_s_ * 2 * width**2
         score = np.zeros(len(track))
         for part, limits in zip(COMPONENTS[self.method], self.limits_, strict=True):
@@ -148,21 +151,3 @@ def _residuals(xyz: Floats, time_s: Floats) -> Floats:
         residuals_m[0, i] = min(arc_m(math.sqrt(whole), 0.0, 0.0), nearest_m)
         residuals_m[1, i] = min(arc_m(math.sqrt(across), 0.0, 0.0), nearest_m)
     return residuals_m
-
-
-@kernel
-def _longest_step_in_travel(xyz: Floats, lags_s: Floats, steps_m: Floats) -> Floats:
-    """Return the longest step around each fix, or infinity where the path past it is not direct."""
-    longest_m = np.full(len(xyz), np.inf)
-    for i in range(LOCAL_STEPS + 1, len(xyz) - LOCAL_STEPS - 1):
-        first, last = i - LOCAL_STEPS - 1, i + LOCAL_STEPS + 1
-        path_m = distance_m(xyz, i - 1, i + 1)
-        longest = path_m / 2
-        lag_s = min(lags_s[i - 1], lags_s[i])
-        for step in range(first, last):
-            if step != i - 1 and step != i:
-                path_m += steps_m[step]
-                longest = max(longest, steps_m[step] * max(1.0, lag_s / lags_s[step]))
-        if distance_m(xyz, first, last) > DIRECT_SHARE * path_m:
-            longest_m[i] = longest
-    return longest_m

@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any, Literal, Self
 
 import numpy as np
+from scipy.ndimage import maximum_filter1d
 
 from movecleaner.detectors import thresholds
 from movecleaner.detectors.base import Detection, Detector, check_choice, check_number
@@ -26,6 +27,8 @@ RULES: dict[str, Callable[..., float]] = {
     "significance": thresholds.significance_limit,
     "percentile": thresholds.percentile_limit,
 }
+ECHO_ROUNDS = 3  # What still stands out after these is part of a burst.
+ECHO_FIXES = 8  # Wide enough to hold the neighbours that a fix is scored by.
 
 
 class JointProbability(Detector):
@@ -110,11 +113,12 @@ class JointProbability(Detector):
         return fix_surprises(self.surfaces_, track.xyz, track.time_s, track.turns_rad)
 
     def detect(self, track: Track) -> Detection:
-        surprise, limits = self.surprise(track), self.limits_.of(track)
+        limits = self.limits_.of(track)
+        surprise = self._without_echoes(track, self.surprise(track), limits)
         with np.errstate(invalid="ignore"):  # Nothing was learned from a track of two fixes.
             span = np.maximum(limits - self.least_surprise_, 1.0)
             score = np.maximum(1 + (surprise - limits) / span, 0.0)
-        return Detection(score, without_bystanders(track.xyz, surprise > limits))
+        return Detection(score, surprise > limits)
 
     def explain(self, track: Track, detection: Detection, fixes: range) -> str:
         step, turn = max(fixes.start - 1, 0), abs(math.degrees(track.turns_rad[fixes.start]))
@@ -126,3 +130,17 @@ class JointProbability(Detector):
 
     def learned(self, track: Track) -> dict[str, Any]:
         return {"alpha": round(self.alpha_, 3), "log_p_limit": round(-self.limits_.overall, 2)}
+
+    def _without_echoes(self, track: Track, surprise: Floats, limits: Floats) -> Floats:
+        """Score again the fixes that are flagged beside a worse one, with that one left out."""
+        left_out = np.zeros(len(track), dtype=bool)
+        for _ in range(ECHO_ROUNDS):
+            flag = surprise > limits
+            worst = np.where(without_bystanders(track.xyz, flag) & ~left_out, surprise, -np.inf)
+            left_out |= np.isfinite(worst) & (worst == maximum_filter1d(worst, 3))
+            if not (echoes := flag & ~left_out).any():
+                break
+            near = np.flatnonzero(maximum_filter1d(echoes, 2 * ECHO_FIXES + 1) & ~left_out)
+            again = self.surprise(track.take(near))[echoes[near]]
+            surprise[echoes] = np.fmin(surprise[echoes], again)
+        return surprise

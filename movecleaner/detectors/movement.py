@@ -5,6 +5,7 @@ import numpy as np
 from movecleaner.tracks.arrays import Floats, Ints, Mask
 from movecleaner.tracks.geodesy import distance_m
 from movecleaner.tracks.kernel import kernel
+from movecleaner.tracks.track import Track
 
 EXCURSION_FIXES = 3  # Longer runs of errors are too few to pass for recurring movement.
 RETURN_SHARE = 0.25  # An excursion ends this near to its start, as a share of its first step.
@@ -13,6 +14,9 @@ TRAVEL_STEPS = 3  # Two steps line up by chance; many flights last no more than 
 TRAVEL_STRAIGHTNESS = 0.8  # Net displacement over path length.
 TRAVEL_SPEED_RATIO = 4.0  # The fastest step over the slowest, so that one jump is no travel.
 TRAVEL_EDGE_RATIO = 1.5  # Scattered errors that line up are followed by a still faster way back.
+PASSING_STEPS = 2  # On either side of a fix, beyond its own two.
+PASSING_STRAIGHTNESS = 0.7  # With the fix left out.
+PASSING_MIN_M = 25.0  # The jitter of a resting tag lines up now and then.
 
 
 @kernel
@@ -72,3 +76,30 @@ def is_travel(xyz: Floats, steps_m: Floats, lags_s: Floats) -> Mask:
             for i in range(start, stop):
                 travel[i] = True
     return travel
+
+
+@kernel
+def passing_step_m(xyz: Floats, steps_m: Floats, lags_s: Floats, fixes: Ints) -> Floats:
+    """Return the longest step around each of `fixes`, or infinity unless the path runs one way."""
+    longest_m = np.full(len(fixes), np.inf)
+    for k, i in enumerate(fixes):
+        first, last = i - PASSING_STEPS - 1, i + PASSING_STEPS + 1
+        if first < 0 or last >= len(xyz):
+            continue
+        path_m = distance_m(xyz, i - 1, i + 1)
+        longest, lag_s = path_m / 2, min(lags_s[i - 1], lags_s[i])
+        for step in range(first, last):
+            if step != i - 1 and step != i:
+                path_m += steps_m[step]
+                longest = max(longest, steps_m[step] * max(1.0, lag_s / lags_s[step]))
+        if distance_m(xyz, first, last) > max(PASSING_STRAIGHTNESS * path_m, PASSING_MIN_M):
+            longest_m[k] = longest
+    return longest_m
+
+
+def is_trip_from_rest(track: Track, fixes: Ints) -> Mask:
+    """Return which of `fixes` are the tip of an out-and-back that interrupts no one-way path."""
+    before, here, after = (track.xyz.take(fixes + k, axis=0, mode="clip") for k in (-1, 0, 1))
+    out_m, back_m, direct_m = np.linalg.norm([here - before, after - here, after - before], axis=2)
+    is_passing = np.isfinite(passing_step_m(track.xyz, track.steps_m, track.lags_s, fixes))
+    return (direct_m < np.minimum(out_m, back_m)) & ~is_passing
