@@ -23,11 +23,13 @@ REFERENCES = {
 # What each detector measures, and whose idea that is.
 DETECTORS = {
     "SpeedCap": ("a limit on the distance covered between fixes", None),
+    "ArgosSpeedCap": ("a limit on the distance covered, allowing for Argos errors", None),
     "Bridge": ("the distance from a Brownian bridge between neighbours", "Horne et al. 2007"),
     "Detour": ("the length of out-and-back detours", "cf. Bjørneraas et al. 2010"),
     "JointProbability": ("the joint probability of speed, turning and their changes", None),
     "GpsQuality": ("the quality of each fix, where the tag reported it", None),
     "Sequential": ("a sequential scan of the probability of each step", None),
+    "Vote": ("a vote among three tests of the probability of each step", None),
     "Roams": ("a robust mean-shift state-space model", "Shankar et al. 2025"),
     "Ctcrw": ("residuals from a continuous-time correlated random walk", "Johnson et al. 2008"),
 }
@@ -88,8 +90,8 @@ def reach_in_words(track: Mapping[str, Any]) -> str | None:
 
 
 def _speed_limit(track: Mapping[str, Any]) -> Mapping[str, Any]:
-    limit = track["learned"].get("speed_cap", {})
-    return limit if limit.get("reach_m") and limit.get("typical_lag_s") else {}
+    limits = track["learned"].values()
+    return next((x for x in limits if x.get("reach_m") and x.get("typical_lag_s")), {})
 
 
 def _screening(counts: Mapping[str, int]) -> Iterable[str]:
@@ -129,7 +131,7 @@ def _limits(provenance: Mapping[str, Any]) -> Iterable[str]:
     source = _count(reference, "reference fix") if reference else "each track itself"
     states = ", for each behavioural state" if provenance["state"] else ""
     yield f"Limits that were not given were learned from {source}{states}."
-    if provenance["detectors"].get("speed_cap", {}).get("mass"):
+    if any(settings.get("mass") for settings in provenance["detectors"].values()):
         yield "Top speeds were derived from body mass in kilograms (Hirt et al. 2017)."
     tracks = sorted(
         filter(_speed_limit, provenance["tracks"].values()),
@@ -144,10 +146,8 @@ def _limits(provenance: Mapping[str, Any]) -> Iterable[str]:
 def _outcome(provenance: Mapping[str, Any]) -> Iterable[str]:
     kept, outliers = provenance["counts"]["kept"], provenance["counts"]["outlier"]
     if any((review := provenance["overrides"]).values()):
-        yield (
-            f"On visual review, we chose to keep {_count(review['keep'], 'fix')} and to remove "
-            f"{review['remove']:,}, whatever the detectors found."
-        )
+        choices = [f"to {verb} {_count(n, 'fix')}" for verb, n in review.items() if n]
+        yield f"On visual review, we chose {_join(choices)}, whatever the detectors found."
     share = f" ({100 * outliers / (kept + outliers):.3g}% of the usable fixes)" if outliers else ""
     yield f"In all, we removed {_count(outliers, 'outlier')}{share} and kept {_count(kept, 'fix')}."
 

@@ -14,7 +14,6 @@ from typing import Any
 from urllib.parse import urlsplit
 
 import geopandas as gpd
-import numpy as np
 import pandas as pd
 
 from movecleaner.errors import InputError
@@ -112,7 +111,7 @@ def _animals_table(animals: pd.DataFrame, tracks: Mapping[str, Any]) -> str:
         limit=[reach_in_words(record) or "" for record in records],
         remarks=[" ".join(record["remarks"]) for record in records],
     )
-    cells = cells.loc[:, np.any(cells != "", axis=0)].rename(columns={"outliers": "removed"})
+    cells = cells.loc[:, (cells != "").any()].rename(columns={"outliers": "removed"})
     head = "".join(f'<th class="{name}">{name.replace("_", " ")}</th>' for name in cells)
     rows = (
         f"<tr><th>{escape(name)}</th>"

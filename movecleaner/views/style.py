@@ -37,7 +37,7 @@ OTHER_CLASS_STYLE = ("#882255", "h")
 SLOWEST_M_S = 0.001  # Where an animal that did not move is drawn on a log scale of speed.
 MAP_MARGIN = 0.06
 SMALLEST_MAP_DEG = 0.001  # About 100 m, for an animal that never moved.
-STEEPEST_LATITUDE = 85.0  # Nearer the pole, a true aspect would flatten the map to a line.
+STEEPEST_LATITUDE = 89.9  # Nearer the pole, a true aspect would flatten the map to a line.
 
 
 def class_colour(error_class: str) -> str:

@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.ticker import FuncFormatter, NullLocator
+from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
 
 from movecleaner.errors import InputError
 from movecleaner.tracks.arrays import Floats, Mask
@@ -190,8 +190,10 @@ def _draw_speeds(ax: Axes, fixes: pd.DataFrame) -> None:
         ax.plot(kept["time"], kept["speed_m_s"], ".", color=colour, markersize=size, mew=0)
     _mark_removed(ax, fixes, "time", "speed_m_s")
     speeds = fixes["speed_m_s"].fillna(1.0)
-    ax.set_ylim(speeds.min() / 4, speeds.max() * 4)  # Always more than a decade, so it has a tick.
+    ax.set_ylim(speeds.min() / 3, speeds.max() * 3)
     ax.set_yscale("log")
+    if speeds.max() < 30 * speeds.min():  # Too few powers of ten to read a value by.
+        ax.yaxis.set_major_locator(LogLocator(subs=[1, 2, 5]))
     ax.yaxis.set_major_formatter(FuncFormatter(lambda speed, _: f"{speed:,.10g}"))
     ax.yaxis.set_minor_locator(NullLocator())
     ax.set_ylabel("Speed (m/s)")

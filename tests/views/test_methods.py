@@ -2,6 +2,7 @@ import pandas as pd
 
 import movecleaner as mc
 from movecleaner.tracks.units import say_distance
+from movecleaner.views.methods import DETECTORS
 
 
 def test_the_default_run_is_described_and_cited(gdf):
@@ -29,7 +30,7 @@ def test_settings_and_a_review_are_stated(gdf):
     ).move.methods
     for words in ("mass set for each track", "mode = flying", "majority vote", "Hirt, M. R."):
         assert words in text
-    assert "to keep 0 fixes and to remove 1," in text
+    assert "we chose to remove 1 fix," in text
 
 
 def test_a_users_own_detector_is_named_and_no_cascade_is_claimed(gdf):
@@ -43,3 +44,9 @@ def test_a_users_own_detector_is_named_and_no_cascade_is_claimed(gdf):
     assert "a detector of our own (Offshore)" in text
     assert "cascade" not in text
     assert "removed 0 outliers and kept 400 fixes" in text
+
+
+def test_every_public_detector_has_its_words():
+    public = {name: getattr(mc, name) for name in dir(mc)}
+    detectors = {n for n, x in public.items() if isinstance(x, type) and issubclass(x, mc.Detector)}
+    assert detectors - set(DETECTORS) == {"Detector", "Cascade"}

@@ -153,6 +153,13 @@ def test_a_block_is_restored_and_taken_back_from_the_keyboard(review):
     assert not page.one("#save").is_enabled()
 
 
+def test_the_list_stays_put_under_the_pointer(review):
+    page = review(displace(walk(600), slice(10, None, 25), 50_000))
+    page.one("#list tr").click()
+    page.all("#list button")[-1].click()
+    assert page.one("#list").get_property("scrollTop") > 500
+
+
 @pytest.mark.parametrize("name", ["</script><b>x", "=1+1", "'=1", '007, "Zoë" $rows'])
 def test_a_name_stays_text_and_reads_back(review, gdf, name):
     gdf = gdf.replace({"track_id": {"ada": name}})

@@ -77,7 +77,7 @@ review.on(["selected", "choices"], () => {
   const fix = review.selected;
   byId("help").hidden = fix !== null;
   byId("fix").hidden = fix === null;
-  if (fix === null) return list.highlight();
+  if (fix === null) return;
   const track = review.trackOf(fix);
   const place = [sayDegrees(review.lat[fix], "NS"), sayDegrees(review.lon[fix], "EW")].join(" ");
   byId("fix").querySelector("h2").textContent = `${track.name} · ${review.verdictOf(fix)}`;
@@ -91,8 +91,9 @@ review.on(["selected", "choices"], () => {
   byId("toggle").textContent = review.kept[fix] ? "Remove this fix" : "Restore this fix";
   byId("earlier").disabled = fix === track.start;
   byId("later").disabled = fix === track.stop - 1;
-  list.highlight(); // Only now is it known how much room the list has.
 });
+// Last, because the details above decide how much room the list has.
+review.on(["selected"], () => list.highlight());
 
 function step(by) {
   const fix = review.selected + by;
