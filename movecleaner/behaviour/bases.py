@@ -4,7 +4,7 @@ A basis is built from points of shape (n, d), and called with other points to ge
 """
 
 from functools import reduce
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 from scipy.interpolate import CubicSpline
@@ -100,7 +100,7 @@ class Tensor:
         ]
         self.penalties = []
         for axis, (margin, change) in enumerate(zip(margins, self.from_values, strict=True)):
-            factors = [np.eye(k) for k in sizes]
+            factors: list[Any] = [np.eye(k) for k in sizes]
             factors[axis] = change.T @ margin.penalties[0] @ change
             self.penalties.append(reduce(np.kron, factors))
 

@@ -71,8 +71,14 @@ class Circular(Family):
         return wrap(parameters[0])
 
     def cdf(self, x: Floats, *parameters: Floats) -> Floats:
-        """Measure from the direction opposite to the mean, so that a residual of 0 is typical."""
-        return self.frozen(*parameters).cdf(wrap(x - parameters[0]))
+        """Measure from -pi, whatever the mean. An exact reversal is both ends, so it has none."""
+        mean, concentration = parameters
+        x = np.where(np.isclose(abs(x), np.pi, rtol=0, atol=1e-9), np.nan, wrap(x))
+        return self.turns(x - mean, concentration) - self.turns(-np.pi - mean, concentration)
+
+    @abstractmethod
+    def turns(self, offset: Floats, concentration: Floats) -> Floats:
+        """Return an integral of the density, which gains 1 with each full turn from the mean."""
 
     def draw(self, rng: np.random.Generator, *parameters: Floats) -> Floats:
         return wrap(super().draw(rng, *parameters) + parameters[0])
@@ -173,6 +179,9 @@ class VonMises(Circular):
     def frozen(self, *parameters: Floats) -> Any:
         return stats.vonmises(parameters[1])
 
+    def turns(self, offset: Floats, concentration: Floats) -> Floats:
+        return stats.vonmises.cdf(offset, concentration)
+
 
 class WrappedCauchy(Circular):
     name = "wrapped_cauchy"
@@ -192,9 +201,8 @@ class WrappedCauchy(Circular):
     def frozen(self, *parameters: Floats) -> Any:
         return stats.wrapcauchy(parameters[1].clip(1e-12, 1 - 1e-12))
 
-    def cdf(self, x: Floats, *parameters: Floats) -> Floats:
-        mean, rho = parameters  # SciPy's runs from 0 to 2 pi.
-        return 0.5 + np.arctan((1 + rho) / (1 - rho) * np.tan(wrap(x - mean) / 2)) / np.pi
+    def turns(self, offset: Floats, concentration: Floats) -> Floats:
+        return (offset / 2 - np.angle(1 - concentration * np.exp(1j * offset))) / np.pi
 
 
 class Normal(Family):

@@ -52,8 +52,8 @@ def parameter_table(
                 numbers = {key: np.broadcast_to(each, len(rows)) for key, each in numbers.items()}
                 tables.append(pd.DataFrame({"parameter": name, "state": label, **numbers}, rows))
     found = pd.concat(tables).sort_index(kind="stable")
-    given = covariates.reset_index(drop=True).iloc[found.index]
-    return given.reset_index(drop=True).join(found.reset_index(drop=True), lsuffix="_given")
+    given = covariates.rename(columns={name: f"given_{name}" for name in found.columns})
+    return given.iloc[found.index].reset_index(drop=True).join(found.reset_index(drop=True))
 
 
 def coefficient_table(

@@ -218,7 +218,7 @@ def _term_text(term: Any) -> str:
 def _independent_columns(matrix: Floats) -> list[int]:
     """Return the columns that are not combinations of those before them."""
     kept: list[int] = []
-    compact = np.linalg.qr(matrix, mode="r")  # The same lengths and angles, in fewer rows.
+    compact = np.array(np.linalg.qr(matrix, mode="r"))  # The same lengths and angles, fewer rows.
     spanned = np.empty((len(compact), 0))
     for i, column in enumerate(compact.T):
         new = column - spanned @ (spanned.T @ column)

@@ -25,6 +25,8 @@ from movecleaner.tracks.parallel import Progress
 MAX_ROUNDS = 40
 LOG_WEIGHT_RANGE = (-14.0, 18.0)  # From no penalty to speak of, to a term that has vanished.
 MAX_LOG_WEIGHT_STEP = 4.0  # About as far as one expansion can be trusted.
+# Ever more careful steps: the share of the way to the new weights, and the spring's stiffness.
+ATTEMPTS = ((1.0, 0.01), (0.3, 0.3), (0.1, 10.0), (0.01, 300.0))
 NEGLIGIBLE_GAIN = 1e-3  # In log-likelihood: a twentieth of a standard error away.
 TOLERABLE_GAIN = 0.05  # What may be left on offer, where steps towards it bring nothing.
 NO_INFORMATION = 0.01  # A standard error over 10, on a log scale: the data do not bound it.
@@ -66,12 +68,11 @@ class Prior:
 
 @dataclass
 class Fit:
-    """The penalised maximum for given weights and tilt, and the expansion around it."""
+    """The penalised maximum for given weights, and the expansion around it."""
 
     likelihood: Objective
     prior: Prior
     log_weights: Floats
-    tilt: Floats
     coefficients: Floats
     converged: bool = False
 
@@ -86,18 +87,25 @@ class Fit:
         volume = self.prior.log_volume(self.log_weights, self.curvature)[0]
         self.log_likelihood = float(unpenalised - roughness / 2 + volume)
 
-    def moved(self, log_weights: Floats, tilt: Floats, max_iter: int) -> "Fit":
-        """Return the fit for other weights and another tilt."""
+    def moved(self, log_weights: Floats, tilt: Floats, stiffness: float, max_iter: int) -> "Fit":
+        """Return the fit for other weights and another tilt.
+
+        A spring holds the fixed coefficients, which would slide down the tilt for ever where the
+        likelihood is flat.
+        """
         precision = self.prior.precision(log_weights)
+        spring = np.full(self.prior.size, stiffness if self.prior.parts else 0.0)
+        spring[self.prior.random] = 0
 
         def penalised(coefficients: Floats) -> tuple[float, Floats]:
             value, gradient = self.likelihood(coefficients)
-            pull = precision @ coefficients
-            return value - coefficients @ (pull / 2 + tilt), gradient - pull - tilt
+            pull, step = precision @ coefficients, coefficients - self.coefficients
+            cost = coefficients @ pull / 2 + step @ (tilt + spring * step / 2)
+            return value - cost, gradient - pull - tilt - spring * step
 
-        guess = at_least(self.information, 1) + precision
+        guess = at_least(self.information, 1) + precision + np.diag(spring)
         found, _ = maximise(penalised, self.coefficients, guess, max_iter)
-        return Fit(self.likelihood, self.prior, log_weights, tilt, found)
+        return Fit(self.likelihood, self.prior, log_weights, found)
 
     @cached_property
     def volume_slope(self) -> Floats:
@@ -165,12 +173,18 @@ class Fit:
 
         Such directions, as where a move never happens, are held at their estimates.
         """
-        covariance, unbounded = _bounded_inverse(self.information + self.precision)
+        fixed = np.setdiff1d(np.arange(self.prior.size), self.prior.random)
+        values, axes = np.full(self.prior.size, np.inf), np.eye(self.prior.size)
+        block = np.ix_(fixed, fixed)
+        values[fixed], axes[block] = np.linalg.eigh(self.information[block])
+        free, unbounded = axes[:, values > NO_INFORMATION], axes[:, values <= NO_INFORMATION]
+        precision = at_least(free.T @ (self.information + self.precision) @ free, 1e-6)
+        covariance = free @ np.linalg.solve(precision, free.T)
         if self.prior.parts:  # Add what comes of not knowing the weights.
             slopes = approx_fprime(self.log_weights, lambda at: self.expansion(at)[1], 1e-4)
-            slopes = np.atleast_2d(slopes)
-            shifts = self.prior.pulls(self.log_weights, self.coefficients) @ covariance
-            covariance += shifts.T @ _bounded_inverse(-(slopes + slopes.T) / 2)[0] @ shifts
+            values, axes = np.linalg.eigh(-np.atleast_2d(slopes + slopes.T) / 2)
+            shifts = axes.T @ self.prior.pulls(self.log_weights, self.coefficients) @ covariance
+            covariance += shifts.T / values.clip(NO_INFORMATION) @ shifts
         return covariance, unbounded
 
     def degrees_of_freedom(self) -> Floats:
@@ -183,19 +197,16 @@ def fit_marginal(
 ) -> Fit:
     """Maximise the marginal likelihood, which without penalties is the plain one."""
     log_weights, tilt = np.zeros(len(prior.parts)), np.zeros(prior.size)
-    fit = Fit(likelihood, prior, log_weights, tilt, start).moved(log_weights, tilt, max_iter)
+    fit = Fit(likelihood, prior, log_weights, start).moved(log_weights, tilt, 0, max_iter)
     for done in range(min(MAX_ROUNDS, max_iter)):
         if progress:
             progress(done, MAX_ROUNDS)
         log_weights, gain = fit.next_weights()
         if gain < NEGLIGIBLE_GAIN:
             break
-        for share in (1, 1 / 3, 1 / 10):
-            trial = fit.moved(
-                fit.log_weights + share * (log_weights - fit.log_weights),
-                fit.tilt + share * (fit.next_tilt - fit.tilt),
-                max_iter,
-            )
+        for share, stiffness in ATTEMPTS:
+            towards = fit.log_weights + share * (log_weights - fit.log_weights)
+            trial = fit.moved(towards, fit.next_tilt, stiffness, max_iter)
             if trial.log_likelihood > fit.log_likelihood + NEGLIGIBLE_GAIN / 10:
                 fit = trial
                 break
@@ -206,9 +217,3 @@ def fit_marginal(
     is_peak = np.linalg.eigvalsh(fit.information + fit.precision)[0] > -10 * NO_INFORMATION
     fit.converged = bool(is_peak and fit.next_weights()[1] < TOLERABLE_GAIN)
     return fit
-
-
-def _bounded_inverse(precision: Floats) -> tuple[Floats, Floats]:
-    values, vectors = np.linalg.eigh(precision)
-    bounded = values > NO_INFORMATION
-    return vectors[:, bounded] / values[bounded] @ vectors[:, bounded].T, vectors[:, ~bounded]

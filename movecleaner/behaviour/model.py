@@ -78,7 +78,7 @@ class HiddenMarkovModel(BaseEstimator):
     >>> rng = np.random.default_rng(0)
     >>> moving = np.arange(600) % 30 >= 20
     >>> table = pd.DataFrame({
-    ...     "step": rng.gamma(4, np.where(moving, 100, 5)),
+    ...     "step": rng.gamma(4, np.where(moving, 500, 5)),
     ...     "angle": rng.vonmises(0, np.where(moving, 5, 0.5)),
     ... })
     >>> model = HiddenMarkovModel(n_states=2).fit(table)
@@ -132,7 +132,7 @@ class HiddenMarkovModel(BaseEstimator):
     def predict(self, table: pd.DataFrame | None = None) -> pd.Series:
         """Return the likeliest sequence of states (Viterbi), for `table` or the fitted rows."""
         sequences, likelihood = self._likelihood(table)
-        states = likelihood.viterbi(self.vector_) + 1.0
+        states = likelihood.viterbi(self.vector_) + 1
         found = sequences.on_rows({"state": states})["state"]
         return found.astype("Int64" if found.hasnans else "int64")
 
@@ -148,7 +148,7 @@ class HiddenMarkovModel(BaseEstimator):
         """
         sequences, likelihood = self._likelihood(table)
         forecast, tiny = likelihood.posterior(self.vector_).forecast, np.finfo(float).eps
-        scores: dict[Hashable, np.ndarray] = {}
+        scores = {}
         for variable, family in self.structure_.families.items():
             x = sequences.table[variable].to_numpy()
             below = family.cdf(x, *likelihood.parameters(self.vector_, variable))
@@ -328,7 +328,8 @@ class HiddenMarkovModel(BaseEstimator):
     def _warn_of_faults(self, likelihood: Likelihood) -> None:
         if not self.converged_:
             warnings.warn(
-                "The fit did not converge, so its estimates cannot be trusted. Try fewer states "
+                "The fit did not converge, so its estimates cannot be trusted. Often a state holds "
+                "one repeated value, or a covariate predicts a switch perfectly. Try fewer states "
                 "or terms, your own start=, or a higher max_iter.",
                 ConvergenceWarning,
                 stacklevel=3,

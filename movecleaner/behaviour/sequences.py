@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -39,7 +40,7 @@ class Sequences:
     rows: Ints
     own: Mask
 
-    def on_rows(self, values: Mapping[Hashable, Floats]) -> pd.DataFrame:
+    def on_rows(self, values: Mapping[Any, Floats | Ints]) -> pd.DataFrame:
         """Carry columns with a value for each row of `table` to the user's rows."""
         return pd.DataFrame(values).reindex(self.rows).set_axis(self.index)
 
@@ -64,12 +65,7 @@ def arrange(
 
     A time column, if there is one, orders each animal's rows, unless they are `in_order` already.
     """
-    for name in [*families, *([] if track is None else [track])]:
-        if name not in table.columns:
-            raise InputError(
-                f"The model needs the column {name!r}, but the table has "
-                f"{columns.describe_columns(table)}. Name your own with track= or distributions=."
-            )
+    require_columns(table, [*families, *([] if track is None else [track])])
     ids = columns.track_ids(table) if track is None else table[track]
     codes, names = track_codes(ids)
     keys = [codes]
@@ -99,6 +95,15 @@ def arrange(
     rows[order] = np.arange(len(order))
     bounds = np.flatnonzero(np.diff(animal, prepend=-1, append=-1))
     return Sequences(arranged, bounds, table.index, rows, rows >= 0)
+
+
+def require_columns(table: pd.DataFrame, names: Sequence[Hashable]) -> None:
+    """Raise unless the table has these columns."""
+    if missing := [name for name in names if name not in table.columns]:
+        raise InputError(
+            f"The model needs the column {missing[0]!r}, but the table has "
+            f"{columns.describe_columns(table)}. Rename one, or change distributions= or track=."
+        )
 
 
 def _observations(name: str, values: pd.Series, family: Family) -> Floats:

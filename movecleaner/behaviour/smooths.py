@@ -62,9 +62,10 @@ class RandomEffect:
                     MovecleanerWarning,
                     stacklevel=2,
                 )
-        values = 1.0 if self.by is None else _numbers(self.text, table, [self.by]) * self.unit
-        indicators = _by_level(values * (codes >= 0)[:, None], codes.clip(0), len(self.levels))
-        return np.empty((len(table), 0)), indicators
+        values = np.where(codes[:, None] >= 0, self.unit, 0.0)
+        if self.by is not None:
+            values *= _numbers(self.text, table, [self.by])
+        return np.empty((len(table), 0)), _by_level(values, codes.clip(0), len(self.levels))
 
 
 class Smooth:

@@ -16,8 +16,8 @@ STAY = 0.9  # The starting probability of staying in a state.
 TRIAL_ROWS = 10_000  # Enough to tell good starts from bad ones,
 TRIAL_RUN = 200  # in runs long enough to show how states persist.
 TRIAL_ITERATIONS = 150
-SPLITS = (0.1, 0.3, 0.5, 0.7, 0.9, 0.98)  # Quantiles at which one state may give way to the next.
-MAX_STARTS = 12
+SPLITS = (0.02, 0.1, 0.3, 0.5, 0.7, 0.9, 0.98)  # Quantiles at which a state may end.
+MAX_STARTS = 22  # All the splits for three states, and a selection for more.
 
 
 def find_start(

@@ -17,7 +17,7 @@ from numpy.typing import ArrayLike
 
 from movecleaner.behaviour import HiddenMarkovModel
 from movecleaner.behaviour.distributions import Family
-from movecleaner.behaviour.sequences import Sequences, arrange
+from movecleaner.behaviour.sequences import Sequences, arrange, require_columns
 from movecleaner.behaviour.summary import Summary
 from movecleaner.errors import InputError, TrackWarning
 from movecleaner.track_hmm.steps import regular_steps, usual_interval, with_columns
@@ -31,7 +31,9 @@ if TYPE_CHECKING:
 
 MEASURED = ("step", "angle")
 REGULAR_SHARE = 0.9  # With fewer of its fixes starting a step, a table is called irregular.
-SPARSE_SHARE = 0.25  # With fewer of its slots holding a step, a track's states are mostly guesses.
+SPARSE_SHARE = (
+    0.25  # With fewer of its chosen fixes starting a step, a track's states are mostly guesses.
+)
 TRACKS_NAMED = 5
 
 logger = logging.getLogger("movecleaner")
@@ -97,9 +99,8 @@ class TrackHmm(HiddenMarkovModel):
     @property
     def steps_(self) -> pd.DataFrame:
         sequences, likelihood = self._likelihood(None)
-        slots = self.sequences_.slots[["time", "lon", "lat"]]
-        steps = sequences.table.join(slots, rsuffix="_of_step")
-        return steps.assign(state=likelihood.viterbi(self.vector_) + 1)
+        places = self.sequences_.slots[["time", "lon", "lat"]]
+        return sequences.table.assign(**places, state=likelihood.viterbi(self.vector_) + 1)
 
     def summary(self) -> Summary:
         """Return an account of the fit, to print."""
@@ -129,7 +130,8 @@ class TrackHmm(HiddenMarkovModel):
         # Formulas may call the animal ID, as they do in R, whatever its column is called.
         animals = [track, *([] if "ID" in table.columns else ["ID"])]
         covariates = self._covariates(table.iloc[:0].assign(**dict.fromkeys(animals, "")))
-        observed = [name for name in families if name not in MEASURED and name in table.columns]
+        observed = [name for name in families if name not in MEASURED]
+        require_columns(table, observed)
         given = [name for name in covariates if name not in animals]
         steps = with_columns(regular, table, observed, given, self.interval_)
         for name in animals:
@@ -144,7 +146,8 @@ class TrackHmm(HiddenMarkovModel):
         lasting = say_duration(self.interval_.total_seconds())
         lines = [f"{n_fixes:,} fixes were regularised to {n_steps:,} steps of {lasting}."]
         logger.info(lines[0])
-        shares = slots["step"].notna().groupby(slots["animal"], observed=True).mean()
+        counts = slots.groupby("animal", observed=True).count()
+        shares = counts["step"] / counts["lon"]
         if sparse := [t.id for t in study.tracks if shares.get(t.id, 0) < SPARSE_SHARE]:
             more = f" and {len(sparse) - TRACKS_NAMED} more" if len(sparse) > TRACKS_NAMED else ""
             named = ", ".join(map(repr, sparse[:TRACKS_NAMED]))

@@ -14,13 +14,14 @@ from movecleaner.tracks.arrays import Floats, Ints, Mask
 from movecleaner.tracks.describe import steps
 from movecleaner.tracks.regularize import regularize
 from movecleaner.tracks.study import Study, track_codes
+from movecleaner.tracks.units import say_duration
 
 LAG_TOLERANCE = 1 / 3  # A step that lasted this much more or less than the interval is left out.
 LONG_GAP_SLOTS = 100  # By then a state is forgotten, so the chain starts afresh.
 GAP_QUANTILE = 0.95  # Longer lags are gaps, and say nothing of the tag's schedule.
 BURST_SHARE = 0.1  # Lags that fill less of the time are bursts within the schedule.
 ROUND_UNITS_S = (86_400, 3600, 300, 60, 5, 1, 0.1)
-ROUNDING = 0.03  # How far an interval may be moved to make it round.
+ROUNDING = 0.05  # How far an interval may be moved to make it round.
 EARLY = 0.1  # The share of an interval by which a row may come before its step.
 DAY = pd.Timedelta(days=1)
 
@@ -84,7 +85,8 @@ def regular_steps(table: gpd.GeoDataFrame, study: Study, interval: pd.Timedelta)
     stretch = np.cumsum(starts)
     keep = np.bincount(stretch, on_time)[stretch] > 0
     if not keep.any():
-        raise InputError(f"No two fixes are {interval} apart. Give another interval=.")
+        apart = say_duration(interval.total_seconds())
+        raise InputError(f"No two fixes are {apart} apart. Give another interval=.")
     began = grid["original_time"].fillna(grid["timestamp"]).array[keep]
     slots, sources = slots[keep].reset_index(drop=True), sources[keep]
 

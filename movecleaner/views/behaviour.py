@@ -135,9 +135,10 @@ def _map_states(ax: Axes, fixes: pd.DataFrame) -> None:
     # Slow states cover little ground, so they go on top.
     for layer, state in enumerate(sorted(fixes["state"].unique(), reverse=True), 2):
         own = ((fixes["state"] == state) & fixes["step"].notna()).to_numpy()
-        look = {"color": _colour(state - 1), "zorder": layer}
-        ax.add_collection(LineCollection(list(segments[own]), linewidth=1, **look))
-        ax.scatter(*points[own].T, s=7, linewidths=0, **look)
+        colour, (x, y) = _colour(state - 1), points[own].T
+        lines = LineCollection(list(segments[own]), linewidth=1, color=colour, zorder=layer)
+        ax.add_collection(lines)
+        ax.scatter(x, y, s=7, linewidths=0, color=colour, zorder=layer)
 
 
 def _colour(index: int) -> str:

@@ -1,0 +1,62 @@
+# %% [markdown]
+# # What was the animal doing, and when?
+#
+# A hidden Markov model sorts the steps of a track into states. Here it finds the roosting, foraging
+# and flight of two simulated storks. Clean first, as one false step can take a state for itself.
+
+# %%
+import movecleaner as mc
+
+study = mc.read("data/example.csv").move.clean_track()
+storks = study[study.move.track_id != "Cleo"]
+model = storks.move.fit_hmm(n_states=3)
+print(model.summary())
+
+# %% [markdown]
+# States are numbered by their mean step. State 1 is no more than the GPS error of a bird that sits
+# still, and seems to turn back at every fix. State 2 is walking, and state 3 is flight.
+
+# %%
+model.plot_densities()
+
+# %%
+model.plot()
+
+# %% [markdown]
+# ## States on your own rows
+#
+# `predict` gives the likeliest state of the step that leaves each fix, and `predict_proba` says how
+# sure that is.
+
+# %%
+storks = storks.assign(state=model.predict(), hour=storks.move.time.dt.hour)
+print(storks.groupby(storks.move.track_id)["state"].value_counts(normalize=True).unstack().round(2))
+
+# %% [markdown]
+# ## Does the time of day matter?
+#
+# Any column can drive the switches between states. A cyclic smooth lets the data choose the shape
+# of the day, and how wiggly it is. The lower AIC is the better model.
+
+# %%
+daily = storks.move.fit_hmm(3, transition='~ s(hour, bs="cc", k=6, period=24)')
+print(f"AIC without the hour: {model.aic_:.0f}; with it: {daily.aic_:.0f}")
+daily.plot_effect("hour")
+
+# %% [markdown]
+# The curves are the shares of time that a stork would settle to if the hour stood still. The same
+# numbers come as a table, for any covariates.
+
+# %%
+found = daily.predict_parameters({"hour": [2, 12]})
+print(found[found["parameter"] == "stationary"].round(2).to_string(index=False))
+
+# %% [markdown]
+# ## Does the model fit?
+#
+# If it does, the pseudo-residuals have a mean near 0, a deviation near 1, and little correlation
+# from one step to the next.
+
+# %%
+residuals = daily.pseudo_residuals()
+print(residuals.agg(["mean", "std", "autocorr"]).round(2))
