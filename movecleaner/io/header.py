@@ -4,7 +4,6 @@ import csv
 from collections import Counter
 from collections.abc import Hashable, Sequence
 from functools import lru_cache
-from statistics import median_low
 
 from movecleaner.tracks.columns import ALIASES, matching
 
@@ -49,19 +48,19 @@ def find_separator(lines: Sequence[str], expected: Sequence[Hashable]) -> str:
 
 
 def find_header(rows: Rows, expected: Sequence[Hashable]) -> int:
-    """Return the place of the row with the most known names, or else of the first full row."""
+    """Return the place of the first row with the most known names, or else the most words."""
     known = [_known_names(row, expected) for row in rows]
-    if any(known):
-        return known.index(max(known))
-    usual = median_low(reach(row) for row in rows if any(row))
-    full = (reach(row) >= usual and sum(map(bool, row)) > usual / 2 for row in rows)
-    return next((place for place, is_full in enumerate(full) if is_full), 0)
+    counts = known if any(known) else [len(_words(row)) for row in rows]
+    return counts.index(max(counts))
+
+
+def _words(row: Sequence[str]) -> tuple[str, ...]:
+    return tuple(cell for cell in row if cell and cell[0] not in "+-0123456789")
 
 
 def _known_names(row: Sequence[str], expected: Sequence[Hashable]) -> int:
     """Count the roles that a row names. One alone, as in "Date, 3 May", does not count."""
-    words = [cell for cell in row if cell and cell[0] not in "+-0123456789"]
-    return _count_roles(tuple(words), tuple(expected))
+    return _count_roles(_words(row), tuple(expected))
 
 
 @lru_cache(maxsize=64)  # The rows of data repeat their words.

@@ -14,7 +14,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
-from python_calamine import CalamineError, CalamineWorkbook
+from python_calamine import CalamineError
 
 from movecleaner.errors import InputError
 from movecleaner.io.cells import TEXT, trimmed
@@ -69,21 +69,17 @@ def text_tables(file: Path, expected: Sequence[Hashable] = ()) -> dict[str, pd.D
 
 def _read_workbook(file: Path, expected: Sequence[Hashable]) -> dict[str, pd.DataFrame]:
     tables = {}
-    with CalamineWorkbook.from_path(file) as workbook:
-        for sheet in workbook.sheet_names:
-            cells = workbook.get_sheet_by_name(sheet).to_python()
-            if rows := [row for row in ([*map(_cell_text, row)] for row in cells) if any(row)]:
-                top = find_header(rows[:TITLE_ROWS], expected)
-                tables[sheet] = _tidy(rows[top], _columns(rows[top + 1 :], len(rows[top])))
+    sheets = pd.read_excel(
+        file, sheet_name=None, header=None, dtype=str, na_filter=False, engine="calamine"
+    )
+    for sheet, cells in sheets.items():
+        rows = [[cell.strip() for cell in row] for row in cells.fillna("").to_numpy()]
+        if rows := [row for row in rows if any(row)]:
+            top = find_header(rows[:TITLE_ROWS], expected)
+            tables[sheet] = _tidy(rows[top], _columns(rows[top + 1 :], len(rows[top])))
     if not tables:
         raise NoFixesError("It is empty.")
     return tables
-
-
-def _cell_text(cell: object) -> str:
-    if isinstance(cell, float) and cell.is_integer():  # A workbook stores 7 as 7.0.
-        return str(int(cell))
-    return str(cell).strip()
 
 
 def _read_delimited(raw: bytes, expected: Sequence[Hashable]) -> pd.DataFrame:
@@ -147,7 +143,7 @@ def _split(data: bytes, start: int, separator: str, width: int) -> list[pa.Array
     )
     line_end = b"\n" if b"\n" in data else b"\r"
     if b'"' in data and data.count(line_end, start, -1) >= len(table) + len(odd):
-        _refuse_open_quote([*table.columns, pa.array(odd.values(), pa.string())], separator, width)
+        _refuse_open_quote([*table.columns, pa.array(odd.values(), pa.string())], separator)
     if not odd:
         return table.columns
     rows = [split_line(text, separator) for text in odd.values()]
@@ -164,11 +160,12 @@ def _split(data: bytes, start: int, separator: str, width: int) -> list[pa.Array
     return table.append_column(UNREAD_ROW, last).take(order).columns
 
 
-def _refuse_open_quote(columns: list[pa.Array], separator: str, width: int) -> None:
-    """Raise if a cell has swallowed whole rows, which would otherwise vanish."""
-    whole_row = rf"[\r\n]([^\r\n{separator}]*[{separator}]){{{min(max(width - 1, 2), 100)}}}"
+def _refuse_open_quote(columns: list[pa.Array], separator: str) -> None:
+    """Raise if a cell has swallowed a line end and coordinates: a fix would vanish in it."""
+    coordinates = rf"[{separator}] *-?\d+[.,]\d+ *[{separator}] *-?\d"
+    swallowed = rf"(?s)[\r\n].*{coordinates}|{coordinates}.*[\r\n]"
     for cells in columns:
-        if len(found := cells.filter(pc.match_substring_regex(cells, whole_row))):
+        if len(found := cells.filter(pc.match_substring_regex(cells, swallowed))):
             start = found[0].as_py().splitlines()[0]
             raise InputError(f'A quotation mark (") is never closed, at {start!r}. Remove it.')
 

@@ -33,8 +33,8 @@ _SPELLINGS = {
     "track": """
         individual_local_identifier track_id individual_id animal_id traj_id trajectory_id
         individual_name animal_name individual animal bird_id deployment_id deploy_id
-        band band_number ring ring_number tag_local_identifier tag_id collar_id id_collar
-        device_id device_info_serial logger_id platform_id_no platform_id id ptt ptt_id argos_id
+        tag_local_identifier id band band_number ring ring_number tag_id collar_id id_collar
+        device_id device_info_serial logger_id platform_id_no platform_id ptt ptt_id argos_id
         ctn device_name dev_name collar tag logger ref name
     """,
     "lon": """
@@ -74,6 +74,7 @@ ARGOS_CLASSES = {"G", "3", "2", "1", "0", "A", "B", "Z", ""}
 # "â" is what is left of a degree sign after a trip through the wrong encoding.
 UNIT = re.compile(r"(_?(decimal|degrees|deg|wgs_?84)|_(dd|m|metres|meters|â|º|[ymdhs_]{5,}))+$")
 MAY_LABEL_ROWS = ("id", "ref", "name")  # Such a column names a track only if its values repeat.
+FEW_LABELS = 10
 UNNAMED = "N/A"  # Vectronic's animal, until someone types a name.
 
 # Keys of `attrs` under which `set_columns` remembers its choices.
@@ -159,13 +160,13 @@ def time_column(table: pd.DataFrame) -> Hashable | None:
 
 
 def _time_rank(values: pd.Series) -> int:
-    """Return 0 for dates with times, 1 for the rest, and 2 for numbers and blanks."""
+    """Put dates with times first, and a time alone, which is an error, before a date alone."""
     sample = values.iloc[:: len(values) // 100 + 1].dropna()
-    if sample.empty or pd.api.types.is_numeric_dtype(sample):
-        return 2
-    if sample.dtype.kind == "M":
-        return int((sample.dt.time == time.min).all())
-    return int(not sample.astype(str).str.contains(r"\d{4}.*\d:\d\d").any())
+    if sample.dtype.kind == "M" and len(sample):
+        return 2 if (sample.dt.time == time.min).all() else 0
+    text = sample.astype(str)
+    patterns = (r"\d{4}.*\d:\d\d", r"\d:\d\d", r"^\d{4}-")
+    return next((rank for rank, p in enumerate(patterns) if text.str.contains(p).any()), 3)
 
 
 def track_column(table: pd.DataFrame) -> Hashable | None:
@@ -175,14 +176,24 @@ def track_column(table: pd.DataFrame) -> Hashable | None:
     doubtful = None
     for name in named(table, *ALIASES["track"]):
         counts = table[name].value_counts(sort=False)
-        counts = counts[(counts > 0) & (counts.index.astype(str).str.strip() != "")]
-        labels_rows = plain_name(name) in MAY_LABEL_ROWS and len(counts) > 1 and counts.max() == 1
-        if counts.empty or labels_rows:
+        counts.index = counts.index.astype(str).str.strip()
+        counts = counts[(counts > 0) & (counts.index != "")]
+        labels, is_vague = counts.index, plain_name(name) in MAY_LABEL_ROWS
+        if labels.empty or (is_vague and _labels_rows(counts)):
             continue
-        if UNNAMED not in counts.index and counts.index.tolist() != ["NA"]:
+        # Each collar may number its own rows.
+        may_count = is_vague and len(labels) > max(FEW_LABELS, counts.max())
+        if not may_count and UNNAMED not in labels and labels.tolist() != ["NA"]:
             return name
         doubtful = doubtful or name
     return doubtful
+
+
+def _labels_rows(counts: pd.Series) -> bool:
+    """Say whether no label repeats, other than because a table has a few names, one fix each."""
+    if len(counts) == 1 or counts.max() > 1:
+        return False
+    return len(counts) > FEW_LABELS or bool(counts.index.str.fullmatch(r"0|[1-9]\d*").all())
 
 
 def names_animals(table: pd.DataFrame) -> bool:
