@@ -16,7 +16,7 @@ TRAVEL_SPEED_RATIO = 4.0  # The fastest step over the slowest, so that one jump 
 TRAVEL_EDGE_RATIO = 1.5  # Scattered errors that line up are followed by a still faster way back.
 PASSING_STEPS = 2  # On either side of a fix, beyond its own two.
 PASSING_STRAIGHTNESS = 0.7  # With the fix left out.
-PASSING_MIN_M = 25.0  # The jitter of a resting tag lines up now and then.
+PASSING_MIN_M = 50.0  # The jitter of a resting tag lines up now and then.
 
 
 @kernel

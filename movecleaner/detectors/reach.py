@@ -32,6 +32,7 @@ UNSEEN_M_S = 67.0
 RECURRING_SHARE = 0.15
 STRETCH_FIXES = (6, 30)  # Long enough to hold a move; short enough that most hold no error.
 MAX_STRETCHES = 200  # A sample of these is enough for a quantile.
+COMMON_SHARE = 1 / 3  # Errors in a third of the fixes still leave this share of steps true.
 CHANCE_TRAVEL_SHARE = 1e-4  # In a long track a few scattered errors line up like travel by chance.
 CLIMB_RATIO = 1.7  # A step continues the range if it exceeds it by no more than this.
 CLIMB_ROUNDS = 2  # Errors of every size would otherwise be a ladder to any reach.
@@ -65,6 +66,13 @@ def _shown_reach(track: Track, unseen_m: Floats) -> Floats:
     shown_m = np.maximum(_recurring_reach(trunk), _travel_reach(trunk))
 
     bins = _bins(track.lags_s)
+    # Whatever its shape, a step that most steps exceed is no error.
+    common = np.argpartition(track.steps_m / track.lags_s, rank := int(COMMON_SHARE * len(bins)))[
+        rank
+    ]
+    shown_m = np.maximum(
+        shown_m, _envelope(track.steps_m[common] * (np.arange(N_BINS) == bins[common]))
+    )
     admitted = track.steps_m <= shown_m[bins]
     waiting = np.flatnonzero(~admitted)
     for _ in range(CLIMB_ROUNDS):
