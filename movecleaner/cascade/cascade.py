@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -11,15 +12,18 @@ from sklearn.base import clone
 from movecleaner.cascade.consensus import RULES, Evidence, Rule, expand_blocks
 from movecleaner.cascade.judgement import Judgement
 from movecleaner.cascade.states import learn_state_limits, too_fast_for_state
+from movecleaner.detectors.argos_speed_cap import ArgosSpeedCap
 from movecleaner.detectors.base import KINDS, Detection, Detector, check_choice, run_detector
 from movecleaner.detectors.bridge import Bridge
+from movecleaner.detectors.ctcrw import Ctcrw
 from movecleaner.detectors.detour import Detour
 from movecleaner.detectors.gps_quality import GpsQuality
 from movecleaner.detectors.joint_probability import JointProbability
 from movecleaner.detectors.speed_cap import SpeedCap
 from movecleaner.detectors.thresholds import Limits
 from movecleaner.errors import InputError, MissingColumnError
-from movecleaner.tracks.arrays import Mask
+from movecleaner.smoothing.stated import is_argos
+from movecleaner.tracks.arrays import Ints, Mask
 from movecleaner.tracks.track import Track
 
 # One pass removes what is beyond reach, one the smaller errors, and one those that they hid.
@@ -35,10 +39,15 @@ class Cascade(Detector):
     all score the track, the rule convicts, and the pass is repeated on the survivors. Fixes
     beyond reach go first, since they make their neighbours look odd too.
 
+    Argos fixes are too coarse for detectors made for GPS, so the default keeps the two apart. Once
+    a track's other fixes are cleaned, its Argos fixes meet a speed cap that allows for their noise,
+    and then `Ctcrw`. These two always learn from the track itself, never from a reference.
+
     Parameters
     ----------
     detectors : sequence of Detector, optional
-        By default `SpeedCap`, `Bridge`, `Detour`, `JointProbability` and `GpsQuality`.
+        By default `SpeedCap`, `Bridge`, `Detour`, `JointProbability` and `GpsQuality`, with
+        `Ctcrw` for Argos fixes. Detectors that you list see every fix.
     consensus : str or callable
         ``"class_aware"``, ``"strict"``, ``"majority"``, ``"any"``, ``"weighted_evidence"``, or a
         function from `Evidence` to a boolean array.
@@ -85,7 +94,7 @@ class Cascade(Detector):
         limit = {"v_max": self.v_max, "mass": self.mass, "mode": self.mode}
         if self.detectors is None:
             speed_cap = SpeedCap(**limit, learn=True)
-            detectors = [speed_cap, Bridge(), Detour(), JointProbability(), GpsQuality()]
+            detectors = [speed_cap, Bridge(), Detour(), JointProbability(), GpsQuality(), Ctcrw()]
         elif any(value is not None for value in limit.values()):
             detectors = _with_limit(self.detectors, limit)
         else:
@@ -124,9 +133,13 @@ class Cascade(Detector):
             detector.check_tracks(names)
 
     def fit(self, tracks: Sequence[Track]) -> Self:
+        listed = self.seats()
+        if self.detectors is None:
+            del listed[Ctcrw().name]
+            tracks = [t.take(~argos) for t in tracks if not (argos := self._argos_fixes(t)).all()]
         n_fixes = sum(map(len, tracks))
-        seats = {n: d for n, d in self.seats().items() if n_fixes >= d.min_fixes}
-        if len(seats) < len(self.seats()) and all(d.kind == "quality" for d in seats.values()):
+        seats = {n: d for n, d in listed.items() if n_fixes >= d.min_fixes}
+        if len(seats) < len(listed) and all(d.kind == "quality" for d in seats.values()):
             seats = {}  # A witness must not convict alone just because the track is short.
         fitted = _fit({n: d for n, d in seats.items() if d.kind == "speed"}, tracks)
         for detector in fitted.values():
@@ -135,7 +148,7 @@ class Cascade(Detector):
         if seats and not fitted:
             raise self._all_abstain()
         self.detectors_ = {name: fitted[name] for name in seats if name in fitted}
-        self.state_limits_ = learn_state_limits(tracks)
+        self.state_limits_ = learn_state_limits(tracks) if tracks else None
         return self
 
     def detect(self, track: Track) -> Detection:
@@ -144,11 +157,57 @@ class Cascade(Detector):
 
     def judge(self, track: Track, explain: bool = True) -> Judgement:
         """Return the verdict on each fix, with scores, flags and reasons if `explain` is true."""
-        judgement = Judgement.blank(len(track))
+        judgement, argos = Judgement.blank(len(track)), self._argos_fixes(track)
+        if not argos.all():
+            self._judge_in_passes(judgement, np.flatnonzero(~argos), track.take(~argos), explain)
+        if argos.any():
+            self._judge_argos(judgement, argos, track, explain)
+        return judgement
+
+    def _argos_fixes(self, track: Track) -> Mask:
+        """Return the fixes that are judged as Argos: all, if too few others are among them."""
+        if self.detectors is not None:
+            return np.zeros(len(track), dtype=bool)
+        argos = is_argos(track)
+        few_others = argos.any() and np.count_nonzero(~argos) < Detector.min_fixes
+        return np.ones_like(argos) if few_others else argos
+
+    def _judge_argos(self, judgement: Judgement, argos: Mask, whole: Track, explain: bool) -> None:
+        """Judge the Argos fixes by one detector after the other, beside the surviving others."""
+        seats, speed_cap = self.seats(), ArgosSpeedCap(self.v_max, self.mass, self.mode, learn=True)
+        for name, detector in {SpeedCap().name: speed_cap, Ctcrw().name: Ctcrw()}.items():
+            fixes = np.flatnonzero(~judgement.is_outlier)
+            track, own = whole.take(fixes), argos[fixes]
+            if len(track) < detector.min_fixes:
+                judgement.remarks += [] if judgement.is_outlier.any() else [too_short(track)]
+                return
+            found = run_detector(detector.fit([track]), track)
+            # The other seats abstain, but are there for a rule that asks for them by name.
+            silent = Detection(np.full(own.sum(), np.nan), np.zeros(own.sum(), dtype=bool))
+            said = dict.fromkeys(seats, silent) | {name: Detection(*(part[own] for part in found))}
+            evidence = replace(gather(seats, said, track.take(own), None), is_argos=True)
+            convicted = self._convict(evidence, speed_first=False)
+            judgement.convict(fixes[own], evidence, convicted)
+            if explain:
+                judgement.weigh(fixes[own], evidence, convicted)
+                judgement.explain(fixes, track, {name: detector}, {name: found})
+            kept = track.take(~judgement.is_outlier[fixes])
+            if len(kept) >= MIN_JUDGED_FIXES:
+                judgement.learned[detector.name] = detector.learned(kept)
+                judgement.remarks += detector.remarks(kept)
+
+    def _judge_in_passes(
+        self, judgement: Judgement, fixes: Ints, track: Track, explain: bool
+    ) -> None:
+        """Judge `track`, which holds the fixes at the positions `fixes` of the whole."""
+        if self.detectors is None and not self.detectors_ and len(track) >= Detector.min_fixes:
+            raise InputError(
+                f"The reference is of Argos fixes, and cannot judge the GPS track {track.id!r}. "
+                "Give a reference of GPS fixes, or none."
+            )
         if len(track) < MIN_JUDGED_FIXES or not self.detectors_:
             judgement.remarks.append(too_short(track))
-            return judgement
-        fixes = np.arange(len(track))
+            return
         for number in range(MAX_PASSES):
             # Under the default rule, nothing that the others say can spare a fix beyond reach.
             speed_suffices = number == 0 and not explain and self.consensus == "class_aware"
@@ -161,14 +220,13 @@ class Cascade(Detector):
                 judgement.explain(fixes, track, self.detectors_, detections)
             fixes, track = fixes[~convicted], track.take(~convicted)
             if len(track) < MIN_JUDGED_FIXES:
-                return judgement
+                return
             if not convicted.any():
                 break
         for name, detector in self.detectors_.items():
             if learned := detector.learned(track):
                 judgement.learned[name] = learned
             judgement.remarks += detector.remarks(track)
-        return judgement
 
     def _detect_all(self, track: Track, speed_suffices: bool) -> dict[str, Detection]:
         detections = {}

@@ -33,12 +33,15 @@ class Evidence(Mapping[str, Mask]):
         The fixes that the detectors saw.
     too_fast_for_state : ndarray of bool
         The fixes that are too fast for their behavioural state, where states were given.
+    is_argos : bool
+        Whether these are Argos fixes, on which the default's geometric detectors abstain.
     """
 
     detections: Mapping[str, Detection]
     kinds: Mapping[str, str]
     track: Track
     too_fast_for_state: Mask
+    is_argos: bool = False
 
     def __getitem__(self, name: str) -> Mask:
         return self.detections[name].flag
@@ -85,6 +88,13 @@ def expand_blocks(convicted: Mask, evidence: Evidence) -> Mask:
     return convicted | (in_block & np.isin(block, block[convicted]))
 
 
+def argos_errors(evidence: Evidence) -> Mask:
+    """Return the Argos fixes with kinematic evidence against them: they can have no other."""
+    if not evidence.is_argos:
+        return np.zeros(len(evidence.track), dtype=bool)
+    return evidence.votes("kinematic") > 0
+
+
 def likely_trips(evidence: Evidence) -> Mask:
     """Return the flagged out-and-backs from a resting place that are well within reach.
 
@@ -108,6 +118,7 @@ def error_classes(evidence: Evidence) -> dict[str, Mask]:
         "geometric_spike": (geometric >= 2) & no_trip,
         "kinematic_confluence": (geometric > 0) & (evidence.votes("kinematic") > 0) & no_trip,
         "poor_fix": (geometric > 0) & (evidence.votes("quality") > 0),
+        "argos_error": argos_errors(evidence),
         "consensus": (evidence.votes() >= np.clip(len(evidence), 1, QUORUM)) & no_trip,
     }
 
@@ -120,13 +131,13 @@ def class_aware(evidence: Evidence) -> Mask:
 def strict(evidence: Evidence) -> Mask:
     """Convict where geometric evidence meets kinematic or speed evidence, and in blocks."""
     agreed = (evidence.votes("geometric") > 0) & (evidence.votes("kinematic", "speed") > 0)
-    return agreed | blocks(evidence)
+    return agreed | blocks(evidence) | argos_errors(evidence)
 
 
 def majority(evidence: Evidence) -> Mask:
     """Convict where at least half of the detectors, and at least two, agree, and in blocks."""
     needed = min(max(len(evidence) / 2, 2), max(len(evidence), 1))
-    return (evidence.votes() >= needed) | blocks(evidence)
+    return (evidence.votes() >= needed) | blocks(evidence) | argos_errors(evidence)
 
 
 def any_flag(evidence: Evidence) -> Mask:

@@ -104,7 +104,7 @@ class Ctcrw(Detector):
         }
 
     def remarks(self, track: Track) -> list[str]:
-        if np.isnan(self.typical_error_m_) or _RESIDUALS.get(track, ()) is None:
+        if np.isnan(self.typical_error_m_):
             return ["The movement model could not be fitted, so it judged no fix."]
         return []
 

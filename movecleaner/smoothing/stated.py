@@ -33,6 +33,8 @@ class StatedErrors(NamedTuple):
 
 def is_argos(track: Track) -> Mask:
     """Return the fixes that Argos located: those with an ellipse, or a class other than G."""
+    if not track.quality.keys() & {"argos_class", "semi_major_m"}:
+        return np.zeros(len(track), dtype=bool)
     classes = _classes(track)
     labelled, known = ~np.isin(classes, ["", "G"]), np.isin(classes, ARGOS_CLASSES)
     # A column `lc` that is mostly something else, such as land cover, says nothing of Argos.

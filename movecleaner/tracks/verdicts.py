@@ -31,6 +31,7 @@ ERROR_CLASSES = (
     "state_anomaly",
     "kinematic_confluence",
     "poor_fix",
+    "argos_error",
     "manual",
 )
 VERDICT_COLUMNS = (
