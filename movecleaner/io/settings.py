@@ -11,9 +11,10 @@ from typing import Any, Self
 import numpy as np
 import tomli_w
 
-import movecleaner
 from movecleaner.cascade.cascade import Cascade
+from movecleaner.cascade.provenance import VERSION
 from movecleaner.detectors.base import Detector
+from movecleaner.detectors.catalogue import DETECTORS
 from movecleaner.errors import InputError
 from movecleaner.io.writing import writing
 from movecleaner.tracks.columns import plain_name
@@ -21,7 +22,7 @@ from movecleaner.tracks.study import track_name
 
 FORMAT_VERSION = 1
 HEADING = f"""\
-# Saved by movecleaner {movecleaner.__version__}. What is not set here has its default.
+# Saved by movecleaner {VERSION}. What is not set here has its default.
 # v_max, mass and mode take one value, or one for each animal: v_max = {{ Ada = 30, Bo = 25 }}
 """
 FILES = ("reference", "overrides", "deployments")
@@ -111,21 +112,14 @@ def make_detector(entry: str | Mapping[str, Any]) -> Detector:
     """
     parameters = dict(entry) if isinstance(entry, Mapping) else {"class": entry}
     name = parameters.pop("class", None)
-    for public in dir(movecleaner):
-        if public.lower() == plain_name(name).replace("_", "") and (kind := _detector(public)):
+    for public, kind in DETECTORS.items():
+        if public.lower() == plain_name(name).replace("_", ""):
             if unknown := set(parameters) - set(allowed := kind().get_params()):
                 raise InputError(
                     f"{public} has no parameter {unknown.pop()!r}. It has {', '.join(allowed)}."
                 )
             return kind(**parameters)
-    names = [public for public in dir(movecleaner) if _detector(public)]
-    raise InputError(f"There is no detector {name!r}. Give one of {', '.join(names)}.")
-
-
-def _detector(name: str) -> type[Detector] | None:
-    found = getattr(movecleaner, name, None)
-    is_detector = isinstance(found, type) and issubclass(found, Detector)
-    return found if is_detector and found not in (Detector, Cascade) else None
+    raise InputError(f"There is no detector {name!r}. Give one of {', '.join(DETECTORS)}.")
 
 
 def _check_keys(stored: Mapping[str, Any]) -> None:
@@ -168,7 +162,7 @@ def _plain(value: Any, key: str) -> Any:
         return value
     if isinstance(value, list | tuple):
         return [_plain(item, key) for item in value]
-    if isinstance(value, Detector) and _detector(type(value).__name__) is type(value):
+    if type(value) in DETECTORS.values():
         return {"class": type(value).__name__, **_plain(value.get_params(deep=False), key)}
     if hasattr(value, "items") and key not in ("state", *FILES):
         return {track_name(k): _plain(item, k) for k, item in value.items() if item is not None}

@@ -55,7 +55,7 @@ def plot_comparison(comparison: Comparison, track: Hashable | None = None) -> Fi
         flagged = flags.to_numpy()
         for label, (rows, colour, marker) in _groups(flagged, comparison.truth).items():
             options = {"color": colour, "markersize": 4, "clip_on": False, "label": label}
-            ax.plot(x[rows & shown], y[rows & shown], marker, **options)
+            ax.plot(x[rows & shown], y[rows & shown], marker, in_layout=False, **options)
         style.set_title(ax, f"{name}: {np.sum(flagged & shown):,} flagged")
     figure.legend(
         *axes.flat[0].get_legend_handles_labels(),
@@ -97,4 +97,4 @@ def _draw_curves(ax: Axes, comparison: Comparison) -> None:
         ax.plot(*comparison.table.loc[name, ["recall", "precision"]], "o", color=line.get_color())
     ax.set(xlabel="Recall", ylabel="Precision", xlim=(0, 1.03), ylim=(0, 1.03))
     style.set_title(ax, "Scores (lines) and flags (dots)")
-    ax.legend(fontsize=8, frameon=False, loc="lower left")
+    ax.legend(fontsize=8, frameon=False, loc="upper center", bbox_to_anchor=(0.5, -0.2), ncols=2)

@@ -1,0 +1,78 @@
+"""Score the default, each detector alone, and the default without each, on the scoreboard.
+
+    python benchmarks/accuracy.py [FIRST_SEED]
+
+Prints the table of docs/detectors.md. Seeds 1 to 10 were used to tune the constants.
+"""
+
+import os
+import sys
+import time
+import warnings
+from pathlib import Path
+
+import geopandas as gpd
+import pandas as pd
+
+import movecleaner as mc
+
+ROOT = Path(__file__).resolve().parents[1]
+SCOREBOARD = Path(
+    os.environ.get("MOVECLEANER_REFERENCE_DATA", ROOT.parent / "shared"), "scoreboard"
+)
+N_SEEDS = 5
+SHOWN = {
+    "mean_f1": "mean F1",
+    "f1_spikes": "spikes",
+    "f1_faint": "faint",
+    "f1_bursts": "bursts",
+    "f1_shifted_block": "shifted block",
+    "f1_ends": "ends",
+    "clean_false_per_1000": "false: clean",
+    "clean_short_false_per_1000": "false: short",
+}
+
+
+def methods():
+    default = [mc.SpeedCap(), mc.Bridge(), mc.Detour(), mc.JointProbability()]
+    others = [mc.Sequential(), mc.Sequential("greedy"), mc.Sequential("random"), mc.Vote()]
+    yield "**the default**", mc.Cascade()
+    for detector in [*default, *others, mc.Roams(), mc.Ctcrw()]:
+        yield f"`{detector!r}` alone", detector
+    for detector in default:
+        rest = [other for other in default if other is not detector]
+        yield f"default without `{type(detector).__name__}`", mc.Cascade(rest)
+    for detector in (mc.Sequential(), mc.Roams()):
+        yield f"default with `{type(detector).__name__}`", mc.Cascade([*default, detector])
+    for rule in ("strict", "majority", "weighted_evidence", "any"):
+        yield f"default, rule `{rule}`", mc.Cascade(consensus=rule)
+
+
+def main(first_seed=101):
+    sys.path.insert(0, str(SCOREBOARD))
+    import score
+
+    warnings.simplefilter("ignore")
+    seeds = range(int(first_seed), int(first_seed) + N_SEEDS)
+    cases = pd.concat(
+        [score.make_cases(SCOREBOARD / "tracks", s) for s in seeds], ignore_index=True
+    )
+    table = gpd.GeoDataFrame(
+        {"track_id": cases["id"], "timestamp": cases["time"]},
+        geometry=gpd.points_from_xy(cases["lon"], cases["lat"], crs=4326),
+    )
+    print("| |", " | ".join(SHOWN.values()), "| CPU s |")
+    print("|---" * (len(SHOWN) + 2) + "|")
+    for name, method in methods():
+        table.head(1000).move.flag_outliers(method)
+        started = time.process_time()
+        flags = (table.move.flag_outliers(method)["fix_status"] != "kept").to_numpy()
+        seconds = time.process_time() - started
+        figures = score.summarise(score.score_cases(cases, flags))
+        cells = [f"{figures[key]:.{3 if 'f1' in key else 1}f}" for key in SHOWN]
+        print(f"| {name} |", " | ".join(cells), f"| {seconds:.0f} |", flush=True)
+    print(f"\n{len(cases):,} fixes in {cases['id'].nunique():,} tracks.")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

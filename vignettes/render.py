@@ -1,0 +1,67 @@
+"""Run the vignettes, and write each as Markdown with its output and figures.
+
+python vignettes/render.py [NAME ...]
+"""
+
+import contextlib
+import io
+import re
+import sys
+import warnings
+from pathlib import Path
+
+import matplotlib
+from matplotlib import pyplot
+from PIL import Image
+
+FOLDER = Path(__file__).resolve().parent
+DOTS_PER_INCH = 90
+
+
+def scripts():
+    return sorted(path for path in FOLDER.glob("*.py") if path.name != "render.py")
+
+
+def render(script, target=FOLDER):
+    """Run one vignette from the project's root, and write it into the folder `target`."""
+    (target / "figures").mkdir(exist_ok=True)
+    parts, names, n_figures = [], {"__name__": "__main__"}, 0
+    _, *cells = re.split(r"^# %%(.*)\n", script.read_text(encoding="utf-8"), flags=re.MULTILINE)
+    for kind, cell in zip(cells[::2], cells[1::2], strict=True):
+        if "markdown" in kind:
+            parts.append(re.sub(r"^# ?", "", cell.strip(), flags=re.MULTILINE))
+            continue
+        parts.append(f"```python\n{cell.strip()}\n```")
+        if output := _run(cell, script, names):
+            parts.append(f"```text\n{output}\n```")
+        for number in pyplot.get_fignums():
+            n_figures += 1
+            picture = f"figures/{script.stem}_{n_figures}.png"
+            _save(pyplot.figure(number), target / picture)
+            parts.append(f"![The figure that this code draws]({picture})")
+        pyplot.close("all")
+    parts.append(f"*Made from [{script.name}]({script.name}), which runs from the project's root.*")
+    page = target / f"{script.stem}.md"
+    page.write_text("\n\n".join(parts) + "\n", encoding="utf-8")
+    return page
+
+
+def _run(cell, script, names):
+    printed = io.StringIO()
+    with contextlib.chdir(FOLDER.parent), contextlib.redirect_stdout(printed):  # noqa: SIM117
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda text, kind, *_, **__: print(f"{kind.__name__}: {text}")
+            exec(compile(cell, script, "exec"), names)
+    return printed.getvalue().rstrip()
+
+
+def _save(figure, path):
+    figure.savefig(path, dpi=DOTS_PER_INCH)
+    Image.open(path).convert("RGB").quantize(dither=Image.Dither.NONE).save(path, optimize=True)
+
+
+if __name__ == "__main__":
+    matplotlib.use("Agg")
+    for script in scripts():
+        if script.stem in sys.argv[1:] or len(sys.argv) == 1:
+            print(render(script).name)
