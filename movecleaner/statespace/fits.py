@@ -25,6 +25,7 @@ from movecleaner.statespace.kalman import (
     run_filter,
 )
 from movecleaner.statespace.models import Dcrw, Model
+from movecleaner.statespace.search import Found, nearby_search, rough_search, smooth_search
 from movecleaner.tracks.arrays import Floats, Mask
 
 if TYPE_CHECKING:
@@ -37,9 +38,6 @@ HUBER = Robustness(huber=2.0)
 HUBER_TAIL = 0.05  # The share of good rows on the linear part of Huber's loss.
 FUT_TAIL = 0.01  # The share of good rows that the fast-updating threshold flags.
 FUT_INFLATION = 2.0
-FINE_STEP, COARSE_STEP = 1e-8, 1e-3  # Of finite differences, on parameters scaled to 1.
-TOLERANCE = 1e-11  # The likelihood has flat ridges, along which the usual one stops early.
-MAX_ITERATIONS = 500
 IMPOSSIBLE_LOSS = 1e30  # Finite, so that a line search can back away from it.
 
 
@@ -102,6 +100,7 @@ class Fit:
         y, p = as_series(y), self.y.shape[1]
         if y.shape[1] != p or np.isnan(y).all():
             raise InputError(f"The new data need {p} columns, and at least one observed row.")
+        self.model.check_series(y)
         filter = self.filter if filter is None else filter
         if not isinstance(filter, Robustness):
             fut = Robustness(np.sqrt(special.chdtri(p, FUT_TAIL)), FUT_INFLATION)
@@ -139,7 +138,7 @@ def fit_classical(y: ArrayLike, model: Model | None = None) -> Fit:
     >>> round(fit_classical(y).named_params["q_x"])
     9
     """
-    return _warn_unless_converged(minimise(*check_problem(y, model), likelihood_loss))
+    return _fit(*check_problem(y, model), likelihood_loss, "kalman")
 
 
 def fit_huber(y: ArrayLike, model: Model | None = None) -> Fit:
@@ -155,7 +154,7 @@ def fit_huber(y: ArrayLike, model: Model | None = None) -> Fit:
     [False, True]
     """
     y, model = check_problem(y, model)
-    return _warn_unless_converged(minimise(y, model.for_huber_filter(), huber_loss, "huber"))
+    return _fit(y, model.for_huber_filter(), huber_loss, "huber")
 
 
 def fit_trimmed(y: ArrayLike, model: Model | None = None, trim: float = 0.05) -> Fit:
@@ -172,8 +171,7 @@ def fit_trimmed(y: ArrayLike, model: Model | None = None, trim: float = 0.05) ->
     """
     check_share("trim", trim)
     y, model = check_problem(y, model)
-    loss = partial(trimmed_loss, trim=trim)
-    return _warn_unless_converged(minimise(y, model.for_huber_filter(), loss, "huber"))
+    return _fit(y, model.for_huber_filter(), partial(trimmed_loss, trim=trim), "huber")
 
 
 def likelihood_loss(filtered: Filtered) -> float:
@@ -196,7 +194,7 @@ def huber_loss(filtered: Filtered) -> float:
     return float((filtered.log_determinants[used] / 2 + losses).sum() / n)
 
 
-def trimmed_loss(filtered: Filtered, trim: float = 0.05) -> float:
+def trimmed_loss(filtered: Filtered, trim: float) -> float:
     """Return a row's mean loss, without the share `trim` that is farthest from its prediction."""
     (n, p), rows = filtered.innovations.shape, np.flatnonzero(filtered.used)
     n_kept = int(np.ceil((1 - trim) * len(rows))) - 1
@@ -206,56 +204,27 @@ def trimmed_loss(filtered: Filtered, trim: float = 0.05) -> float:
 
 
 def minimise(
-    y: Floats, model: Model, loss: Loss, filter: FilterName = "kalman", skip: Mask | None = None
-) -> Fit:
-    """Search from the model's starting values for the parameters with the least loss."""
+    y: Floats, model: Model, loss: Loss, filter: FilterName, skip: Mask, near: Found | None = None
+) -> tuple[Fit, Found]:
+    """Find the parameters with the least loss: from `near` if that is quick, or from the start."""
     start, low, high = np.array(list(model.parameters(y).values()), dtype=float).T
     scale = np.where(start == 0, 1.0, np.abs(start))
-    skip = np.zeros(len(y), dtype=bool) if skip is None else skip
-    robustness = HUBER if filter == "huber" else PLAIN
+    bounds = optimize.Bounds(low / scale, high / scale)
+    robustness, search = (HUBER, rough_search) if filter == "huber" else (PLAIN, smooth_search)
 
-    def loss_at(scaled: Floats) -> float:
-        value = loss(run_filter(y, model.system(scaled * scale, y), skip, robustness))
+    def loss_at(point: Floats) -> float:
+        value = loss(run_filter(y, model.system(point * scale, y), skip, robustness))
         return value if np.isfinite(value) else IMPOSSIBLE_LOSS
 
-    search = _rough_search if filter == "huber" else _smooth_search
-    found = search(loss_at, start / scale, optimize.Bounds(low / scale, high / scale))
-    if found.fun >= IMPOSSIBLE_LOSS:
+    found = (near and nearby_search(loss_at, near, bounds)) or search(
+        loss_at, start / scale, bounds
+    )
+    if found.loss >= IMPOSSIBLE_LOSS:
         raise InputError(
             "The likelihood cannot be computed at the model's starting values. "
             "Check that its noise covariances are positive there."
         )
-    return Fit(model, y, found.x * scale, float(found.fun), bool(found.success), skip, filter)
-
-
-def _smooth_search(
-    loss: Callable[[Floats], float], start: Floats, bounds: optimize.Bounds
-) -> optimize.OptimizeResult:
-    def with_gradient(point: Floats) -> tuple[float, Floats]:
-        # SciPy's own differences take longer than the filter does.
-        value, steps = loss(point), FINE_STEP * np.maximum(np.abs(point), 1.0)
-        steps[point + steps > bounds.ub] *= -1
-        return value, (np.array([loss(near) for near in point + np.diag(steps)]) - value) / steps
-
-    options = {"ftol": TOLERANCE, "maxiter": MAX_ITERATIONS}
-    found = optimize.minimize(
-        with_gradient, start, jac=True, method="L-BFGS-B", bounds=bounds, options=options
-    )
-    # At this tolerance a search often ends in a failed line search, at the optimum.
-    found.success = found.nit < MAX_ITERATIONS
-    return found
-
-
-def _rough_search(
-    loss: Callable[[Floats], float], start: Floats, bounds: optimize.Bounds
-) -> optimize.OptimizeResult:
-    """Step over the kinks and jumps of a robust loss, and finish without a gradient."""
-    options = {"finite_diff_rel_step": COARSE_STEP}
-    near = optimize.minimize(
-        loss, start, jac="3-point", method="L-BFGS-B", bounds=bounds, options=options
-    )
-    options = {"maxiter": MAX_ITERATIONS * len(start)}
-    return optimize.minimize(loss, near.x, method="Nelder-Mead", bounds=bounds, options=options)
+    return Fit(model, y, found.point * scale, found.loss, found.converged, skip, filter), found
 
 
 def check_problem(y: ArrayLike, model: Model | None) -> tuple[Floats, Model]:
@@ -263,6 +232,7 @@ def check_problem(y: ArrayLike, model: Model | None) -> tuple[Floats, Model]:
     y, model = as_series(y), Dcrw() if model is None else model
     if not isinstance(model, Model):
         raise InputError(f"{model!r} is not a model. Give an instance, such as Dcrw().")
+    model.check_series(y)
     n_observed = np.count_nonzero(~np.isnan(y[:, 0]))
     if n_observed < 2 or n_observed <= len(parameters := model.parameters(y)):
         raise InputError(f"y has {n_observed} observed rows. Give more than there are parameters.")
@@ -279,7 +249,8 @@ def check_share(name: str, share: object) -> None:
         raise InputError(f"{name} is {share!r}. Give a share of the rows, from 0 to below 0.5.")
 
 
-def _warn_unless_converged(fit: Fit) -> Fit:
+def _fit(y: Floats, model: Model, loss: Loss, filter: FilterName) -> Fit:
+    fit, _ = minimise(y, model, loss, filter, np.zeros(len(y), dtype=bool))
     if not fit.converged:
         message = "The search for the parameters stopped early. Try other starting values."
         warnings.warn(message, ConvergenceWarning, stacklevel=3)

@@ -12,6 +12,7 @@ from movecleaner.tracks.arrays import Floats
 
 SMALLEST_VARIANCE = 1e-12
 MAD_TO_SD = 1.4826
+WRAP_DEG = 330.0  # Only a step across the antimeridian changes a longitude by more.
 
 
 class Parameter(NamedTuple):
@@ -50,6 +51,9 @@ class Model:
         """Return the system at `params`, which come in the order of `parameters`."""
         raise NotImplementedError(f"{type(self).__name__} must define system(params, y).")
 
+    def check_series(self, y: Floats) -> None:
+        """Raise `InputError` if the model cannot describe `y`."""
+
     def for_huber_filter(self) -> Self:
         """Return the model as the Huber and trimmed fits use it."""
         return self
@@ -79,9 +83,17 @@ class Dcrw(Model):
     phi_bounds: tuple[float, float] = (0.0, 1.0)
     nudge: float = 0.0
 
-    def parameters(self, y: Floats) -> dict[str, Parameter]:
+    def check_series(self, y: Floats) -> None:
         if y.shape[1] != 2:
             raise InputError(f"y has {y.shape[1]} columns, and Dcrw needs two: x and y.")
+        seen = y[~np.isnan(y[:, 0])]
+        if (np.abs(seen) <= (180, 90)).all() and (np.abs(np.diff(seen[:, 0])) > WRAP_DEG).any():
+            raise InputError(
+                "x jumps between about 180 and -180, as longitudes do at the antimeridian, and "
+                "the model would take that for movement. Give the longitudes as x % 360."
+            )
+
+    def parameters(self, y: Floats) -> dict[str, Parameter]:
         x_start, y_start = (Parameter(_step_variance(axis), SMALLEST_VARIANCE) for axis in y.T)
         phi = Parameter(sum(self.phi_bounds) / 2, *self.phi_bounds)
         return {"phi": phi, "q_x": x_start, "q_y": y_start, "r_x": x_start, "r_y": y_start}

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cache
 from numbers import Integral
 from typing import TYPE_CHECKING
 
@@ -22,6 +21,7 @@ from movecleaner.statespace.fits import (
 )
 from movecleaner.statespace.kalman import Filtered, run_filter
 from movecleaner.statespace.models import Model
+from movecleaner.statespace.search import Found
 from movecleaner.tracks.arrays import Floats, Mask
 from movecleaner.tracks.parallel import Progress
 
@@ -30,6 +30,9 @@ if TYPE_CHECKING:
 
 SMALLEST_PENALTY = 2.0
 MAX_PASSES = 50  # As published. Where the flags cycle, the result depends on this number.
+# A long series needs many more fits than a short one, but most differ from an earlier fit in
+# less than this share of the rows, and so end a few steps from it.
+NEAR_SHARE = 0.01
 
 
 @dataclass(frozen=True, eq=False)
@@ -142,15 +145,7 @@ def fit_roams(
     if target_share is not None:
         check_share("target_share", target_share)
 
-    @cache  # Every search has the same start, so the flags alone decide its result.
-    def search(packed_flags: bytes) -> tuple[Floats, float, bool]:
-        skip = np.unpackbits(np.frombuffer(packed_flags, np.uint8), count=len(series)).view(bool)
-        fit = minimise(series, model, likelihood_loss, skip=skip)
-        return fit.params, fit.objective, fit.converged
-
-    def fit_without(flagged: Mask) -> Fit:
-        return Fit(model, series, *search(np.packbits(flagged).tobytes()), flagged, "kalman")
-
+    fit_without = _Refitter(series, model)
     classical = fit_without(np.zeros(len(series), dtype=bool))
     penalties = _spread_penalties(classical, n_lambdas) if lambdas is None else _given(lambdas)
     fits = []
@@ -159,6 +154,25 @@ def fit_roams(
         if progress:
             progress(len(fits), len(penalties))
     return RoamsPath(_choose(fits, target_share), fits, classical)
+
+
+class _Refitter:
+    """Fits a series without some rows, and remembers each fit."""
+
+    def __init__(self, y: Floats, model: Model) -> None:
+        self.y, self.model = y, model
+        self.results: list[tuple[Fit, Found]] = []
+
+    def __call__(self, flagged: Mask) -> Fit:
+        differences = [np.count_nonzero(fit.flagged != flagged) for fit, _ in self.results]
+        near = None
+        if differences and (fewest := min(differences)) <= NEAR_SHARE * len(flagged):
+            fit, near = self.results[differences.index(fewest)]
+            if fewest == 0:
+                return fit
+        fit, found = minimise(self.y, self.model, likelihood_loss, "kalman", flagged, near)
+        self.results.append((fit, found))
+        return fit
 
 
 def _spread_penalties(classical: Fit, n_lambdas: int) -> list[float]:

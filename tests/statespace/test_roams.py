@@ -107,6 +107,7 @@ def test_the_series_may_start_with_a_gap_or_have_no_adjacent_rows():
         (simulate(5), {}, "5 observed rows"),
         (np.full((20, 2), np.nan), {}, "0 observed rows"),
         (np.ones((20, 3)), {}, "needs two"),
+        ([[179.8, 52], [179.9, 52], [-179.9, 52]] * 5, {}, "antimeridian"),
         (np.ones((20, 2)), {}, "nothing to flag"),
         (simulate(40) * 1e5, {"n_lambdas": 2}, "depends on the unit"),
         (simulate(40), {"model": Dcrw}, "not a model"),
@@ -118,3 +119,11 @@ def test_the_series_may_start_with_a_gap_or_have_no_adjacent_rows():
 def test_bad_input_is_named(y, options, message):
     with pytest.raises(InputError, match=message):
         fit_roams(y, **options)
+
+
+def test_refits_that_start_nearby_end_where_a_fresh_fit_does():
+    y = simulate(1000)
+    y[25::50] += np.random.default_rng(1).normal(0, 1, (20, 2))
+    for fit in fit_roams(y, lambdas=[2.5, 2.7, 2.9]).fits:
+        fresh = fit_classical(np.where(fit.flagged[:, None], np.nan, y))
+        np.testing.assert_allclose(fit.params, fresh.params, rtol=0.001)
