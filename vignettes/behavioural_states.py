@@ -35,12 +35,14 @@ print(storks.groupby(storks.move.track_id)["state"].value_counts(normalize=True)
 # %% [markdown]
 # ## Does the time of day matter?
 #
-# Any column can drive the switches between states. A cyclic smooth lets the data choose the shape
-# of the day, and how wiggly it is. The lower AIC is the better model.
+# Any column can drive the switches between states. Two states, on the ground and in flight, are
+# enough for this question. A cyclic smooth lets the data choose the shape of the day, and how
+# wiggly it is. The lower AIC is the better model.
 
 # %%
-daily = storks.move.fit_hmm(3, transition='~ s(hour, bs="cc", k=6, period=24)')
-print(f"AIC without the hour: {model.aic_:.0f}; with it: {daily.aic_:.0f}")
+plain = storks.move.fit_hmm(2)
+daily = storks.move.fit_hmm(2, transition='~ s(hour, bs="cc", k=6, period=24)')
+print(f"AIC without the hour: {plain.aic_:.0f}; with it: {daily.aic_:.0f}")
 daily.plot_effect("hour")
 
 # %% [markdown]
@@ -54,9 +56,9 @@ print(found[found["parameter"] == "stationary"].round(2).to_string(index=False))
 # %% [markdown]
 # ## Does the model fit?
 #
-# If it does, the pseudo-residuals have a mean near 0, a deviation near 1, and little correlation
-# from one step to the next.
+# Back to the three states. If they fit, the pseudo-residuals have a mean near 0, a deviation near
+# 1, and little correlation from one step to the next.
 
 # %%
-residuals = daily.pseudo_residuals()
+residuals = model.pseudo_residuals()
 print(residuals.agg(["mean", "std", "autocorr"]).round(2))

@@ -12,7 +12,7 @@ from formulaic.transforms import TRANSFORMS
 from pandas.api.types import is_bool_dtype, is_numeric_dtype
 from scipy import sparse
 
-from movecleaner.behaviour.smooths import RandomEffect, make_smooth
+from movecleaner.behaviour.smooths import make_smooth
 from movecleaner.errors import InputError
 from movecleaner.tracks.arrays import Floats
 from movecleaner.tracks.columns import describe_columns
@@ -33,7 +33,7 @@ TOKEN = re.compile(
     re.VERBOSE,
 )
 REDUNDANT = 1e-9  # A column of which less than this share is new repeats the earlier ones.
-MAX_COLUMNS = 1000  # Usually a column of numbers that was read as text.
+MAX_LEVELS = 200  # More usually means a column of numbers that was read as text.
 
 
 def covariates_of(formula: str, table: pd.DataFrame) -> list[str]:
@@ -90,35 +90,23 @@ class Design:
             for name in self.covariates
             if is_bool_dtype(table[name]) or not is_numeric_dtype(table[name])
         }
-        self.needed: list[str] = []
-        table = self._typed(table)
         ordinary, smooths = _split_terms(formula)
-        self.smooths = [make_smooth(text, table) for text in smooths]
-        self.penalties = [penalty for smooth in self.smooths for penalty in smooth.penalties]
-
+        groups = []
+        self.needed: list[str] = []
         for term in [*map(_term_text, ordinary), *smooths]:
-            self.needed += covariates_of(term, table)
-        groups = [smooth.factor for smooth in self.smooths if isinstance(smooth, RandomEffect)]
-        for name in groups:
-            self.needed.remove(name)
+            named = covariates_of(term, table)
+            if named and "bs='re'" in term:  # Its factor comes first.
+                groups.append(named.pop(0))
+            self.needed += named
         coded = re.findall(r"\b(?:factor|C)\(\s*`?([^`,)]+)", formula)
         self.factors = {*self.levels, *groups, *map(str.strip, coded)}
+        for name in self.factors.intersection(self.needed):
+            _check_levels(formula, name, table[name])
 
-        columns = self._evaluate(ordinary, table)
-        self.ordinary = columns.model_spec
-        names = [*columns.columns, *(name for s in self.smooths for name in s.free_names)]
-        fixed, _ = self._columns(table)
-        self.kept = _independent_columns(fixed)
-        if repeated := sorted(set(range(columns.shape[1])) - set(self.kept)):
-            raise InputError(
-                f"In the formula {formula!r}, {names[repeated[0]]} is constant or repeats other "
-                "terms, so its effect cannot be estimated. Take it out."
-            )
-        if not self.kept:
-            raise InputError(f"The formula {formula!r} needs an intercept, or an ordinary term.")
-        self.names = [names[i] for i in self.kept]
-        triangle = np.linalg.qr(fixed[:, self.kept], mode="r") / np.sqrt(len(table))
-        self.to_named = np.linalg.inv(triangle * np.sign(np.diag(triangle))[:, None])
+        table = self._typed(table)
+        self.smooths = [make_smooth(text, table) for text in smooths]
+        self.penalties = [penalty for smooth in self.smooths for penalty in smooth.penalties]
+        self._choose_fixed_columns(ordinary, table)
         self.size = len(self.names) + sum(penalty.size for penalty in self.penalties)
 
     def matrix(self, table: pd.DataFrame) -> Matrix:
@@ -130,6 +118,26 @@ class Design:
         if not penalised:
             return np.asfortranarray(fixed)
         return sparse.hstack([sparse.csr_array(fixed), *penalised], format="csr")
+
+    def _choose_fixed_columns(self, ordinary: SimpleFormula, table: pd.DataFrame) -> None:
+        """Drop the smooths' free columns that other terms cover, and whiten the rest."""
+        columns = self._evaluate(ordinary, table)
+        self.ordinary = columns.model_spec
+        names = [*columns.columns, *(name for s in self.smooths for name in s.free_names)]
+        fixed, _ = self._columns(table)
+        self.kept = _independent_columns(fixed)
+        if repeated := sorted(set(range(columns.shape[1])) - set(self.kept)):
+            raise InputError(
+                f"In the formula {self.formula!r}, {names[repeated[0]]} is constant or repeats "
+                "other terms, so its effect cannot be estimated. Take it out."
+            )
+        if not self.kept:
+            raise InputError(
+                f"The formula {self.formula!r} needs an intercept, or an ordinary term."
+            )
+        self.names = [names[i] for i in self.kept]
+        triangle = np.linalg.qr(fixed[:, self.kept], mode="r") / np.sqrt(len(table))
+        self.to_named = np.linalg.inv(triangle * np.sign(np.diag(triangle))[:, None])
 
     def _typed(self, table: pd.DataFrame) -> pd.DataFrame:
         """Return the covariates, as floats or as categories with the fitted levels first."""
@@ -159,12 +167,6 @@ class Design:
         return np.hstack([ordinary, *(free for free, _ in parts)]), [rest for _, rest in parts]
 
     def _evaluate(self, terms: Any, table: pd.DataFrame) -> Any:
-        for name, levels in self.levels.items():
-            if name in self.needed and len(levels) > MAX_COLUMNS:
-                raise InputError(
-                    f"In {self.formula!r}, {name!r} holds {len(levels):,} different labels, such "
-                    f"as {levels[0]!r}. If they are numbers, convert them with pd.to_numeric."
-                )
         try:
             with warnings.catch_warnings(), np.errstate(all="ignore"):
                 warnings.simplefilter("error", DataMismatchWarning)
@@ -180,6 +182,17 @@ def _levels(name: str, values: pd.Series) -> list[str]:
     if values.dtype.kind in "mM":
         raise InputError(f"The covariate {name!r} holds times. Use a number, such as the hour.")
     return [str(level) for level in pd.Categorical(values).remove_unused_categories().categories]
+
+
+def _check_levels(formula: str, name: str, values: pd.Series) -> None:
+    if (n_levels := values.nunique()) < 2:
+        raise InputError(f"In the formula {formula!r}, {name!r} has only one level. Take it out.")
+    if n_levels > MAX_LEVELS:
+        raise InputError(
+            f"In the formula {formula!r}, {name!r} has {n_levels:,} levels, such as "
+            f"{str(values.iloc[0])!r}, and the limit is {MAX_LEVELS}. If they are numbers, convert "
+            f'them with pd.to_numeric. If they are groups, use s({name}, bs="re").'
+        )
 
 
 def _split_terms(formula: str) -> tuple[SimpleFormula, list[str]]:

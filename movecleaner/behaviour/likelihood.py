@@ -122,7 +122,7 @@ def transition_matrices(log_odds: Floats, n_states: int) -> Floats:
 
 def stationary(moves: Floats) -> tuple[Floats, Floats]:
     """Return the stationary probabilities [row, state], and the matrices whose sums they are."""
-    inverse: Floats = np.linalg.inv(1.0 - moves.transpose(2, 0, 1) + np.eye(len(moves)))
+    inverse = np.linalg.inv(np.eye(len(moves)) - moves.transpose(2, 0, 1) + 1).astype(float)
     return inverse.sum(axis=1).clip(np.finfo(float).eps), inverse
 
 

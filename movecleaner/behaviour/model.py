@@ -225,6 +225,8 @@ class HiddenMarkovModel(BaseEstimator):
         if covariates is not None:
             table = covariates
             if not isinstance(table, pd.DataFrame):
+                if names := self._covariates(sequences.table):
+                    raise InputError(f"simulate needs a table with the columns {names}.")
                 table = pd.DataFrame(index=range(table))
             track = sequences.table.columns[0]
             sequences = arrange(
@@ -234,9 +236,8 @@ class HiddenMarkovModel(BaseEstimator):
         rng, n_rows = np.random.default_rng(random_state), len(sequences.table)
         chain = likelihood.chain(self.vector_)
         states = recursions.draw_states(rng.random(n_rows), *chain, sequences.bounds)
-        designs = [predictor.design for predictor in self.structure_.predictors.values()]
-        given = [sequences.table.columns[0], *(name for d in designs for name in d.covariates)]
-        drawn = sequences.table[list(dict.fromkeys(given))].assign(state=states + 1)
+        given = sequences.table.drop(columns=list(self.structure_.families), errors="ignore")
+        drawn = given.assign(state=states + 1)
         for variable, family in self.structure_.families.items():
             parameters = [
                 values[states, np.arange(n_rows) % values.shape[1]]
@@ -291,6 +292,8 @@ class HiddenMarkovModel(BaseEstimator):
     def _arrange(
         self, table: pd.DataFrame, families: Mapping[str, Family], fitting: bool
     ) -> Sequences:
+        if not isinstance(table, pd.DataFrame):
+            raise InputError(f"The model takes a DataFrame, and this is a {type(table).__name__}.")
         return arrange(table, self.track, families, self._covariates(table))
 
     def _structure(self, families: dict[str, Family], table: pd.DataFrame) -> Structure:

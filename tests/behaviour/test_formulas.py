@@ -148,6 +148,7 @@ def test_awkward_column_names_work(table):
         ("x ~ z", "one-sided"),
         ("~ x + (1 | ID)", "cannot be read"),
         ("~ s(x", "cannot be read"),
+        ("~ factor(x)", "'x' has 300 levels"),
         ("~ 0", "needs an intercept"),
     ],
 )
