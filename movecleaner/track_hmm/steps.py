@@ -27,7 +27,7 @@ DAY = pd.Timedelta(days=1)
 
 
 class RegularSteps(NamedTuple):
-    """A row for each animal and slot, and for each of the user's rows, its slot or -1."""
+    """A row for each animal and slot. `bounds`, `rows` and `own` are those of `Sequences`."""
 
     table: pd.DataFrame  # animal, time, lon, lat, step, angle
     sources: Ints  # For each slot, the user's row that holds its covariates, or -1.
@@ -53,18 +53,17 @@ def regular_steps(table: gpd.GeoDataFrame, study: Study, interval: pd.Timedelta)
     codes, names = track_codes(columns.track_ids(table))
     times = columns.utc_times(table).array
     usable = np.concatenate([np.empty(0, dtype=int), *study.rows])
+    ids = pd.Categorical.from_codes(codes[usable], names)
     fixes = gpd.GeoDataFrame(
-        {"track_id": codes[usable], "timestamp": times[usable], "row": usable},
+        {"track_id": ids, "timestamp": times[usable], "row": usable},
         geometry=gpd.points_from_xy(study.lon[usable], study.lat[usable], crs=4326),
     )
     grid = regularize(fixes, interval, keep="nearest")
     gap = grid["is_gap"].to_numpy()
     run = np.cumsum(~gap)
     grid = grid[~gap | (np.bincount(run)[run] <= LONG_GAP_SLOTS)]
-    animal, sources = (
-        grid["track_id"].to_numpy(int),
-        grid["row"].fillna(-1).to_numpy(int, copy=True),
-    )
+    animal = grid["track_id"].cat.codes.to_numpy(int)
+    sources = grid["row"].fillna(-1).to_numpy(int, copy=True)
     filled = sources >= 0
 
     measured = steps(fixes.set_index("row").loc[sources[filled]]).reindex(sources)

@@ -45,6 +45,13 @@ def test_order_crs_and_index_change_nothing(model, birds):
     assert other.equals(before)
 
 
+def test_many_numbered_animals_keep_their_own_states(birds):
+    flock = birds.assign(track_id=birds.index // 75)
+    model = flock.move.fit_hmm(2, '~ s(ID, bs="re")')
+    leaving = flock.index % 75 < 74
+    assert agreement(model.predict()[leaving], flock[leaving]) == 1
+
+
 def test_an_irregular_track_is_regularised_and_says_at_which_step(birds):
     rng = np.random.default_rng(0)
     late = pd.to_timedelta(rng.integers(0, 40, len(birds)), unit="s")
