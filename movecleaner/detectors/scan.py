@@ -10,7 +10,7 @@ from movecleaner.detectors.surfaces import (
     step_turn_surprise,
     wrapped,
 )
-from movecleaner.tracks.arrays import Floats
+from movecleaner.tracks.arrays import Floats, Ints
 from movecleaner.tracks.geodesy import distance_m, turn_rad
 from movecleaner.tracks.kernel import kernel
 
@@ -58,3 +58,26 @@ def scan(
                 # Held to the history of a rest, a whole flight would go with its rejected take-off.
                 before, skipped = -1, skipped + 1
     return surprises, excesses
+
+
+@kernel
+def median_scans(excesses: Floats) -> Ints:
+    """Return which scan (row) gives each fix (column) its lower median. NaN is left out.
+
+    Of two scans, that is the one with the higher probability.
+    """
+    n_scans, n_fixes = excesses.shape
+    chosen, order = np.zeros(n_fixes, np.int64), np.zeros(n_scans, np.int64)
+    for fix in range(n_fixes):
+        count = 0
+        for new in range(n_scans):
+            if np.isnan(excesses[new, fix]):
+                continue
+            place = count
+            while place and excesses[order[place - 1], fix] > excesses[new, fix]:
+                order[place] = order[place - 1]
+                place -= 1
+            order[place] = new
+            count += 1
+        chosen[fix] = order[(count - 1) // 2] if count else 0
+    return chosen

@@ -9,7 +9,7 @@ import numpy as np
 
 from movecleaner.detectors.base import Detection, Detector, check_choice, check_count, check_number
 from movecleaner.detectors.best_path import gross_errors, without_gross_errors
-from movecleaner.detectors.scan import scan
+from movecleaner.detectors.scan import median_scans, scan
 from movecleaner.detectors.surfaces import fit_surfaces, fix_surprises, speed_surprises
 from movecleaner.errors import TrackWarning
 from movecleaner.tracks.arrays import Floats, Ints
@@ -112,16 +112,13 @@ class Sequential(Detector):
 
     def detect(self, track: Track) -> Detection:
         limits = -math.log(self.first_step_threshold_), -math.log(self.threshold_)
-        scans = [
-            scan(self.surfaces_, track.xyz, track.time_s, start, *limits, int(self.max_skip))
-            for start in self._anchors(track).tolist()
-        ]
-        surprises, excesses = (np.stack(part, axis=1) for part in zip(*scans, strict=True))
-        # An anchor's NaN sorts last. The lower median of two scans is the higher probability.
-        middle = np.maximum(len(scans) - np.isnan(excesses).sum(axis=1) - 1, 0) // 2
-        fixes = np.arange(len(track))
-        counted = np.argsort(excesses, axis=1, kind="stable")[fixes, middle]
-        surprise, excess = surprises[fixes, counted], excesses[fixes, counted]
+        anchors, max_skip = self._anchors(track).tolist(), int(self.max_skip)
+        surprises, excesses = np.empty((2, len(anchors), len(track)))
+        for row, start in enumerate(anchors):
+            scanned = scan(self.surfaces_, track.xyz, track.time_s, start, *limits, max_skip)
+            surprises[row], excesses[row] = scanned
+        counted = median_scans(excesses), np.arange(len(track))
+        surprise, excess = surprises[counted], excesses[counted]
         flag = excess > 0
         if flag.mean() > self.anchor_corruption_threshold:
             warnings.warn(
