@@ -5,6 +5,7 @@ python benchmarks/reading.py [MOVEBANK_CSV]
 The file, by default the example study, is repeated until it has a million rows.
 """
 
+import gc
 import gzip
 import sys
 import tempfile
@@ -43,6 +44,7 @@ def main() -> int:
         write_tiled(source, path)
         for _ in range(3):
             for name, reader in readers.items():
+                gc.collect()  # Neither pays for the other's garbage.
                 start_s = time.process_time()
                 reader(path)
                 best_s[name] = min(best_s[name], time.process_time() - start_s)

@@ -181,8 +181,8 @@ def _with_track(table: pd.DataFrame, file_name: str, options: Options) -> pd.Dat
         spellings = {
             name: unicodedata.normalize("NFC", name) for name in table[track].dropna().unique()
         }
-        if len(set(spellings.values())) < len(spellings):
-            table[track] = table[track].replace(spellings)
+        if respelled := {old: new for old, new in spellings.items() if old != new}:
+            table[track] = table[track].replace(respelled)
     table.attrs[CHOSEN["track"]] = track
     return table
 
@@ -208,6 +208,9 @@ def _join(tables: list[gpd.GeoDataFrame]) -> gpd.GeoDataFrame:
     crs = tables[0].crs if all(table.crs == tables[0].crs for table in tables) else CRS(4326)
     tables = [table.to_crs(crs) for table in tables]
     tables = [t if t.geometry.name == "geometry" else t.rename_geometry("geometry") for t in tables]
-    joined = pd.concat(tables, ignore_index=True)
+    names = list(dict.fromkeys(name for table in tables for name in table))
+    # A column that one file leaves blank must not decide the type of the others' values.
+    filled = [t.loc[:, t.notna().any() | (t.columns == "geometry")] for t in tables]
+    joined = pd.concat(filled, ignore_index=True).reindex(columns=names)
     joined.attrs = attrs
     return joined

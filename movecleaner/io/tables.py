@@ -17,7 +17,7 @@ import pyarrow.csv
 from python_calamine import CalamineError
 
 from movecleaner.errors import InputError
-from movecleaner.io.cells import TEXT, trimmed
+from movecleaner.io.cells import MISSING, TEXT, trimmed
 from movecleaner.io.files import WORKBOOKS, PathLike, list_files, unpacked
 from movecleaner.io.header import (
     TITLE_ROWS,
@@ -32,6 +32,7 @@ from movecleaner.tracks.columns import ALIASES, named
 
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # In order of trust: nearly any bytes pass for the last.
 LINE = re.compile(rb"([^\r\n]*)(?:\r\n|\r|\n|$)")
+FOOTER = re.compile(r"(grand )?(total|sum|mean|average)s?\b|\W+$", re.IGNORECASE)
 UNREAD_ROW = "unread_row"
 
 
@@ -102,19 +103,16 @@ def _read_delimited(raw: bytes, expected: Sequence[Hashable]) -> pd.DataFrame:
         data = data[:start] + re.sub(rf'(?<=[{separator}]) +(?="[^"])'.encode(), b"", data[start:])
     width = max(len(header), median_low([len(row) for row in below if any(row)] or [0]))
     if width > reach(header):
-        header = _widen(header, below)
+        header = _widen(header, [row for row in below if any(row)])
     header += [""] * (width - len(header))
     return _tidy(header, _split(data, start, separator, width), UNREAD_ROW)
 
 
 def _widen(header: list[str], rows: Rows) -> list[str]:
     """Return the header for rows that have more cells than it has names."""
-    extra = median_low([reach(row) for row in rows if any(row)] or [0]) - reach(header)
-    if (
-        extra == 1
-        and all(row[0].isdigit() for row in rows)
-        and len({r[0] for r in rows}) == len(rows)
-    ):
+    extra = median_low([reach(row) for row in rows] or [0]) - reach(header)
+    is_numbered = len({row[0] for row in rows if row[0].isdigit()}) == len(rows)
+    if extra == 1 and is_numbered:
         return ["", *header]  # R's write.table numbers the rows, and gives that column no name.
     if extra > 1 and not any(re.fullmatch(r"-?\d+[.,]\d+", cell) for row in rows for cell in row):
         raise InputError(
@@ -205,4 +203,15 @@ def _tidy(header: Sequence[str], columns: list[pa.Array], *more: str) -> pd.Data
     )
     if not pc.all(keep).as_py():
         table = table.filter(keep)
-    return table.to_pandas(types_mapper=lambda _: TEXT)
+    return _without_notes(table.to_pandas(types_mapper=lambda _: TEXT))
+
+
+def _without_notes(table: pd.DataFrame) -> pd.DataFrame:
+    """Drop a row of units above the fixes, and a total or a rule below them."""
+    lats = named(table, *ALIASES["lat"], *ALIASES["y"])
+    if not lats or len(table) < 2:
+        return table
+    first, last = table.iloc[0], " ".join(table.iloc[-1]).strip()
+    units = first[lats[0]] not in MISSING and not any(re.match(r"-?\d", cell) for cell in first)
+    footer = bool(FOOTER.match(last)) and not re.search(r"\d[:/-]\d", last)
+    return table.iloc[int(units) : len(table) - footer].reset_index(drop=True)

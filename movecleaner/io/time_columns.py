@@ -2,14 +2,13 @@
 
 import re
 from collections.abc import Hashable, Iterator, Sequence
-from contextlib import suppress
 from typing import NamedTuple
 
 import pandas as pd
 
 from movecleaner.errors import InputError
 from movecleaner.io.cells import SAMPLE_CELLS, as_text, sample
-from movecleaner.io.times import parse_times, read_clock
+from movecleaner.io.times import parse_times, read_clock, rough_times
 from movecleaner.tracks.columns import ALIASES, describe_columns, named, plain_name
 
 DATE_PARTS, CLOCK_PARTS = ("year", "month", "day"), ("hour", "minute", "second")
@@ -72,7 +71,7 @@ def find_time(table: pd.DataFrame, tz: str) -> TimeSource:
     # A spreadsheet drops the seconds of a date with a time, but not those of a time alone.
     rows = table.iloc[:: len(table) // SAMPLE_CELLS + 1]
     for other in (source for source in sources if source != best):
-        rough, fine = _any_times(*best.cells(rows)), _any_times(*other.cells(rows))
+        rough, fine = rough_times(*best.cells(rows)), rough_times(*other.cells(rows))
         if (fine.dt.second > 0).any() and (fine.dt.floor("min") == rough)[rough.notna()].all():
             return other
     return best
@@ -139,21 +138,10 @@ def _kind(values: pd.Series) -> str | None:
     cells = sample(values)
     if cells.empty:
         return None
-    times = _any_times(cells).dropna()
+    times = rough_times(cells).dropna()
     times = times[times.dt.year > 1904]  # A spreadsheet may give a clock the date of its day 0.
     clock_s = pd.Series(read_clock(cells)[0]).dropna()
     if len(times) <= len(clock_s) / 2:
         return "clock" if len(clock_s) else None
     is_midnight = clock_s == 0 if len(clock_s) else times == times.dt.normalize()
     return "date" if is_midnight.all() else "both"
-
-
-def _any_times(date: pd.Series, clock: pd.Series | None = None) -> pd.Series:
-    """Return times for a first look, before the order of day and month is settled."""
-    times = pd.Series(pd.NaT, index=date.index, dtype="datetime64[us, UTC]")
-    for dayfirst in (True, False):
-        with suppress(InputError):
-            times = times.fillna(parse_times(date, clock, dayfirst=dayfirst))
-        if not times.hasnans:
-            break
-    return times

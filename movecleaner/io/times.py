@@ -1,6 +1,9 @@
 """Read dates and times in the usual spellings."""
 
 import re
+from collections.abc import Callable
+from functools import partial
+from typing import TypeAlias
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 import numpy as np
@@ -10,7 +13,9 @@ import pyarrow.compute as pc
 
 from movecleaner.errors import InputError
 from movecleaner.io.cells import as_text, to_numbers, try_cast
-from movecleaner.tracks.arrays import Floats
+from movecleaner.tracks.arrays import Floats, Ints, Mask
+
+DateReader: TypeAlias = Callable[[pd.Series, Ints], Floats]
 
 CLOCK = (
     r"(?i)(?:^|T|[^\d:])(?P<hour>[01]?\d|2[0-4]):(?P<minute>[0-5]?\d)"
@@ -25,7 +30,7 @@ WEEKDAY = r"\b(mon|tue|wed|thu|fri|sat|sun)[a-z]*"
 PLAIN_DATES = ("%Y %m %d", "%d %b %Y", "%b %d %Y", "%Y %b %d", "%d %b %y", "%b %d %y")
 DAY_FIRST, MONTH_FIRST = ("%d %m %Y", "%d %m %y"), ("%m %d %Y", "%m %d %y")
 # A few garbled dates may suit the other order without casting doubt on the column.
-GARBLED_SHARE = 0.1
+GARBLED_ROWS, GARBLED_SHARE = 3, 0.1
 
 DAY_S = 86_400
 EXCEL_DAYS_AT_1970 = 25_569
@@ -73,6 +78,21 @@ def parse_times(
     [Timestamp('2024-04-03 14:05:00+0000', tz='UTC'),
      Timestamp('2024-04-13 09:00:00+0000', tz='UTC'), NaT]
     """
+    return _parse(values, clock, partial(_date_seconds, dayfirst=dayfirst), tz)
+
+
+def rough_times(values: pd.Series, clock: pd.Series | None = None) -> pd.Series:
+    """Return times for a first look, with day and month in whichever order fits."""
+
+    def any_order(dates: pd.Series, _: Ints) -> Floats:
+        return _try(dates.astype(object).map(_words), PLAIN_DATES + DAY_FIRST + MONTH_FIRST)
+
+    return _parse(values, clock, any_order, "UTC")
+
+
+def _parse(
+    values: pd.Series, clock: pd.Series | None, read_dates: DateReader, tz: str
+) -> pd.Series:
     if clock is None and values.dtype.kind == "M":
         return _in_utc(values, tz)
     text = as_text(values)
@@ -81,7 +101,7 @@ def parse_times(
         for kind in (pa.timestamp("us"), pa.timestamp("us", "UTC")):  # ISO 8601 throughout.
             if (times := try_cast(cells, kind)) is not None:
                 return _in_utc(times.to_pandas().set_axis(values.index), tz)
-    day_s, clock_s, offset_s = _read_parts(text, dayfirst)
+    day_s, clock_s, offset_s = _read_parts(text, read_dates)
     if clock is not None:
         day_s = day_s // DAY_S * DAY_S
         clock_s, offset_s = read_clock(clock)
@@ -109,7 +129,7 @@ def _in_utc(times: pd.Series, tz: str) -> pd.Series:
     return times.dt.tz_convert("UTC").dt.as_unit("us")
 
 
-def _read_parts(text: pd.Series, dayfirst: bool | None) -> tuple[Floats, Floats, Floats]:
+def _read_parts(text: pd.Series, read_dates: DateReader) -> tuple[Floats, Floats, Floats]:
     """Return the seconds from 1970 to the date, from then to the time, and from UTC to the zone."""
     text = _with_colons(text)
     clock_s, offset_s = _clock_seconds(text)
@@ -123,11 +143,11 @@ def _read_parts(text: pd.Series, dayfirst: bool | None) -> tuple[Floats, Floats,
     offset_s = np.where(np.isfinite(day_s)[codes], 0, offset_s)  # Unix time is in UTC.
     day_s = np.where(_within(numbers, EXCEL_DAYS), (numbers - EXCEL_DAYS_AT_1970) * DAY_S, day_s)
     if (spelled := np.isnan(day_s)).any():
-        day_s[spelled] = _date_seconds(distinct[spelled], np.bincount(codes)[spelled], dayfirst)
+        day_s[spelled] = read_dates(distinct[spelled], np.bincount(codes)[spelled])
     return day_s[codes], np.nan_to_num(clock_s), offset_s
 
 
-def _within(numbers: Floats, bounds: tuple[float, float]) -> np.ndarray:
+def _within(numbers: Floats, bounds: tuple[float, float]) -> Mask:
     return (numbers >= bounds[0]) & (numbers < bounds[1])
 
 
@@ -160,18 +180,18 @@ def _clock_seconds(text: pd.Series) -> tuple[Floats, Floats]:
     return 3600 * hour + 60 * minute + np.nan_to_num(second), offset_s
 
 
-def _date_seconds(dates: pd.Series, counts: np.ndarray, dayfirst: bool | None) -> Floats:
+def _date_seconds(dates: pd.Series, counts: Ints, dayfirst: bool | None) -> Floats:
     """Return the seconds from 1970 to each of some distinct dates, which fill `counts` rows."""
-    words = pd.Series([_words(date) for date in dates], dtype=object)
+    words = dates.astype(object).map(_words)
     plain, by_day, by_month = (
         _try(words, forms) for forms in (PLAIN_DATES, DAY_FIRST, MONTH_FIRST)
     )
     by_day, by_month = (np.where(np.isnan(plain), s, np.nan) for s in (by_day, by_month))
+    is_day_first = _is_day_first(dates, counts, by_day, by_month, dayfirst)
+    ordered, swapped = (by_day, by_month) if is_day_first else (by_month, by_day)
     if dayfirst is None:
-        dayfirst = _is_day_first(dates, counts, by_day, by_month)
-        _refuse_year_first(dates, words, counts, by_day if dayfirst else by_month)
-    ordered = by_day if dayfirst else by_month
-    _refuse_half_converted(dates, plain, ordered, by_month if dayfirst else by_day)
+        _refuse_year_first(dates, words, counts, ordered)
+    _refuse_half_converted(dates, plain, ordered, swapped)
     return np.where(np.isnan(plain), ordered, plain)
 
 
@@ -195,20 +215,29 @@ def _try(words: pd.Series, forms: tuple[str, ...]) -> Floats:
     return seconds
 
 
-def _is_day_first(dates: pd.Series, counts: np.ndarray, by_day: Floats, by_month: Floats) -> bool:
-    only_day, only_month = (
-        np.isfinite(one) & np.isnan(other)
-        for one, other in ((by_day, by_month), (by_month, by_day))
-    )
-    either = np.abs(by_day - by_month) > 0
+def _is_day_first(
+    dates: pd.Series, counts: Ints, by_day: Floats, by_month: Floats, given: bool | None
+) -> bool:
+    only_day = np.isfinite(by_day) & np.isnan(by_month)
+    only_month = np.isfinite(by_month) & np.isnan(by_day)
     for_day, for_month = counts[only_day].sum(), counts[only_month].sum()
-    if min(for_day, for_month) > GARBLED_SHARE * max(for_day, for_month):
+    if given is not None:
+        agree, differ = (only_day, only_month) if given else (only_month, only_day)
+        if not agree.any() and counts[differ].sum() > min(
+            GARBLED_ROWS, GARBLED_SHARE * counts.sum()
+        ):
+            raise InputError(
+                f"dayfirst is {given}, but dates such as {dates[differ].iloc[0]!r} have the "
+                f"{'month' if given else 'day'} first. Leave the option out."
+            )
+        return given
+    if min(for_day, for_month) > min(GARBLED_ROWS, GARBLED_SHARE * max(for_day, for_month)):
         raise InputError(
             f"The dates have the day first in {dates[only_day].iloc[0]!r}, but the month first in "
-            f"{dates[only_month].iloc[0]!r}. Write them all in one way. To read only one kind: "
-            + DAYFIRST_OPTION
+            f"{dates[only_month].iloc[0]!r}. Write them all in one way, or say which kind to "
+            f"read. {DAYFIRST_OPTION}"
         )
-    if either.any() and not for_day + for_month:
+    if (either := np.abs(by_day - by_month) > 0).any() and not for_day + for_month:
         raise InputError(
             f"No date shows whether {dates[either].iloc[0]!r} has the day or the month first. "
             + DAYFIRST_OPTION
@@ -216,9 +245,7 @@ def _is_day_first(dates: pd.Series, counts: np.ndarray, by_day: Floats, by_month
     return bool(for_day > for_month)
 
 
-def _refuse_year_first(
-    dates: pd.Series, words: pd.Series, counts: np.ndarray, read: Floats
-) -> None:
+def _refuse_year_first(dates: pd.Series, words: pd.Series, counts: Ints, read: Floats) -> None:
     """Raise if 24/05/01, 24/05/02, 24/05/03 would be taken for one day in each of three years."""
     other = _try(words, ("%y %m %d",))
     both = np.isfinite(other) & np.isfinite(read)
@@ -226,7 +253,7 @@ def _refuse_year_first(
     if as_many and both.any() and np.ptp(other[both]) < np.ptp(read[both]):
         raise InputError(
             f"Dates such as {dates[both].iloc[0]!r} seem to start with the year. If so, write it "
-            "with four digits. If it comes last: " + DAYFIRST_OPTION
+            f"with four digits. If not, say which order they have. {DAYFIRST_OPTION}"
         )
 
 

@@ -17,6 +17,7 @@ CAUSES = {
     TimeFault.unset: "from a clock that was not yet set",
     TimeFault.rollover: "1,024 weeks from the rest, as after a GPS week rollover",
 }
+MAX_STRAYS = 10  # More fixes than this after a long silence are a tag that woke up.
 
 # Nine in ten fixes of a tag on the ground fall this close to it.
 STILL_GPS_M, STILL_ARGOS_M, STILL_SHARE = 50.0, 3000.0, 0.9
@@ -66,7 +67,9 @@ def _doubts_on_times(track: Track) -> list[str]:
     if track.time_s[-1] - track.time_s[0] > clock.SILENCE_DAYS * DAY_S:
         cut = int(track.lags_s.argmax())
         few = min(cut + 1, len(track) - cut - 1)
-        if track.lags_s[cut] > clock.SILENCE_DAYS * DAY_S and few < clock.STRAY_SHARE * len(track):
+        if track.lags_s[cut] > clock.SILENCE_DAYS * DAY_S and few <= min(
+            MAX_STRAYS, clock.STRAY_SHARE * len(track)
+        ):
             return [
                 f"{_fixes(few)} cut off from the rest by a gap from {_date(track, cut)} to "
                 f"{_date(track, cut + 1)}. Check the dates."
