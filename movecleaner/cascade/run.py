@@ -19,9 +19,10 @@ from movecleaner.cascade.provenance import provenance_json
 from movecleaner.cascade.result import verdict_table
 from movecleaner.detectors.base import Detector, run_detector
 from movecleaner.errors import InputError, TrackWarning
+from movecleaner.tracks.columns import track_ids
 from movecleaner.tracks.parallel import Progress, map_tracks
 from movecleaner.tracks.positions import check_points
-from movecleaner.tracks.study import Study, row_values, split_tracks
+from movecleaner.tracks.study import Study, row_values, split_tracks, track_codes
 from movecleaner.tracks.tag_remarks import tag_remarks
 from movecleaner.tracks.track import Track
 from movecleaner.tracks.verdicts import OVERRIDES, PROVENANCE, Status, verdict_columns
@@ -60,7 +61,7 @@ def judge_table(
         keep, manual = match_overrides(table, overrides)
     study = split_tracks(table, state=_states(table, state), set_aside=set_aside, vouched=keep)
     if study.tracks:
-        detector.check_tracks([track.id for track in study.tracks])
+        detector.check_tracks(track_codes(track_ids(table))[1])
     study = study.without(manual, Status.outlier)
 
     fitted = None if reference is None else _fit_to_reference(detector, reference, state)
@@ -148,8 +149,8 @@ def _states(table: pd.DataFrame, state: Any) -> NDArray[np.str_] | None:
 def _report(study: Study, judgements: list[Judgement]) -> None:
     kept, outliers, *unusable = np.bincount(study.status, minlength=len(Status))
     logger.info(
-        f"{len(study.status):,} rows: {kept:,} kept, {outliers:,} outliers, "
-        f"{sum(unusable):,} unusable."
+        f"{len(study.status):,} rows: {kept:,} kept, "
+        f"{outliers:,} outlier{'s' * (int(outliers) != 1)}, {sum(unusable):,} unusable."
     )
     worst_first = sorted(
         zip(study.tracks, judgements, strict=True), key=lambda pair: -pair[1].is_outlier.mean()

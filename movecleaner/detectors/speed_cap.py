@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any, Self
 
 import numpy as np
@@ -197,6 +198,9 @@ def _values(parameter: Any) -> list[Any]:
 def _value_for(parameter: Any, track: Track) -> Any:
     if not _is_mapping(parameter):
         return parameter
-    if track.id in parameter:
-        return parameter[track.id]
-    return next((value for key, value in parameter.items() if track_name(key) == track.id), None)
+    keys: list[Any] = [track.id]
+    with suppress(ValueError):  # Tracks are often named by numbers.
+        keys.append(int(track.id) if track.id.isdigit() else float(track.id))
+    return next(
+        (parameter[key] for key in keys if key in parameter and track_name(key) == track.id), None
+    )

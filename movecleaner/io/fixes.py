@@ -35,6 +35,7 @@ class Options:
     crs: CRS | None
     dayfirst: bool | None
     tz: str
+    settled_time: TimeSource | None = None  # For the pieces of an archive, which must agree.
 
     @property
     def time_names(self) -> list[str]:
@@ -75,7 +76,7 @@ def to_fixes(
         _tell_unread(shown, "too many cells, which are kept in 'unread_row'", unread, unread != "")
     xy = position_columns(table, options)
     points = _own_points(table, options.crs) if xy is None else _points(table, xy, options, shown)
-    source = _time_source(table, options)
+    source = options.settled_time or time_source(table, options)
     times = source.read(table, options.dayfirst, options.tz)
     unread = as_text(table.loc[times.isna(), source.names[-1]])
     if len(times) and times.isna().all():
@@ -107,7 +108,7 @@ def to_fixes(
     return fixes
 
 
-def _time_source(table: pd.DataFrame, options: Options) -> TimeSource:
+def time_source(table: pd.DataFrame, options: Options) -> TimeSource:
     given = options.time or table.attrs.get(CHOSEN["time"])
     if isinstance(given, str) and given in table.columns:
         return TimeSource([given])

@@ -6,6 +6,7 @@ import warnings
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -21,11 +22,12 @@ from movecleaner.io.files import GIS, PathLike, find_files, stem, unpacked
 from movecleaner.io.fixes import JOINED_TIME, Options, column, position_columns, to_fixes
 from movecleaner.io.layers import point_layers
 from movecleaner.io.read_export import read_export
-from movecleaner.io.record import restore_verdicts
+from movecleaner.io.record import merge_provenance, restore_verdicts
 from movecleaner.io.tables import NoFixesError, text_tables
 from movecleaner.io.times import time_zone
 from movecleaner.io.writing import protect
 from movecleaner.tracks.columns import CHOSEN, FILE_TRACK, track_column
+from movecleaner.tracks.verdicts import PROVENANCE
 
 ADDED_TRACK = "track_id"
 
@@ -88,18 +90,27 @@ def read(
     >>> fixes.move.track_id[0], fixes.move.time[0], fixes.geometry[0]
     ('ada', Timestamp('2024-03-31 14:05:00+0000', tz='UTC'), <POINT (9.05 47.75)>)
     """
-    if dayfirst not in (None, True, False):
-        raise InputError(f"dayfirst is {dayfirst!r}. Give True or False.")
-    options = Options(time, track, lon, lat, _crs(crs), dayfirst, time_zone(tz).key)
+    options = checked(Options(time, track, lon, lat, crs, dayfirst, tz))
     parts = _load(path, options)
     # Files of one make are read as one, so that any of them can show the order of day and month.
     makes: dict[Hashable, list[Part]] = defaultdict(list)
-    for part, name in zip(parts, _track_names([part.path for part in parts]), strict=True):
-        with _about(part.path):
-            table = _with_track(part.table, name, options)
-        make = (*table.dtypes.items(), *table.attrs.items(), getattr(table, "crs", None))
-        makes[repr(make)].append(Part(part.path, table))
-    return restore_verdicts(_join([_interpret(alike, options) for alike in makes.values()]))
+    for part, name in zip(parts, file_tracks([part.path for part in parts]), strict=True):
+        with about(part.path):
+            table = with_track(part.table, name, options)
+        makes[make_of(table)].append(Part(part.path, table))
+    return restore_verdicts(join_makes([_interpret(alike, options) for alike in makes.values()]))
+
+
+def checked(options: Options) -> Options:
+    """Return what the user gave, with the CRS and the zone looked up."""
+    if options.dayfirst not in (None, True, False):
+        raise InputError(f"dayfirst is {options.dayfirst!r}. Give True or False.")
+    return replace(options, crs=_crs(options.crs), tz=time_zone(options.tz).key)
+
+
+def make_of(table: pd.DataFrame) -> str:
+    """Return a key that the files of one make share."""
+    return repr((*table.dtypes.items(), *table.attrs.items(), getattr(table, "crs", None)))
 
 
 def _crs(crs: Any) -> CRS | None:
@@ -112,7 +123,7 @@ def _crs(crs: Any) -> CRS | None:
 
 
 @contextmanager
-def _about(shown: object) -> Iterator[None]:
+def about(shown: object) -> Iterator[None]:
     """Start any complaint with the name of its file."""
     try:
         yield
@@ -130,8 +141,8 @@ def _load(path: PathLike | Iterable[PathLike], options: Options) -> list[Part]:
         with unpacked(file) as members:
             for shown, member in members.items():
                 try:
-                    with _about(shown):
-                        parts += _parts(shown, member, options)
+                    with about(shown):
+                        parts += file_parts(shown, member, options)
                 except NoFixesError as error:
                     passed_over.append(error)
         if by_name and len(parts) == n_before:
@@ -143,7 +154,7 @@ def _load(path: PathLike | Iterable[PathLike], options: Options) -> list[Part]:
     return [part for part in parts if len(part.table)] or parts[:1]
 
 
-def _parts(shown: Path, file: Path, options: Options) -> list[Part]:
+def file_parts(shown: Path, file: Path, options: Options) -> list[Part]:
     if (export := read_export(file)) is not None:
         return [Part(shown, export)]
     is_gis = file.suffix.lower() in GIS
@@ -162,7 +173,7 @@ def _parts(shown: Path, file: Path, options: Options) -> list[Part]:
     return [Part(shown / name if len(usable) > 1 else shown, t) for name, t in usable.items()]
 
 
-def _track_names(paths: list[Path]) -> list[str]:
+def file_tracks(paths: list[Path]) -> list[str]:
     """Name each file's track, with its folders if the files' own names repeat."""
     repeats = Counter(map(stem, paths))
     whole = [path.absolute().with_name(stem(path)) for path in paths]
@@ -170,7 +181,7 @@ def _track_names(paths: list[Path]) -> list[str]:
     return [p.relative_to(root).as_posix() if repeats[p.name] > 1 else p.name for p in whole]
 
 
-def _with_track(table: pd.DataFrame, file_name: str, options: Options) -> pd.DataFrame:
+def with_track(table: pd.DataFrame, file_name: str, options: Options) -> pd.DataFrame:
     """Return the table with a track column, which its `attrs` name."""
     track = column(table, "track", options.track) or track_column(table)
     if track is None:
@@ -190,11 +201,11 @@ def _with_track(table: pd.DataFrame, file_name: str, options: Options) -> pd.Dat
 def _interpret(alike: list[Part], options: Options) -> gpd.GeoDataFrame:
     shown = str(alike[0].path) + (f" and {len(alike) - 1} like it" if len(alike) > 1 else "")
     table = pd.concat([part.table for part in alike], ignore_index=True)
-    with _about(shown):
+    with about(shown):
         return to_fixes(table, table.attrs[CHOSEN["track"]], options, shown)
 
 
-def _join(tables: list[gpd.GeoDataFrame]) -> gpd.GeoDataFrame:
+def join_makes(tables: list[gpd.GeoDataFrame]) -> gpd.GeoDataFrame:
     """Stack files of different makes, with one column for the time and one for the track."""
     if len(tables) == 1:
         return tables[0]
@@ -212,5 +223,7 @@ def _join(tables: list[gpd.GeoDataFrame]) -> gpd.GeoDataFrame:
     # A column that one file leaves blank must not decide the type of the others' values.
     filled = [t.loc[:, t.notna().any() | (t.columns == "geometry")] for t in tables]
     joined = pd.concat(filled, ignore_index=True).reindex(columns=names)
+    if merged := merge_provenance([table.attrs.get(PROVENANCE) for table in tables]):
+        attrs[PROVENANCE] = merged
     joined.attrs = attrs
     return joined

@@ -4,7 +4,7 @@ Every export stores the record, as JSON. Its keys are a stored format: see docs/
 """
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any, TypeAlias
 
@@ -86,6 +86,20 @@ def parse_record(text: str | None) -> Record | None:
 def dump_record(record: Record) -> str:
     """Return the record as `parse_record` reads it."""
     return json.dumps({RECORD_KEY: record})
+
+
+def merge_provenance(texts: Sequence[str | None]) -> str | None:
+    """Return one provenance for several sets of tracks, if they were cleaned alike and apart."""
+    runs = [json.loads(text or "{}") for text in dict.fromkeys(texts)]
+    summed = ("counts", "overrides")
+    settings = [{k: v for k, v in run.items() if k not in (*summed, "tracks")} for run in runs]
+    if not all(runs) or any(other != settings[0] for other in settings):
+        return None
+    tracks = {name: track for run in runs for name, track in run["tracks"].items()}
+    if len(tracks) < sum(len(run["tracks"]) for run in runs):
+        return None
+    sums = {key: {n: sum(run[key][n] for run in runs) for n in runs[0][key]} for key in summed}
+    return json.dumps(runs[0] | sums | {"tracks": dict(sorted(tracks.items()))}, ensure_ascii=False)
 
 
 def restore(flat: gpd.GeoDataFrame, record: Record) -> gpd.GeoDataFrame:

@@ -67,9 +67,20 @@ _SPELLINGS = {
     "ellipse_deg": """
         argos_orientation eor ellipse_orientation error_ellipse_orientation orientation
     """,
+    "sd_east_m": "sd_east_m sd_east",
+    "sd_north_m": "sd_north_m sd_north",
 }
 ALIASES = {role: tuple(names.split()) for role, names in _SPELLINGS.items()}
-NUMERIC_QUALITY = ("satellites", "dop", "error_m", "semi_major_m", "semi_minor_m", "ellipse_deg")
+NUMERIC_QUALITY = (
+    "satellites",
+    "dop",
+    "error_m",
+    "semi_major_m",
+    "semi_minor_m",
+    "ellipse_deg",
+    "sd_east_m",
+    "sd_north_m",
+)
 ARGOS_CLASSES = {"G", "3", "2", "1", "0", "A", "B", "Z", ""}
 # "â" is what is left of a degree sign after a trip through the wrong encoding.
 UNIT = re.compile(r"(_?(decimal|degrees|deg|wgs_?84)|_(dd|m|metres|meters|â|º|[ymdhs_]{5,}))+$")

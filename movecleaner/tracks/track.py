@@ -30,8 +30,8 @@ class Track:
         Earth-centred coordinates in metres.
     quality : mapping of str to ndarray
         What the tag said of each fix. Any of ``satellites``, ``dop``, ``error_m``,
-        ``semi_major_m``, ``semi_minor_m`` and ``ellipse_deg`` (NaN where missing), and
-        ``argos_class`` (text, empty where missing).
+        ``semi_major_m``, ``semi_minor_m``, ``ellipse_deg``, ``sd_east_m`` and ``sd_north_m`` (NaN
+        where missing), and ``argos_class`` (text, empty where missing).
     state : ndarray of str, or None
         The behavioural state of each fix, if the user gave one.
     start : numpy.datetime64

@@ -30,9 +30,10 @@ CLASS_STYLES = {
     "state_anomaly": (SKY, "v"),
     "kinematic_confluence": (GREEN, "D"),
     "poor_fix": (YELLOW, "p"),
+    "argos_error": ("#882255", "h"),
     "manual": (BLACK, "X"),
 }
-OTHER_CLASS_STYLE = ("#882255", "h")
+OTHER_CLASS_STYLE = ("#999933", "*")
 
 SLOWEST_M_S = 0.001  # Where an animal that did not move is drawn on a log scale of speed.
 MAP_MARGIN = 0.06
@@ -44,7 +45,7 @@ def class_colour(error_class: str) -> str:
     """Return the colour of a class of error.
 
     >>> class_colour("block"), class_colour("a class of your own")
-    ('#cc79a7', '#882255')
+    ('#cc79a7', '#999933')
     """
     return CLASS_STYLES.get(error_class, OTHER_CLASS_STYLE)[0]
 

@@ -108,7 +108,7 @@ def test_scores_rank_the_kept_fixes_below_the_outliers(gdf):
 def test_the_provenance_holds_settings_and_learned_limits(gdf, caplog):
     with caplog.at_level("INFO", "movecleaner"):
         record = gdf.move.clean_track(v_max={"ada": 0.9}).move.provenance
-    assert caplog.messages == ["400 rows: 399 kept, 1 outliers, 0 unusable."]
+    assert caplog.messages == ["400 rows: 399 kept, 1 outlier, 0 unusable."]
     assert record["version"] == mc.__version__
     assert record["detectors"]["speed_cap"]["v_max"] == {"ada": 0.9}
     assert record["tracks"]["ada"]["learned"]["speed_cap"]["reach_m"] == pytest.approx(590, abs=1)
