@@ -40,8 +40,8 @@ class Cascade(Detector):
     beyond reach go first, since they make their neighbours look odd too.
 
     Argos fixes are too coarse for detectors made for GPS, so the default keeps the two apart. Once
-    a track's other fixes are cleaned, its Argos fixes meet a speed cap that allows for their noise,
-    and then `Ctcrw`. These two always learn from the track itself, never from a reference.
+    a track's other fixes are cleaned, its Argos fixes meet `Ctcrw`, and a speed cap that allows for
+    their noise. These two always learn from the track itself, never from a reference.
 
     Parameters
     ----------
@@ -173,28 +173,39 @@ class Cascade(Detector):
         return np.ones_like(argos) if few_others else argos
 
     def _judge_argos(self, judgement: Judgement, argos: Mask, whole: Track, explain: bool) -> None:
-        """Judge the Argos fixes by one detector after the other, beside the surviving others."""
-        seats, speed_cap = self.seats(), ArgosSpeedCap(self.v_max, self.mass, self.mode, learn=True)
-        for name, detector in {SpeedCap().name: speed_cap, Ctcrw().name: Ctcrw()}.items():
-            fixes = np.flatnonzero(~judgement.is_outlier)
-            track, own = whole.take(fixes), argos[fixes]
-            if len(track) < detector.min_fixes:
-                judgement.remarks += [] if judgement.is_outlier.any() else [too_short(track)]
-                return
-            found = run_detector(detector.fit([track]), track)
+        """Judge the Argos fixes, beside the other fixes that have survived."""
+        seats = self.seats()
+
+        def run(seat: str, detector: Detector, fixes: Ints, track: Track) -> None:
+            found, own = run_detector(detector, track), argos[fixes]
             # The other seats abstain, but are there for a rule that asks for them by name.
             silent = Detection(np.full(own.sum(), np.nan), np.zeros(own.sum(), dtype=bool))
-            said = dict.fromkeys(seats, silent) | {name: Detection(*(part[own] for part in found))}
+            said = dict.fromkeys(seats, silent) | {seat: Detection(*(part[own] for part in found))}
             evidence = replace(gather(seats, said, track.take(own), None), is_argos=True)
             convicted = self._convict(evidence, speed_first=False)
             judgement.convict(fixes[own], evidence, convicted)
             if explain:
                 judgement.weigh(fixes[own], evidence, convicted)
-                judgement.explain(fixes, track, {name: detector}, {name: found})
-            kept = track.take(~judgement.is_outlier[fixes])
-            if len(kept) >= MIN_JUDGED_FIXES:
+                judgement.explain(fixes, track, {seat: detector}, {seat: found})
+            if len(kept := track.take(~judgement.is_outlier[fixes])) >= MIN_JUDGED_FIXES:
                 judgement.learned[detector.name] = detector.learned(kept)
                 judgement.remarks += detector.remarks(kept)
+
+        fixes = np.flatnonzero(~judgement.is_outlier)
+        track = whole.take(fixes)
+        model = Ctcrw().fit([track]) if len(track) >= Ctcrw.min_fixes else None
+        # Argos's many spikes would pass for the jumps of blocks, so the cap does not see them.
+        calm = ~model.detect(track).flag if model else np.ones(len(track), dtype=bool)
+        cap = ArgosSpeedCap(self.v_max, self.mass, self.mode, learn=True)
+        cap.allow_for(model.typical_error_m_ if model else np.nan)
+        if calm.sum() >= cap.min_fixes:
+            run(SpeedCap().name, cap.fit([track.take(calm)]), fixes[calm], track.take(calm))
+        elif not model:
+            judgement.remarks.append(too_short(track))
+        if model:
+            left = ~judgement.is_outlier[fixes]
+            track = track.take(left)
+            run(model.name, model.fit([track]), fixes[left], track)
 
     def _judge_in_passes(
         self, judgement: Judgement, fixes: Ints, track: Track, explain: bool

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 import numpy as np
+from scipy.ndimage import convolve1d, maximum_filter1d
 
 from movecleaner.detectors.base import Detection
 from movecleaner.detectors.movement import is_trip_from_rest
@@ -15,6 +16,9 @@ from movecleaner.tracks.track import Track
 BLOCK_MIN_FIXES = 2
 QUORUM = 3
 TRIP_REACH_SHARE = 1 / MARGIN  # No farther than the animal has been seen to go in that time.
+RECEPTION_FIXES = 20  # How many fixes on each side are taken to share a fix's view of the sky.
+POOR_RECEPTION_DOUBTS = 4  # One in ten of those fixes.
+LIKE_ERROR_RATIO = 5.0  # Errors are heavy-tailed: the next can well be this much larger.
 # In the weighted rule one detector can outvote two that find a fix ordinary, but not three.
 EVIDENCE_RANGE = (-1.0, 2.5)
 
@@ -108,6 +112,25 @@ def likely_trips(evidence: Evidence) -> Mask:
     return trips
 
 
+def poor_fixes(evidence: Evidence) -> Mask:
+    """Return the spikes that the tag doubts, and those like them while its reception is poor.
+
+    Under a canopy a tag errs often, and owns up to only some of its errors. Near one that it has
+    owned up to, a spike that is not far larger is more likely another than a trip.
+    """
+    spikes, doubted = evidence.votes("geometric") > 0, evidence.votes("quality") > 0
+    poor = spikes & doubted
+    if not poor.any():
+        return poor
+    steps_m, window = evidence.track.steps_m, 2 * RECEPTION_FIXES + 1
+    leg_m = np.minimum(np.append(np.inf, steps_m), np.append(steps_m, np.inf))
+    shown_m = maximum_filter1d(leg_m * poor, window, mode="constant")
+    doubts = convolve1d(doubted.astype(int), np.ones(window), mode="constant")
+    return poor | (
+        spikes & (doubts >= POOR_RECEPTION_DOUBTS) & (leg_m < LIKE_ERROR_RATIO * shown_m)
+    )
+
+
 def error_classes(evidence: Evidence) -> dict[str, Mask]:
     """Return the fixes that meet each class's rule. The first that a fix meets names it."""
     geometric, no_trip = evidence.votes("geometric"), ~likely_trips(evidence)
@@ -117,7 +140,7 @@ def error_classes(evidence: Evidence) -> dict[str, Mask]:
         "state_anomaly": (geometric > 0) & evidence.too_fast_for_state,
         "geometric_spike": (geometric >= 2) & no_trip,
         "kinematic_confluence": (geometric > 0) & (evidence.votes("kinematic") > 0) & no_trip,
-        "poor_fix": (geometric > 0) & (evidence.votes("quality") > 0),
+        "poor_fix": poor_fixes(evidence),
         "argos_error": argos_errors(evidence),
         "consensus": (evidence.votes() >= np.clip(len(evidence), 1, QUORUM)) & no_trip,
     }

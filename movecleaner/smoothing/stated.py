@@ -20,6 +20,7 @@ PRIORS = CLASS_PRIORS | {
     STATED_ERROR: ErrorPrior((1.0, 1.0), 0.7, 4),
     UNSTATED: ErrorPrior((200, 200), 1.5, 3, floor=0.02),
 }
+FINEST_ARGOS_STEP_M = 50.0  # Even a tag that lies still seldom gets two Argos fixes this close.
 NARROWEST_M = 10.0  # A thinner stated error is rounding, and would pin the path to a line.
 
 
@@ -36,9 +37,8 @@ def is_argos(track: Track) -> Mask:
     if not track.quality.keys() & {"argos_class", "semi_major_m"}:
         return np.zeros(len(track), dtype=bool)
     classes = _classes(track)
-    labelled, known = ~np.isin(classes, ["", "G"]), np.isin(classes, ARGOS_CLASSES)
-    # A column `lc` that is mostly something else, such as land cover, says nothing of Argos.
-    return _has_ellipse(track) | (labelled & (known.sum() > labelled.sum() / 2))
+    labelled = ~np.isin(classes, ["", "G"])
+    return _has_ellipse(track) | (labelled & _are_argos_classes(track, classes[labelled]))
 
 
 def stated_errors(track: Track) -> StatedErrors:
@@ -62,6 +62,16 @@ def stated_errors(track: Track) -> StatedErrors:
     axes_m = np.moveaxis(np.array([[east, -north], [north, east]]), 2, 0) * lengths_m[:, None]
     priors = {name: PRIORS.get(name, UNKNOWN_CLASS) for name in set(classes)}
     return StatedErrors(classes.astype(str), axes_m, priors)
+
+
+def _are_argos_classes(track: Track, labels: NDArray[np.str_]) -> bool:
+    """Tell Argos's classes from land cover in a column `lc`, or a GPS tag's quality of 1 to 3."""
+    if np.count_nonzero(np.isin(labels, ARGOS_CLASSES)) <= len(labels) / 2:
+        return False
+    if len(labels) < len(track) or np.isin(labels, ["A", "B", "Z"]).any():
+        return True
+    steps_m = track.steps_m[track.steps_m > 0]
+    return bool(np.count_nonzero(steps_m < FINEST_ARGOS_STEP_M) <= len(steps_m) / 4)
 
 
 def _classes(track: Track) -> NDArray[np.str_]:

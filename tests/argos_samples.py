@@ -1,0 +1,40 @@
+"""Simulated Argos tracks whose true positions are known."""
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+from pyproj import Proj
+from samples import GEOD
+
+from movecleaner.statespace.ctcrw import simulate_ctcrw
+
+SCALES_M = {"3": 200, "2": 400, "1": 800, "A": 1400, "B": 2500}
+
+
+def argos_track(path_m, hours, seed=0, name="nuka", centre=(-20.0, 60.0)):
+    """Return fixes with t errors by class, around a path in metres from `centre`."""
+    rng, n = np.random.default_rng(seed), len(hours)
+    plane = Proj(proj="stere", lon_0=centre[0], lat_0=centre[1])
+    true_lon, true_lat = plane(*np.transpose(path_m), inverse=True)
+    classes = rng.choice(list(SCALES_M), n)
+    off_m = np.array([SCALES_M[c] for c in classes]) * np.sqrt(2 * rng.f(2, 4, n))
+    lon, lat, _ = GEOD.fwd(true_lon, true_lat, rng.uniform(0, 360, n), off_m)
+    times = pd.Timestamp("2024-07-01", tz="UTC") + pd.to_timedelta(hours, unit="h").round("s")
+    truth = {"true_lon": true_lon, "true_lat": true_lat, "off_m": off_m}
+    return gpd.GeoDataFrame(
+        {"track_id": name, "timestamp": times, "lc": classes, **truth},
+        geometry=gpd.points_from_xy(lon.round(6), lat.round(6), crs=4326),
+    )
+
+
+def seal(n=300, seed=0, **options):
+    """Return a seal that swims at about 1 km/h, with about a fix an hour."""
+    hours = np.sort(np.random.default_rng(seed + 100).uniform(0, n, n))
+    path_m = simulate_ctcrw(hours, beta=0.2, sigma=500, random_state=seed + 200)
+    return argos_track(path_m - path_m[n // 2], hours, seed, **options)
+
+
+def metres_off(path, fixes):
+    """Return the distance from each point of `path` to the truth of the fix with its index."""
+    truth, points = fixes.loc[path.index], path.geometry.to_crs(4326)
+    return GEOD.inv(points.x, points.y, truth["true_lon"], truth["true_lat"])[2]

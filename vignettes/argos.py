@@ -1,0 +1,69 @@
+# %% [markdown]
+# # Where was the seal, given fixes that are kilometres off?
+#
+# Argos locates a tag to within hundreds of metres at best, and sometimes misses by tens of
+# kilometres. These two simulated seals come with their true positions, so we can check the answers.
+
+# %%
+import matplotlib.pyplot as plt
+import pandas as pd
+from pyproj import Geod
+
+import movecleaner as mc
+
+fixes = mc.read("data/argos.csv")
+
+
+def km_from_truth(table):
+    truth, points = fixes.loc[table.index], table.geometry
+    metres = Geod(ellps="WGS84").inv(points.x, points.y, truth["true_lon"], truth["true_lat"])[2]
+    return pd.Series(metres / 1000, index=table.index)
+
+
+print(km_from_truth(fixes).groupby(fixes["lc"]).agg(["size", "median", "max"]).round(1))
+
+# %% [markdown]
+# ## Remove the bad fixes
+#
+# The usual call sees the column of classes, and judges the fixes by a movement model. Much of
+# class B stays: a fix goes for being far from the animal, not for its class.
+
+# %%
+judged = fixes.move.clean_track(remove=False)
+print(pd.crosstab(judged["lc"], judged["is_outlier"]))
+print(judged["outlier_reason"].dropna().iloc[0])
+judged.move.plot()
+
+# %% [markdown]
+# ## Estimate the path
+#
+# The kept fixes still carry their errors. `smooth` weighs each fix by its class, and returns the
+# most likely positions. It needs no cleaning first.
+
+# %%
+path = fixes.move.smooth()
+errors = {"raw": fixes, "cleaned": judged.move.kept(), "smoothed": path}
+print(pd.DataFrame({k: km_from_truth(v) for k, v in errors.items()}).describe().round(1))
+
+# %%
+seal = fixes[fixes["id"] == "siku"][:90]
+own = path.loc[seal.index]
+figure, axes = plt.subplots(figsize=(7, 3.5), layout="constrained")
+axes.plot(seal["time"], seal.geometry.y, ".", color="0.6", label="Argos")
+axes.plot(seal["time"], seal["true_lat"], color="black", linewidth=1, label="truth")
+axes.plot(own["time"], own.geometry.y, linewidth=2, label="smoothed")
+axes.set_ylabel("Latitude (°)")
+axes.legend(frameon=False)
+figure.autofmt_xdate()
+
+# %% [markdown]
+# ## Positions at regular times
+#
+# Most analyses want a regular step. Each position has an ellipse that holds the animal with
+# probability 0.95 under the model. The result is an ordinary track: export it with
+# `regular.move.export("path.gpkg")`.
+
+# %%
+regular = fixes.move.smooth("12h")
+print(regular.drop(columns="geometry").head(3))
+regular.move.plot()
