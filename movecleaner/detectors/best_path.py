@@ -8,6 +8,7 @@ and the way back cancel, so a lone jump costs the fixes beside it nothing.
 from weakref import WeakKeyDictionary
 
 import numpy as np
+from scipy.ndimage import maximum_filter1d
 
 from movecleaner.detectors.movement import TRAVEL_STRAIGHTNESS
 from movecleaner.detectors.reach import learn_reach, reach_at
@@ -27,6 +28,7 @@ CUT_SHARE = 0.5  # Of the usual reach. A block's other jump may hide in a long t
 # oppose each other; a jump and an ordinary step must all but cancel.
 LOOSE_CLOSURE = 0.7
 TIGHT_CLOSURE = 0.1
+SPIKE_CLOSURE = 0.4  # Less is asked where only one fix is at stake.
 STAY_COST = 30.0  # Animals stay where they fly to, so a run that stays needs jumps of two reaches.
 
 # An end has one jump as its witness, where a spike has two.
@@ -53,7 +55,8 @@ def blame(track: Track, reach_m: Floats, hard_reach_m: Floats | None = None) -> 
     if hard_reach_m is not None:
         is_impossible = excess_of_steps(track.steps_m, track.lags_s, hard_reach_m) > 1
         weight = np.where(is_impossible, IMPOSSIBLE_EXCESS, excess)
-    is_cut = (excess > 1) | (track.steps_m > CUT_SHARE * reach_at(reach_m, track.typical_lag_s))
+    is_cut = maximum_filter1d(excess > 1, 3)  # A spike's other step may be within reach.
+    is_cut |= track.steps_m > CUT_SHARE * reach_at(reach_m, track.typical_lag_s)
     starts = np.flatnonzero(np.concatenate([[True], is_cut, [True]]))
     kept = _best_pieces(track.xyz, track.time_s, starts, weight, reach_m)
     return excess, np.repeat(~kept, np.diff(starts))
@@ -96,12 +99,14 @@ def _end_cost(xyz: Floats, excess: Floats, jump: int, fixes: int) -> float:
 
 
 @kernel
-def _may_drop(closure: float, excess_out: float, excess_back: float, cost: float) -> bool:
-    """Say whether the steps into and out of a run are witness enough against it."""
-    witness = (
-        max(excess_out, excess_back) if closure < TIGHT_CLOSURE else min(excess_out, excess_back)
-    )
-    return closure < LOOSE_CLOSURE and witness > 1 and 2 * witness**JUMP_POWER > cost
+def _may_drop(
+    closure: float, excess_out: float, excess_back: float, fixes: int, stays: bool
+) -> bool:
+    """Say whether the ways into and out of a run are witness enough against it."""
+    one_suffices = closure < (SPIKE_CLOSURE if fixes == 1 else TIGHT_CLOSURE)
+    witness = max(excess_out, excess_back) if one_suffices else min(excess_out, excess_back)
+    outweighs = 2 * witness**JUMP_POWER > fixes + STAY_COST * stays
+    return closure < LOOSE_CLOSURE and witness > 1 and outweighs
 
 
 @kernel
@@ -134,10 +139,13 @@ def _best_pieces(
                 # A parked block leaves a short link; a shifted one, jumps that cancel.
                 link_m = distance_m(xyz, last, first)
                 out_m = arc_m(sum_x - back_x, sum_y - back_y, sum_z - back_z)
-                both_m = out_m + arc_m(back_x, back_y, back_z)
-                closure = min(link_m, arc_m(sum_x, sum_y, sum_z)) / both_m
-                doubt = dropped + STAY_COST * (core_fixes > 1)
-                is_allowed = _may_drop(closure, excess[last], excess[first - 1], doubt)
+                back_m = arc_m(back_x, back_y, back_z)
+                closure = min(link_m, arc_m(sum_x, sum_y, sum_z)) / (out_m + back_m)
+                excess_out, excess_back = excess[last], excess[first - 1]
+                if core_fixes > 1:  # A spike at the edge is no witness against the core.
+                    excess_out *= min(out_m / distance_m(xyz, last, last + 1), 1.0)
+                    excess_back *= min(back_m / distance_m(xyz, first - 1, first), 1.0)
+                is_allowed = _may_drop(closure, excess_out, excess_back, dropped, core_fixes > 1)
                 link_excess = link_m / reach_at(reach_m, time_s[first] - time_s[last])
             total = (
                 cost[before] + dropped + (link_excess > 1) * min(link_excess**JUMP_POWER, ceiling)

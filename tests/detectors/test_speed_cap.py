@@ -49,6 +49,12 @@ def test_a_block_is_found_when_one_jump_hides_in_a_gap():
     assert flagged(table) == list(range(100, 130))
 
 
+def test_a_spike_with_one_step_within_reach_takes_no_good_fixes_with_it():
+    table = displace(walk(400), [100, 109], [8000, 400_000], [0, 170])
+    table.loc[101:, "timestamp"] += pd.Timedelta(days=1)
+    assert flagged(table) == [100, 109]
+
+
 def test_a_relocation_is_reported_and_kept():
     with pytest.warns(mc.TrackWarning, match="A jump was kept.*2024-05-02 09:10 UTC: 60 km"):
         assert flagged(displace(walk(400), slice(200, None), FAR_M)) == []
