@@ -38,7 +38,7 @@ def is_argos(track: Track) -> Mask:
         return np.zeros(len(track), dtype=bool)
     classes = _classes(track)
     labelled = ~np.isin(classes, ["", "G"])
-    return _has_ellipse(track) | (labelled & _are_argos_classes(track, classes[labelled]))
+    return _has_ellipse(track) | (labelled & _are_argos_classes(track.take(labelled)))
 
 
 def stated_errors(track: Track) -> StatedErrors:
@@ -64,11 +64,12 @@ def stated_errors(track: Track) -> StatedErrors:
     return StatedErrors(classes.astype(str), axes_m, priors)
 
 
-def _are_argos_classes(track: Track, labels: NDArray[np.str_]) -> bool:
+def _are_argos_classes(track: Track) -> bool:
     """Tell Argos's classes from land cover in a column `lc`, or a GPS tag's quality of 1 to 3."""
+    labels = _classes(track)
     if np.count_nonzero(np.isin(labels, ARGOS_CLASSES)) <= len(labels) / 2:
         return False
-    if len(labels) < len(track) or np.isin(labels, ["A", "B", "Z"]).any():
+    if np.isin(labels, ["A", "B", "Z"]).any():
         return True
     steps_m = track.steps_m[track.steps_m > 0]
     return bool(np.count_nonzero(steps_m < FINEST_ARGOS_STEP_M) <= len(steps_m) / 4)
