@@ -13,7 +13,7 @@ from movecleaner.errors import InputError
 from movecleaner.io.writing import check_output
 
 if TYPE_CHECKING:
-    from geopandas import GeoDataFrame
+    from movecleaner.io.settings import Settings
 
 
 def _writing(help: str, *flags: str) -> Any:
@@ -28,7 +28,7 @@ Outputs = Annotated[
     list[Path] | None,
     _writing(
         "The cleaned tracks: .gpkg, .parquet, .geojson, .fgb, .shp, .gpx, .kml or .csv. "
-        "Can be repeated.",
+        "Can be repeated. With --dask, one new folder.",
         "--output",
         "-o",
     ),
@@ -59,6 +59,22 @@ Overrides = Annotated[
     _cleaning("Choices saved from the review page. Can be repeated; later files win.", "FILE"),
 ]
 Jobs = Annotated[int | None, _cleaning("Tracks to clean at once; -1 uses every core.", "N")]
+Dask = Annotated[
+    bool,
+    typer.Option(
+        "--dask",
+        help="For more fixes than fit in memory. Writes a folder of GeoParquet files.",
+        rich_help_panel="Whole archives",
+    ),
+]
+Scheduler = Annotated[
+    str | None,
+    typer.Option(
+        help="Run --dask on this cluster, in place of a local one.",
+        metavar="ADDRESS",
+        rich_help_panel="Whole archives",
+    ),
+]
 
 
 def clean(
@@ -80,6 +96,8 @@ def clean(
     deployments: Deployments = None,
     overrides: Overrides = None,
     jobs: Jobs = None,
+    dask: Dask = False,
+    scheduler: Scheduler = None,
     time: shared.Time = None,
     track: shared.Track = None,
     lon: shared.Lon = None,
@@ -95,6 +113,7 @@ def clean(
     from movecleaner.io.movebank import check_hand_back, hand_back
     from movecleaner.io.read import read
     from movecleaner.io.settings import Settings, make_detector
+    from movecleaner.tracks.describe import counts
     from movecleaner.views.report import check_report_path, write_report
 
     with shared.plain_messages():
@@ -111,9 +130,19 @@ def clean(
         )
         run.check()
         sources = list_files(files)
+        inputs = [*sources, *run.files(), *filter(None, [settings])]
+        if dask or scheduler is not None:
+            folder = _archive_folder(output, report, movebank)
+            _check_targets([save_settings] if save_settings else [], overwrite, inputs)
+            _clean_archive(
+                files, folder, run, scheduler=scheduler, n_jobs=jobs, overwrite=overwrite
+            )
+            if save_settings:
+                run.save(save_settings, overwrite)
+            return
         targets = [part for path in output or [] for part in export_paths(path)]
         targets += filter(None, [report, movebank and check_hand_back(movebank), save_settings])
-        _check_targets(targets, overwrite, [*sources, *run.files(), *filter(None, [settings])])
+        _check_targets(targets, overwrite, inputs)
         if report:
             check_report_path(report, overwrite)
 
@@ -121,7 +150,7 @@ def clean(
             table = read(sources, **run.read)
         with shared.progress_bar("Cleaning") as progress:
             judged = clean_table(table, **run.clean, remove=False, n_jobs=jobs, progress=progress)
-        _print_counts(judged)
+        _print_counts(counts(judged, judged["fix_status"].cat.codes.to_numpy()))
         with shared.progress_bar("Writing"):
             for path in output or []:
                 export(judged, path, overwrite)
@@ -136,6 +165,26 @@ def clean(
         shared.say(f"Wrote {written}." if written else "Nothing was written. Add -o cleaned.gpkg.")
 
 
+def _archive_folder(output: list[Path] | None, report: Path | None, movebank: Path | None) -> Path:
+    if report or movebank:
+        raise InputError(
+            f"{'--report' if report else '--movebank'} needs the whole table in memory, so it "
+            "cannot be used with --dask. Leave it out, or clean a few animals without --dask."
+        )
+    if not output or len(output) > 1:
+        raise InputError("With --dask, give one output, a new folder: -o cleaned.")
+    return output[0]
+
+
+def _clean_archive(files: list[Path], folder: Path, run: Settings, **how: Any) -> None:
+    from movecleaner.archive import clean_archive
+
+    with shared.progress_bar("Cleaning") as progress:
+        counts = clean_archive(files, folder, progress=progress, **how, **run.read, **run.clean)
+    _print_counts(counts)
+    shared.say(f"Wrote the kept rows to {folder}, and the others to {folder / '_removed'}.")
+
+
 def _given(**options: Any) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value is not None}
 
@@ -147,10 +196,7 @@ def _check_targets(targets: list[Path], overwrite: bool, inputs: list[Path]) -> 
             raise InputError(f"Two outputs would be written to {path}. Give each its own name.")
 
 
-def _print_counts(judged: GeoDataFrame) -> None:
-    from movecleaner.tracks.describe import counts
-
-    table = counts(judged, judged["fix_status"].cat.codes.to_numpy())
+def _print_counts(table: pd.DataFrame) -> None:
     if len(table) > 1:
         table = pd.concat([table, table.sum().to_frame("(all)").T])
     # Two short lines for each class keep the table within a terminal's width.

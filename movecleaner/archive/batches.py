@@ -1,0 +1,133 @@
+"""Bring whole tracks together in batches that fit in memory, and clean each batch."""
+
+import json
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+
+from movecleaner.archive.cluster import Cluster
+from movecleaner.archive.reading import ReadPiece
+from movecleaner.archive.rows import Rows, stack
+from movecleaner.archive.scratch import fetch, new_file, store_each
+from movecleaner.errors import InputError
+from movecleaner.io.cleaning import clean_table
+from movecleaner.io.export_gis import write_parquet
+from movecleaner.io.field_names import free_name
+from movecleaner.tracks.arrays import Ints
+from movecleaner.tracks.describe import counts
+from movecleaner.tracks.verdicts import OVERRIDES, PROVENANCE, is_kept
+
+ROW_NUMBER = "input_row"
+BATCH_ROWS = 500_000  # Larger batches are no faster.
+# A worker's memory, as `benchmarks/archive.py` checks it: the libraries, the points and arrays of
+# a fix, and copies of its columns. Dask stops a worker that uses 95%.
+IDLE_BYTES, FIX_BYTES, TABLE_COPIES, USABLE_SHARE = 400e6, 700, 4, 0.8
+
+Batch = list[tuple[Path, int]]  # Where its `Rows` are stored, in the archive's order.
+
+
+class Cleaned(NamedTuple):
+    """A batch's two files, and what is to be said of it."""
+
+    kept: Path
+    removed: Path
+    counts: pd.DataFrame
+    provenance: str
+    n_overrides: int
+
+
+def longest_track(task_bytes: float, row_bytes: float) -> int:
+    """Return the most rows that one task can clean, to two digits.
+
+    >>> longest_track(2e9, row_bytes=40)
+    1300000
+    """
+    rows = int(
+        max(USABLE_SHARE * task_bytes - IDLE_BYTES, 0) / (FIX_BYTES + TABLE_COPIES * row_bytes)
+    )
+    return rows - rows % 10 ** max(len(str(rows)) - 2, 0)
+
+
+def deal(pieces: Sequence[ReadPiece], cluster: Cluster, folder: Path) -> list[Batch]:
+    """Sort every piece's rows into batches."""
+    sizes = pd.concat([piece.track_rows.iloc[:-1] for piece in pieces]).groupby(level=0).sum()
+    task_bytes = cluster.task_bytes()
+    limit = longest_track(task_bytes, max(piece.row_bytes for piece in pieces))
+    if len(sizes) and sizes.max() > limit:
+        raise InputError(
+            f"The track {sizes.idxmax()!r} has {sizes.max():,} rows. A track is cleaned whole, and "
+            f"a worker with {task_bytes / 1e9:.1f} GB holds {limit:,} rows of this table. Give "
+            "each worker more memory (on one machine, start fewer with --jobs), or split the "
+            "track: name a column such as the deployment with track= (--track)."
+        )
+    # Rows without a track are judged one by one, so they need not meet.
+    strays = [piece.track_rows.iloc[-1] for piece in pieces]
+    numbers = _fill_batches([*sizes, *strays], min(BATCH_ROWS, limit))
+    batch_of = pd.Series(numbers[: len(sizes)], sizes.index)
+    tasks = [
+        partial(
+            _deal_piece, piece.path, np.append(batch_of[piece.track_rows.index[:-1]], last), folder
+        )
+        for piece, last in zip(pieces, numbers[len(sizes) :], strict=True)
+    ]
+    batches = defaultdict(list)
+    for path, offsets in cluster.run(tasks):
+        for number, offset in offsets.items():
+            batches[number].append((path, offset))
+    return [batches[number] for number in sorted(batches)]
+
+
+def _fill_batches(sizes: Sequence[int], batch_rows: int) -> Ints:
+    """Return each item's batch. One that is larger than a batch gets its own.
+
+    >>> _fill_batches([3, 3, 3, 9, 1], batch_rows=6)
+    array([0, 0, 1, 2, 3])
+    """
+    numbers, number, filled = [], 0, 0
+    for size in sizes:
+        if filled and filled + size > batch_rows:
+            number, filled = number + 1, 0
+        filled += size
+        numbers.append(number)
+    return np.array(numbers)
+
+
+def _deal_piece(path: Path, batch_of_track: Ints, folder: Path) -> tuple[Path, dict[int, int]]:
+    rows, track = fetch(path)
+    by_batch = pd.Series(track).groupby(batch_of_track[track]).indices
+    dealt, offsets = store_each(map(rows.take, by_batch.values()), folder)
+    return dealt, dict(zip(by_batch, offsets, strict=True))
+
+
+def clean_batch(batch: Batch, witnesses: Path, settings: dict[str, Any], folder: Path) -> Cleaned:
+    """Clean a batch, beside witnesses that have no times and so join no track, and write it."""
+    others: gpd.GeoDataFrame = fetch(witnesses)
+    parts = [fetch(*place) for place in batch]
+    n_rows = sum(len(part.numbers) for part in parts)
+    parts.append(Rows.of(others, first_row=0))
+    numbers, table = np.concatenate([part.numbers for part in parts]), stack(parts, others)
+    del parts
+    judged = clean_table(table, **settings, remove=False)
+    judged[free_name(ROW_NUMBER, list(map(str, judged.columns)))] = numbers
+
+    own = judged.iloc[:n_rows]
+    record = json.loads(judged.attrs[PROVENANCE])
+    record["counts"] = {"rows": n_rows, **own["fix_status"].value_counts(sort=False).to_dict()}
+    judged.attrs[PROVENANCE] = json.dumps(record, ensure_ascii=False)
+    is_own, kept = np.arange(len(judged)) < n_rows, is_kept(judged)
+    files = {new_file(folder): is_own & kept, new_file(folder): is_own & ~kept}
+    write_parquet(judged, files)  # The witnesses give every part's columns the same types.
+    choices = json.loads(judged.attrs.get(OVERRIDES, "[]"))
+    return Cleaned(
+        kept=next(iter(files)),
+        removed=next(reversed(files)),
+        counts=counts(own, own["fix_status"].cat.codes.to_numpy()),
+        provenance=judged.attrs[PROVENANCE],
+        n_overrides=len({tuple(fix) for *fix, _action in choices}),
+    )

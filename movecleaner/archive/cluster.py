@@ -1,0 +1,175 @@
+"""Start or join a Dask cluster, and run the tasks of one step on it."""
+
+from __future__ import annotations
+
+import logging
+import os
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from importlib.metadata import PackageNotFoundError, version
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from movecleaner.errors import InputError, TrackWarning
+from movecleaner.tracks.parallel import Progress
+
+if TYPE_CHECKING:
+    from distributed import Client
+
+Result = TypeVar("Result")
+
+WORKER_BYTES = 2_000_000_000  # The least that a local worker gets, unless the user asks for more.
+N_STEPS = 5  # Cutting, looking at the dates, reading, dealing and cleaning.
+
+logger = logging.getLogger("movecleaner")
+
+
+class Cluster:
+    """The workers of a run."""
+
+    def __init__(self, client: Client, progress: Progress | None) -> None:
+        self.client, self.progress, self.steps_done = client, progress, 0
+
+    def check(self, folder: Path) -> None:
+        """Raise unless every worker has this movecleaner, and can write to `folder`."""
+        try:
+            versions = set(self.client.run(version, "movecleaner").values())
+        except PackageNotFoundError:
+            versions = {"none"}
+        if others := versions - {ours := version("movecleaner")}:
+            raise InputError(
+                f"This is movecleaner {ours}, but a worker has {others.pop()}. "
+                "Install the same version on all."
+            )
+        if not all(self.client.run(os.access, folder, os.W_OK).values()):
+            raise InputError(
+                f"A worker cannot write to {folder.parent}. Choose an output on a disk that all "
+                "workers share, and run them under your own account."
+            )
+
+    def task_bytes(self) -> int:
+        """Return the memory that one task can count on, on any worker."""
+        from distributed.system import MEMORY_LIMIT
+
+        self.client.wait_for_workers(1)  # The only one may be restarting.
+        workers = self.client.scheduler_info(n_workers=-1)["workers"].values()
+        return min((w["memory_limit"] or MEMORY_LIMIT) // w["nthreads"] for w in workers)
+
+    def run(
+        self, tasks: Sequence[Callable[..., Result]], partitions: Sequence[Any] = ()
+    ) -> list[Result]:
+        """Return each task's result, in order. A task is given its partition, if there are any."""
+        from dask import delayed
+        from distributed import KilledWorker, as_completed
+
+        call = delayed(_call, pure=False)
+        futures = self.client.compute(
+            [call(task, *partitions[place : place + 1]) for place, task in enumerate(tasks)]
+        )
+        results = {}
+        try:
+            for future in as_completed(futures, loop=self.client.loop):
+                results[future.key] = future.result()
+                future.release()  # Or Dask would work it out again if its worker died.
+                if self.progress:
+                    share = len(results) / len(futures)
+                    self.progress(int(100 * (self.steps_done + share)), 100 * N_STEPS)
+        except KilledWorker as error:
+            raise InputError(
+                "Several workers died at the same task, most likely for lack of memory. Give each "
+                "more: on one machine, start fewer with n_jobs= (--jobs)."
+            ) from error
+        finally:
+            for future in futures:
+                future.release()
+        self.steps_done += 1
+        return [results[future.key] for future in futures]
+
+
+def require_dask() -> None:
+    """Raise unless the extra is installed."""
+    if not (find_spec("dask") and find_spec("distributed")):
+        raise InputError(
+            'Cleaning an archive needs Dask. Install it with pip install "movecleaner[dask]", '
+            'or, in the folder of the source, pip install ".[dask]".'
+        )
+
+
+@contextmanager
+def connect(scheduler: str | Client | None, n_jobs: int | None) -> Iterator[Client]:
+    """Yield a client. What is started here is closed afterwards, and nothing else."""
+    from distributed import Client
+
+    if scheduler is not None and n_jobs is not None:
+        raise InputError(
+            "n_jobs= (--jobs) counts local workers, and a scheduler has its own. Give only one."
+        )
+    with ExitStack() as started:
+        if isinstance(scheduler, Client):
+            client = scheduler
+        else:
+            address = scheduler or started.enter_context(local_cluster(n_jobs))
+            try:
+                client = started.enter_context(Client(address, set_as_default=False))
+            except (OSError, ValueError, TypeError) as error:
+                raise InputError(
+                    f"No Dask scheduler answers at {scheduler!r}. Give the address that it "
+                    "printed when it started, such as tcp://127.0.0.1:8786."
+                ) from error
+        if not client.nthreads():
+            logger.info("Waiting for the scheduler's first worker.")
+            client.wait_for_workers(1)
+        yield client
+
+
+@contextmanager
+def local_cluster(n_jobs: int | None = None, worker_bytes: int | None = None) -> Iterator[Any]:
+    """Yield worker processes that share this machine's memory, and that no other can reach."""
+    import dask
+    from dask.system import CPU_COUNT
+    from distributed import LocalCluster
+    from distributed.system import MEMORY_LIMIT
+
+    if n_jobs is None:
+        n_jobs = max(min(CPU_COUNT, MEMORY_LIMIT // WORKER_BYTES), 1)
+    if not isinstance(n_jobs, int) or n_jobs == 0 or n_jobs < -1:
+        raise InputError(f"n_jobs is {n_jobs!r}. Give a number of workers, or -1 for every core.")
+    n_workers = CPU_COUNT if n_jobs == -1 else n_jobs
+    # Even without a dashboard, Dask would serve pages of logs and tasks.
+    no_pages = {f"distributed.{node}.http.routes": [] for node in ("scheduler", "worker")}
+    with (
+        dask.config.set(no_pages),
+        LocalCluster(
+            n_workers=n_workers,
+            threads_per_worker=1,
+            memory_limit=worker_bytes or MEMORY_LIMIT // n_workers,
+            host="127.0.0.1",
+            dashboard_address=None,
+            scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
+            silence_logs=logging.CRITICAL,  # A task's error is raised here, and need not be shown.
+        ) as cluster,
+    ):
+        yield cluster
+
+
+@contextmanager
+def logging_from(level: int) -> Iterator[None]:
+    """Drop the log's lesser lines, whose counts would be those of a few rows only."""
+
+    def is_wanted(record: logging.LogRecord) -> bool:
+        return record.levelno >= level
+
+    logger.addFilter(is_wanted)
+    try:
+        yield
+    finally:
+        logger.removeFilter(is_wanted)
+
+
+def _call(task: Callable[..., Result], *partition: Any) -> Result:
+    """Run a task in silence: the client speaks once, for the whole archive."""
+    with logging_from(logging.ERROR), warnings.catch_warnings():
+        warnings.simplefilter("ignore", TrackWarning)
+        return task(*partition)

@@ -1,0 +1,76 @@
+"""The folder of a cleaned archive, which appears whole or not at all."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from movecleaner.errors import InputError
+from movecleaner.io.export import LAYERED, SINGLE
+from movecleaner.io.files import PARQUET, PathLike
+
+# Readers of partitioned Parquet pass over names that start with an underscore.
+REMOVED_FOLDER, PROVENANCE_FILE = "_removed", "_provenance.json"
+OURS = re.compile(rf"part-\d+\.parquet|{REMOVED_FOLDER}|{PROVENANCE_FILE}|\.DS_Store")
+
+
+def check_folder(path: PathLike, overwrite: bool, inputs: Iterable[Path] = ()) -> Path:
+    """Return `path`, or raise if an archive cannot or may not be written there."""
+    path = Path(path).expanduser().resolve()
+    if path.suffix.lower() in {*LAYERED, *SINGLE} - {*PARQUET} or path.is_file():
+        raise InputError(
+            f"An archive is written as a folder of GeoParquet files, and {path} names a file. "
+            "Give the name of a new folder."
+        )
+    if not path.parent.is_dir():
+        raise InputError(f"There is no folder {path.parent}. Make it first, or choose another.")
+    if not os.access(path.parent, os.W_OK):
+        raise InputError(f"The folder {path.parent} cannot be written to. Choose another.")
+    if not path.exists() or not any(path.iterdir()):
+        return path
+    if any(file.resolve().is_relative_to(path) for file in inputs):
+        raise InputError(f"{path} holds an input, which is never replaced. Choose another name.")
+    is_ours = all(OURS.fullmatch(file.name) for file in path.rglob("*"))
+    if not (is_ours and (path / PROVENANCE_FILE).exists()):
+        raise InputError(
+            f"{path} holds other files than a cleaned archive, and is never replaced. "
+            "Choose another name."
+        )
+    if not overwrite:
+        raise InputError(
+            f"{path} exists. Choose another name, or replace it with --overwrite "
+            "(in Python, overwrite=True)."
+        )
+    return path
+
+
+@contextmanager
+def scratch_folder(output: Path) -> Iterator[Path]:
+    """Yield a folder beside the output, which only its owner can open, and delete it afterwards."""
+    prefix = f"{output.name}.unfinished-"
+    try:
+        with TemporaryDirectory("", prefix, output.parent, ignore_cleanup_errors=True) as folder:
+            yield Path(folder)
+    except OSError as error:
+        raise InputError(
+            f"{output} could not be written: {error}. Check that the disk has room, and that "
+            "every worker can reach the input and the output."
+        ) from error
+
+
+def publish(
+    parts: Sequence[tuple[Path, Path]], provenance: str, scratch: Path, output: Path
+) -> None:
+    """Give the files of kept and of removed rows their names, and move them all in one step."""
+    draft = scratch / "draft"
+    (draft / REMOVED_FOLDER).mkdir(parents=True)
+    for number, (kept, removed) in enumerate(parts):
+        name = f"part-{number:05}.parquet"
+        kept.rename(draft / name)
+        removed.rename(draft / REMOVED_FOLDER / name)
+    (draft / PROVENANCE_FILE).write_text(provenance, encoding="utf-8")
+    if output.exists():
+        output.rename(scratch / "replaced")
+    draft.rename(output)

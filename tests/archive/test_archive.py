@@ -1,0 +1,280 @@
+import gzip
+import json
+import logging
+import os
+import signal
+import socket
+from contextlib import closing
+from http.client import HTTPConnection
+from pathlib import Path
+
+import dask.dataframe as dd
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+import psutil
+import pytest
+from samples import displace, walk
+from typer.testing import CliRunner
+
+import movecleaner as mc
+from movecleaner.archive import batches, clean_archive, cluster
+from movecleaner.cli import app
+
+pytestmark = pytest.mark.filterwarnings("ignore::movecleaner.TrackWarning")
+NAMES = ["007", "ada", "bo", "cy"]
+
+
+def fixes(n=400, names=NAMES, **options):
+    """Return plain columns for some animals, each with a spike at its fix 50."""
+    tracks = [
+        displace(walk(n, seed, name=name, **options), 50, 56_000) for seed, name in enumerate(names)
+    ]
+    table = pd.concat(tracks, ignore_index=True)
+    points = table.pop("geometry")
+    return pd.DataFrame(table).assign(lon=points.x, lat=points.y)
+
+
+def messy():
+    """Return shuffled fixes with every kind of unusable row."""
+    table = fixes().assign(visible=True, note="x", hdop=np.nan)
+    table.loc[table["track_id"] == "bo", "hdop"] = 1.5
+    table.loc[[3, 900], "lon"] = np.nan
+    table.loc[[4, 901], "timestamp"] = pd.NaT
+    table.loc[405, "timestamp"] = pd.Timestamp("1970-01-01", tz="UTC")
+    table.loc[[6, 7, 1300], "track_id"] = None
+    table.loc[8, "visible"] = False
+    twins = [table[20:25], table[420:425].assign(note="y"), table[830:835].assign(lat=47.001)]
+    return pd.concat([table, *twins]).sample(frac=1, random_state=0).reset_index(drop=True)
+
+
+def save(tables, suffix=".csv", **options):
+    Path("raw").mkdir(exist_ok=True)
+    for name, table in tables.items():
+        if suffix == ".csv":
+            table.to_csv(f"raw/{name}.csv", index=False, **options)
+        else:
+            table.to_parquet(f"raw/{name}.parquet", **options)
+
+
+def listed():
+    return sorted(path.name for path in Path().iterdir())
+
+
+def thirds(table):
+    return {number: table[number::3] for number in range(3)}
+
+
+def read_back(folder="out"):
+    table = mc.read([folder, f"{folder}/_removed"]).sort_values("input_row")
+    assert table.pop("input_row").tolist() == list(range(len(table)))
+    return table.reset_index(drop=True)
+
+
+def assert_same(found, expected):
+    """Compare every cell, and the provenance."""
+    pd.testing.assert_frame_equal(
+        *(table.to_wkb().astype(object).fillna(np.nan) for table in (found, expected)),
+        check_exact=True,
+    )
+    assert found.crs == expected.crs
+    assert found.move.provenance == expected.move.provenance
+
+
+def clean_both_ways(client, source="raw", read=None, **settings):
+    clean_archive(source, "out", scheduler=client, **read or {}, **settings)
+    expected = mc.read(source, **read or {}).move.clean_track(remove=False, **settings)
+    assert_same(read_back(), expected)
+    return expected
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".parquet"])
+def test_tracks_spread_over_files_get_the_verdicts_of_the_call_in_memory(client, suffix):
+    save(thirds(messy()), suffix)
+    judged = clean_both_ways(client, consensus="majority")
+    assert judged["fix_status"].value_counts().drop(["kept", "outlier"]).to_dict() == {
+        "duplicate": 15,
+        "outside_deployment": 3,
+        "no_position": 2,
+        "no_time": 2,
+        "bad_time": 1,
+        "marked": 1,
+    }
+    assert len(list(Path("out").glob("*.parquet"))) == 4
+    kept = gpd.read_parquet("out")
+    assert sorted(kept["input_row"]) == judged.move.kept().index.tolist()
+    assert json.loads(Path("out/_provenance.json").read_text()) == judged.move.provenance
+    assert mc.read("out").move.provenance == judged.move.provenance
+
+
+def test_one_file_a_tag_of_several_makes(client):
+    tags = dict(list(fixes().groupby("track_id")))
+    tags = {name: table.drop(columns="track_id") for name, table in tags.items()}
+    save({"007": tags["007"].assign(lon=999, lat=999)[:300], "ada": tags["ada"]})
+    save({"bo": tags["bo"].rename(columns={"timestamp": "Date Time"}).assign(sats=7)}, sep=";")
+    Path("raw/cy.csv.gz").write_bytes(gzip.compress(tags["cy"].to_csv(index=False).encode()))
+    Path("raw/notes.txt").write_text("Collars were fitted in May.")
+    with pytest.warns(UserWarning, match="Left out .*notes.txt"):
+        judged = clean_both_ways(client)
+    assert sorted(judged.loc[judged["is_outlier"], "track_id"]) == ["ada", "bo", "cy"]
+
+
+def test_what_only_one_piece_shows_holds_for_all(client):
+    table = fixes(names=["ada"], n=1800).drop(columns="track_id")  # Until 13 May.
+    table["timestamp"] = table["timestamp"].dt.strftime("%m/%d/%Y %H:%M")
+    table = table.assign(animal="", tag="t1", height="12", code="12", count="12", note='a\n"b"')
+    table.loc[1500:, "animal"] = "ada"
+    table.loc[1001, ["height", "code", "count", "timestamp"]] = ["12.5", "012", "", "garbled"]
+    save({"one": table}, encoding="utf-16")
+    judged = clean_both_ways(client)
+    assert judged["timestamp"][200].month == 5
+    assert judged.move.track_id.name == "animal"
+    assert read_back().dtypes.equals(judged.dtypes)
+    assert (judged["height"][0], judged["code"][0], judged["count"][0]) == (12.0, "12", 12)
+    assert judged["unread_time"].dropna().tolist() == ["garbled"]
+
+
+def test_dates_that_no_file_settles_are_refused(client):
+    table = fixes(names=["ada"])
+    save(thirds(table.assign(timestamp=table["timestamp"].dt.strftime("%d/%m/%Y %H:%M"))))
+    with pytest.raises(mc.InputError, match="No date shows whether"):
+        clean_archive("raw", "out", scheduler=client)
+    assert clean_both_ways(client, read={"dayfirst": True})["timestamp"].dt.month.eq(5).all()
+
+
+def test_settings_that_name_one_animal_and_a_projected_geometry(client, caplog):
+    table = fixes().assign(state=np.resize(["rest"] * 50 + ["go"] * 50, 1600))
+    spike = table.loc[[450]].assign(action="keep")
+    pd.concat([spike, spike.assign(track_id="nobody")]).to_csv("choices.csv", index=False)
+    Path("on.csv").write_text("animal-id,deploy-on-date\nbo,2024-05-01 01:00")
+    points = gpd.points_from_xy(table.pop("lon"), table.pop("lat"), z=400, crs=4326)
+    save(thirds(gpd.GeoDataFrame(table, geometry=points).to_crs(32632)), ".parquet")
+    settings = {"overrides": "choices.csv", "deployments": "on.csv", "state": "state"}
+    with caplog.at_level(logging.WARNING):
+        judged = clean_both_ways(client, v_max={"cy": 0.5, "cyy": 1}, **settings)
+    assert caplog.text.count("1 of the 2 overrides match no fix") == 2
+    assert caplog.text.count("['cyy']") == 2
+    assert (judged["fix_status"] == "outside_deployment").sum() == 6
+    assert not judged.loc[judged["track_id"] == "ada", "is_outlier"].any()
+
+
+def test_a_dask_dataframe(client):
+    table = messy().assign(note="12")
+    frame = dd.from_pandas(table, npartitions=5)
+    counts = clean_archive(frame, "out", scheduler=client)
+    points = gpd.points_from_xy(table["lon"], table["lat"], crs=4326)
+    points[table["lon"].isna().to_numpy()] = None
+    judged = gpd.GeoDataFrame(table, geometry=points).move.clean_track(remove=False)
+    assert_same(read_back(), judged)
+    pd.testing.assert_frame_equal(counts, judged.move.summary()[counts.columns], check_like=True)
+    with pytest.raises(mc.InputError, match="has no rows"):
+        clean_archive(frame[frame["lat"] > 90], "none", scheduler=client)
+
+
+def test_a_worker_that_is_killed_midway_changes_nothing(client, tmp_path):
+    class Fatal(mc.Detector):
+        """Kills the first worker that comes to the track of bo."""
+
+        kind = "quality"
+
+        def detect(self, track):
+            if track.id == "bo" and not (tmp_path / "killed").exists():
+                (tmp_path / "killed").write_text(str(os.getpid()))
+                os.kill(os.getpid(), signal.SIGKILL)
+            return np.zeros(len(track)), np.zeros(len(track), dtype=bool)
+
+    save(thirds(messy()))
+    workers = set(client.run(os.getpid).values())
+    clean_both_ways(client, detectors=[mc.SpeedCap(), mc.Bridge(), Fatal()])
+    assert len(workers) == 2
+    assert int(Path("killed").read_text()) in workers
+    client.wait_for_workers(2)
+
+
+def test_an_interrupted_run_leaves_nothing_and_spares_the_earlier_result(client):
+    def interrupt(done, total):
+        if done == total:
+            # All that a power cut would leave, at the last moment.
+            assert list(Path().glob("out.unfinished-*"))
+            assert not list(Path().glob("out.unfinished-*/**/*.parquet"))
+            raise KeyboardInterrupt
+
+    save({"one": fixes(100)})
+    clean_archive("raw", "out", scheduler=client)
+    with pytest.raises(KeyboardInterrupt):
+        clean_archive("raw", "out", scheduler=client, overwrite=True, v_max=0.1, progress=interrupt)
+    assert listed() == ["out", "raw"]
+    assert len(mc.read("out")) == 396
+
+
+def test_a_track_that_no_worker_can_hold_is_refused(client, monkeypatch):
+    monkeypatch.setattr(batches, "FIX_BYTES", 4e6)
+    save(thirds(pd.concat([fixes(100), fixes(400, ["long"])])))
+    with pytest.raises(mc.InputError, match=r"'long' has 400 rows.* 2\.0 GB holds \d\d0 rows"):
+        clean_archive("raw", "out", scheduler=client)
+    assert listed() == ["raw"]
+
+
+def test_the_local_cluster_listens_on_loopback_only_and_serves_no_pages(client):
+    processes = [os.getpid(), *client.run(os.getpid).values()]
+    sockets = [one for pid in processes for one in psutil.Process(pid).net_connections()]
+    assert {one.laddr.ip for one in sockets if one.status == "LISTEN"} == {"127.0.0.1"}
+    with closing(HTTPConnection("127.0.0.1", client.cluster.scheduler.http_server.port)) as web:
+        web.request("GET", "/info/main/workers.html")
+        assert web.getresponse().status == 404
+
+
+def run(*arguments, status=0):
+    result = CliRunner().invoke(app, ["clean", *arguments], catch_exceptions=False)
+    assert result.exit_code == status, result.output
+    return result.output
+
+
+def test_the_command_prints_the_counts_of_a_run_in_memory(client):
+    save(thirds(messy()))
+    on_cluster = ["raw/*.csv", "--dask", "--scheduler", client.scheduler.address, "-o", "out"]
+    table = [line for line in run("raw").splitlines() if line.startswith(("(", *NAMES))]
+    assert len(table) == 6
+    assert set(table) < set(run(*on_cluster, "--save-settings", "run.toml").splitlines())
+    assert Path("run.toml").exists()
+    assert "--overwrite" in run(*on_cluster, status=1)
+    run(*on_cluster, "--overwrite", "--v-max", "0.5")
+    assert mc.read("out").move.provenance["detectors"]["speed_cap"]["v_max"] == 0.5
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("", "give one output"),
+        ("-o a -o b", "give one output"),
+        ("-o out.gpkg", "folder of GeoParquet"),
+        ("-o out --report r.html", "--report needs the whole table"),
+        ("-o out --movebank m.csv", "--movebank needs the whole table"),
+        ("-o raw --overwrite", "holds an input"),
+        ("-o thesis --overwrite", "holds other files"),
+        ("-o out --jobs 0", "Give a number of workers"),
+        ("-o out --deployments absent.csv", "no file absent.csv"),
+    ],
+)
+def test_what_cannot_work_is_refused_before_a_cluster_starts(arguments, message):
+    save({"one": fixes(60)})
+    Path("thesis").mkdir()
+    Path("thesis/chapter.txt").touch()
+    assert message in run("raw", "--dask", *arguments.split(), status=1)
+    assert listed() == ["raw", "thesis"]
+
+
+def test_a_scheduler_that_does_not_answer():
+    import dask
+
+    save({"one": fixes(60)})
+    with socket.socket() as deaf, dask.config.set({"distributed.comm.timeouts.connect": 0.2}):
+        deaf.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{deaf.getsockname()[1]}"
+        assert "No Dask scheduler" in run("raw", "--scheduler", address, "-o", "out", status=1)
+
+
+def test_a_missing_extra_names_the_install_command(monkeypatch):
+    monkeypatch.setattr(cluster, "find_spec", lambda name: None)
+    with pytest.raises(mc.InputError, match=r'pip install "movecleaner\[dask\]"'):
+        clean_archive("raw", "out")
