@@ -13,6 +13,7 @@ from movecleaner.errors import InputError as InputError
 from movecleaner.errors import TrackWarning as TrackWarning
 
 if TYPE_CHECKING:
+    from movecleaner.archive import clean_archive as clean_archive
     from movecleaner.cascade.cascade import Cascade as Cascade
     from movecleaner.detectors.base import Detector as Detector
     from movecleaner.detectors.bridge import Bridge as Bridge
@@ -46,6 +47,7 @@ _MODULES = {
     "Track": "tracks.track",
     "Vote": "detectors.vote",
     "check_conformance": "evaluation.conformance",
+    "clean_archive": "archive",
     "read": "io.read",
 }
 

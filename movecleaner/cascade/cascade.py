@@ -1,35 +1,32 @@
 """Run detectors in passes, and convict by a rule."""
 
-from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import clone
 
+from movecleaner.cascade.argos import argos_fixes, judge_argos
 from movecleaner.cascade.consensus import RULES, Evidence, Rule, expand_blocks
-from movecleaner.cascade.judgement import Judgement
-from movecleaner.cascade.states import learn_state_limits, too_fast_for_state
-from movecleaner.detectors.argos_speed_cap import ArgosSpeedCap
-from movecleaner.detectors.base import KINDS, Detection, Detector, check_choice, run_detector
-from movecleaner.detectors.bridge import Bridge
+from movecleaner.cascade.judgement import MIN_JUDGED_FIXES, Judgement, too_short
+from movecleaner.cascade.seats import seat
+from movecleaner.cascade.states import learn_state_limits
+from movecleaner.detectors.base import (
+    Detection,
+    Detector,
+    check_choice,
+    check_detector,
+    run_detector,
+)
 from movecleaner.detectors.ctcrw import Ctcrw
-from movecleaner.detectors.detour import Detour
-from movecleaner.detectors.gps_quality import GpsQuality
-from movecleaner.detectors.joint_probability import JointProbability
-from movecleaner.detectors.speed_cap import SpeedCap
-from movecleaner.detectors.thresholds import Limits
 from movecleaner.errors import InputError, MissingColumnError
-from movecleaner.smoothing.stated import is_argos
 from movecleaner.tracks.arrays import Ints, Mask
 from movecleaner.tracks.track import Track
 
 # One pass removes what is beyond reach, one the smaller errors, and one those that they hid.
 # Further passes would mostly wear away real movement.
 MAX_PASSES = 3
-MIN_JUDGED_FIXES = 3  # A fix and its two neighbours.
 
 
 class Cascade(Detector):
@@ -63,7 +60,7 @@ class Cascade(Detector):
     --------
     >>> lat = np.where(np.arange(20) == 9, 47.1, 47.0)
     >>> track = Track.from_degrees(np.arange(20) * 600, 8 + np.arange(20) / 100, lat)
-    >>> cascade = Cascade([Bridge(), Detour()]).fit([track])
+    >>> cascade = Cascade([mc.Bridge(), mc.Detour()]).fit([track])
     >>> cascade.judge(track).reasons
     {9: '11 km from the line between its neighbours, ... times the limit here'}
     """
@@ -90,21 +87,11 @@ class Cascade(Detector):
         return type(self)(self.detectors, self.consensus, self.v_max, self.mass, self.mode)
 
     def seats(self) -> dict[str, Detector]:
-        """Return the unfitted detectors by name. A second of one class gets a number."""
-        limit = {"v_max": self.v_max, "mass": self.mass, "mode": self.mode}
-        if self.detectors is None:
-            speed_cap = SpeedCap(**limit, learn=True)
-            detectors = [speed_cap, Bridge(), Detour(), JointProbability(), GpsQuality(), Ctcrw()]
-        elif any(value is not None for value in limit.values()):
-            detectors = _with_limit(self.detectors, limit)
-        else:
-            detectors = list(self.detectors)
-        seen: Counter[str] = Counter()
-        seats = {}
-        for detector in detectors:
-            seen[name := detector.name] += 1
-            seats[name if seen[name] == 1 else f"{name}_{seen[name]}"] = detector
-        return seats
+        """Return the unfitted detectors by name."""
+        return seat(self.detectors, self._limit())
+
+    def _limit(self) -> dict[str, Any]:
+        return {"v_max": self.v_max, "mass": self.mass, "mode": self.mode}
 
     def check_parameters(self) -> None:
         if not callable(self.consensus):
@@ -136,7 +123,7 @@ class Cascade(Detector):
         listed = self.seats()
         if self.detectors is None:
             del listed[Ctcrw().name]
-            tracks = [t.take(~argos) for t in tracks if not (argos := self._argos_fixes(t)).all()]
+            tracks = [t.take(~argos) for t in tracks if not (argos := argos_fixes(t)).all()]
         n_fixes = sum(map(len, tracks))
         seats = {n: d for n, d in listed.items() if n_fixes >= d.min_fixes}
         if len(seats) < len(listed) and all(d.kind == "quality" for d in seats.values()):
@@ -157,55 +144,13 @@ class Cascade(Detector):
 
     def judge(self, track: Track, explain: bool = True) -> Judgement:
         """Return the verdict on each fix, with scores, flags and reasons if `explain` is true."""
-        judgement, argos = Judgement.blank(len(track)), self._argos_fixes(track)
+        judgement = Judgement.blank(len(track))
+        argos = argos_fixes(track) if self.detectors is None else np.zeros(len(track), dtype=bool)
         if not argos.all():
             self._judge_in_passes(judgement, np.flatnonzero(~argos), track.take(~argos), explain)
         if argos.any():
-            self._judge_argos(judgement, argos, track, explain)
+            judge_argos(judgement, track, self.seats(), self._limit(), self._convict, explain)
         return judgement
-
-    def _argos_fixes(self, track: Track) -> Mask:
-        """Return the fixes that are judged as Argos: all, if too few others are among them."""
-        if self.detectors is not None:
-            return np.zeros(len(track), dtype=bool)
-        argos = is_argos(track)
-        few_others = argos.any() and np.count_nonzero(~argos) < Detector.min_fixes
-        return np.ones_like(argos) if few_others else argos
-
-    def _judge_argos(self, judgement: Judgement, argos: Mask, whole: Track, explain: bool) -> None:
-        """Judge the Argos fixes, beside the other fixes that have survived."""
-        seats = self.seats()
-
-        def run(seat: str, detector: Detector, fixes: Ints, track: Track) -> None:
-            found, own = run_detector(detector, track), argos[fixes]
-            # The other seats abstain, but are there for a rule that asks for them by name.
-            silent = Detection(np.full(own.sum(), np.nan), np.zeros(own.sum(), dtype=bool))
-            said = dict.fromkeys(seats, silent) | {seat: Detection(*(part[own] for part in found))}
-            evidence = replace(gather(seats, said, track.take(own), None), is_argos=True)
-            convicted = self._convict(evidence, speed_first=False)
-            judgement.convict(fixes[own], evidence, convicted)
-            if explain:
-                judgement.weigh(fixes[own], evidence, convicted)
-                judgement.explain(fixes, track, {seat: detector}, {seat: found})
-            if len(kept := track.take(~judgement.is_outlier[fixes])) >= MIN_JUDGED_FIXES:
-                judgement.learned[detector.name] = detector.learned(kept)
-                judgement.remarks += detector.remarks(kept)
-
-        fixes = np.flatnonzero(~judgement.is_outlier)
-        track = whole.take(fixes)
-        model = Ctcrw().fit([track]) if len(track) >= Ctcrw.min_fixes else None
-        # Argos's many spikes would pass for the jumps of blocks, so the cap does not see them.
-        calm = ~model.detect(track).flag if model else np.ones(len(track), dtype=bool)
-        cap = ArgosSpeedCap(self.v_max, self.mass, self.mode, learn=True)
-        cap.allow_for(model.typical_error_m_ if model else np.nan)
-        if calm.sum() >= cap.min_fixes:
-            run(SpeedCap().name, cap.fit([track.take(calm)]), fixes[calm], track.take(calm))
-        elif not model:
-            judgement.remarks.append(too_short(track))
-        if model:
-            left = ~judgement.is_outlier[fixes]
-            track = track.take(left)
-            run(model.name, model.fit([track]), fixes[left], track)
 
     def _judge_in_passes(
         self, judgement: Judgement, fixes: Ints, track: Track, explain: bool
@@ -223,21 +168,16 @@ class Cascade(Detector):
             # Under the default rule, nothing that the others say can spare a fix beyond reach.
             speed_suffices = number == 0 and not explain and self.consensus == "class_aware"
             detections = self._detect_all(track, speed_suffices)
-            evidence = gather(self.detectors_, detections, track, self.state_limits_)
+            evidence = Evidence(detections, self.detectors_, track, self.state_limits_)
             convicted = self._convict(evidence, speed_first=number == 0)
             judgement.convict(fixes, evidence, convicted)
             if explain:
                 judgement.weigh(fixes, evidence, convicted)
                 judgement.explain(fixes, track, self.detectors_, detections)
             fixes, track = fixes[~convicted], track.take(~convicted)
-            if len(track) < MIN_JUDGED_FIXES:
-                return
-            if not convicted.any():
+            if len(track) < MIN_JUDGED_FIXES or not convicted.any():
                 break
-        for name, detector in self.detectors_.items():
-            if learned := detector.learned(track):
-                judgement.learned[name] = learned
-            judgement.remarks += detector.remarks(track)
+        judgement.conclude(self.detectors_, track)
 
     def _detect_all(self, track: Track, speed_suffices: bool) -> dict[str, Detection]:
         detections = {}
@@ -258,7 +198,7 @@ class Cascade(Detector):
             "could be convicted. Add another detector, or rename the columns."
         )
 
-    def _convict(self, evidence: Evidence, speed_first: bool) -> Mask:
+    def _convict(self, evidence: Evidence, speed_first: bool = False) -> Mask:
         rule = self.consensus if callable(self.consensus) else RULES[self.consensus]
         convicted = np.asarray(rule(evidence))
         if convicted.shape != (len(evidence.track),) or convicted.dtype != bool:
@@ -272,50 +212,11 @@ class Cascade(Detector):
         return expand_blocks(beyond_reach if speed_first else convicted, evidence)
 
 
-def check_detector(detector: object) -> None:
-    """Raise unless `detector` is an instance of `Detector` with a known kind."""
-    if not isinstance(detector, Detector):
-        raise InputError(
-            f"{detector!r} is not a detector. Give an instance, with brackets, such as mc.Bridge()."
-        )
-    check_choice(f"{type(detector).__name__}.kind", getattr(detector, "kind", None), KINDS)
-
-
-def too_short(track: Track) -> str:
-    """Return the remark on a track that no detector could judge."""
-    return f"Too short to judge ({len(track)} usable), so every usable fix was kept."
-
-
-def gather(
-    detectors: dict[str, Detector],
-    detections: dict[str, Detection],
-    track: Track,
-    state_limits: Limits | None,
-) -> Evidence:
-    """Return the detections as the consensus rules see them."""
-    return Evidence(
-        detections=detections,
-        kinds={name: detectors[name].kind for name in detections},
-        track=track,
-        too_fast_for_state=too_fast_for_state(track, state_limits),
-    )
-
-
 def _fit(seats: dict[str, Detector], tracks: Sequence[Track]) -> dict[str, Detector]:
     fitted = {}
-    for name, seat in seats.items():
+    for name, unfitted in seats.items():
         with suppress(MissingColumnError):
-            detector = clone(seat)
+            detector = clone(unfitted)
             detector.fit(tracks)
             fitted[name] = detector
     return fitted
-
-
-def _with_limit(detectors: Sequence[Detector], limit: dict[str, Any]) -> list[Detector]:
-    """Give a top speed to the list's own `SpeedCap`, or seat a new one."""
-    caps = [detector for detector in detectors if isinstance(detector, SpeedCap)]
-    if not caps:
-        return [SpeedCap(**limit), *detectors]
-    if caps[0].v_max is not None or caps[0].mass is not None:
-        raise InputError("A top speed is given twice. Give it to SpeedCap, or to clean_track.")
-    return [SpeedCap(**limit, learn=True) if d is caps[0] else d for d in detectors]

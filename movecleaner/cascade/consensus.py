@@ -7,15 +7,19 @@ from typing import TypeAlias
 import numpy as np
 from scipy.ndimage import convolve1d, maximum_filter1d
 
-from movecleaner.detectors.base import Detection
+from movecleaner.cascade.states import too_fast_for_state
+from movecleaner.detectors.base import Detection, Detector
 from movecleaner.detectors.movement import is_trip_from_rest
 from movecleaner.detectors.reach import MARGIN
+from movecleaner.detectors.thresholds import Limits
 from movecleaner.tracks.arrays import Floats, Ints, Mask, runs
 from movecleaner.tracks.track import Track
 
 BLOCK_MIN_FIXES = 2
 QUORUM = 3
 TRIP_REACH_SHARE = 1 / MARGIN  # No farther than the animal has been seen to go in that time.
+# The two scores multiplied. Most doubted fixes are good: a slight doubt needs a plain spike.
+POOR_FIX_SCORE = 2.25
 RECEPTION_FIXES = 20  # How many fixes on each side are taken to share a fix's view of the sky.
 POOR_RECEPTION_DOUBTS = 4  # One in ten of those fixes.
 LIKE_ERROR_RATIO = 5.0  # Errors are heavy-tailed: the next can well be this much larger.
@@ -31,20 +35,20 @@ class Evidence(Mapping[str, Mask]):
     ----------
     detections : mapping of str to Detection
         Each detector's scores and flags.
-    kinds : mapping of str to str
-        Each detector's kind of evidence.
+    detectors : mapping of str to Detector
+        The detectors themselves.
     track : Track
         The fixes that the detectors saw.
-    too_fast_for_state : ndarray of bool
-        The fixes that are too fast for their behavioural state, where states were given.
+    state_limits : Limits or None
+        The limit on speed in each behavioural state, where states were given.
     is_argos : bool
         Whether these are Argos fixes, on which the default's geometric detectors abstain.
     """
 
     detections: Mapping[str, Detection]
-    kinds: Mapping[str, str]
+    detectors: Mapping[str, Detector]
     track: Track
-    too_fast_for_state: Mask
+    state_limits: Limits | None = None
     is_argos: bool = False
 
     def __getitem__(self, name: str) -> Mask:
@@ -60,9 +64,13 @@ class Evidence(Mapping[str, Mask]):
         """Count the flags on each fix, from detectors of these kinds, or from all."""
         votes = np.zeros(len(self.track), dtype=np.int16)
         for name, flag in self.items():
-            if not kinds or self.kinds[name] in kinds:
+            if not kinds or self.detectors[name].kind in kinds:
                 votes += flag
         return votes
+
+    def scores(self, kind: str) -> list[Floats]:
+        """Return the scores of the detectors of one kind."""
+        return [d.score for name, d in self.detections.items() if self.detectors[name].kind == kind]
 
     def scaled_scores(self) -> Iterator[Floats]:
         """Yield each detector's scores on one scale, where just the flagged fixes exceed 1."""
@@ -104,7 +112,7 @@ def likely_trips(evidence: Evidence) -> Mask:
 
     Shape cannot tell these from a real trip that lasted one fix, and the trip is worth more.
     """
-    scores = [d.score for name, d in evidence.detections.items() if evidence.kinds[name] == "speed"]
+    scores = evidence.scores("speed")
     trips = np.zeros(len(evidence.track), dtype=bool)
     if scores:
         fixes = np.flatnonzero((evidence.votes() > 0) & (np.max(scores, axis=0) < TRIP_REACH_SHARE))
@@ -119,9 +127,11 @@ def poor_fixes(evidence: Evidence) -> Mask:
     owned up to, a spike that is not far larger is more likely another than a trip.
     """
     spikes, doubted = evidence.votes("geometric") > 0, evidence.votes("quality") > 0
+    if not (spikes & doubted).any():
+        return spikes & doubted
+    shape, doubt = (np.fmax.reduce(evidence.scores(kind)) for kind in ("geometric", "quality"))
+    spikes &= shape * np.fmax(doubt, 1.0) >= POOR_FIX_SCORE
     poor = spikes & doubted
-    if not poor.any():
-        return poor
     steps_m, window = evidence.track.steps_m, 2 * RECEPTION_FIXES + 1
     leg_m = np.minimum(np.append(np.inf, steps_m), np.append(steps_m, np.inf))
     shown_m = maximum_filter1d(leg_m * poor, window, mode="constant")
@@ -137,7 +147,8 @@ def error_classes(evidence: Evidence) -> dict[str, Mask]:
     return {
         "block": blocks(evidence),
         "physiological": evidence.votes("speed") > 0,
-        "state_anomaly": (geometric > 0) & evidence.too_fast_for_state,
+        "state_anomaly": (geometric > 0)
+        & too_fast_for_state(evidence.track, evidence.state_limits),
         "geometric_spike": (geometric >= 2) & no_trip,
         "kinematic_confluence": (geometric > 0) & (evidence.votes("kinematic") > 0) & no_trip,
         "poor_fix": poor_fixes(evidence),

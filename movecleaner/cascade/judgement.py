@@ -13,6 +13,12 @@ from movecleaner.tracks.track import Track
 from movecleaner.tracks.verdicts import ERROR_CLASSES
 
 NO_CLASS = -1
+MIN_JUDGED_FIXES = 3  # A fix and its two neighbours.
+
+
+def too_short(track: Track) -> str:
+    """Return the remark on a track that no detector could judge."""
+    return f"Too short to judge ({len(track)} usable), so every usable fix was kept."
 
 
 @dataclass
@@ -32,7 +38,7 @@ class Judgement:
     reasons : dict of int to str
         A sentence for each outlier, if they were asked for.
     learned : dict
-        Each detector's limits.
+        The limits of each detector that took part.
     remarks : list of str
         What the user should know of the track.
     """
@@ -81,6 +87,15 @@ class Judgement:
                 [ERROR_CLASSES.index(name) for name in classes],
                 ERROR_CLASSES.index("consensus"),
             )
+
+    def conclude(self, detectors: Mapping[str, Detector], kept: Track) -> None:
+        """Note that these detectors took part, with their limits and remarks on the kept fixes."""
+        for name, detector in detectors.items():
+            self.learned.setdefault(name, {})
+            if len(kept) >= MIN_JUDGED_FIXES:
+                # In a mixed track the limits of the GPS fixes, which come first, are the ones told.
+                self.learned[name] = detector.learned(kept) | self.learned[name]
+                self.remarks += detector.remarks(kept)
 
     def acquit(self, fixes: Mask) -> None:
         """Keep these fixes whatever the detectors said. Their flags and scores stand."""

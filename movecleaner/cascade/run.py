@@ -12,12 +12,13 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import clone
 
-from movecleaner.cascade.cascade import Cascade, check_detector, gather, too_short
-from movecleaner.cascade.judgement import Judgement
+from movecleaner.cascade.cascade import Cascade
+from movecleaner.cascade.consensus import Evidence
+from movecleaner.cascade.judgement import Judgement, too_short
 from movecleaner.cascade.overrides import match_overrides, overrides_json
 from movecleaner.cascade.provenance import provenance_json
 from movecleaner.cascade.result import verdict_table
-from movecleaner.detectors.base import Detector, run_detector
+from movecleaner.detectors.base import Detector, check_detector, run_detector
 from movecleaner.errors import InputError, TrackWarning
 from movecleaner.tracks.columns import track_ids
 from movecleaner.tracks.parallel import Progress, map_tracks
@@ -112,13 +113,11 @@ def _judge_track(
         return fitted.judge(track, explain)
     detectors, detections = {fitted.name: fitted}, {fitted.name: run_detector(fitted, track)}
     score, flag = detections[fitted.name]
-    judgement.convict(np.arange(len(track)), gather(detectors, detections, track, None), flag)
+    judgement.convict(np.arange(len(track)), Evidence(detections, detectors, track), flag)
     judgement.explain(np.arange(len(track)), track, detectors, detections)
     judgement.score, judgement.flags = score, {fitted.name: flag}
     judgement.columns = detections[fitted.name].columns
-    if len(kept := track.take(~flag)) > 1:
-        judgement.learned[fitted.name] = fitted.learned(kept)
-        judgement.remarks += fitted.remarks(kept)
+    judgement.conclude(detectors, track.take(~flag))
     return judgement
 
 

@@ -105,6 +105,15 @@ class Detector(BaseEstimator):
         return []
 
 
+def check_detector(detector: object) -> None:
+    """Raise unless `detector` is an instance of `Detector` with a known kind."""
+    if not isinstance(detector, Detector):
+        raise InputError(
+            f"{detector!r} is not a detector. Give an instance, with brackets, such as mc.Bridge()."
+        )
+    check_choice(f"{type(detector).__name__}.kind", getattr(detector, "kind", None), KINDS)
+
+
 def run_detector(detector: Detector, track: Track) -> Detection:
     """Call `detect`, and hold its answer to the contract."""
     score, flag = answer = detector.detect(track)

@@ -27,7 +27,8 @@ CUT_SHARE = 0.5  # Of the usual reach. A block's other jump may hide in a long t
 # What remains when the ways out and back are added, as a share of both. Two jumps must only
 # oppose each other; a jump and an ordinary step must all but cancel.
 LOOSE_CLOSURE = 0.7
-TIGHT_CLOSURE = 0.1
+STAY_CLOSURE = 0.3  # More is asked where a whole stay is at stake.
+TIGHT_CLOSURE = 0.05
 SPIKE_CLOSURE = 0.4  # Less is asked where only one fix is at stake.
 STAY_COST = 30.0  # Animals stay where they fly to, so a run that stays needs jumps of two reaches.
 
@@ -100,13 +101,17 @@ def _end_cost(xyz: Floats, excess: Floats, jump: int, fixes: int) -> float:
 
 @kernel
 def _may_drop(
-    closure: float, excess_out: float, excess_back: float, fixes: int, stays: bool
+    link: float, remainder: float, excess_out: float, excess_back: float, fixes: int, stays: bool
 ) -> bool:
-    """Say whether the ways into and out of a run are witness enough against it."""
-    one_suffices = closure < (SPIKE_CLOSURE if fixes == 1 else TIGHT_CLOSURE)
+    """Say whether the ways into and out of a run are witness enough against it.
+
+    `link` is the direct way past the run, and `remainder` what is left when its jumps are added,
+    each as a share of the ways out and back. They differ by what the run itself travels.
+    """
+    one_suffices = remainder < (SPIKE_CLOSURE if fixes == 1 else TIGHT_CLOSURE)
     witness = max(excess_out, excess_back) if one_suffices else min(excess_out, excess_back)
-    outweighs = 2 * witness**JUMP_POWER > fixes + STAY_COST * stays
-    return closure < LOOSE_CLOSURE and witness > 1 and outweighs
+    outweighs = witness > 1 and 2 * witness**JUMP_POWER > fixes + STAY_COST * stays
+    return outweighs and min(link, remainder) < (STAY_CLOSURE if stays else LOOSE_CLOSURE)
 
 
 @kernel
@@ -136,16 +141,20 @@ def _best_pieces(
             sum_z = z + xyz[last + 1, 2] - xyz[last, 2]
             link_excess, is_allowed = excess[last], True
             if dropped:
-                # A parked block leaves a short link; a shifted one, jumps that cancel.
                 link_m = distance_m(xyz, last, first)
                 out_m = arc_m(sum_x - back_x, sum_y - back_y, sum_z - back_z)
                 back_m = arc_m(back_x, back_y, back_z)
-                closure = min(link_m, arc_m(sum_x, sum_y, sum_z)) / (out_m + back_m)
+                link, remainder = (
+                    link_m / (out_m + back_m),
+                    arc_m(sum_x, sum_y, sum_z) / (out_m + back_m),
+                )
                 excess_out, excess_back = excess[last], excess[first - 1]
                 if core_fixes > 1:  # A spike at the edge is no witness against the core.
                     excess_out *= min(out_m / distance_m(xyz, last, last + 1), 1.0)
                     excess_back *= min(back_m / distance_m(xyz, first - 1, first), 1.0)
-                is_allowed = _may_drop(closure, excess_out, excess_back, dropped, core_fixes > 1)
+                is_allowed = _may_drop(
+                    link, remainder, excess_out, excess_back, dropped, core_fixes > 1
+                )
                 link_excess = link_m / reach_at(reach_m, time_s[first] - time_s[last])
             total = (
                 cost[before] + dropped + (link_excess > 1) * min(link_excess**JUMP_POWER, ceiling)

@@ -16,9 +16,9 @@ from numpy.typing import ArrayLike
 from sklearn.base import clone
 from sklearn.metrics import precision_recall_curve
 
-from movecleaner.cascade.cascade import Cascade, check_detector
+from movecleaner.cascade.cascade import Cascade
 from movecleaner.cascade.run import judge_table
-from movecleaner.detectors.base import Detector
+from movecleaner.detectors.base import Detector, check_detector
 from movecleaner.detectors.bridge import Bridge
 from movecleaner.detectors.detour import Detour
 from movecleaner.detectors.joint_probability import JointProbability

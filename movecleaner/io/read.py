@@ -201,8 +201,16 @@ def with_track(table: pd.DataFrame, file_name: str, options: Options) -> pd.Data
 def _interpret(alike: list[Part], options: Options) -> gpd.GeoDataFrame:
     shown = str(alike[0].path) + (f" and {len(alike) - 1} like it" if len(alike) > 1 else "")
     table = pd.concat([part.table for part in alike], ignore_index=True)
+    if _is_cleaned(table) and not options.names and options.crs is None:
+        return table  # There is nothing to guess, and removed rows may all lack a time or a place.
     with about(shown):
         return to_fixes(table, table.attrs[CHOSEN["track"]], options, shown)
+
+
+def _is_cleaned(table: pd.DataFrame) -> bool:
+    times = table.get(table.attrs.get(CHOSEN["time"]))
+    in_utc = times is not None and times.dtype == "datetime64[us, UTC]"
+    return in_utc and PROVENANCE in table.attrs and isinstance(table, gpd.GeoDataFrame)
 
 
 def join_makes(tables: list[gpd.GeoDataFrame]) -> gpd.GeoDataFrame:

@@ -23,7 +23,6 @@ REFERENCES = {
 # What each detector measures, and whose idea that is.
 DETECTORS = {
     "SpeedCap": ("a limit on the distance covered between fixes", None),
-    "ArgosSpeedCap": ("a limit on the distance covered, allowing for Argos errors", None),
     "Bridge": ("the distance from a Brownian bridge between neighbours", "Horne et al. 2007"),
     "Detour": ("the length of out-and-back detours", "cf. Bjørneraas et al. 2010"),
     "JointProbability": ("the joint probability of speed, turning and their changes", None),
@@ -105,7 +104,11 @@ def _screening(counts: Mapping[str, int]) -> Iterable[str]:
 
 
 def _detectors(provenance: Mapping[str, Any]) -> Iterable[str]:
-    detectors = [_detector(settings) for settings in provenance["detectors"].values()]
+    took_part = {name for track in provenance["tracks"].values() for name in track["learned"]}
+    seats = {name: s for name, s in provenance["detectors"].items() if name in took_part}
+    if not (detectors := [_detector(settings) for settings in seats.values()]):
+        yield "No track was long enough to judge."
+        return
     yield f"Fixes were judged by {_join(detectors)}."
     if rule := provenance["consensus"]:
         yield (

@@ -27,7 +27,7 @@ def test_one_seed_of_the_scoreboard():
     path = reference_path("scoreboard/score.py")
     specification = importlib.util.spec_from_file_location("score", path)
     specification.loader.exec_module(score := importlib.util.module_from_spec(specification))
-    cases = score.make_cases(path.with_name("tracks"), seed=100)
+    cases = score.make_cases(path.with_name("tracks"), seed=1)
     figures = pd.Series(
         score.summarise(score.score_cases(cases, score.flag_with_movecleaner(cases)))
     )

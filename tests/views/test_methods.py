@@ -14,8 +14,10 @@ def test_the_default_run_is_described_and_cited(gdf):
     )
     assert "set aside first: 2 duplicated." in paragraph
     assert "removed 1 outlier (0.25% of the usable fixes) and kept 399 fixes." in paragraph
-    for settings in cleaned.move.provenance["detectors"].values():
-        assert settings["class"] in paragraph
+    for name in ("SpeedCap", "Bridge", "Detour", "JointProbability"):
+        assert name in paragraph
+    assert "GpsQuality" not in paragraph  # It abstained, and so did Ctcrw.
+    assert "Ctcrw" not in paragraph
     for track in cleaned.move.provenance["tracks"].values():
         assert f"{say_distance(track['learned']['speed_cap']['reach_m'])} in 10 min" in paragraph
     assert [reference.split(",")[0] for reference in references] == ["Bjørneraas", "Horne"]
