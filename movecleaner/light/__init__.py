@@ -1,9 +1,19 @@
-"""Positions from light loggers: `read` a file, look at it, and `geolocate`."""
+"""Positions from light loggers: `read` a file, look at its profile, and `geolocate`."""
 
+from movecleaner.light.figures import plot_profile, plot_track, profile_page
 from movecleaner.light.files import read
 from movecleaner.light.geolocation import geolocate
 from movecleaner.light.screening import screen
 from movecleaner.light.simulation import simulate
 from movecleaner.light.sky import illuminance
 
-__all__ = ["geolocate", "illuminance", "read", "screen", "simulate"]
+__all__ = [
+    "geolocate",
+    "illuminance",
+    "plot_profile",
+    "plot_track",
+    "profile_page",
+    "read",
+    "screen",
+    "simulate",
+]

@@ -7,19 +7,21 @@ import numpy as np
 from movecleaner.errors import InputError
 from movecleaner.light.grid import wrap
 from movecleaner.light.response import Response, learn_response
-from movecleaner.light.sky import elevation_deg, sun_direction, zenith
+from movecleaner.light.sky import elevation_deg, sun_direction, sun_lux, zenith
 from movecleaner.light.twilights import Twilights
-from movecleaner.tracks.arrays import Floats, Mask
+from movecleaner.tracks.arrays import Floats, Ints, Mask
 
 FIRST_DAYS = 4  # Without a calibration, the first so many good days stand in for one.
 MAX_LONGITUDE_OFF = 10.0  # Forty minutes: more than shade or a first flight explains.
 FIRST_LIGHT_DEG = (-16.0, 12.0)  # No sensor first sees the sun outside these elevations.
-LAG_SD_DEG, DAY_SD_DEG = 0.4, 1.0  # Of longitude: a logger's lasting lag, and one day's noise.
+USUAL_FIRST_LIGHT_DEG = -5.5
+# In degrees of longitude: a logger's lag, a site's shadier dusks or dawns, and one day's noise.
+LAG_SD, SITE_SD, DAY_SD = 0.4, 0.4, 1.0
 
 
 def _good_days(twilights: Twilights) -> Mask:
     """Return the days with two whole twilights of a usual length, unlike those in a box or nest."""
-    whole = twilights.seen.all(axis=2)
+    whole = twilights.seen.sum(axis=2) == len(twilights.levels)
     if not whole.any():
         return whole[:, 0]
     length = np.abs(twilights.time[..., -1] - twilights.time[..., 0])
@@ -32,12 +34,32 @@ def noon_longitudes(noon: Floats) -> Floats:
     return np.degrees(np.arctan2(sun[..., 1], sun[..., 0]))
 
 
+def _response_on_the_way(twilights: Twilights, days: Ints, start_lat: float) -> Response:
+    """Learn a first response at unknown places, taken to be where first light has a usual sun."""
+    lats = np.arange(-80, 80.1, 0.5)
+    lons = noon_longitudes(np.median(twilights.time[days].mean(axis=1), axis=1))
+    places = zenith(lons, lats[:, None])[:, :, None, None]
+    elevation = elevation_deg(twilights.sun[days], places)  # Latitude, day, side, level.
+    cost = (elevation[..., 0].mean(axis=2) - USUAL_FIRST_LIGHT_DEG) ** 2
+    cost += ((lats[:, None] - start_lat) / 30) ** 2  # Near an equinox, every latitude fits.
+    return learn_response(np.concatenate(elevation[cost.argmin(axis=0), np.arange(len(days))]))
+
+
 def calibrate(
-    twilights: Twilights, start: tuple[float, float], known: Mask | None
+    twilights: Twilights,
+    start: tuple[float, float],
+    known: Mask | None,
+    sky_bounds: tuple[float, float],
 ) -> tuple[Twilights, Response]:
     """Learn from the `known` days, or the first ones. Return the twilights, less their lag."""
     good = _good_days(twilights)
     days = np.flatnonzero(good)[:FIRST_DAYS] if known is None else np.flatnonzero(good & known)
+    # Tagged under the midnight sun, an animal shows its first twilights only once it has left.
+    at_start = np.arange(len(good)) <= FIRST_DAYS if known is None else known
+    midnight_sun = abs(start[1]) > 60 and twilights.lit_all_day[at_start].any()
+    if good.any() and not good[at_start].any() and midnight_sun:
+        later = np.flatnonzero(good)[: 2 * FIRST_DAYS]
+        return twilights, _response_on_the_way(twilights, later, start[1])
     period = "record" if known is None else "calibration period"
     if not len(days):
         raise InputError(
@@ -58,7 +80,7 @@ def calibrate(
             f"{wrap(np.array(start[0] + off)):.0f}. {advice}"
         )
     if known is not None:
-        trust = LAG_SD_DEG**2 / (LAG_SD_DEG**2 + DAY_SD_DEG**2 / len(days))
+        trust = LAG_SD**2 / (LAG_SD**2 + SITE_SD**2 + DAY_SD**2 / len(days))
         twilights = replace(twilights, time=twilights.time + trust * np.median(east_of_start) / 360)
 
     elevation = elevation_deg(twilights.sun[days], zenith(*np.array(start)))
@@ -67,5 +89,11 @@ def calibrate(
         raise InputError(
             f"Early in the {period}, the length of the day does not fit the start {start}: first "
             f"light would come with the sun at {response.elevation[0]:.0f} degrees. {advice}"
+        )
+    sky = np.exp(np.log(sun_lux(response.elevation) / twilights.levels).mean())
+    if not sky_bounds[0] <= sky <= sky_bounds[1]:
+        raise InputError(
+            f"This logger's sky condition at the start is {sky:.3g}, outside sky_bounds. "
+            "Widen them, or leave them out."
         )
     return twilights, response

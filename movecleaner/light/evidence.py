@@ -1,19 +1,22 @@
 """What one day's light says about each place."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from movecleaner.light.response import TAILS, Response, lateness_density
 from movecleaner.light.sky import sun_direction, sun_lux
 from movecleaner.light.twilights import Twilights
-from movecleaner.tracks.arrays import Floats
+from movecleaner.tracks.arrays import Floats, Mask
 
 # The density, per degree, of a twilight that has nothing to do with the sun: one in fifty,
 # anywhere in forty degrees.
 FALSE_TWILIGHT = 0.02 / 40
-LATENESS_POWER = 0.8  # Weather lasts longer than a twilight, so each counts as less than one.
 SHAPE_POWER = 0.25  # A habitat bends the shape the same way for months, so it counts for little.
+WEATHER_SD = 0.2  # Degrees of lateness that one day's cloud gives both dawn and dusk.
+MIN_TRUSTED = 3  # Fewer levels have no shape by which to judge them.
+WORTH_DROPPING = 1.3  # Levels are left out only for a clear gain, not for chance.
 MIN_CLIMB = 0.05  # Of the sun's climb at the equator. Below this, it only grazes the horizon.
 LIT_NIGHT_ELSEWHERE = 0.3  # How a night that stays light weighs where the sun did set.
 
@@ -31,60 +34,83 @@ class Evidence:
     guess: Floats  # A rough position for each day, at which to judge the twilights' shapes.
     sky_bounds: tuple[float, float]
 
-    def _elevations(self, day: int, side: int, places: Floats) -> Floats:
-        return _degrees(places @ self.twilights.sun[day, side, self.twilights.seen[day, side]].T)
+    @cached_property
+    def shared_sd(self) -> Floats:
+        """The lateness that each day's dawn and dusk share, in degrees.
 
-    def _climb(self, day: int, side: int, places: Floats) -> Floats:
-        """Return how fast the sun rises at dawn, or sinks at dusk: at most 1, at the equator."""
-        x, y, _ = self.twilights.sun[day, side, self.twilights.seen[day, side]].mean(axis=0)
-        return places @ np.array([y, -x, 0.0]) * (-1 if side else 1)
+        Weather is one cause. The other is travel: flying east shortens the day, and west
+        lengthens it. Neither moves noon, so they blur latitude and spare longitude.
+        """
+        east_per_day = np.degrees(np.cross(self.guess, np.gradient(self.guess, axis=0))[:, 2])
+        return np.hypot(WEATHER_SD, east_per_day / 4)
 
     def _sides(self, day: int) -> list[int]:
         return [side for side in (0, 1) if self.twilights.seen[day, side].any()]
 
-    def _log_sky(self, day: int, side: int, elevations: Floats) -> Floats:
-        levels = self.twilights.levels[self.twilights.seen[day, side]]
-        return np.log(sun_lux(elevations) / levels).mean(axis=-1)
+    def _trusted(self, day: int, side: int) -> tuple[Mask, float]:
+        """Return the levels that give the surest lateness, and their misfit at the guess.
+
+        Shade often falls late in a dawn, and spares the low levels.
+        """
+        seen = self.twilights.seen[day, side]
+        elevation = _degrees(self.twilights.sun[day, side] @ self.guess[day])
+        options = [seen & (seen.cumsum() <= n) for n in range(MIN_TRUSTED, seen.sum())] + [seen]
+        judged = [(used, float(self.response.split(elevation[used], used)[1])) for used in options]
+        widths = np.array([self.response.widening(misfit, used) for used, misfit in judged])
+        widths[:-1] *= WORTH_DROPPING
+        return judged[widths.argmin()]
+
+    def _log_sky(self, day: int, side: int, places: Floats) -> Floats:
+        seen = self.twilights.seen[day, side]
+        clear_lux = sun_lux(_degrees(places @ self.twilights.sun[day, side, seen].T))
+        return np.log(clear_lux / self.twilights.levels[seen]).mean(axis=-1)
 
     def log_sky_condition(self, day: int, places: Floats) -> Floats:
         """Return ln(light of a clear sky / light recorded) at each place, or NaN without light."""
-        sides = [self._log_sky(day, s, self._elevations(day, s, places)) for s in self._sides(day)]
+        sides = [self._log_sky(day, side, places) for side in self._sides(day)]
         return np.mean(sides, axis=0) if sides else np.full(places.shape[:-1], np.nan)
 
-    def deviations(self, day: int, place: Floats, shade: float) -> Floats:
-        """Return how many standard deviations each twilight is later than expected."""
-        found = []
+    def misfit(self, day: int, place: Floats, shade: float) -> float:
+        """Return the twilights' lateness at a place, as a root mean square of their scales."""
+        squares = []
         for side in self._sides(day):
-            seen = self.twilights.seen[day, side]
-            off = self.response.split(self._elevations(day, side, place), seen)[0] - shade
-            found.append(off / (self.response.early_sd if off < 0 else self.response.late_sd))
-        return np.array(found)
+            used, _ = self._trusted(day, side)
+            elevation = _degrees(self.twilights.sun[day, side, used] @ place)
+            off = self.response.split(elevation, used)[0] - shade
+            squares.append(
+                (off / (self.response.early_sd if off < 0 else self.response.late_sd)) ** 2
+            )
+        return float(np.sqrt(np.mean(squares))) if squares else np.nan
 
     def _twilight(self, day: int, side: int, places: Floats, shades: Floats, blur: float) -> Floats:
-        seen, response = self.twilights.seen[day, side], self.response
-        _, usual_misfit = response.split(self._elevations(day, side, self.guess[day]), seen)
-        widening = float(response.widening(usual_misfit, seen))
-        early_sd, late_sd = np.hypot([response.early_sd * widening, response.late_sd * widening], blur)
-        elevations = self._elevations(day, side, places)
-        lateness, misfit = response.split(elevations, seen)
+        used, usual_misfit = self._trusted(day, side)
+        sun, response = self.twilights.sun[day, side, used], self.response
+        lateness, misfit = response.split(_degrees(places @ sun.T), used)
 
-        # What was measured is time, and the sun's climb turns degrees into time.
-        climb = self._climb(day, side, places)
-        pace = np.maximum(climb, MIN_CLIMB) / max(self._climb(day, side, self.guess[day]), MIN_CLIMB)
-        shape = (TAILS + misfit / pace**2) / (TAILS + usual_misfit)
-        weight = np.minimum(shape ** (-SHAPE_POWER * (TAILS + seen.sum() - 1) / 2), 3.0)
-        log_sky = self._log_sky(day, side, elevations)
-        low, high = np.log(self.sky_bounds)
-        weight *= np.maximum(climb, MIN_CLIMB) * (climb > -MIN_CLIMB) * (low <= log_sky) * (log_sky <= high)
+        # What was measured is time, and the sun's climb (1 at the equator) turns degrees into time.
+        x, y, _ = sun.mean(axis=0)
+        rising = np.array([y, -x, 0.0]) * (-1 if side else 1)
+        climb = np.maximum(places @ rising, MIN_CLIMB)
+        pace = climb / max(self.guess[day] @ rising, MIN_CLIMB)
+        shape = (TAILS + usual_misfit) / (TAILS + misfit / pace**2)
+        weight = climb * shape ** (SHAPE_POWER * (TAILS + used.sum() - 1) / 2)
+
+        log_sky, (low, high) = self._log_sky(day, side, places), np.log(self.sky_bounds)
+        weight *= (places @ rising > -MIN_CLIMB) & (low <= log_sky) & (log_sky <= high)
+        sds = np.array([response.early_sd, response.late_sd]) * response.widening(
+            usual_misfit, used
+        )
         off = np.subtract(lateness[..., None], shades, dtype=np.float32)
-        density = lateness_density(off, np.float32(early_sd), np.float32(late_sd))
-        return (weight.astype(np.float32)[..., None] * density + FALSE_TWILIGHT) ** LATENESS_POWER
+        density = lateness_density(off, *np.hypot(sds, blur).astype(np.float32))
+        return weight.astype(np.float32)[..., None] * density + FALSE_TWILIGHT
 
     def likelihood(self, day: int, places: Floats, shades: Floats, blur: float) -> Floats:
         """Return the likelihood of each place and lasting shade, for cells `blur` degrees in sd."""
         likelihood = np.ones((*places.shape[:-1], len(shades)), dtype=np.float32)
         for side in self._sides(day):
             likelihood *= self._twilight(day, side, places, shades, blur)
+        shared = np.exp(-0.5 * ((shades[:, None] - shades) / self.shared_sd[day]) ** 2)
+        likelihood = likelihood @ (shared / shared.sum(axis=0)).astype(np.float32)
         if n_levels := self.twilights.lit_all_day[day]:
             z = sun_direction(self.twilights.noon[day])[2]
             lowest_sun = np.abs(_degrees(places[..., 2]) + _degrees(z)) - 90

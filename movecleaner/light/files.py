@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 
 from movecleaner.errors import InputError, TrackWarning
+from movecleaner.io.writing import protect
 from movecleaner.light.record import PEAK_WINDOW
 
 log = logging.getLogger("movecleaner")
@@ -21,6 +22,10 @@ FIRST_REAL_YEAR = 2001  # Clocks that were never set count from 2000, 1970 or 19
 MAX_DRIFT = 0.001  # Nine hours a year. Quartz keeps to minutes, so more than this is a reset.
 SAMPLING_S = 60.0  # Loggers that store the peak of an interval look at the light once a minute.
 STAMP = r"(\d\d[./]\d\d[./]\d{4} \d\d:\d\d:\d\d)"
+TIME = r"(?P<time>\d\d?[./]\d\d?[./]\d+ [\d:]+)"
+TIME_THEN_LIGHT = rf"^{TIME}[\s,;]+(?P<light>-?\d+(?:[.,]\d+)?(?:[eE][+-]?\d+)?)"
+LIG_ROW = rf"^[^,]*,{TIME},[^,]*,\s*(?P<light>[\d.]+)"
+MAX_UNREADABLE = 0.1  # More than this share of rows is another format, not damage.
 NEVER = pd.Timestamp("NaT")
 
 
@@ -47,9 +52,8 @@ def _stamp(label: str, header: str) -> pd.Timestamp:
     return pd.to_datetime(text or "", dayfirst=True, utc=True, errors="coerce")
 
 
-def _split(lines: list[str], before: str, between: str) -> tuple[str, pd.DataFrame]:
+def _split(lines: list[str], row: str) -> tuple[str, pd.DataFrame]:
     """Return the header and the rows. A line that is no row becomes a row of NaN."""
-    row = rf"^{before}(?P<time>\d\d?[./]\d\d?[./]\d+ [\d:]+){between}(?P<light>[^\s,]+)"
     rows = pd.Series(lines, dtype=object).str.extract(row)
     first = rows["time"].first_valid_index()
     first = len(lines) if first is None else first
@@ -57,7 +61,7 @@ def _split(lines: list[str], before: str, between: str) -> tuple[str, pd.DataFra
 
 
 def _lux(lines: list[str]) -> _Contents:
-    header, rows = _split(lines, "", r"\s+")
+    header, rows = _split(lines, TIME_THEN_LIGHT)
     drift_s = float(_find(r"Drift \(secs\): *(-?\d+)", header) or "nan")
     adjusted = re.search(r"drift.?adj|adjusted for.*drift", header, re.IGNORECASE)
     return _Contents(
@@ -71,7 +75,7 @@ def _lux(lines: list[str]) -> _Contents:
 
 
 def _glf(lines: list[str]) -> _Contents:
-    header, rows = _split(lines, "", r"\s+")
+    header, rows = _split(lines, TIME_THEN_LIGHT)
     stopped = _stamp("Stoptime RTC", header)
     hours, minutes = (_find(r"Timezone: *UTC *([+-]\d+:\d+)", header) or "+0:0").split(":")
     return _Contents(
@@ -85,7 +89,7 @@ def _glf(lines: list[str]) -> _Contents:
 
 
 def _lig(lines: list[str]) -> _Contents:
-    return _Contents(_split(lines, "[^,]*,", r",[^,]*,\s*")[1], stores_peak=True)
+    return _Contents(_split(lines, LIG_ROW)[1], stores_peak=True)
 
 
 FORMATS: dict[str, Callable[[list[str]], _Contents]] = {".lux": _lux, ".glf": _glf, ".lig": _lig}
@@ -140,25 +144,35 @@ def read(path: str | PathLike[str], correct_drift: bool = True) -> pd.DataFrame:
     Examples
     --------
     >>> from movecleaner import light
-    >>> _ = open("A1.lig", "w").write("ok,17/06/11 21:14:30,40711.885069,7\\n")
+    >>> _ = Path("A1.lig").write_text("ok,17/06/11 21:14:30,40711.885069,7\\n")
     >>> light.read("A1.lig")
       track_id                 timestamp  light
     0       A1 2011-06-17 21:14:30+00:00    7.0
     """
-    path = Path(path)
+    path = Path(path).expanduser()
     if path.suffix.lower() not in FORMATS:
         raise InputError(f"{path.name} is not a light file. Give one of {', '.join(FORMATS)}.")
     if not path.is_file():
         raise InputError(f"There is no file {path}.")
-    text = str(charset_normalizer.from_path(path, cp_isolation=["utf_8", "utf_16", "cp1252"]).best())
+    protect(path)
+    text = str(
+        charset_normalizer.from_path(path, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+    )
     contents = FORMATS[path.suffix.lower()]([line for line in text.splitlines() if line.strip()])
 
     times = _times(contents.rows["time"])
-    light = pd.to_numeric(contents.rows["light"], errors="coerce").astype(float)
+    light = pd.to_numeric(
+        contents.rows["light"].astype("string").str.replace(",", "."), errors="coerce"
+    ).astype(float)
     readable = times.notna() & np.isfinite(light)
     if not readable.any():
         raise InputError(
             f"{path.name} holds no light readings. It is cut short, or not a {path.suffix} file."
+        )
+    if (~readable).sum() > 1 + MAX_UNREADABLE * len(readable):
+        raise InputError(
+            f"{(~readable).sum()} of the {len(readable)} rows of {path.name} cannot be read as a "
+            "day-first time and a light level. If a spreadsheet saved it, use the original."
         )
     if not readable.all():
         warnings.warn(
@@ -169,11 +183,21 @@ def read(path: str | PathLike[str], correct_drift: bool = True) -> pd.DataFrame:
         )
     times, light = times[readable], light[readable]
     _check_clock(times, path.name)
+    if contents.stopped - times.max() > pd.Timedelta(days=1):
+        log.warning(
+            "%s ends on %s, but the logger ran until %s: the file was cut, or the memory was full.",
+            path.name,
+            times.max().date(),
+            contents.stopped.date(),
+        )
 
     interval_s = times.diff().dt.total_seconds().abs().median() if len(times) > 1 else 0.0
-    if correct_drift and "driftadj" not in path.stem.lower():
-        if rate := _drift_rate(contents, path.name):
-            times = times + ((times - contents.started) * rate).dt.round("s")
+    if (
+        correct_drift
+        and "driftadj" not in path.stem.lower()
+        and (rate := _drift_rate(contents, path.name))
+    ):
+        times = times + ((times - contents.started) * rate).dt.round("s")
     times = times - pd.Timedelta(hours=contents.utc_offset_h)
     readings = pd.DataFrame(
         {"track_id": contents.logger or path.stem, "timestamp": times, "light": light}

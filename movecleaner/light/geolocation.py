@@ -1,14 +1,12 @@
 """`geolocate`: check what the user gave, and run the steps in order."""
 
-import logging
-import warnings
 from typing import Any
 
 import geopandas as gpd
 import numpy as np
 import pandas as pd
 
-from movecleaner.errors import InputError, TrackWarning
+from movecleaner.errors import InputError
 from movecleaner.light.calibration import calibrate, noon_longitudes
 from movecleaner.light.evidence import Evidence
 from movecleaner.light.grid import Grid
@@ -16,16 +14,17 @@ from movecleaner.light.masks import allowed_cells
 from movecleaner.light.movement import Step
 from movecleaner.light.passes import estimate
 from movecleaner.light.record import Record, to_record
+from movecleaner.light.remarks import report
 from movecleaner.light.sky import zenith
 from movecleaner.light.table import to_track
 from movecleaner.light.twilights import find_twilights
 from movecleaner.tracks.arrays import Mask
 from movecleaner.tracks.parallel import Progress
 
-log = logging.getLogger("movecleaner")
 
 RESOLUTIONS = (0.25, 5.0)  # Light cannot tell finer cells apart, and they would need gigabytes.
-POOR_MISFIT = 5.0  # With half the days beyond this, the model does not describe the record.
+MAX_INTERVAL_MIN = 15
+SKY_BOUNDS = (1e-8, 1e8)  # Wide enough for any units.
 
 
 def _numbers(name: str, value: Any, form: str) -> Any:
@@ -56,7 +55,9 @@ def _within(name: str, value: Any, low: float, high: float) -> float:
 def _calibration_days(record: Record, calibration: Any) -> Mask:
     try:
         # Text must be year first: 05/06/2013 could be in May or in June.
-        first, last = (pd.Timestamp(pd.to_datetime(d, format="ISO8601").date()) for d in calibration)
+        first, last = (
+            pd.Timestamp(pd.to_datetime(d, format="ISO8601").date()) for d in calibration
+        )
     except (AttributeError, TypeError, ValueError):
         raise InputError(
             f"calibration is {calibration!r}. Give the first and the last day at the start, "
@@ -72,25 +73,6 @@ def _calibration_days(record: Record, calibration: Any) -> Mask:
     return known
 
 
-def _report(track: gpd.GeoDataFrame) -> None:
-    name = track["track_id"].iloc[0]
-    log.info(
-        "%s: %d days, %d of them without a twilight. The 90%% intervals span a median of "
-        "%.1f degrees of latitude.",
-        name,
-        len(track),
-        track["no_twilight"].sum(),
-        (track["lat_q95"] - track["lat_q05"]).median(),
-    )
-    if track["misfit"].median() > POOR_MISFIT:
-        warnings.warn(
-            f"On most days, the light of {name} does not fit its position. Check the clock, and "
-            "whether bbox, mask, sky_bounds or tolerance_km keep the animal from where it went.",
-            TrackWarning,
-            stacklevel=3,
-        )
-
-
 def geolocate(
     readings: pd.DataFrame,
     start: tuple[float, float],
@@ -102,7 +84,7 @@ def geolocate(
     step: Step | None = None,
     tolerance_km: float = 1500.0,
     lux_range: tuple[float, float] | None = None,
-    sky_bounds: tuple[float, float] = (1e-8, 1e8),
+    sky_bounds: tuple[float, float] = SKY_BOUNDS,
     resolution: float = 0.5,
     progress: Progress | None = None,
 ) -> gpd.GeoDataFrame:
@@ -164,15 +146,24 @@ def geolocate(
     allowed = allowed_cells(grid, bbox, mask, _within("buffer_km", buffer_km, 0, 5000))
 
     record = to_record(readings, start[0])
+    if record.interval > MAX_INTERVAL_MIN / 1440 * 1.01:
+        raise InputError(
+            f"The readings are {record.interval * 1440:.0f} minutes apart. To time a twilight, "
+            f"they must be at most {MAX_INTERVAL_MIN} minutes apart."
+        )
     known = None if calibration is None else _calibration_days(record, calibration)
-    twilights = find_twilights(record, None if lux_range is None else _range("lux_range", lux_range))
-    twilights, response = calibrate(twilights, start, known)
+    twilights = find_twilights(
+        record, None if lux_range is None else _range("lux_range", lux_range)
+    )
+    twilights, response = calibrate(twilights, start, known, sky_bounds)
     at_start = np.arange(len(record.noon)) == 0
     if known is not None:
         at_start |= known
+    if len(at_start) < 2:
+        raise InputError("The readings cover a single day, which is taken to be at the start.")
     guess = zenith(noon_longitudes(record.noon), np.array(start[1]))
     evidence = Evidence(twilights, response, guess, sky_bounds)
     days, evidence = estimate(evidence, grid, allowed, at_start, step, tolerance_km, progress)
     track = to_track(record, days, evidence, allowed, at_start)
-    _report(track)
+    report(track, twilights, bbox)
     return track

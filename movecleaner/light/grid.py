@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from movecleaner.light.sky import zenith
 from movecleaner.tracks.arrays import Floats, Ints
@@ -62,7 +63,7 @@ class Grid:
         """Return the unit vector of each cell of a box."""
         return zenith(self.lon(box.columns), self.lat[box.rows, None])
 
-    def cut(self, values: Floats, box: Box) -> Floats:
+    def cut(self, values: NDArray[Any], box: Box) -> NDArray[Any]:
         """Return a box's part of an array over the whole grid."""
         return values[np.ix_(box.rows, box.columns % self.n_columns)]
 

@@ -32,12 +32,16 @@ def land_and_sea() -> tuple[Mask, Mask]:
             "'light', or run: pip install global-land-mask"
         ) from None
     offsets = PIXEL_DEG * ((np.arange(SAMPLES) + 0.5) / SAMPLES - 0.5)
-    samples = [globe.is_land(PIXEL_LAT[:, None] + y, PIXEL_LON + x) for y in offsets for x in offsets]
+    samples = [
+        globe.is_land(PIXEL_LAT[:, None] + y, PIXEL_LON + x) for y in offsets for x in offsets
+    ]
     return np.any(samples, axis=0), ~np.all(samples, axis=0)
 
 
 def _near(pixels: Mask, lon: Floats, lat: Floats, reach_km: float) -> Mask:
-    near = pixels[np.ix_(((lat + 90) / PIXEL_DEG).astype(int), ((lon + 180) / PIXEL_DEG).astype(int))]
+    near = pixels[
+        np.ix_(((lat + 90) / PIXEL_DEG).astype(int), ((lon + 180) / PIXEL_DEG).astype(int))
+    ]
     rows, columns = np.nonzero(pixels & ~binary_erosion(pixels, border_value=1))
     coast = KDTree(zenith(PIXEL_LON[columns], PIXEL_LAT[rows]))
     chord = 2 * np.sin(min(reach_km / RADIUS_KM, np.pi) / 2)

@@ -54,50 +54,60 @@ def _step_shares(step: Step, tolerance_km: float) -> tuple[Floats, Floats]:
     return edges[1:], shares / shares[-1]
 
 
+def _chances(grid: Grid, step: Step, tolerance_km: float) -> tuple[float, Floats]:
+    """Return the chance that a step stays in its cell, and the relative chances of the others.
+
+    Their axes are the row of departure, the change of row, and the columns crossed.
+    """
+    side_km = np.radians(grid.size) * RADIUS_KM
+    distances, shares = _step_shares(step, tolerance_km)
+    mean_up_to = np.cumsum((1 - shares) * np.diff(distances, prepend=0))
+
+    def beyond(ring_km: Floats) -> Floats:
+        """Share of steps that pass a ring of cells. Even a short one leaves its cell at times."""
+        inner, outer = (np.interp(ring_km + km, distances, mean_up_to) for km in (0, side_km))
+        return (outer - inner) / side_km
+
+    reach = min(int(tolerance_km / side_km) + 1, len(grid.lat))
+    across = np.radians(grid.size) * np.arange(grid.n_columns // 2 + 1)
+    chances = np.empty((len(grid.lat), 2 * reach + 1, len(across)))
+    for row, lat in enumerate(np.radians(grid.lat)):
+        to_lat = lat + np.radians(grid.size) * np.arange(-reach, reach + 1)[:, None]
+        cosine = np.sin(lat) * np.sin(to_lat) + np.cos(lat) * np.cos(to_lat) * np.cos(across)
+        km = np.maximum(RADIUS_KM * np.arccos(np.clip(cosine, -1, 1)), side_km / 2)
+        inner_km = np.maximum(km - side_km, 0)
+        ring = np.maximum(beyond(inner_km) - beyond(inner_km + side_km), 0)
+        chances[row] = ring / km * np.maximum(np.cos(to_lat), 0)  # The cell's part of its ring.
+    chances[:, reach, 0] = 0
+    return 1 - float(beyond(np.zeros(1))[0]), chances
+
+
 class Movement:
     """Carries probabilities, with axes row, column and shade, from one day's box to the next."""
 
     def __init__(self, grid: Grid, allowed: Mask, step: Step, tolerance_km: float) -> None:
         self.grid = grid
-        side_km = np.radians(grid.size) * RADIUS_KM
-        tolerance_km = max(tolerance_km, 2.0)
-        distances, shares = _step_shares(step, tolerance_km)
-        reach = min(int(tolerance_km / side_km) + 1, len(grid.lat))
-        lat = np.radians(grid.lat)[:, None, None]
-        to_lat = lat + np.radians(grid.size) * np.arange(-reach, reach + 1)[:, None]
-        across = np.radians(grid.size) * np.arange(grid.n_columns // 2 + 1)
-        cosine = np.sin(lat) * np.sin(to_lat) + np.cos(lat) * np.cos(to_lat) * np.cos(across)
-        km = np.maximum(RADIUS_KM * np.arccos(np.clip(cosine, -1, 1)), side_km / 2)
-
-        # A cell takes its part of the ring in which it lies. A step shorter than a cell leaves
-        # the cell now and then, so each distance is shared between the two nearest rings.
-        def beyond(radius: Floats) -> Floats:
-            left = np.cumsum((1 - shares) * np.diff(distances, prepend=0))
-            return np.interp(radius + side_km, distances, left) - np.interp(radius, distances, left)
-
-        inner = np.maximum(km - side_km, 0)
-        ring = np.maximum(beyond(inner) - beyond(inner + side_km), 0)
-        chance = ring / km * np.maximum(np.cos(to_lat), 0)
-        chance[:, reach, 0] = 0
-        self._stay = 1 - float(beyond(np.zeros(1))[0]) / side_km
-        self._chance = chance
+        self._stay, self._chances = _chances(grid, step, tolerance_km)
         self._spectra: dict[tuple[int, bool], Floats] = {}
 
         # A step that is taken ends in an allowed cell, so that coasts neither repel nor attract.
         self._allowed = allowed
         open_to = self._spread(allowed[..., None].astype(float), grid.whole, grid.whole, True)
         self._leave = np.divide(1 - self._stay, open_to, np.zeros_like(open_to), where=open_to > 0)
+        self._spectra.clear()
 
     def _spectrum(self, length: int, backward: bool) -> Floats:
         if (length, backward) not in self._spectra:
             offset = np.minimum(np.arange(length), length - np.arange(length))
-            spectra = fft.rfft(self._chance[..., offset]).real
-            if backward:  # The same steps, listed by the row in which they end.
-                reach = spectra.shape[1] // 2
-                padded = np.pad(spectra, ((reach, reach), (0, 0), (0, 0)))
-                band = np.arange(2 * reach + 1)
-                spectra = padded[np.arange(len(spectra))[:, None] + band, band[::-1]]
-            self._spectra[length, backward] = np.ascontiguousarray(spectra)
+            n_rows, n_band, _ = self._chances.shape
+            spectra = np.zeros((n_rows, n_band, length // 2 + 1))
+            for band in range(n_band):
+                waves = fft.rfft(self._chances[:, band, offset]).real
+                if backward:  # The same steps, listed by the row in which they end.
+                    spectra[:, -1 - band] = np.roll(waves, band - n_band // 2, axis=0)
+                else:
+                    spectra[:, band] = waves
+            self._spectra[length, backward] = spectra
         return self._spectra[length, backward]
 
     def _align(self, source: Box, target: Box) -> int:

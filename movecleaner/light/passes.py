@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import count
 
 import numpy as np
 from scipy import stats
@@ -14,19 +13,20 @@ from movecleaner.light.movement import Movement, Step
 from movecleaner.light.response import learn_response
 from movecleaner.light.sky import elevation_deg
 from movecleaner.light.smoother import Day, smooth
-from movecleaner.tracks.arrays import Floats, Mask
+from movecleaner.tracks.arrays import Floats, Mask, runs
 from movecleaner.tracks.parallel import Progress
 
 # Cell size and step of lasting shade, in degrees. The first pass searches the whole earth.
-ROUGH_PASSES = ((3.0, 0.8), (1.0, 0.4), (1.0, 0.4), (1.0, 0.4))
+ROUGH_PASSES = [(3.0, 0.8)] + 5 * [(1.0, 0.4)]
 FINE_SHADE_STEP = 0.2
 # The next pass searches all but this share of a day's posterior, and a margin in degrees.
 TAIL, MARGIN = 0.001, 3.0
+MAX_AREA = 3000.0  # Square degrees. A vaguer day gains nothing from a finer grid.
 TRAVEL = stats.gamma(0.7, scale=350)  # In km. Most days of travel are short, and a few very long.
 FIRST_REST = 0.7  # The share of days without travel, until the track has shown its own.
 MAX_REST = 0.97
 WELL_PLACED_DEG = 2.0  # Only twilights whose sun is known this well can teach the response.
-MIN_TWILIGHTS = 8
+MIN_DAYS = 4
 
 
 def _boxes(grid: Grid, days: Sequence[Day]) -> list[Box]:
@@ -41,26 +41,37 @@ def _relearn(evidence: Evidence, days: Sequence[Day]) -> Evidence:
     """Learn the response again, from the whole track."""
     twilights = evidence.twilights
     places = np.array([day.place for day in days])
-    variance = np.empty((len(days), 2))
+    # The variance that each day's position gives the sun's height. Only its east-west part is
+    # taken, as lasting shade makes up for what latitude changes.
+    variance = np.empty(len(days))
     for i, day in enumerate(days):
-        heights = (day.grid.places(day.box) - day.mean) @ twilights.sun[i, :, 0].T
+        dawn, dusk = twilights.sun[i, :, 0]
+        heights = (day.grid.places(day.box) - day.mean) @ (dawn - dusk) / 2
         variance[i] = np.degrees(1) ** 2 * np.tensordot(day.probability, heights**2, 2)
-    used = twilights.seen.all(axis=2) & (variance < WELL_PLACED_DEG**2)
-    if used.sum() < MIN_TWILIGHTS:
-        return replace(evidence, guess=places)
+    used = twilights.seen.all(axis=(1, 2)) & (variance < WELL_PLACED_DEG**2)
+    evidence = replace(evidence, guess=places)
+    if used.sum() < MIN_DAYS:
+        return evidence
     shade = np.array([day.shade for day in days])
-    shade -= np.average(shade, weights=used.sum(axis=1))
+    shade -= shade[used].mean()
     elevation = elevation_deg(twilights.sun, places[:, None, None]) - shade[:, None, None]
+    # Take out the likely part of the lateness that dawn and dusk share.
+    old, shared = evidence.response, evidence.shared_sd[used] ** 2
+    lateness = old.split(elevation[used], np.ones(elevation.shape[2], dtype=bool))[0].mean(axis=1)
+    part = shared / (shared + old.early_sd * old.late_sd / 2)
+    elevation[used] -= (part * (lateness - np.median(lateness)))[:, None, None]
+    variance[used] += (1 - part) * shared
     # A cell's size blurs the next pass anyway.
     hidden = max(np.median(variance[used]) - days[0].grid.size ** 2 / 12, 0)
-    return replace(evidence, guess=places, response=learn_response(elevation[used], (hidden/2)**0.5))
+    response = learn_response(np.concatenate(elevation[used]), hidden**0.5)
+    return replace(evidence, response=response)
 
 
 def _rest(days: Sequence[Day], lit: Mask) -> Floats:
     """Return the chance of a day without travel. Where no light shows it, none is assumed."""
     watched = lit | np.roll(lit, 1)
     rested = [day.rested for day, seen in zip(days, watched, strict=False) if seen]
-    return watched * min(np.mean([FIRST_REST, *rested[1:]]), MAX_REST)
+    return watched * min(float(np.mean([FIRST_REST, *rested[1:]])), MAX_REST)
 
 
 def estimate(
@@ -75,13 +86,15 @@ def estimate(
     """Return each day's posterior on the `fine` grid, and the evidence as last learned."""
     passes = [(Grid.of(fine.start, max(size, fine.size)), shade) for size, shade in ROUGH_PASSES]
     passes.append((fine, FINE_SHADE_STEP))
-    ticks, total = count(1), 2 * len(passes) * len(at_start)
+    done, total = 0, 2 * len(passes) * len(at_start)
 
-    def tick() -> None:
+    def tick(work: int) -> None:
+        nonlocal done
+        done += work
         if progress:
-            progress(next(ticks), total)
+            progress(done, total)
 
-    lit = evidence.twilights.seen.any(axis=(1, 2))
+    lit = evidence.twilights.count > 0
     days: list[Day] = []
     movement = None
     for grid, shade_step in passes:
@@ -94,5 +107,10 @@ def estimate(
         home = grid.box(*grid.start, *grid.start)
         boxes = [home if known else box for known, box in zip(at_start, boxes, strict=True)]
         rest = np.zeros(len(lit)) if step else _rest(days, lit)
-        days = smooth(evidence, movement, boxes, rest, shade_step, tick)
+        area = np.array([len(box.rows) * len(box.columns) for box in boxes]) * grid.size**2
+        refined = area <= (MAX_AREA if days else np.inf)
+        for first, stop in zip(*runs(refined), strict=True):
+            run = {day: boxes[day] for day in range(first, stop)}
+            days[first:stop] = smooth(evidence, movement, run, rest, shade_step, tick)
+        tick(2 * int(np.sum(~refined)))
     return days, evidence

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -47,7 +48,7 @@ class Record:
     def days(self) -> list[slice]:
         """Return the readings of each solar day. A day in a gap has none."""
         edges = np.searchsorted(self.day, np.arange(len(self.noon) + 1))
-        return [slice(*pair) for pair in zip(edges[:-1], edges[1:], strict=True)]
+        return [slice(*pair) for pair in pairwise(edges)]
 
 
 def _noon_offsets(time: Floats, light: Floats, lon: float) -> tuple[Floats, Floats]:

@@ -36,7 +36,7 @@ class Response:
         shape = residual - lateness[..., None]
         return lateness, np.sum(shape @ precision * shape, axis=-1)
 
-    def widening(self, misfit: Floats, seen: Mask) -> Floats:
+    def widening(self, misfit: Floats | float, seen: Mask) -> Floats:
         """Return how much less certain a lateness is, for its shape and its missing levels."""
         lost = np.linalg.inv(self.covariance).sum()
         lost /= np.linalg.inv(self.covariance[np.ix_(seen, seen)]).sum()
@@ -83,5 +83,7 @@ def learn_response(elevation: Floats, position_sd: float = 0.0) -> Response:
         return float(prior - np.log(density).sum())
 
     best = minimize(cost, np.array([0.0, *np.log([PRIOR_COMMON_SD] * 2)]), method="Nelder-Mead").x
-    early_sd, late_sd = np.hypot(np.exp(best[1:]), position_sd)
+    # A t distribution places things as well as a normal one that is this much wider.
+    wider = np.sqrt((TAILS + 3) / (TAILS + 1))
+    early_sd, late_sd = np.hypot(np.exp(best[1:]), position_sd / wider)
     return Response(rough.elevation + best[0], rough.covariance, early_sd, late_sd)

@@ -124,7 +124,7 @@ def illuminance(
     --------
     >>> from movecleaner import light
     >>> light.illuminance(["2024-06-21 12:00", "2024-06-21 20:00"], lon=5.0, lat=52.0).round()
-    array([103881.,    854.])
+    array([104459.,    822.])
     """
     days = epoch_days(time)
     up = zenith(np.asarray(lon, float), np.asarray(lat, float))

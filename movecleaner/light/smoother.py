@@ -6,7 +6,7 @@ as a hidden state lets every stationary period calibrate the logger, and widens 
 where none does.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -58,7 +58,8 @@ class Day:
         found = []
         for centres, probability in self._marginals():
             half = self.grid.size / 2
-            points = np.arange(centres[0] - half - 3 * blur, centres[-1] + 2 * half + 3 * blur, half)
+            beyond = 2 * half + 3 * blur
+            points = np.linspace(centres[0] - beyond, centres[-1] + beyond, 4 * len(centres) + 21)
             gap = (points[:, None] - centres) / np.hypot(blur, half / np.sqrt(3))
             found.append(np.interp(shares, ndtr(gap) @ probability, points))
         return found[0], np.clip(found[1], -90, 90)
@@ -66,7 +67,7 @@ class Day:
 
 def _shade_chain(step: float) -> tuple[Floats, Floats, Floats]:
     """Return the shades, their long-run shares, and the daily chance of each change."""
-    shades = step * np.arange(-round(MAX_SHADE / step), round(MAX_SHADE / step) + 1)
+    shades: Floats = step * np.arange(-round(MAX_SHADE / step), round(MAX_SHADE / step) + 1)
     shares = (1 + (shades / SHADE_SD) ** 2 / 4) ** -2.5
     shares /= shares.sum()
     beside = np.eye(len(shades), k=1) + np.eye(len(shades), k=-1)
@@ -78,43 +79,43 @@ def _shade_chain(step: float) -> tuple[Floats, Floats, Floats]:
 def smooth(
     evidence: Evidence,
     movement: Movement,
-    boxes: Sequence[Box],
+    boxes: Mapping[int, Box],
     rest: Floats,
     shade_step: float,
-    tick: Callable[[], None],
+    tick: Callable[[int], None],
 ) -> list[Day]:
-    """Return each day's posterior over its box, given all the days.
+    """Return the posterior of each of a run of days over its box, given the whole run.
 
-    `rest` is the chance that the animal took no step before each day. `tick` is called twice a day.
+    `rest` is the chance that the animal took no step before each day. `tick` counts two a day.
     """
     grid = movement.grid
     shades, shares, change = _shade_chain(shade_step)
     blur = grid.size / np.sqrt(12)
     filtered: list[Floats] = []
     likelihoods = []
-    for day, box in enumerate(boxes):
+    for day, box in boxes.items():
         likelihoods.append(evidence.likelihood(day, grid.places(box), shades, blur))
         prior = shares
-        if day:
+        if filtered:
             last = filtered[-1] @ change
             prior = (1 - rest[day]) * movement.forward(last, boxes[day - 1], box)
             prior += rest[day] * movement.resting(last, boxes[day - 1], box)
-        joint = (prior + LOST) * likelihoods[day]
+        joint = (prior + LOST) * likelihoods[-1]
         filtered.append((joint / joint.sum()).astype(np.float32))
-        tick()
+        tick(1)
 
     days = []
     later = np.ones(filtered[-1].shape)
-    for day in reversed(range(len(boxes))):
-        box, joint = boxes[day], filtered.pop() * later
+    for day, box in reversed(list(boxes.items())):
+        joint = filtered.pop() * later
         joint /= joint.sum()
-        rested = 1.0
-        if day:
+        rested = 0.0
+        if filtered:
             ahead = (later * likelihoods.pop()) @ change.T
             still = rest[day] * movement.resting(ahead, box, boxes[day - 1])
             later = still + (1 - rest[day]) * movement.backward(ahead, box, boxes[day - 1]) + LOST
             rested = float(np.sum(filtered[-1] * still) / np.sum(filtered[-1] * later))
             later /= later.max()
         days.append(Day(grid, box, joint.sum(axis=2), joint.sum(axis=(0, 1)) @ shades, rested))
-        tick()
+        tick(1)
     return days[::-1]

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 import geopandas as gpd
 import numpy as np
 import pandas as pd
+from shapely import Point
 
 from movecleaner.light.calibration import noon_longitudes
 from movecleaner.light.evidence import Evidence
-from movecleaner.light.grid import wrap
+from movecleaner.light.grid import Grid, wrap
 from movecleaner.light.record import Record
 from movecleaner.light.screening import flag_days
 from movecleaner.light.sky import EPOCH, sun_direction, zenith
@@ -18,22 +19,21 @@ from movecleaner.tracks.geodesy import MEAN_RADIUS_M
 
 QUANTILES = {"q05": 0.05, "q50": 0.5, "q95": 0.95}
 # What no number of twilights averages away: a minute of clock error, or shadier dusks than dawns.
-LASTING_ERROR_DEG = 0.25
+LASTING_ERROR_DEG = 0.3
 EQUINOX_SINE = np.sin(np.radians(3.9))  # The sun's declination, ten days from an equinox.
+LOST_SD_M = 1_500_000  # After weeks without light, any one point would be an invention.
 METRES_PER_DEGREE = np.radians(MEAN_RADIUS_M)
 
 
-def _best(day: Day, lon: float, lat: float, allowed: Mask) -> tuple[float, float]:
+def _best(lon: float, lat: float, grid: Grid, allowed: Mask) -> tuple[float, float]:
     """Return the median position or, at the mask's edge or beyond, the nearest allowed cell."""
-    grid, inside = day.grid, day.grid.cut(allowed, day.box)
     half = grid.size / 2
-    if day.probability.size > 1 and (
-        grid.cut(allowed, grid.box(lon - half, lat - half, lon + half, lat + half)).all()
-    ):
+    if grid.cut(allowed, grid.box(lon - half, lat - half, lon + half, lat + half)).all():
         return lon, lat
-    nearness = np.where(inside, grid.places(day.box) @ zenith(*np.array([lon, lat])), -np.inf)
-    row, column = np.unravel_index(nearness.argmax(), nearness.shape)
-    return grid.lon(day.box.columns)[column], grid.lat[day.box.rows[row]]
+    rows, columns = np.nonzero(allowed)
+    lons, lats = lon + wrap(grid.lon(columns) - lon), grid.lat[rows]
+    nearest = np.argmin(((lons - lon) * np.cos(np.radians(lat))) ** 2 + (lats - lat) ** 2)
+    return lons[nearest], lats[nearest]
 
 
 def _sd_m(offset_deg: Floats, probability: Floats, size: float) -> float:
@@ -41,25 +41,28 @@ def _sd_m(offset_deg: Floats, probability: Floats, size: float) -> float:
     return METRES_PER_DEGREE * np.sqrt(variance)
 
 
-def _row(index: int, day: Day, evidence: Evidence, allowed: Mask) -> dict[str, float]:
+def _row(index: int, day: Day, evidence: Evidence, fine: Grid, allowed: Mask) -> dict[str, float]:
     grid, shares = day.grid, list(QUANTILES.values())
     lons, lats = day.quantiles(shares, LASTING_ERROR_DEG)
-    lon, lat = _best(day, lons[1], lats[1], allowed)
+    lon, lat = _best(lons[1], lats[1], fine, allowed)
     east_deg = wrap(grid.lon(day.box.columns) - lon)
     north_deg = grid.lat[day.box.rows] - lat
     place = zenith(*np.array([lon, lat]))
     log_sky = evidence.log_sky_condition(index, grid.places(day.box))
     skies = np.exp(np.quantile(log_sky, shares, weights=day.probability, method="inverted_cdf"))
-    deviations = evidence.deviations(index, place, day.shade)
     row = {
         "lon": wrap(np.array(lon)),
         "lat": lat,
         "sd_east_m": _sd_m(east_deg, day.probability.sum(0), grid.size) * np.cos(np.radians(lat)),
         "sd_north_m": _sd_m(north_deg, day.probability.sum(1), grid.size),
     }
-    for name, values in (("lon", lons - lon + row["lon"]), ("lat", lats), ("sky", skies)):
+    for name, values in (
+        ("lon", lons - lon + row["lon"]),
+        ("lat", lats),
+        ("sky", skies.clip(*evidence.sky_bounds)),
+    ):
         row |= {f"{name}_{q}": value for q, value in zip(QUANTILES, values, strict=True)}
-    row["misfit"] = np.sqrt(np.mean(deviations**2)) if len(deviations) else np.nan
+    row["misfit"] = evidence.misfit(index, place, day.shade)
     return {name: float(value) for name, value in row.items()}
 
 
@@ -67,15 +70,18 @@ def to_track(
     record: Record, days: Sequence[Day], evidence: Evidence, allowed: Mask, at_start: Mask
 ) -> gpd.GeoDataFrame:
     """Return a fix a day, at local noon."""
-    table = pd.DataFrame([_row(i, day, evidence, allowed) for i, day in enumerate(days)])
+    fine = days[0].grid  # The first day is at the start, so it is never left on a coarse grid.
+    table = pd.DataFrame([_row(i, day, evidence, fine, allowed) for i, day in enumerate(days)])
     lon, lat = table.pop("lon").to_numpy(), table.pop("lat").to_numpy()
     noon = record.noon + wrap(noon_longitudes(record.noon) - lon) / 360
     flags = flag_days(record)
     table.insert(0, "track_id", record.name)
     table.insert(1, "timestamp", (EPOCH + pd.to_timedelta(noon, unit="D")).round("min"))
     table.insert(2, "date", flags.pop("date"))
-    table["twilights"] = evidence.twilights.seen.any(axis=2).sum(axis=1)
+    table["twilights"] = evidence.twilights.count
     table["no_twilight"] = table["twilights"] == 0
     table["equinox"] = np.abs(sun_direction(noon)[:, 2]) < EQUINOX_SINE
     table["at_start"] = at_start
-    return gpd.GeoDataFrame(table.join(flags), geometry=gpd.points_from_xy(lon, lat, crs=4326))
+    points = gpd.points_from_xy(lon.round(4), lat.round(4), crs=4326)
+    points[(table["no_twilight"] & (table["sd_north_m"] > LOST_SD_M)).to_numpy()] = Point()
+    return gpd.GeoDataFrame(table.join(flags), geometry=points)

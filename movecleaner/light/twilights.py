@@ -21,6 +21,7 @@ TWILIGHT = 1.0 * HOUR  # After first light. Later, cloud and shade say more than
 CEILING_MARGIN = 0.75  # Sensors flatten out before they saturate.
 # Shade by day is common and light by night is rare: one lit reading outweighs this many dark ones.
 LIT_WEIGHT = 5
+ABRUPT = 0.25  # Of the usual length of a twilight. Latitude alone does not shorten one so much.
 MAX_GAP_INTERVALS = 3.5
 
 
@@ -38,6 +39,11 @@ class Twilights:
         """Which levels were passed."""
         return np.isfinite(self.time)
 
+    @property
+    def count(self) -> Ints:
+        """How many twilights each day has."""
+        return self.seen[..., -1].sum(axis=1)
+
     @cached_property
     def sun(self) -> Floats:
         """The direction of the sun at each passing."""
@@ -47,10 +53,12 @@ class Twilights:
 def dark_level(record: Record) -> float:
     """Return the lowest level that stands clear of the logger's readings at night."""
     night = np.abs(record.time - record.noon[record.day]) > 11 * HOUR
-    peaks = np.full(len(record.noon), -np.inf)
+    peaks, brightest = np.full((2, len(record.noon)), -np.inf)
     np.maximum.at(peaks, record.day[night], record.light[night])
+    np.maximum.at(brightest, record.day, record.light)
+    # A flat battery's zeros are no night, so only days that saw daylight count.
+    peaks = peaks[np.isfinite(peaks) & (brightest > np.quantile(record.light, 0.95) / 10)]
     # Of the nights, a low quantile: many may be lit by lamps, the moon or the midnight sun.
-    peaks = peaks[np.isfinite(peaks)]
     floor = np.quantile(peaks, 0.25, method="lower") if len(peaks) else record.light.min()
     floor = max(floor, 0.0)
     above = record.light[record.light > floor]
@@ -98,15 +106,24 @@ def _choose_levels(record: Record, lux_range: tuple[float, float] | None) -> Flo
     return np.geomspace(lowest, highest, min(N_LEVELS, 1 + int(np.log2(highest / lowest))))
 
 
+def _plausible(times: Floats) -> Mask:
+    """Return which twilights may be the sun's doing.
+
+    A logger in a box or a burrow misses the top level. Under the midnight sun, passing shade
+    crosses the top levels only. A bird that leaves its nest passes them all at once.
+    """
+    to_top = np.abs(times - times[..., -1:])
+    usual = np.ma.median(np.ma.masked_invalid(np.concatenate(to_top)), axis=0).filled(np.nan)
+    gradual = to_top >= ABRUPT * usual
+    return gradual[..., : (times.shape[2] + 1) // 2].any(axis=2)
+
+
 def find_twilights(record: Record, lux_range: tuple[float, float] | None = None) -> Twilights:
     """Time each dawn and dusk, at levels within `lux_range` that suit the logger."""
     levels = _choose_levels(record, lux_range)
     times = _crossings(record, levels)
     times[:, 1] -= record.peak_window  # As the light falls, the peak is the interval's first look.
-    # A logger in a box or a burrow misses the top level. Under the midnight sun, passing shade
-    # crosses the top levels only.
-    seen = np.isfinite(times)
-    times[~seen[..., -1] | (seen.mean(axis=2) < 0.5)] = np.nan
+    times[~_plausible(times)] = np.nan
     lit_all_day = np.zeros(len(times), dtype=int)
     for day, rows in enumerate(record.days()):
         light = record.light[rows]

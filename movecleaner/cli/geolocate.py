@@ -1,0 +1,117 @@
+"""``movecleaner geolocate``."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from movecleaner.cli import shared
+from movecleaner.errors import InputError
+from movecleaner.io.writing import check_output, writing
+
+MAP_FORMATS = (".png", ".pdf", ".svg")
+
+
+def _option(help: str, metavar: str, *flags: str, panel: str = "Model") -> Any:
+    return typer.Option(*flags, help=help, metavar=metavar, rich_help_panel=panel)
+
+
+def _writing(help: str, *flags: str) -> Any:
+    return _option(help, "FILE", *flags, panel="Writing")
+
+
+Pair = tuple[float, float]
+File = Annotated[Path, typer.Argument(metavar="FILE", help="A .lux, .glf or .lig file.")]
+Start = Annotated[Pair, _option("Where the logger was on its first day.", "LON LAT")]
+Calibration = Annotated[
+    tuple[str, str] | None, _option("Days spent at the start, as 2024-06-05.", "FIRST LAST")
+]
+Bbox = Annotated[tuple[float, float, float, float] | None, _option("Where to search.", "W S E N")]
+MaskName = Annotated[str, _option("land, sea, none, or a GIS file of polygons.", "MASK")]
+Buffer = Annotated[float, _option("How far from land --mask land reaches.", "KM")]
+Gamma = Annotated[Pair | None, _option("A gamma density for a day's distance.", "SHAPE SCALE_KM")]
+Tolerance = Annotated[float, _option("The longest step in a day.", "KM")]
+LuxRange = Annotated[Pair | None, _option("Use only light in this range.", "LOW HIGH")]
+SkyBounds = Annotated[Pair | None, _option("Bounds on the sky condition.", "LOW HIGH")]
+Resolution = Annotated[float, _option("The size of the grid's cells.", "DEGREES")]
+Outputs = Annotated[
+    list[Path] | None,
+    _writing("The track: .gpkg, .csv or another GIS format. Can be repeated.", "--output", "-o"),
+]
+Map = Annotated[Path | None, _writing("The track and its uncertainty (.png, .pdf, .svg).", "--map")]
+Profile = Annotated[Path | None, _writing("A page on which to explore the light (.html).")]
+
+
+def geolocate(
+    file: File,
+    start: Start,
+    calibration: Calibration = None,
+    bbox: Bbox = None,
+    mask: MaskName = "none",
+    buffer_km: Buffer = 150.0,
+    step: Gamma = None,
+    tolerance_km: Tolerance = 1500.0,
+    lux_range: LuxRange = None,
+    sky_bounds: SkyBounds = None,
+    resolution: Resolution = 0.5,
+    output: Outputs = None,
+    map_path: Map = None,
+    profile: Profile = None,
+    overwrite: shared.Overwrite = False,
+) -> None:
+    """Estimate a position for each day from a light logger's file."""
+    from scipy.stats import gamma
+
+    from movecleaner import light
+    from movecleaner.io.export import export, export_paths
+    from movecleaner.light.geolocation import SKY_BOUNDS
+
+    with shared.plain_messages():
+        if map_path and map_path.suffix.lower() not in MAP_FORMATS:
+            raise InputError(f"End the map's name, {map_path}, in one of {', '.join(MAP_FORMATS)}.")
+        targets = [part for path in output or [] for part in export_paths(path)]
+        for path in filter(None, [*targets, map_path, profile]):
+            check_output(path, overwrite, [file, mask])
+
+        readings = light.read(file)
+        if profile:  # First, as it shows the cause when geolocation fails.
+            shared.say(f"Wrote {light.profile_page(readings, profile, overwrite)}.")
+        with shared.progress_bar("Geolocating") as progress:
+            track = light.geolocate(
+                readings,
+                start,
+                bbox,
+                calibration,
+                mask=_mask(mask),
+                buffer_km=buffer_km,
+                step=gamma(step[0], scale=step[1]).pdf if step else None,
+                tolerance_km=tolerance_km,
+                lux_range=lux_range,
+                sky_bounds=sky_bounds or SKY_BOUNDS,
+                resolution=resolution,
+                progress=progress,
+            )
+        for path in dict.fromkeys(output or []):
+            shared.say(f"Wrote {export(track, path, overwrite)}.")
+        if map_path:
+            with writing(map_path, overwrite) as draft:
+                light.plot_track(track).savefig(draft, dpi=150)
+            shared.say(f"Wrote {map_path}.")
+        if not output:
+            shared.say("The track was not written. Add -o track.gpkg.")
+
+
+def _mask(name: str) -> Any:
+    import geopandas as gpd
+    from pyogrio.errors import DataSourceError
+
+    if name.lower() in ("land", "sea", "none"):
+        return None if name.lower() == "none" else name.lower()
+    path = Path(name).expanduser()
+    advice = f"--mask is {name!r}. Give land, sea, none, or a GIS file of polygons."
+    if not path.is_file():
+        raise InputError(advice)
+    try:
+        return gpd.read_file(path)
+    except DataSourceError:
+        raise InputError(advice) from None

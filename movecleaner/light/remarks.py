@@ -1,0 +1,60 @@
+"""Tell the user how a run went, and warn where their settings seem to have bent the track."""
+
+import logging
+import warnings
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+
+from movecleaner.errors import TrackWarning
+from movecleaner.light.calibration import noon_longitudes
+from movecleaner.light.grid import wrap
+from movecleaner.light.twilights import Twilights
+
+log = logging.getLogger("movecleaner")
+
+LASTING_DAYS = 7
+MAX_EAST_OFF_DEG = 5.0  # Twenty minutes, which shade does not keep up for a week.
+EDGE_DEG = 1.0
+
+
+def report(
+    track: gpd.GeoDataFrame, twilights: Twilights, bbox: tuple[float, float, float, float] | None
+) -> None:
+    """Log a line of counts, and warn."""
+    name, lon, lat = track["track_id"].iloc[0], track["lon_q50"], track["lat_q50"]
+    log.info(
+        "%s: %d days, %d of them without a twilight. The 90%% intervals span a median of "
+        "%.1f degrees of latitude.",
+        name,
+        len(track),
+        track["no_twilight"].sum(),
+        (track["lat_q95"] - track["lat_q05"]).median(),
+    )
+
+    def warn(days: pd.Series, problem: str) -> None:
+        if days.any():
+            first = track["date"][days.idxmax()]
+            warnings.warn(f"{name}, from about {first:%Y-%m-%d}: {problem}", TrackWarning, 4)
+
+    # Noon depends on no response, so no amount of learning can hide a wrong longitude.
+    middles = twilights.time[..., len(twilights.levels) // 2].mean(axis=1)
+    east_off = wrap(noon_longitudes(middles) - lon).dropna().abs()
+    astray = east_off.rolling(LASTING_DAYS, center=True).min() > MAX_EAST_OFF_DEG
+    warn(
+        astray & track["at_start"],
+        "noon does not fit the calibration. Was the animal at the start throughout?",
+    )
+    warn(
+        astray & ~track["at_start"],
+        "noon does not fit the track. Check the clock, and whether bbox, mask, step or "
+        "tolerance_km keep the animal from where it went.",
+    )
+    if bbox is not None:
+        west, south, east, north = bbox
+        to_edge = np.abs([wrap(lon - west), lat - south, wrap(lon - east), lat - north]).min(axis=0)
+        pressed = ~track["no_twilight"] & (to_edge < min(EDGE_DEG, to_edge[0]))
+        warn(
+            pressed.rolling(LASTING_DAYS).min() > 0, "the track lies at the edge of bbox. Widen it."
+        )

@@ -1,0 +1,112 @@
+"use strict";
+const byId = (id) => document.getElementById(id);
+const { slots, startMs, low, high, colours, ...data } = JSON.parse(byId("data").textContent);
+const light = new Float32Array(Uint8Array.from(atob(data.light), (c) => c.charCodeAt(0)).buffer);
+const days = light.length / slots;
+const DAY_MS = 86400000;
+const LEFT = 60, TOP = 10, BOTTOM = 24, RIGHT = 20; // Margins, in pixels.
+const view = { first: 0, stop: days, day: 0, slot: slots >> 1, dragFrom: null };
+
+const clamp = (value, least, most) => Math.min(Math.max(value, least), most);
+const scaled = (value) => Math.log(Math.max(value, low) / low) / Math.log(high / low);
+const stamp = (day) => new Date(startMs + Math.round(day * DAY_MS)).toISOString();
+
+// One pixel a reading. Gaps stay transparent.
+const picture = new OffscreenCanvas(days, slots);
+const pixels = new ImageData(days, slots);
+light.forEach((value, i) => {
+  const at = (slots - 1 - (i % slots)) * days + Math.floor(i / slots);
+  if (!Number.isNaN(value)) pixels.data.set(colours[Math.round(255 * Math.min(scaled(value), 1))], 4 * at);
+});
+picture.getContext("2d").putImageData(pixels, 0, 0);
+
+/** Clear a canvas and label its axes. Ticks are [share of the axis, text]. */
+function frame(id, xTicks, yTicks) {
+  const canvas = byId(id), pen = canvas.getContext("2d");
+  canvas.width = canvas.clientWidth * devicePixelRatio;
+  canvas.height = canvas.clientHeight * devicePixelRatio;
+  pen.scale(devicePixelRatio, devicePixelRatio);
+  pen.translate(LEFT, TOP);
+  const width = canvas.clientWidth - LEFT - RIGHT, height = canvas.clientHeight - TOP - BOTTOM;
+  Object.assign(pen, { font: "12px system-ui, sans-serif", fillStyle: "#26313b", strokeStyle: "#8794a1" });
+  pen.strokeRect(0, 0, width, height);
+  pen.textAlign = "center";
+  for (const [x, text] of xTicks) pen.fillText(text, x * width, height + 16);
+  pen.textAlign = "right";
+  for (const [y, text] of yTicks) pen.fillText(text, -6, (1 - y) * height + 4);
+  return { pen, width, height };
+}
+
+const hourTicks = Array.from({ length: 9 }, (_, i) => [i / 8, stamp(i / 8).slice(11, 16)]);
+
+function drawProfile() {
+  const shown = view.stop - view.first;
+  const every = Math.ceil(shown / Math.max(byId("profile").clientWidth / 130, 1));
+  const dateTicks = [];
+  for (let day = 0; day <= shown - every / 2; day += every) {
+    dateTicks.push([(day + 0.5) / shown, stamp(view.first + day + 0.5).slice(0, 10)]);
+  }
+  const { pen, width, height } = frame("profile", dateTicks, hourTicks);
+  pen.imageSmoothingEnabled = false;
+  pen.drawImage(picture, view.first, 0, shown, slots, 0, 0, width, height);
+  const [from, to] = chosenDays();
+  pen.strokeStyle = "#d55e00";
+  pen.strokeRect(((from - view.first) / shown) * width, 0, ((to - from) / shown) * width, height);
+}
+
+function drawCurve() {
+  const decades = [];
+  for (let power = Math.ceil(Math.log10(low)); 10 ** power <= high; power++) {
+    decades.push([scaled(10 ** power), String(Number(`1e${power}`))]);
+  }
+  const { pen, width, height } = frame("curve", hourTicks, decades);
+  light.subarray(view.day * slots, (view.day + 1) * slots).forEach((value, slot) => {
+    pen.fillStyle = slot === view.slot ? "#d55e00" : "#0072b2";
+    pen.beginPath();
+    pen.arc((slot / slots) * width, (1 - scaled(value)) * height, slot === view.slot ? 5 : 2, 0, 7);
+    pen.fill();
+  });
+}
+
+function chosenDays() {
+  const other = view.dragFrom ?? view.day;
+  return [Math.min(other, view.day), Math.max(other, view.day) + 1];
+}
+
+function draw() {
+  const value = light[view.day * slots + view.slot];
+  const time = stamp(view.day + view.slot / slots).slice(0, 16).replace("T", " ");
+  byId("reading").textContent = `${time} UTC: ${Number.isNaN(value) ? "no reading" : +value.toPrecision(6)}`;
+  drawProfile();
+  drawCurve();
+}
+
+function pointAt({ offsetX, offsetY, target }) {
+  const x = (offsetX - LEFT) / (target.clientWidth - LEFT - RIGHT);
+  const y = 1 - (offsetY - TOP) / (target.clientHeight - TOP - BOTTOM);
+  view.day = clamp(view.first + Math.floor(x * (view.stop - view.first)), view.first, view.stop - 1);
+  view.slot = clamp(Math.floor(y * slots), 0, slots - 1);
+  draw();
+}
+
+byId("profile").onpointermove = pointAt;
+byId("profile").onpointerdown = (event) => {
+  event.target.setPointerCapture(event.pointerId);
+  pointAt(event);
+  view.dragFrom = view.day;
+};
+byId("profile").onpointerup = () => {
+  const [first, stop] = chosenDays();
+  Object.assign(view, { dragFrom: null }, stop - first > 1 ? { first, stop } : {});
+  draw();
+};
+byId("all").onclick = () => {
+  Object.assign(view, { first: 0, stop: days });
+  draw();
+};
+document.onkeydown = ({ key }) => {
+  view.day = clamp(view.day + ({ ArrowLeft: -1, ArrowRight: 1 }[key] ?? 0), view.first, view.stop - 1);
+  draw();
+};
+window.onresize = draw;
+draw();
