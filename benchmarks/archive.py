@@ -28,7 +28,7 @@ from movecleaner.archive.cluster import local_cluster
 WORKER_BYTES = 2_000_000_000
 TRACK_FIXES = 250_000
 FILE_FIXES = 1_000_000
-ROW_BYTES = 60  # Of the seven columns below, in memory.
+ROW_BYTES = 64  # Of the seven columns below, in memory.
 SPIKE_EVERY = 10_000
 DEGREE_M = 111_000
 

@@ -27,7 +27,7 @@ ROW_NUMBER = "input_row"
 BATCH_ROWS = 500_000  # Larger batches are no faster.
 # A worker's memory, as `benchmarks/archive.py` checks it: the libraries, the points and arrays of
 # a fix, and copies of its columns. Dask stops a worker that uses 95%.
-IDLE_BYTES, FIX_BYTES, TABLE_COPIES, USABLE_SHARE = 400e6, 700, 4, 0.8
+IDLE_BYTES, FIX_BYTES, TABLE_COPIES, USABLE_SHARE = 500e6, 600, 2.5, 0.85
 
 Batch = list[tuple[Path, int]]  # Where its `Rows` are stored, in the archive's order.
 
@@ -45,8 +45,8 @@ class Cleaned(NamedTuple):
 def longest_track(task_bytes: float, row_bytes: float) -> int:
     """Return the most rows that one task can clean, to two digits.
 
-    >>> longest_track(2e9, row_bytes=40)
-    1300000
+    >>> longest_track(2e9, row_bytes=60)
+    1600000
     """
     rows = int(
         max(USABLE_SHARE * task_bytes - IDLE_BYTES, 0) / (FIX_BYTES + TABLE_COPIES * row_bytes)

@@ -20,8 +20,10 @@ if TYPE_CHECKING:
 
 Result = TypeVar("Result")
 
-WORKER_BYTES = 2_000_000_000  # The least that a local worker gets, unless the user asks for more.
+WORKER_BYTES = 2_000_000_000  # The least that each local worker gets by default.
 N_STEPS = 5  # Cutting, looking at the dates, reading, dealing and cleaning.
+# Ctrl-C reaches the workers too. The client closes them, without a traceback from each.
+IGNORE_CTRL_C = "import signal\nsignal.signal(signal.SIGINT, signal.SIG_IGN)"
 
 logger = logging.getLogger("movecleaner")
 
@@ -138,9 +140,11 @@ def local_cluster(n_jobs: int | None = None, worker_bytes: int | None = None) ->
         raise InputError(f"n_jobs is {n_jobs!r}. Give a number of workers, or -1 for every core.")
     n_workers = CPU_COUNT if n_jobs == -1 else n_jobs
     # Even without a dashboard, Dask would serve pages of logs and tasks.
-    no_pages = {f"distributed.{node}.http.routes": [] for node in ("scheduler", "worker")}
+    no_pages = {f"distributed.{node}.http.routes": () for node in ("scheduler", "worker")}
+    # Dask holds no rows here, so a worker that paused for its memory might never go on.
+    no_pause = {f"distributed.worker.memory.{act}": False for act in ("target", "spill", "pause")}
     with (
-        dask.config.set(no_pages),
+        dask.config.set(no_pages | no_pause | {"distributed.worker.profile.enabled": False}),
         LocalCluster(
             n_workers=n_workers,
             threads_per_worker=1,
@@ -148,6 +152,7 @@ def local_cluster(n_jobs: int | None = None, worker_bytes: int | None = None) ->
             host="127.0.0.1",
             dashboard_address=None,
             scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
+            preload=[IGNORE_CTRL_C],
             silence_logs=logging.CRITICAL,  # A task's error is raised here, and need not be shown.
         ) as cluster,
     ):

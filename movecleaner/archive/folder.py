@@ -28,6 +28,8 @@ def check_folder(path: PathLike, overwrite: bool, inputs: Iterable[Path] = ()) -
         raise InputError(f"There is no folder {path.parent}. Make it first, or choose another.")
     if not os.access(path.parent, os.W_OK):
         raise InputError(f"The folder {path.parent} cannot be written to. Choose another.")
+    if os.path.ismount(path) or path == Path.cwd():
+        raise InputError(f"{path} itself cannot be replaced. Name a new folder in it.")
     if not path.exists() or not any(path.iterdir()):
         return path
     if any(file.resolve().is_relative_to(path) for file in inputs):

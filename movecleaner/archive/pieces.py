@@ -86,6 +86,8 @@ def cut_file(
                     for part in _parts(shown, member, options, piece_bytes, Path(cuttings)):
                         sources.setdefault(part.path, Source(part.path)).add(part.table, folder)
             except NoFixesError as error:
+                if shown in sources:  # Half a file must not pass for the whole.
+                    raise
                 passed_over.append(error)
     filled = [source for source in sources.values() if source.pieces]
     for source in filled:
@@ -157,7 +159,8 @@ def _text_blocks(file: Path, piece_bytes: int) -> Iterator[bytes]:
 
 def _whole_rows(lines: str, text: IO[str]) -> str:
     """Read on if the lines end inside a quoted cell."""
-    more, n_quotes = [], lines.count('"')
+    more: list[str] = []
+    n_quotes = lines.count('"')
     while n_quotes % 2 and len(more) < MAX_CELL_LINES:
         more.append(text.readline())
         n_quotes += more[-1].count('"')

@@ -25,7 +25,7 @@ from movecleaner.io.fixes import Options, time_source, to_fixes
 from movecleaner.io.read import about, file_tracks, join_makes, make_of, with_track
 from movecleaner.io.record import restore_verdicts
 from movecleaner.io.time_columns import TimeSource
-from movecleaner.tracks.columns import CHOSEN, FILE_TRACK, ONLY_TRACK, track_ids
+from movecleaner.tracks.columns import CHOSEN, FILE_TRACK, ONLY_TRACK, time_column, track_ids
 from movecleaner.tracks.study import track_codes
 
 logger = logging.getLogger("movecleaner")
@@ -98,7 +98,7 @@ def cut_frame(
 def read_sources(
     sources: Sequence[tuple[str, Source]], options: Options, cluster: Cluster, folder: Path
 ) -> tuple[list[ReadPiece], gpd.GeoDataFrame]:
-    """Return the archive's fixes, and witnesses to its columns, animals and tags."""
+    """Return the fixes, and witnesses to all columns and tags. These get no times."""
     makes = _makes(sources, options)
     surveys = iter(
         cluster.run(
@@ -119,11 +119,14 @@ def read_sources(
     read, by_track = zip(*cluster.run(tasks), strict=True)
     by_column = restore_verdicts(join_makes([one.fixes for one in settled]))
     everyone = track_witnesses(pd.concat(by_track, ignore_index=True))
-    return list(read), pd.concat([by_column, everyone], ignore_index=True)
+    witnesses = pd.concat([by_column, everyone], ignore_index=True)
+    witnesses.loc[:, time_column(witnesses)] = pd.NaT
+    return list(read), witnesses
 
 
 def _makes(sources: Sequence[tuple[str, Source]], options: Options) -> list[Make]:
-    members, samples = defaultdict(list), defaultdict(list)
+    members: dict[str, list[tuple[Origin, pieces.Piece]]] = defaultdict(list)
+    samples = defaultdict(list)
     for file_track, source in sources:
         origin = Origin(source.shown, file_track, source.attrs)
         sample = origin.with_track(source.samples[0], options)

@@ -1,5 +1,6 @@
 """Fixes on their way between tasks: points travel as numbers, which is many times faster."""
 
+import gc
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -35,9 +36,13 @@ class Rows(NamedTuple):
 def stack(parts: Sequence[Rows], like: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
     """Return the rows as one table, with the geometry and the `attrs` of `like`."""
     xyz = np.concatenate([part.xyz for part in parts])
-    points = shapely.points(xyz[:, :2])
     has_z = np.isfinite(xyz[:, 2])
-    points[has_z] = shapely.points(xyz[has_z])
+    gc.disable()  # As in `make_points`, which would also shift longitudes over 180.
+    try:
+        points = shapely.points(xyz[:, :2])
+        points[has_z] = shapely.points(xyz[has_z])
+    finally:
+        gc.enable()
     points[np.isnan(xyz[:, :2]).any(axis=1)] = None
     table = pd.concat([part.table for part in parts], ignore_index=True)
     name = like.geometry.name

@@ -27,7 +27,6 @@ from movecleaner.io.read import checked, read
 from movecleaner.io.record import merge_provenance
 from movecleaner.io.settings import KEYS, Settings
 from movecleaner.io.writing import protect
-from movecleaner.tracks.columns import time_column
 from movecleaner.tracks.parallel import Progress
 from movecleaner.tracks.verdicts import ERROR_CLASSES, STATUSES
 
@@ -114,9 +113,6 @@ def clean_archive(
             sources = reading.cut_files(files, options, cluster, cut)
         pieces, witnesses = reading.read_sources(sources, options, cluster, as_read)
         shutil.rmtree(cut, ignore_errors=True)
-        witnesses[time_column(witnesses)] = witnesses[time_column(witnesses)].where(
-            lambda t: t != t
-        )
         _rehearse(witnesses, cleaning)
         to_clean = batches.deal(pieces, cluster, dealt)
         shutil.rmtree(as_read, ignore_errors=True)
@@ -125,6 +121,7 @@ def clean_archive(
         )
         cleaned = cluster.run([partial(clean, batch) for batch in to_clean])
         provenance = merge_provenance([batch.provenance for batch in cleaned])
+        assert provenance, "Batches share their settings, and no track."
         check_folder(output, overwrite, inputs)  # Hours may have passed.
         publish([(batch.kept, batch.removed) for batch in cleaned], provenance, scratch, output)
     _report(json.loads(provenance), cleaned[0].n_overrides)
@@ -138,9 +135,8 @@ def _sort_settings(given: dict[str, Any]) -> tuple[Options, dict[str, Any], list
             f"clean_archive has no setting {unknown[0]!r}. "
             f"It has {', '.join(KEYS['read'] | KEYS['clean'])}."
         )
-    options = Options(
-        **{name: given.get(name) for name in KEYS["read"]} | {"tz": given.get("tz", "UTC")}
-    )
+    to_read: dict[str, Any] = {name: given.get(name) for name in KEYS["read"]}
+    to_read["tz"] = given.get("tz", "UTC")
     cleaning = {name: value for name, value in given.items() if name in KEYS["clean"]}
     if not isinstance(cleaning.get("state"), str | None):
         raise InputError("For an archive, give state as the name of a column.")
@@ -155,13 +151,13 @@ def _sort_settings(given: dict[str, Any]) -> tuple[Options, dict[str, Any], list
             cleaning[name] = [Path(path).expanduser().absolute() for path in paths]
     if isinstance(cleaning.get("reference"), str | Path):
         cleaning["reference"] = read(cleaning["reference"])
-    return checked(options), cleaning, files
+    return checked(Options(**to_read)), cleaning, files
 
 
 def _rehearse(witnesses: gpd.GeoDataFrame, cleaning: dict[str, Any]) -> None:
     """Clean the witnesses alone, for the warnings on animals that the settings miss."""
     with logging_from(logging.WARNING):
-        clean_table(witnesses, **cleaning | {"overrides": None})
+        clean_table(witnesses, **{k: v for k, v in cleaning.items() if k != "overrides"})
 
 
 def _all_counts(tables: list[pd.DataFrame]) -> pd.DataFrame:
@@ -174,7 +170,8 @@ def _report(provenance: dict[str, Any], n_overrides: int) -> None:
     unusable = {status: counts[status] for status in STATUSES[2:] if counts[status]}
     causes = ", ".join(f"{n_rows:,} {status}" for status, n_rows in unusable.items())
     logger.info(
-        f"{counts['rows']:,} rows: {counts['kept']:,} kept, {counts['outlier']:,} outliers, "
+        f"{counts['rows']:,} rows: {counts['kept']:,} kept, "
+        f"{counts['outlier']:,} outlier{'s' * (counts['outlier'] != 1)}, "
         f"{sum(unusable.values()):,} unusable{f' ({causes})' if causes else ''}."
     )
     if (unmatched := n_overrides - sum(provenance["overrides"].values())) > 0:

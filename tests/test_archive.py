@@ -8,21 +8,41 @@ from contextlib import closing
 from http.client import HTTPConnection
 from pathlib import Path
 
+import dask
 import dask.dataframe as dd
 import geopandas as gpd
 import numpy as np
 import pandas as pd
 import psutil
 import pytest
+from distributed import Client
 from samples import displace, walk
 from typer.testing import CliRunner
 
 import movecleaner as mc
-from movecleaner.archive import batches, clean_archive, cluster
+from movecleaner.archive import batches, clean_archive, cluster, pieces
 from movecleaner.cli import app
 
 pytestmark = pytest.mark.filterwarnings("ignore::movecleaner.TrackWarning")
 NAMES = ["007", "ada", "bo", "cy"]
+
+
+@pytest.fixture(scope="module")
+def client():
+    """Two worker processes on loopback."""
+    with (
+        cluster.local_cluster(2, 2 * 10**9) as local,
+        Client(local, set_as_default=False) as client,
+    ):
+        yield client
+
+
+@pytest.fixture(autouse=True)
+def _small_parts(tmp_path, monkeypatch):
+    """Let a few thousand rows make several pieces and batches."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(pieces, "PIECE_BYTES", 30_000)
+    monkeypatch.setattr(batches, "BATCH_ROWS", 500)
 
 
 def fixes(n=400, names=NAMES, **options):
@@ -134,7 +154,8 @@ def test_what_only_one_piece_shows_holds_for_all(client):
     assert judged["unread_time"].dropna().tolist() == ["garbled"]
 
 
-def test_dates_that_no_file_settles_are_refused(client):
+def test_dates_that_no_file_settles_are_refused(client, monkeypatch):
+    monkeypatch.setattr(pieces, "PIECE_BYTES", 10**6)
     table = fixes(names=["ada"])
     save(thirds(table.assign(timestamp=table["timestamp"].dt.strftime("%d/%m/%Y %H:%M"))))
     with pytest.raises(mc.InputError, match="No date shows whether"):
@@ -230,8 +251,9 @@ def run(*arguments, status=0):
     return result.output
 
 
-def test_the_command_prints_the_counts_of_a_run_in_memory(client):
-    save(thirds(messy()))
+def test_the_command_prints_the_counts_of_a_run_in_memory(client, monkeypatch):
+    monkeypatch.setattr(pieces, "PIECE_BYTES", 10**6)
+    save({"one": messy()})
     on_cluster = ["raw/*.csv", "--dask", "--scheduler", client.scheduler.address, "-o", "out"]
     table = [line for line in run("raw").splitlines() if line.startswith(("(", *NAMES))]
     assert len(table) == 6
@@ -252,6 +274,7 @@ def test_the_command_prints_the_counts_of_a_run_in_memory(client):
         ("-o out --movebank m.csv", "--movebank needs the whole table"),
         ("-o raw --overwrite", "holds an input"),
         ("-o thesis --overwrite", "holds other files"),
+        ("-o . --overwrite", "Name a new folder in it"),
         ("-o out --jobs 0", "Give a number of workers"),
         ("-o out --deployments absent.csv", "no file absent.csv"),
     ],
@@ -265,8 +288,6 @@ def test_what_cannot_work_is_refused_before_a_cluster_starts(arguments, message)
 
 
 def test_a_scheduler_that_does_not_answer():
-    import dask
-
     save({"one": fixes(60)})
     with socket.socket() as deaf, dask.config.set({"distributed.comm.timeouts.connect": 0.2}):
         deaf.bind(("127.0.0.1", 0))
