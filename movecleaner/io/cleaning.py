@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Hashable, Mapping, Sequence
-from os import PathLike
 from typing import Any
 
 import geopandas as gpd
@@ -12,6 +11,7 @@ from numpy.typing import ArrayLike
 from movecleaner.cascade.cascade import Cascade
 from movecleaner.cascade.run import judge_table
 from movecleaner.io.deployments import outside_deployments
+from movecleaner.io.files import PathLike
 from movecleaner.io.overrides import read_overrides
 from movecleaner.io.read import read
 from movecleaner.tracks import columns
@@ -26,9 +26,9 @@ def clean_table(
     table: gpd.GeoDataFrame,
     *,
     state: Hashable | ArrayLike | None = None,
-    reference: gpd.GeoDataFrame | str | PathLike[str] | None = None,
-    overrides: pd.DataFrame | str | PathLike[str] | Sequence[str | PathLike[str]] | None = None,
-    deployments: pd.DataFrame | str | PathLike[str] | None = None,
+    reference: gpd.GeoDataFrame | PathLike | None = None,
+    overrides: pd.DataFrame | PathLike | Sequence[PathLike] | None = None,
+    deployments: pd.DataFrame | PathLike | None = None,
     remove: bool = True,
     n_jobs: int | None = None,
     progress: Progress | None = None,
@@ -37,12 +37,11 @@ def clean_table(
     """Load the files that the settings name, and run ``Cascade(**cascade)`` over the table."""
     check_points(table)
     _report_unknown_tracks(table, cascade)
-    if isinstance(reference, str | PathLike):
+    if not isinstance(reference, pd.DataFrame | None):
         reference = read(reference)
-    if isinstance(overrides, str | PathLike):
-        overrides = [overrides]
-    if isinstance(overrides, Sequence):
-        choices = [read_overrides(path, table) for path in overrides]
+    if not isinstance(overrides, pd.DataFrame | None):
+        paths: Any = overrides if isinstance(overrides, list | tuple) else [overrides]
+        choices = [read_overrides(path, table) for path in paths]
         overrides = pd.concat(choices) if choices else None
     return judge_table(
         table,

@@ -16,6 +16,10 @@ from movecleaner.tracks.arrays import Floats
 from movecleaner.tracks.columns import ALIASES, describe_columns, named
 
 CRS_OPTION = "crs= (--crs), as in crs='EPSG:32632' for UTM zone 32 north"
+# The names of columns that hold a coordinate's hemisphere.
+SIDES = ("dir", "direction", "hem", "hemi", "hemisphere", "ref")
+NORTH_SOUTH = ("n_s", *(f"{lat}_{side}" for lat in ALIASES["lat"] for side in (*SIDES, "ns")))
+EAST_WEST = ("e_w", *(f"{lon}_{side}" for lon in ALIASES["lon"] for side in (*SIDES, "ew")))
 
 
 def find_coordinates(
@@ -36,16 +40,16 @@ def find_coordinates(
     )
 
 
-def read_coordinate(table: pd.DataFrame, name: Hashable, hemisphere: str) -> Floats:
-    """Return a column's numbers, signed by the column `hemisphere` ("n_s") if there is one."""
+def read_coordinate(table: pd.DataFrame, name: Hashable, hemispheres: tuple[str, ...]) -> Floats:
+    """Return a column's numbers, signed by any column that has a name in `hemispheres`."""
     numbers = to_coordinates(table[name])
     if np.isnan(numbers).all() and len(given := (text := as_text(table[name]))[~is_missing(text)]):
         raise InputError(
             f"No coordinate can be read in {name!r}, which holds {given.iloc[0]!r}. Write them "
             "as in -47.25, or name other columns with lon= and lat= (--lon and --lat)."
         )
-    for side in named(table, hemisphere):
-        negative = as_text(table[side]).str.upper().isin(["S", "W"])
+    for side in named(table, *hemispheres):
+        negative = as_text(table[side]).str.upper().isin(["S", "W", "SOUTH", "WEST"])
         numbers = np.where(negative, -np.abs(numbers), numbers)
     return numbers
 

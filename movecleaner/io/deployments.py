@@ -1,17 +1,16 @@
 """Set aside the fixes from before a tag was put on, and after it came off."""
 
 import warnings
-from os import PathLike
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from movecleaner.errors import InputError, TrackWarning
-from movecleaner.io.spreadsheet import as_text, match_names, unescape_formulas
+from movecleaner.io.files import PathLike
+from movecleaner.io.spreadsheet import match_names, to_cells, unescape_formulas
 from movecleaner.io.tables import read_text_table
 from movecleaner.io.times import parse_times
-from movecleaner.io.writing import protect
 from movecleaner.tracks import columns
 from movecleaner.tracks.study import track_codes, track_name
 from movecleaner.tracks.verdicts import Status
@@ -26,11 +25,10 @@ NAMES_SHOWN = 5
 
 
 def outside_deployments(
-    table: pd.DataFrame, deployments: pd.DataFrame | str | PathLike[str]
+    table: pd.DataFrame, deployments: pd.DataFrame | PathLike
 ) -> NDArray[np.int8]:
     """Return a `Status` for each row. A track that has no deployment is left whole."""
     if not isinstance(deployments, pd.DataFrame):
-        protect(deployments)
         deployments = read_text_table(deployments)
     deployments = deployments.reset_index(drop=True)
     if not (columns.named(deployments, *NAMES) and columns.named(deployments, *ON, *OFF)):
@@ -100,7 +98,7 @@ def _periods(
     found = [columns.named(deployments, *aliases) for aliases in (ON, OFF)]
     # One column, so that a date in either shows whether the day comes first in both.
     text = pd.concat(
-        [as_text(deployments[c[0]]) if c else blank for c in found], keys=["on", "off"]
+        [_as_typed(deployments[c[0]]) if c else blank for c in found], keys=["on", "off"]
     )
     text = text.fillna("").str.strip().replace("NA", "")
     advice = "Write the deployments' times as 2024-03-31 14:05, in UTC, or leave them blank."
@@ -122,6 +120,12 @@ def _periods(
             f"({text['on'][row]}). {advice}"
         )
     return on, off
+
+
+def _as_typed(values: pd.Series) -> pd.Series:
+    """Return times as text. Nothing but midnights is how pandas holds dates alone."""
+    is_naive = values.dtype.kind == "M" and values.dt.tz is None
+    return to_cells(values.dt.date if is_naive and values.equals(values.dt.normalize()) else values)
 
 
 def _some(names: list[str]) -> str:

@@ -1,6 +1,5 @@
 """Export a track to the format that a file's name asks for."""
 
-from os import PathLike
 from pathlib import Path
 
 import geopandas as gpd
@@ -8,6 +7,7 @@ import geopandas as gpd
 from movecleaner.errors import InputError
 from movecleaner.io import export_gis, export_xml
 from movecleaner.io.export_csv import write_csv_files
+from movecleaner.io.files import PathLike
 from movecleaner.io.parts import record_path, removed_path
 from movecleaner.io.writing import check_output, writing
 from movecleaner.tracks.positions import check_points
@@ -32,7 +32,7 @@ SHAPEFILE_PARTS = (".shx", ".dbf", ".prj", ".cpg")
 SHAPEFILE_INDEXES = (".qix", ".sbn", ".sbx")
 
 
-def export(table: gpd.GeoDataFrame, path: str | PathLike[str], overwrite: bool = False) -> Path:
+def export(table: gpd.GeoDataFrame, path: PathLike, overwrite: bool = False) -> Path:
     """Write every row of a table, the kept ones apart from the others, and return the path."""
     check_points(table)
     path = check_output(export_paths(path)[0], overwrite)
@@ -54,7 +54,7 @@ def export(table: gpd.GeoDataFrame, path: str | PathLike[str], overwrite: bool =
     return path
 
 
-def export_paths(path: str | PathLike[str]) -> list[Path]:
+def export_paths(path: PathLike) -> list[Path]:
     """Return every file that an export to `path` may write, the main one first."""
     path = Path(path).expanduser()
     suffix = path.suffix.lower()

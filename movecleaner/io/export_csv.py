@@ -10,7 +10,7 @@ from pandas.api.types import is_numeric_dtype
 from movecleaner.io.field_names import free_name
 from movecleaner.io.parts import Files, record_path
 from movecleaner.io.record import Record, dump_record, flatten, restore
-from movecleaner.io.spreadsheet import as_text, escape_formulas, unescape_formulas, write_csv
+from movecleaner.io.spreadsheet import escape_formulas, to_cells, unescape_formulas, write_csv
 from movecleaner.tracks import columns
 
 SAME_DEG = 1e-7  # About a centimetre, which is more than a change of CRS moves a point.
@@ -20,7 +20,7 @@ def write_csv_files(table: gpd.GeoDataFrame, files: Files) -> None:
     """Write CSV files, and the record beside them."""
     cells, record = plain_cells(table)
     for field, values in cells.items():
-        cells[field] = escape_formulas(values) if values.dtype == "string" else as_text(values)
+        cells[field] = escape_formulas(values) if values.dtype == "string" else to_cells(values)
     cells.columns = escape_formulas(cells.columns.to_series())
     for path, rows in files.items():
         write_csv(cells[rows], path)

@@ -10,9 +10,9 @@ from pyogrio.errors import DataLayerError, DataSourceError
 
 from movecleaner.errors import InputError
 from movecleaner.io.field_names import SHAPEFILE_WIDTH, free_name, short_name
-from movecleaner.io.parts import TRACKS, Files, point_layers, record_path
+from movecleaner.io.parts import TRACKS, Files, record_path, rows_by_layer
 from movecleaner.io.record import RECORD_KEY, dump_record, flatten
-from movecleaner.io.spreadsheet import as_text
+from movecleaner.io.spreadsheet import to_cells
 from movecleaner.tracks.lines import to_lines
 
 GEOPACKAGE_VERSION = "1.2"  # GDAL before 3.7, as in older QGIS, warns of the default 1.4.
@@ -25,7 +25,7 @@ def write_geopackage(table: gpd.GeoDataFrame, path: Path) -> None:
     flat, record = flatten(table)
     key = free_name("fid", flat.columns)
     flat[key] = np.arange(1, len(flat) + 1)
-    for layer, rows in point_layers(table).items():
+    for layer, rows in rows_by_layer(table).items():
         _write(
             flat[rows],
             path,
@@ -76,7 +76,7 @@ def write_shapefile(table: gpd.GeoDataFrame, files: Files) -> None:
     for column in record["columns"]:
         values = flat[column["field"]]
         if values.dtype.kind == "M":
-            flat[column["field"]] = as_text(values)
+            flat[column["field"]] = to_cells(values)
         elif values.dtype == "string" and any(
             len(text.encode()) > SHAPEFILE_TEXT_BYTES for text in values.dropna().unique()
         ):

@@ -15,9 +15,9 @@ import pandas as pd
 
 from movecleaner.errors import InputError
 from movecleaner.io.field_names import free_name, xml_name
-from movecleaner.io.parts import FIXES, REMOVED, TRACKS, point_layers
+from movecleaner.io.parts import FIXES, REMOVED, TRACKS, rows_by_layer
 from movecleaner.io.record import RECORD_KEY, Record, dump_record, flatten, parse_record, restore
-from movecleaner.io.spreadsheet import as_text
+from movecleaner.io.spreadsheet import to_cells
 from movecleaner.tracks import columns
 from movecleaner.tracks.arrays import Ints
 from movecleaner.tracks.lines import to_lines
@@ -57,11 +57,11 @@ class _Fixes:
             some = rows[start : start + ROWS_AT_ONCE]
             fields = []
             for field, values in self.cells.iloc[some].items():
-                codes, texts = pd.factorize(as_text(values))
+                codes, texts = pd.factorize(to_cells(values))
                 name = _text(field)
                 elements = [element.format(name=name, value=_text(text)) for text in texts]
                 fields.append(np.array([*elements, ""], dtype=object)[codes])
-            times = as_text(self.time.iloc[some]).fillna("")
+            times = to_cells(self.time.iloc[some]).fillna("")
             yield from zip(some, times, map("".join, zip(*fields, strict=True)), strict=True)
 
 
@@ -76,7 +76,7 @@ def write_kml(table: gpd.GeoDataFrame, path: Path) -> None:
         file.writelines(KML_STYLE.format(layer=n, colour=c) for n, c in KML_COLOURS.items())
         stored = data.format(name=RECORD_KEY, value=_text(dump_record(record)))
         file.write(f"<ExtendedData>{stored}</ExtendedData>\n")
-        for layer, rows in point_layers(table).items():
+        for layer, rows in rows_by_layer(table).items():
             file.write(f"<Folder><name>{layer}</name>\n")
             for row, time, fields in fixes.each(np.flatnonzero(rows), data):
                 name = fixes.names[fixes.track[row]] if fixes.track[row] >= 0 else ""
@@ -97,7 +97,7 @@ def write_gpx(table: gpd.GeoDataFrame, path: Path) -> None:
     flat, record = flatten(table, xml_name)
     fixes = _Fixes(table, flat, record)
     field = "<mc:{name}>{value}</mc:{name}>"
-    shown = point_layers(table)[FIXES] & np.isfinite(fixes.lon)
+    shown = rows_by_layer(table)[FIXES] & np.isfinite(fixes.lon)
     rows = np.lexsort([fixes.time.dt.tz_localize(None), fixes.track])
     with path.open("w", encoding="utf-8") as file:
         file.write(
@@ -165,7 +165,7 @@ def _read_fix(element: Element) -> tuple[dict[str, str | None], list] | None:
 
 def _reasons(table: pd.DataFrame) -> np.ndarray:
     """Return why each row was removed, and "" if it was not."""
-    removed = ~point_layers(table)[FIXES]
+    removed = ~rows_by_layer(table)[FIXES]
     reasons = np.full(len(table), "", dtype=object)
     for name in ("fix_status", "outlier_reason"):
         if name in table:

@@ -8,7 +8,7 @@ import os
 import tempfile
 import zipfile
 import zlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any, TypeAlias
@@ -17,13 +17,13 @@ from movecleaner.errors import InputError
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
-TEXT = (".csv", ".tsv", ".txt", ".tab", ".dat")
+DELIMITED = (".csv", ".tsv", ".txt", ".tab", ".dat")
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 PARQUET = (".parquet", ".geoparquet")
 GIS = (".gpkg", ".shp", ".geojson", ".json", ".fgb", ".gpx", ".kml", ".kmz", ".gml", *PARQUET)
 STREAMS: dict[str, Callable[[Path], Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 # Bare JSON in a folder is more often notes on a file than a file of fixes.
-SOUGHT = {*TEXT, *WORKBOOKS, *GIS, *STREAMS, ".zip"} - {".json"}
+SOUGHT = {*DELIMITED, *WORKBOOKS, *GIS, *STREAMS, ".zip"} - {".json"}
 ZIPPED_INSIDE = (".xlsx", ".xlsm", ".ods", ".kmz")
 
 # Tracking data shrink 5 to 30 times, so these leave room for any study that fits in memory.
@@ -42,14 +42,18 @@ def list_files(path: PathLike | Iterable[PathLike]) -> list[Path]:
 
 def find_files(path: PathLike | Iterable[PathLike]) -> dict[Path, bool]:
     """Return the files that `path` means, each once, and whether it was given by its name."""
-    given = [path] if isinstance(path, str | os.PathLike) else path
-    if not isinstance(given, Iterable) or hasattr(given, "columns") or hasattr(given, "read"):
-        raise InputError(f"Give the path of a file, not a {type(path).__name__}.")
-    paths = [Path(one).expanduser() for one in given]
+    is_one = isinstance(path, str | Mapping) or hasattr(path, "columns") or hasattr(path, "read")
+    paths = [_path(one) for one in (path if isinstance(path, Iterable) and not is_one else [path])]
     files = {file.resolve(): (file, file == one) for one in paths for file in _expand(one)}
     if not files:
         raise InputError("The list of files is empty.")
     return dict(files.values())
+
+
+def _path(given: object) -> Path:
+    if not isinstance(given, str | os.PathLike):
+        raise InputError(f"Give the path of a file, not a {type(given).__name__}.")
+    return Path(given).expanduser()
 
 
 def _expand(path: Path) -> list[Path]:

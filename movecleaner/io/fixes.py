@@ -1,6 +1,7 @@
 """Give one loaded table its times, its points and its columns' types."""
 
 import logging
+import re
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
@@ -11,12 +12,27 @@ from pyproj import CRS
 
 from movecleaner.errors import InputError
 from movecleaner.io.cells import as_text, is_missing, sample, with_types
-from movecleaner.io.coordinates import find_coordinates, make_points, read_coordinate, settle_crs
+from movecleaner.io.coordinates import (
+    CRS_OPTION,
+    EAST_WEST,
+    NORTH_SOUTH,
+    find_coordinates,
+    make_points,
+    read_coordinate,
+    settle_crs,
+)
 from movecleaner.io.field_names import free_name
 from movecleaner.io.tables import UNREAD_ROW, NoFixesError
-from movecleaner.io.time_columns import TimeSource, find_time, no_times
+from movecleaner.io.time_columns import HOUR, TimeSource, find_time, no_times, require_zone
 from movecleaner.tracks.arrays import Mask
-from movecleaner.tracks.columns import ALIASES, CHOSEN, describe_columns, named
+from movecleaner.tracks.columns import (
+    ALIASES,
+    CHOSEN,
+    describe_columns,
+    matching,
+    named,
+    plain_name,
+)
 
 JOINED_TIME = "timestamp_utc"  # The first of the aliases, so that it is found again.
 UNREAD_TIME = "unread_time"
@@ -88,7 +104,7 @@ def to_fixes(
     if geometry is None:
         geometry = "geometry"
         fixes = fixes.rename(columns={geometry: free_name("geometry_text", list(fixes))})
-    if len(source.names) > 1:
+    if len(source.names) > 1 or source.is_local():  # UTC must not stand under a local name.
         time: Hashable = free_name(JOINED_TIME, list(fixes))
     else:
         time = source.names[0]
@@ -109,24 +125,36 @@ def to_fixes(
 
 
 def time_source(table: pd.DataFrame, options: Options) -> TimeSource:
-    given = options.time or table.attrs.get(CHOSEN["time"])
-    if isinstance(given, str) and given in table.columns:
-        return TimeSource([given])
-    if not options.time:
-        return find_time(table, options.tz)
-    names = [column(table, "time", name) for name in options.time_names]
-    n_date = 1 if len(names) < 3 else 3  # Year, month and day.
-    return TimeSource(names[:n_date], names[n_date:])
+    """Return the columns of the time: those that were named, or else the best."""
+    if not options.time and (chosen := table.attrs.get(CHOSEN["time"])) in table.columns:
+        return TimeSource([chosen])
+    if isinstance(options.time, str) and options.time in table.columns:
+        source = TimeSource([options.time])
+    elif options.time:
+        names = [column(table, "time", name) for name in options.time_names]
+        n_date = 1 if len(names) < 3 or matching(names[1:2], *HOUR) else 3  # Year, month and day.
+        source = TimeSource(names[:n_date], names[n_date:])
+    else:
+        source = find_time(table)
+    require_zone(table, source, options.tz)
+    return source
 
 
 def _points(
     table: pd.DataFrame, xy: tuple[Hashable, Hashable], options: Options, shown: str
 ) -> gpd.array.GeometryArray:
-    x, y = read_coordinate(table, xy[0], "e_w"), read_coordinate(table, xy[1], "n_s")
+    x, y = read_coordinate(table, xy[0], EAST_WEST), read_coordinate(table, xy[1], NORTH_SOUTH)
     for name, numbers in zip(xy, (x, y), strict=True):
         unread = as_text(table.loc[np.isnan(numbers), name])
+        if len(header := unread[unread.isin([str(other) for other in table if other != name])]):
+            raise InputError(
+                f"Row {header.index[0] + 1} is a second header, with {header.iloc[0]!r} under "
+                f"{name!r}. Keep tables with different columns in separate files."
+            )
         _tell_unread(shown, f"no readable number in {name!r}", unread, ~is_missing(unread))
     crs = settle_crs(x, y, options.crs)
+    if options.crs is None and re.search("easting|utm", plain_name(xy[0])):
+        raise InputError(f"{xy[0]!r} and {xy[1]!r} name a grid. Give its system with {CRS_OPTION}.")
     in_degrees = xy[0] in named(table, *ALIASES["lon"]) and not (np.abs(x) > 360).any()
     if in_degrees and not crs.is_geographic:
         raise InputError(

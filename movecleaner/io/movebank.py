@@ -3,7 +3,6 @@
 import logging
 from collections.abc import Sequence
 from contextlib import suppress
-from os import PathLike
 from pathlib import Path
 from typing import TypeAlias
 
@@ -14,9 +13,9 @@ import pandas as pd
 from movecleaner.errors import InputError
 from movecleaner.io.cells import to_numbers
 from movecleaner.io.export_csv import plain_cells
-from movecleaner.io.files import GIS, list_files, unpacked
-from movecleaner.io.spreadsheet import as_text, write_csv
-from movecleaner.io.tables import read_text_table
+from movecleaner.io.files import GIS, PathLike, list_files, unpacked
+from movecleaner.io.spreadsheet import to_cells, write_csv
+from movecleaner.io.tables import NoFixesError, read_text_table
 from movecleaner.io.writing import check_output, writing
 from movecleaner.tracks import columns
 from movecleaner.tracks.arrays import Ints, Mask
@@ -24,7 +23,6 @@ from movecleaner.tracks.positions import check_points
 from movecleaner.tracks.screening import MOVEBANK_MARKS, marked_valid
 from movecleaner.tracks.verdicts import Status, is_kept, require_verdicts, verdict_columns
 
-Source: TypeAlias = str | PathLike[str] | Sequence[str | PathLike[str]]
 Cells: TypeAlias = tuple[pd.DataFrame, Ints]  # Text, and the place in it of each judged row.
 OUR_MARK = "import_marked_outlier"  # Movebank's column for software other than its own.
 
@@ -33,8 +31,8 @@ logger = logging.getLogger("movecleaner")
 
 def hand_back(
     table: gpd.GeoDataFrame,
-    path: str | PathLike[str],
-    source: Source | None = None,
+    path: PathLike,
+    source: PathLike | Sequence[PathLike] | None = None,
     overwrite: bool = False,
 ) -> Path:
     """Write the user's table with the outliers marked, copying the cells of `source` if given."""
@@ -65,7 +63,7 @@ def hand_back(
     return path
 
 
-def check_hand_back(path: str | PathLike[str]) -> Path:
+def check_hand_back(path: PathLike) -> Path:
     """Return `path`, or raise if it is not the name of a CSV file."""
     if Path(path).suffix.lower() != ".csv":
         raise InputError(f"The table for Movebank is a CSV file. End {str(path)!r} in .csv.")
@@ -97,8 +95,13 @@ def _source_cells(table: pd.DataFrame, sources: list[Path]) -> Cells | None:
     """Return the cells of the files that a table was read from, if they are text of one make."""
     if not sources or any(map(_holds_gis, sources)):
         return None
-    parts = [_exact_cells(source) for source in sources]
-    if any(not part.columns.equals(parts[0].columns) for part in parts):
+    parts = []
+    for source in sources:
+        with suppress(NoFixesError):
+            parts.append(_exact_cells(source))
+    # A folder may also hold tables that `read` left out, such as the reference data.
+    parts = [part for part in parts if set(part) <= set(table)] or parts
+    if not parts or any(not part.columns.equals(parts[0].columns) for part in parts):
         return None
     cells = pd.concat(parts, ignore_index=True)
     rows = cells.index.get_indexer(table.index)
@@ -109,7 +112,7 @@ def _source_cells(table: pd.DataFrame, sources: list[Path]) -> Cells | None:
         )
     ids = columns.track_ids(table)
     if ids.name not in cells and ids.nunique() > 1:  # The files' names told the animals apart.
-        cells[ids.name] = as_text(ids)
+        cells[ids.name] = to_cells(ids)
     return cells, rows
 
 
@@ -146,7 +149,7 @@ def _own_cells(table: gpd.GeoDataFrame) -> Cells:
         if values.dtype.kind == "M":
             cells[name] = values.dt.strftime("%Y-%m-%d %H:%M:%S.%f").astype("string").str[:-3]
         elif values.dtype.kind == "f":  # A count beside a blank is held as 7.0.
-            cells[name] = as_text(values).str.removesuffix(".0")
+            cells[name] = to_cells(values).str.removesuffix(".0")
         else:
-            cells[name] = as_text(values)
+            cells[name] = to_cells(values)
     return cells, np.arange(len(cells))

@@ -1,7 +1,5 @@
 """Read a reviewer's choices, as the review page saved them or as Excel saved them again."""
 
-from os import PathLike
-
 import geopandas as gpd
 import numpy as np
 import pandas as pd
@@ -9,23 +7,24 @@ import pandas as pd
 from movecleaner.cascade.overrides import ACTIONS, OVERRIDE_COLUMNS, SAME_PLACE_M
 from movecleaner.errors import InputError
 from movecleaner.io.cells import to_numbers
+from movecleaner.io.files import PathLike
 from movecleaner.io.spreadsheet import match_names, unescape_formulas
 from movecleaner.io.tables import read_text_table
 from movecleaner.io.times import parse_times
-from movecleaner.io.writing import protect
 from movecleaner.tracks import columns
 from movecleaner.tracks.geodesy import to_xyz
 from movecleaner.tracks.positions import lon_lat
 from movecleaner.tracks.study import track_codes
 
+SAME_FIX_M = 0.1  # Above the rounding of six decimals, and below the noise between two tags.
 
-def read_overrides(path: str | PathLike[str], table: gpd.GeoDataFrame) -> pd.DataFrame:
+
+def read_overrides(path: PathLike, table: gpd.GeoDataFrame) -> pd.DataFrame:
     """Return the choices in a file.
 
     Excel turns ``007`` into ``7``, drops the seconds of a time, and may put day or month first.
     The fixes of `table` tell what was meant.
     """
-    protect(path)
     cells = read_text_table(path)
     if not all(columns.named(cells, name) for name in OVERRIDE_COLUMNS):
         raise InputError(
@@ -48,7 +47,9 @@ def read_overrides(path: str | PathLike[str], table: gpd.GeoDataFrame) -> pd.Dat
     fixes = pd.DataFrame(dict(zip(("lon", "lat"), lon_lat(table), strict=True)))
     fixes["track_id"] = np.array([*known, None])[track]
     fixes["timestamp"] = columns.utc_times(table).array
-    readings = [choices.assign(timestamp=parse_times(times, dayfirst=d)) for d in (True, False)]
+    readings = [choices.assign(timestamp=_times(times, dayfirst)) for dayfirst in (True, False)]
+    if not columns.names_animals(table):
+        readings = [_follow_renamed_files(reading, fixes) for reading in readings]
     choices, meant = max(
         ((reading, _times_meant(reading, fixes)) for reading in readings),
         key=lambda pair: (len(pair[1]), pair[0]["timestamp"].count()),
@@ -61,24 +62,44 @@ def read_overrides(path: str | PathLike[str], table: gpd.GeoDataFrame) -> pd.Dat
             "'keep' or 'remove'."
         )
     no_seconds = ~times.str.contains(r"\d:\d\d:\d")
-    choices["timestamp"] = choices["timestamp"].dt.as_unit("us")
     choices.update(meant[no_seconds[meant.index]].dt.as_unit("us").to_frame("timestamp"))
     return choices
 
 
+def _times(text: pd.Series, dayfirst: bool) -> pd.Series:
+    """Return the times in one order of day and month, or none if the dates rule that out."""
+    try:
+        return parse_times(text, dayfirst=dayfirst)
+    except InputError:
+        return pd.Series(pd.NaT, text.index, "datetime64[us, UTC]")
+
+
+def _follow_renamed_files(choices: pd.DataFrame, fixes: pd.DataFrame) -> pd.DataFrame:
+    """Give choices for a file that is gone to the one track that holds the very same fixes.
+
+    A tag's next download seldom has the name of the last.
+    """
+    pairs = _nearest(choices[~choices["track_id"].isin(fixes["track_id"])], fixes, ["minute"])
+    pairs = pairs[pairs["apart_m"] <= SAME_FIX_M].drop_duplicates(["track_id", "track_id_fix"])
+    now = pairs.drop_duplicates("track_id", keep=False).set_index("track_id")["track_id_fix"]
+    return choices.replace({"track_id": now.to_dict()})
+
+
 def _times_meant(choices: pd.DataFrame, fixes: pd.DataFrame) -> pd.Series:
     """Return the time of the fix at each choice's place and in its minute, if there is but one."""
+    pairs = _nearest(choices, fixes, ["track_id", "minute"])
+    pairs = pairs[pairs["apart_m"] <= SAME_PLACE_M].drop_duplicates(["choice", "timestamp_fix"])
+    return pairs.drop_duplicates("choice", keep=False).set_index("choice")["timestamp_fix"]
+
+
+def _nearest(choices: pd.DataFrame, fixes: pd.DataFrame, shared: list[str]) -> pd.DataFrame:
+    """Pair each choice with the nearest of the fixes that have the same values of `shared`."""
     choices, fixes = (
         rows.dropna().assign(minute=lambda r: r["timestamp"].dt.floor("min").dt.as_unit("s"))
         for rows in (choices, fixes)
     )
-    pairs = choices.reset_index(names="choice").merge(
-        fixes, on=["track_id", "minute"], suffixes=("", "_fix")
-    )
+    pairs = choices.reset_index(names="choice").merge(fixes, on=shared, suffixes=("", "_fix"))
     given, found = pairs[["lon", "lat"]], pairs[["lon_fix", "lat_fix"]]
     offsets = to_xyz(*given.to_numpy().T) - to_xyz(*found.to_numpy().T)
     pairs["apart_m"] = np.linalg.norm(offsets, axis=1)
-    nearest = pairs["apart_m"] == pairs.groupby("choice")["apart_m"].transform("min")
-    pairs = pairs[nearest & (pairs["apart_m"] <= SAME_PLACE_M)]
-    pairs = pairs.drop_duplicates(["choice", "timestamp_fix"]).drop_duplicates("choice", keep=False)
-    return pairs.set_index("choice")["timestamp_fix"]
+    return pairs[pairs["apart_m"] == pairs.groupby("choice")["apart_m"].transform("min")]

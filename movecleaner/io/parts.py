@@ -14,7 +14,7 @@ Files: TypeAlias = Mapping[Path, Mask | slice]  # The rows of each file, the mai
 FIXES, REMOVED, TRACKS = "fixes", "removed", "tracks"
 
 
-def point_layers(table: pd.DataFrame) -> dict[str, Mask]:
+def rows_by_layer(table: pd.DataFrame) -> dict[str, Mask]:
     """Return the rows of each layer of points. A table without verdicts has no removed rows."""
     if not has_verdicts(table):
         return {FIXES: np.ones(len(table), dtype=bool)}

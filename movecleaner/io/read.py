@@ -15,6 +15,7 @@ import pandas as pd
 from pyproj import CRS
 from pyproj.exceptions import CRSError
 
+from movecleaner.cascade.overrides import ACTIONS, OVERRIDE_COLUMNS
 from movecleaner.errors import InputError, MovecleanerWarning
 from movecleaner.io.cells import TEXT
 from movecleaner.io.field_names import free_name
@@ -27,7 +28,7 @@ from movecleaner.io.tables import NoFixesError, text_tables
 from movecleaner.io.times import time_zone
 from movecleaner.io.writing import protect
 from movecleaner.tracks.columns import CHOSEN, FILE_TRACK, track_column
-from movecleaner.tracks.verdicts import PROVENANCE
+from movecleaner.tracks.verdicts import PROVENANCE, has_verdicts
 
 ADDED_TRACK = "track_id"
 
@@ -92,6 +93,7 @@ def read(
     """
     options = checked(Options(time, track, lon, lat, crs, dayfirst, tz))
     parts = _load(path, options)
+    _refuse_partly_cleaned(parts)
     # Files of one make are read as one, so that any of them can show the order of day and month.
     makes: dict[Hashable, list[Part]] = defaultdict(list)
     for part, name in zip(parts, file_tracks([part.path for part in parts]), strict=True):
@@ -154,7 +156,18 @@ def _load(path: PathLike | Iterable[PathLike], options: Options) -> list[Part]:
     return [part for part in parts if len(part.table)] or parts[:1]
 
 
+def _refuse_partly_cleaned(parts: list[Part]) -> None:
+    """Raise if exports lie among raw files, whose fixes they most likely repeat."""
+    paths = {has_verdicts(part.table): part.path for part in parts}
+    if len(paths) > 1:
+        raise InputError(
+            f"{paths[True]} has been cleaned, and {paths[False]} has not. Name the raw files "
+            "alone, or keep the cleaned ones in another folder."
+        )
+
+
 def file_parts(shown: Path, file: Path, options: Options) -> list[Part]:
+    """Return the tables of fixes in one unpacked file."""
     if (export := read_export(file)) is not None:
         return [Part(shown, export)]
     is_gis = file.suffix.lower() in GIS
@@ -165,6 +178,8 @@ def file_parts(shown: Path, file: Path, options: Options) -> list[Part]:
             position_columns(table, options)
             if table.empty:
                 raise NoFixesError("It has a header, but no rows.")
+            if tuple(table.columns) == OVERRIDE_COLUMNS and table["action"].isin(ACTIONS).all():
+                raise NoFixesError("It holds a review's choices, for overrides= (--overrides).")
             usable[name] = table
         except NoFixesError as error:
             faults[table.size] = error

@@ -12,11 +12,12 @@ from pyogrio.errors import DataLayerError, DataSourceError
 
 from movecleaner.io.export_csv import read_csv_export
 from movecleaner.io.export_xml import read_xml_export
+from movecleaner.io.files import PathLike
 from movecleaner.io.parts import FIXES, REMOVED, record_path
 from movecleaner.io.record import RECORD_KEY, Record, parse_record, restore
 
 
-def read_export(path: str | Path) -> gpd.GeoDataFrame | None:
+def read_export(path: PathLike) -> gpd.GeoDataFrame | None:
     """Return the table that was exported to `path`, or None if the file is anything else."""
     path = Path(path)
     reader = READERS.get(path.suffix.lower())

@@ -14,6 +14,7 @@ import pandas as pd
 from pandas.api import types
 
 from movecleaner.errors import InputError
+from movecleaner.io.cells import LARGEST_EXACT_FLOAT
 from movecleaner.io.field_names import field_names, free_name
 from movecleaner.tracks import columns
 from movecleaner.tracks.verdicts import (
@@ -27,7 +28,6 @@ from movecleaner.tracks.verdicts import (
 Record: TypeAlias = dict[str, Any]
 FORMAT_VERSION = 1
 RECORD_KEY = "movecleaner"
-LARGEST_EXACT_FLOAT = 2**53
 VERDICT_TYPES = {
     "fix_status": pd.CategoricalDtype(STATUSES),
     "is_outlier": "bool",

@@ -16,6 +16,7 @@ from movecleaner.cascade.provenance import VERSION
 from movecleaner.detectors.base import Detector
 from movecleaner.detectors.catalogue import DETECTORS
 from movecleaner.errors import InputError
+from movecleaner.io.files import PathLike
 from movecleaner.io.writing import writing
 from movecleaner.tracks.columns import plain_name
 from movecleaner.tracks.study import track_name
@@ -29,8 +30,8 @@ FILES = ("reference", "overrides", "deployments")
 CASCADE = ("detectors", "consensus", "v_max", "mass", "mode")
 # Each key's types. `Cascade` checks the values of its own.
 KEYS: dict[str, dict[str, Any]] = {
-    "read": dict.fromkeys(("time", "track", "lon", "lat", "tz"), str)
-    | {"crs": str | int, "dayfirst": bool},
+    "read": dict.fromkeys(("track", "lon", "lat", "tz"), str)
+    | {"time": str | list, "crs": str | int, "dayfirst": bool},
     "clean": dict.fromkeys(CASCADE, object)
     | dict.fromkeys(("state", *FILES), str)
     | {"detectors": list, "overrides": str | list},
@@ -61,7 +62,7 @@ class Settings:
     clean: dict[str, Any] = field(default_factory=dict)
 
     @classmethod
-    def load(cls, path: str | os.PathLike[str]) -> Self:
+    def load(cls, path: PathLike) -> Self:
         """Read a TOML file. The paths in it start from its own folder."""
         path = Path(path).expanduser()
         try:
@@ -82,7 +83,7 @@ class Settings:
         clean |= _with_files(clean, lambda name: path.parent / Path(str(name)).expanduser())
         return cls(stored.get("read", {}), clean)
 
-    def save(self, path: str | os.PathLike[str], overwrite: bool = False) -> Path:
+    def save(self, path: PathLike, overwrite: bool = False) -> Path:
         """Write a TOML file, and return its path."""
         path = Path(path).expanduser()
         clean = self.clean | _with_files(self.clean, lambda name: _relative(name, path.parent))

@@ -9,7 +9,7 @@ from pandas.api import types
 
 # Text that already starts with apostrophes gets one more, so that the escape can be undone.
 FORMULA = r"'*\s*[=+\-@]"
-NUMBER = r"[+-]?\d*\.?\d+"
+PLAIN_NUMBER = r"[+-]?\d*\.?\d+"
 
 
 def escape_formulas(text: pd.Series) -> pd.Series:
@@ -18,7 +18,7 @@ def escape_formulas(text: pd.Series) -> pd.Series:
     >>> escape_formulas(pd.Series(["=1+1", "-7.5", "ada"])).tolist()
     ["'=1+1", '-7.5', 'ada']
     """
-    risky = text.str.match(FORMULA, na=False) & ~text.str.fullmatch(NUMBER, na=False)
+    risky = text.str.match(FORMULA, na=False) & ~text.str.fullmatch(PLAIN_NUMBER, na=False)
     return text.mask(risky, "'" + text) if risky.any() else text
 
 
@@ -45,7 +45,7 @@ def _loosely(text: pd.Series) -> pd.Series:
     return text.str.normalize("NFC").str.strip().str.replace(r"^0+(\d+)$", r"\1", regex=True)
 
 
-def as_text(values: pd.Series) -> pd.Series:
+def to_cells(values: pd.Series) -> pd.Series:
     """Return a column as text, missing where it is blank. Times with a zone are given in UTC."""
     if types.is_bool_dtype(values):
         return values.astype("string").str.lower()

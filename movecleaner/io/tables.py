@@ -28,6 +28,7 @@ from movecleaner.io.header import (
     reach,
     split_line,
 )
+from movecleaner.io.writing import protect
 from movecleaner.tracks.columns import ALIASES, named
 
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # In order of trust: nearly any bytes pass for the last.
@@ -47,12 +48,13 @@ def read_text_table(path: PathLike) -> pd.DataFrame:
     """
     tables: list[pd.DataFrame] = []
     for file in list_files(path):
+        protect(file)
         with unpacked(file) as members:
             for shown, member in members.items():
                 try:
                     tables += text_tables(member).values()
                 except InputError as error:
-                    raise InputError(f"{shown}: {error}") from error
+                    raise type(error)(f"{shown}: {error}") from error
     # As in `read`, notes beside the fixes are passed over.
     located = [table for table in tables if named(table, *ALIASES["lat"], *ALIASES["y"])]
     return pd.concat(located or [max(tables, key=lambda t: t.size)], ignore_index=True).fillna("")
@@ -77,10 +79,17 @@ def _read_workbook(file: Path, expected: Sequence[Hashable]) -> dict[str, pd.Dat
         rows = [[cell.strip() for cell in row] for row in cells.fillna("").to_numpy()]
         if rows := [row for row in rows if any(row)]:
             top = find_header(rows[:TITLE_ROWS], expected)
-            tables[sheet] = _tidy(rows[top], _columns(rows[top + 1 :], len(rows[top])))
+            columns = _columns(rows[top + 1 :], len(rows[top]))
+            tables[sheet] = _tidy(rows[top], [_dates_alone(cells) for cells in columns])
     if not tables:
         raise NoFixesError("It is empty.")
     return tables
+
+
+def _dates_alone(cells: pa.Array) -> pa.Array:
+    """Take off the midnights that a workbook's dates are given, if no cell has another time."""
+    dates = pc.replace_substring_regex(cells, r"^(\d{4}-\d\d-\d\d) 00:00:00$", r"\1")
+    return cells if pc.any(pc.match_substring(dates, ":")).as_py() else dates
 
 
 def _read_delimited(raw: bytes, expected: Sequence[Hashable]) -> pd.DataFrame:
@@ -213,5 +222,6 @@ def _without_notes(table: pd.DataFrame) -> pd.DataFrame:
         return table
     first, last = table.iloc[0], " ".join(table.iloc[-1]).strip()
     units = first[lats[0]] not in MISSING and not any(re.match(r"-?\d", cell) for cell in first)
-    footer = bool(FOOTER.match(last)) and not re.search(r"\d[:/-]\d", last)
+    is_name = table.iloc[-1, 0] != "" and table.iloc[-1, 0] == table.iloc[-2, 0]
+    footer = bool(FOOTER.match(last)) and not (is_name or re.search(r"\d[:/-]\d", last))
     return table.iloc[int(units) : len(table) - footer].reset_index(drop=True)

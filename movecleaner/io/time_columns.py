@@ -9,10 +9,24 @@ import pandas as pd
 from movecleaner.errors import InputError
 from movecleaner.io.cells import SAMPLE_CELLS, as_text, sample
 from movecleaner.io.times import parse_times, read_clock, rough_times
-from movecleaner.tracks.columns import ALIASES, describe_columns, named, plain_name
+from movecleaner.tracks.columns import ALIASES, describe_columns, matching, named, plain_name
 
-DATE_PARTS, CLOCK_PARTS = ("year", "month", "day"), ("hour", "minute", "second")
-SAYS_UTC = re.compile(r"(utc|gmt)(?!_?\d)")  # But not "GMT+2".
+DATE_PARTS = ("year", "yr"), ("month", "mon"), ("day",)
+HOUR = ("hour", "hours", "hr")
+MINUTE = ("minute", "minutes", "min")
+SECOND = ("second", "seconds", "sec")
+# "GMT" or "UTC+05:30", but not R's "GMT.2", which has lost its sign.
+ZONE_IN_NAME = re.compile(r"(?i)(?:utc|gmt)(?:\s*([+-])\s*([01]?\d)(?::?([0-5]\d))?)?(?![\W_]*\d)")
+# Why a time cannot be read, where its look tells.
+CAUSES = {
+    r"(^| )\d\d:\d\d[.,]\d$": (
+        "A spreadsheet has saved only its minutes and seconds. Use the file as it was downloaded."
+    ),
+    r":\d\d\s+(?!UTC|GMT)[A-Z]{3,4}$": (
+        "Such letters can stand for several zones. Remove them, and give the zone with "
+        "tz= (--tz), as in tz='Europe/Berlin'."
+    ),
+}
 TIME_OPTION = "Name the column with time= (--time), or a date and a time as 'Date+Time'."
 
 
@@ -35,9 +49,13 @@ class TimeSource(NamedTuple):
         if more:
             year, month, day = map(_whole, [date, *more])
             date = year.str.replace(r"^(\d\d)$", r"20\1", regex=True) + "-" + month + "-" + day
-        if len(self.clock) < 2:
-            return date, table[self.clock[0]] if self.clock else None
+        if not self.clock:
+            return date, None
+        if len(self.clock) == 1 and not matching(self.clock, *HOUR):
+            return date, table[self.clock[0]]
         hour, *more = (_whole(table[name]) for name in self.clock)
+        if not more:
+            return date, hour.str.replace(r"^(\d\d?)$", r"\1:00", regex=True)
         return date, hour.str.cat(more, sep=":")
 
     def read(self, table: pd.DataFrame, dayfirst: bool | None, tz: str) -> pd.Series:
@@ -45,31 +63,34 @@ class TimeSource(NamedTuple):
         return parse_times(*self.cells(table), dayfirst=dayfirst, tz=self.zone(tz))
 
     def zone(self, tz: str) -> str:
-        """Return `tz`, unless the columns' names say UTC."""
-        return "UTC" if any(SAYS_UTC.search(plain_name(name)) for name in self.names) else tz
+        """Return the zone that the columns' names state, as "Time (GMT+2)" does, or else `tz`."""
+        for name in reversed(self.names):
+            if stated := ZONE_IN_NAME.search(str(name)):
+                sign, hours, minutes = stated.groups("00")
+                return f"{sign}{hours:0>2}:{minutes}" if int(hours + minutes) else "UTC"
+        return tz
+
+    def is_local(self) -> bool:
+        """Say whether the columns' names say that they are not in UTC."""
+        return bool(matching(self.names, *ALIASES["local_time"])) or self.zone("UTC") != "UTC"
 
 
 def _whole(values: pd.Series) -> pd.Series:
     return as_text(values).str.replace(r"\.0$", "", regex=True)
 
 
-def find_time(table: pd.DataFrame, tz: str) -> TimeSource:
+def find_time(table: pd.DataFrame) -> TimeSource:
     """Return the best of the known columns that really holds times."""
     sources = list(_sources(table))
     if not sources:
-        if not (names := named(table, *ALIASES["time"], *ALIASES["local_time"])):
+        if not (names := _known_columns(table)):
             raise InputError(
                 f"No time column was recognised among {describe_columns(table)}. {TIME_OPTION}"
             )
         raise no_times(table, TimeSource(names[:1]))
     best = sources[0]
-    if tz == "UTC" and set(best.names) & set(named(table, *ALIASES["local_time"])):
-        raise InputError(
-            f"Its only time, in {best}, is local. Give the zone with tz= (--tz), as in "
-            "tz='Europe/Berlin'. If that is UTC after all, give tz='GMT'."
-        )
     # A spreadsheet drops the seconds of a date with a time, but not those of a time alone.
-    rows = table.iloc[:: len(table) // SAMPLE_CELLS + 1]
+    rows = _some_rows(table)
     for other in (source for source in sources if source != best):
         rough, fine = rough_times(*best.cells(rows)), rough_times(*other.cells(rows))
         if (fine.dt.second > 0).any() and (fine.dt.floor("min") == rough)[rough.notna()].all():
@@ -77,28 +98,53 @@ def find_time(table: pd.DataFrame, tz: str) -> TimeSource:
     return best
 
 
+def require_zone(table: pd.DataFrame, source: TimeSource, tz: str) -> None:
+    """Raise rather than take times that are called local, and state no zone, for UTC."""
+    if source.is_local() and source.zone(tz) == "UTC":
+        cells = source.cells(_some_rows(table))
+        if not rough_times(*cells).equals(rough_times(*cells, tz="+01:00")):
+            raise InputError(
+                f"The time in {source} is local. Give the zone with tz= (--tz), as in "
+                "tz='Europe/Berlin'. If that is UTC after all, give tz='GMT'."
+            )
+
+
 def no_times(table: pd.DataFrame, source: TimeSource) -> InputError:
     """Return the error for columns in which no time can be read."""
     samples = [sample(table[name]) for name in source.names]
     example = " ".join(cells.iloc[0] for cells in samples if len(cells))
+    usual = f"Times should look like 2024-03-31 14:05:00 or 31/03/2024 2:05 PM. {TIME_OPTION}"
+    advice = next((cause for look, cause in CAUSES.items() if re.search(look, example)), usual)
     return InputError(
         f"No time can be read in {source}, which holds {repr(example) if example else 'nothing'}. "
-        f"Times should look like 2024-03-31 14:05:00 or 31/03/2024 2:05 PM. {TIME_OPTION}"
+        + advice
     )
+
+
+def _some_rows(table: pd.DataFrame) -> pd.DataFrame:
+    return table.iloc[:: len(table) // SAMPLE_CELLS + 1]
+
+
+def _known_columns(table: pd.DataFrame) -> list[Hashable]:
+    """Return the columns that are named as times are, best first."""
+    aliases = (*ALIASES["time"], *ALIASES["local_time"])
+    zoned = [name for name in table if matching([ZONE_IN_NAME.sub("", str(name))], *aliases)]
+    known = dict.fromkeys([*named(table, *aliases), *zoned])
+    return sorted(known, key=lambda name: TimeSource([name]).is_local())
 
 
 def _sources(table: pd.DataFrame) -> Iterator[TimeSource]:
     """Yield the ways to a time, best first."""
-    known = named(table, *ALIASES["time"], *ALIASES["local_time"])
+    known = _known_columns(table)
     kinds = {name: _kind(table[name]) for name in known}
     dates = [[name] for name in known if kinds[name] == "date"]
     clocks = [[name] for name in known if kinds[name] == "clock"]
     date_parts, clock_parts = (
-        [name for part in parts for name in named(table, part)[:1]]
-        for parts in (DATE_PARTS, CLOCK_PARTS)
+        [name for part in parts for name in named(table, *part)[:1]]
+        for parts in (DATE_PARTS, (HOUR, MINUTE, SECOND))
     )
     dates += [date_parts] if len(date_parts) == 3 else []
-    clocks += [clock_parts] if named(table, "hour") and named(table, "minute") else []
+    clocks += [clock_parts] if named(table, *HOUR) and named(table, *MINUTE) else []
     for name in known:
         if kinds[name] == "both":
             yield TimeSource([name])
@@ -127,9 +173,11 @@ def _refuse_unknown_clock(table: pd.DataFrame, dates: TimeSource) -> None:
     for name, values in table.drop(columns=dates.names).select_dtypes(exclude="geometry").items():
         cells = sample(values)
         if len(cells) and (re.search("time|hour", plain_name(name)) or ":" in cells.iloc[0]):
+            both = "+".join(map(str, [*dates.names, name]))
             raise InputError(
                 f"{dates} holds dates alone. The time of day may be in {name!r}, which holds "
-                f"{cells.iloc[0]!r}. {TIME_OPTION}"
+                f"{cells.iloc[0]!r}. If so, give time={both!r} (--time), and if not, "
+                f"time={both.rpartition('+')[0]!r}."
             )
 
 

@@ -21,11 +21,31 @@ CLOCK = (
     r"(?i)(?:^|T|[^\d:])(?P<hour>[01]?\d|2[0-4]):(?P<minute>[0-5]?\d)"
     r"(?::(?P<second>(?:60|[0-5]?\d)(?:[.,]\d+)?))?\s*(?:(?P<half>[ap])\.?\s?m\.?)?"
     r"\s*(?P<utc>Z|UTC|GMT)?"
-    r"(?:(?P<sign>[+-])(?P<zone_hours>[01]?\d)(?::?(?P<zone_minutes>[0-5]\d))?)?(?:$|[\s,])"
+    r"(?:(?P<sign>[+-])(?P<zone_hours>[01]?\d)(?::?(?P<zone_minutes>[0-5]\d))?)?,?(?:$|\s)"
 )
-# 14.05.00 and 140500 as 14:05:00, where they follow a date.
-OTHER_CLOCKS = (r"(\d[\sT]+\d\d?)\.(\d\d)\.(\d\d)", r"((?:\d\s+|^\d{8}T?)\d\d)(\d\d)(\d\d)(Z?)$")
+# Clocks that follow a date, and their usual spelling.
+OTHER_CLOCKS = {
+    r"(\d[\sT]+\d\d?)\.(\d\d)\.(\d\d)": r"\1:\2:\3",  # 14.05.00
+    r"(\d{4}\s+\d\d?)[.h](\d\d)$": r"\1:\2",  # 14.05 and 14h05
+    r"((?:\d\s+|^\d{8}T?)\d\d)(\d\d)(\d\d)(Z?)$": r"\1:\2:\3\4",  # 140500
+    r"^(\d{8})(\d\d:)": r"\1 \2",
+}
 WEEKDAY = r"\b(mon|tue|wed|thu|fri|sat|sun)[a-z]*"
+# A spreadsheet spells months in its user's language. Without these, April would be read and May
+# lost. They are the starts that differ from English in the languages of Western Europe.
+MONTHS = {
+    "jan": "ene|gen|jän",
+    "feb": "f[eé]v",
+    "mar": "mär|mrz|mrt|maa",
+    "apr": "a[bv]r",
+    "may": "ma[gij]|mei",
+    "jun": "giu|juin",
+    "jul": "juil|lug",
+    "aug": "ago|ao[uû]",
+    "sep": "set",
+    "oct": "o[ktu]t",
+    "dec": "dez|déc|des|dic",
+}
 # Dates are matched as words, without their punctuation.
 PLAIN_DATES = ("%Y %m %d", "%d %b %Y", "%b %d %Y", "%Y %b %d", "%d %b %y", "%b %d %y")
 DAY_FIRST, MONTH_FIRST = ("%d %m %Y", "%d %m %y"), ("%m %d %Y", "%m %d %y")
@@ -33,6 +53,7 @@ DAY_FIRST, MONTH_FIRST = ("%d %m %Y", "%d %m %y"), ("%m %d %Y", "%m %d %y")
 GARBLED_ROWS, GARBLED_SHARE = 3, 0.1
 
 DAY_S = 86_400
+ZONED_YEARS = (2, 9998)  # A zone would push the year 1 or 9999, as tags write, off the calendar.
 EXCEL_DAYS_AT_1970 = 25_569
 EXCEL_DAYS = (25_569, 73_051)  # 1970 to 2100. Other numbers are more likely counts than times.
 UNIX_S = (3e8, 4.1e9)  # 1979 to 2100.
@@ -81,13 +102,13 @@ def parse_times(
     return _parse(values, clock, partial(_date_seconds, dayfirst=dayfirst), tz)
 
 
-def rough_times(values: pd.Series, clock: pd.Series | None = None) -> pd.Series:
+def rough_times(values: pd.Series, clock: pd.Series | None = None, tz: str = "UTC") -> pd.Series:
     """Return times for a first look, with day and month in whichever order fits."""
 
     def any_order(dates: pd.Series, _: Ints) -> Floats:
         return _try(dates.astype(object).map(_words), PLAIN_DATES + DAY_FIRST + MONTH_FIRST)
 
-    return _parse(values, clock, any_order, "UTC")
+    return _parse(values, clock, any_order, tz)
 
 
 def _parse(
@@ -114,6 +135,8 @@ def _parse(
 def read_clock(values: pd.Series) -> tuple[Floats, Floats]:
     """Return times of day, and their offsets from UTC where stated, in seconds."""
     text = as_text(values)
+    if text.str.fullmatch(r"\d{6}").any():  # A spreadsheet takes the zeros off 093000.
+        text = text.mask(text.str.fullmatch(r"\d{1,5}"), text.str.rjust(6, "0"))
     clock_s, offset_s = _clock_seconds(_with_colons("1 " + text))
     share_of_day = to_numbers(text)  # As a spreadsheet stores a time.
     is_share = (share_of_day >= 0) & (share_of_day < 1)
@@ -124,8 +147,10 @@ def read_clock(values: pd.Series) -> tuple[Floats, Floats]:
 
 def _in_utc(times: pd.Series, tz: str) -> pd.Series:
     if times.dt.tz is None:
+        if tz != "UTC":
+            times = times.where(times.dt.year.between(*ZONED_YEARS))
         # The hour that summer time skips or repeats names no one instant.
-        times = times.dt.tz_localize(time_zone(tz).key, ambiguous="NaT", nonexistent="NaT")
+        times = times.dt.tz_localize(tz, ambiguous="NaT", nonexistent="NaT")
     return times.dt.tz_convert("UTC").dt.as_unit("us")
 
 
@@ -152,13 +177,13 @@ def _within(numbers: Floats, bounds: tuple[float, float]) -> Mask:
 
 
 def _with_colons(text: pd.Series) -> pd.Series:
-    if text.str.contains(":", regex=False).all():
-        return text
-    cells = pc.replace_substring_regex(pa.array(text), OTHER_CLOCKS[0], r"\1:\2:\3")
-    cells = pc.replace_substring_regex(cells, OTHER_CLOCKS[1], r"\1:\2:\3\4")
-    return pd.Series(
-        pc.replace_substring_regex(cells, r"^(\d{8})(\d\d:)", r"\1 \2"), dtype=text.dtype
-    )
+    cells = pa.array(text)
+    if not pc.all(pc.string_is_ascii(cells)).as_py():  # Macs put a narrow space before PM.
+        cells = pc.replace_substring_regex(cells, r"\pZ", " ")
+    if not text.str.contains(":", regex=False).all():
+        for spelling, usual in OTHER_CLOCKS.items():
+            cells = pc.replace_substring_regex(cells, spelling, usual)
+    return pd.Series(cells, dtype=text.dtype)
 
 
 def _clock_seconds(text: pd.Series) -> tuple[Floats, Floats]:
@@ -202,7 +227,11 @@ def _words(date: str) -> str:
     ('3 sep 2024', '2024 09 03')
     """
     date = re.sub(r"^((?:19|20)\d\d)(\d\d)(\d\d)$", r"\1 \2 \3", re.sub(WEEKDAY, "", date.lower()))
-    return " ".join(w if w.isdigit() else w[:3] for w in re.findall(r"\d+|[^\W\d_]+", date))
+    return " ".join(w if w.isdigit() else _month(w) for w in re.findall(r"\d+|[^\W\d_]+", date))
+
+
+def _month(word: str) -> str:
+    return next((month for month, other in MONTHS.items() if re.match(other, word)), word[:3])
 
 
 def _try(words: pd.Series, forms: tuple[str, ...]) -> Floats:
@@ -223,9 +252,8 @@ def _is_day_first(
     for_day, for_month = counts[only_day].sum(), counts[only_month].sum()
     if given is not None:
         agree, differ = (only_day, only_month) if given else (only_month, only_day)
-        if not agree.any() and counts[differ].sum() > min(
-            GARBLED_ROWS, GARBLED_SHARE * counts.sum()
-        ):
+        most_garbled = min(GARBLED_ROWS, GARBLED_SHARE * counts.sum())
+        if not agree.any() and counts[differ].sum() > most_garbled:
             raise InputError(
                 f"dayfirst is {given}, but dates such as {dates[differ].iloc[0]!r} have the "
                 f"{'month' if given else 'day'} first. Leave the option out."
@@ -237,11 +265,15 @@ def _is_day_first(
             f"{dates[only_month].iloc[0]!r}. Write them all in one way, or say which kind to "
             f"read. {DAYFIRST_OPTION}"
         )
-    if (either := np.abs(by_day - by_month) > 0).any() and not for_day + for_month:
-        raise InputError(
-            f"No date shows whether {dates[either].iloc[0]!r} has the day or the month first. "
-            + DAYFIRST_OPTION
-        )
+    if (either := np.abs(by_day - by_month) > 0).any():
+        shown, other = (by_day, by_month) if for_day > for_month else (by_month, by_day)
+        # One garbled date must not turn a week of fixes into a day in each of seven months.
+        is_spread = np.ptp(shown[either]) > np.ptp(other[either])
+        if max(for_day, for_month) <= GARBLED_ROWS * is_spread:
+            raise InputError(
+                f"The dates do not show whether {dates[either].iloc[0]!r} has the day or the "
+                f"month first. {DAYFIRST_OPTION}"
+            )
     return bool(for_day > for_month)
 
 

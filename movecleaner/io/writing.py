@@ -7,21 +7,22 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from movecleaner.errors import InputError
+from movecleaner.io.files import PathLike
 
 # Whether each file that this process has met is an input, or one that it wrote itself.
 # A table's `attrs` cannot hold this: `concat` drops them all if two tables' differ.
 _is_input: dict[Path, bool] = {}
 
 
-def protect(path: str | os.PathLike[str]) -> None:
+def protect(path: PathLike) -> None:
     """Note that a file was read, so that not even ``overwrite=True`` replaces it."""
     _is_input.setdefault(Path(path).expanduser().resolve(), True)
 
 
 def check_output(
-    path: str | os.PathLike[str],
+    path: PathLike,
     overwrite: bool = False,
-    inputs: Iterable[str | os.PathLike[str]] = (),
+    inputs: Iterable[PathLike] = (),
 ) -> Path:
     """Return `path`, or raise if it cannot or may not be written. Call this before long work."""
     path = Path(path).expanduser()
@@ -46,7 +47,7 @@ def check_output(
 
 
 @contextmanager
-def writing(path: str | os.PathLike[str], overwrite: bool = False) -> Iterator[Path]:
+def writing(path: PathLike, overwrite: bool = False) -> Iterator[Path]:
     """Yield a temporary path, which becomes `path` if the block ends without an error.
 
     It has the same name, in a folder of its own. Files written beside it, such as the parts of a

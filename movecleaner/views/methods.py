@@ -136,14 +136,16 @@ def _limits(provenance: Mapping[str, Any]) -> Iterable[str]:
     yield f"Limits that were not given were learned from {source}{states}."
     if any(settings.get("mass") for settings in provenance["detectors"].values()):
         yield "Top speeds were derived from body mass in kilograms (Hirt et al. 2017)."
-    tracks = sorted(
-        filter(_speed_limit, provenance["tracks"].values()),
-        key=lambda track: _speed_limit(track)["reach_m"] / _speed_limit(track)["typical_lag_s"],
-    )
-    if tracks:
-        low, high = reach_in_words(tracks[0]), reach_in_words(tracks[-1])
+    # As speeds, since tracks differ in their intervals: 969 m in 2 min is more than 1 km in 10.
+    speeds = [
+        (limit["reach_m"] / limit["typical_lag_s"], reach_in_words(track))
+        for track in provenance["tracks"].values()
+        if (limit := _speed_limit(track))
+    ]
+    if speeds:
+        low, high = (f"{m_s:.3g} m/s ({reach})" for m_s, reach in (min(speeds), max(speeds)))
         span = f"was {low}" if low == high else f"ranged from {low} to {high} among tracks"
-        yield f"At the median sampling interval, the limit on distance {span}."
+        yield f"At the median sampling interval, the limit {span}."
 
 
 def _outcome(provenance: Mapping[str, Any]) -> Iterable[str]:

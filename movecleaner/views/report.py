@@ -7,7 +7,6 @@ import json
 from collections.abc import Iterable, Mapping
 from html import escape
 from importlib.resources import files
-from os import PathLike
 from pathlib import Path
 from string import Template
 from typing import Any
@@ -17,6 +16,7 @@ import geopandas as gpd
 import pandas as pd
 
 from movecleaner.errors import InputError
+from movecleaner.io.files import PathLike
 from movecleaner.io.writing import check_output, writing
 from movecleaner.tracks.describe import counts
 from movecleaner.tracks.study import split_tracks
@@ -47,9 +47,7 @@ NO_METHODS = (
 )
 
 
-def write_report(
-    table: gpd.GeoDataFrame, path: str | PathLike[str], overwrite: bool = False
-) -> Path:
+def write_report(table: gpd.GeoDataFrame, path: PathLike, overwrite: bool = False) -> Path:
     """Write the review page of a table with verdicts. See ``gdf.move.report``."""
     require_verdicts(table, "The review page")
     path = check_report_path(path, overwrite)
@@ -78,7 +76,7 @@ def write_report(
     return path
 
 
-def check_report_path(path: str | PathLike[str], overwrite: bool = False) -> Path:
+def check_report_path(path: PathLike, overwrite: bool = False) -> Path:
     """Return `path`, or raise if the page cannot go there. Call this before long work."""
     if Path(path).suffix.lower() not in (".html", ".htm"):
         raise InputError(f"The review page is a web page, but {path} does not end in .html.")

@@ -1,5 +1,6 @@
 import numpy as np
 import pandas as pd
+import pyogrio
 import pytest
 
 import movecleaner as mc
@@ -26,6 +27,14 @@ def test_both_ends_are_inside_and_a_blank_is_open(gdf, inside):
 
 def test_a_date_alone_is_the_whole_day(gdf, inside):
     assert inside(gdf.head(200), HEADER + "1,ada,2024-05-01,2024-05-01") == list(range(144))
+
+
+def test_a_date_alone_is_the_whole_day_in_a_workbook_and_in_pandas(gdf, tmp_path):
+    day = pd.to_datetime(["2024-05-01"])
+    dates = pd.DataFrame({"animal": "ada", "start": day, "end": day})
+    pyogrio.write_dataframe(dates, tmp_path / "reference.xlsx")
+    for deployments in dates, tmp_path / "reference.xlsx":
+        assert (outside_deployments(gdf.head(200), deployments) == 0).sum() == 144
 
 
 def test_an_animal_with_two_tags(gdf, inside):

@@ -131,3 +131,14 @@ def test_real_downloads_come_back_cell_for_cell(name, tmp_path):
     before, after = cells_of(source), cells_of(hand_back(judged, tmp_path / "marked.csv", source))
     others = [column for column in before if column not in ("visible", OURS)]
     pd.testing.assert_frame_equal(after[others], before[others])
+
+
+@pytest.mark.filterwarnings("ignore:Left out")
+def test_a_folder_with_reference_data_is_still_copied_exactly(study, tmp_path):
+    (folder := tmp_path / "download").mkdir()
+    study.to_csv(folder / "study.csv", index=False)
+    (folder / "reference.csv").write_text("animal-id,deploy-on-date\n007,2024-05-01")
+    (folder / "empty.csv").touch()
+    judged = mc.read(folder).move.clean_track(remove=False)
+    cells = cells_of(hand_back(judged, tmp_path / "marked.csv", folder))
+    assert cells["comments"].tolist() == study["comments"].tolist()

@@ -85,3 +85,24 @@ def test_a_faulty_file_names_its_fault(table, tmp_path, text, message):
     (tmp_path / "choices.csv").write_text(text)
     with pytest.raises(mc.InputError, match=message):
         removed(table, tmp_path / "choices.csv")
+
+
+@pytest.mark.parametrize("time", ["%d/%m/%Y %H:%M", "%m/%d/%Y %H:%M"])
+def test_local_dates_late_in_the_month(table, tmp_path, time):
+    table["timestamp"] += pd.Timedelta("20D")
+    choices(table, time).to_csv(tmp_path / "choices.csv", index=False)
+    assert removed(table, tmp_path / "choices.csv") == [300]
+
+
+def test_choices_follow_their_fixes_into_files_of_other_names(table, tmp_path):
+    (tmp_path / "tags").mkdir()
+    for name, rows in ("a_june", table[:200]), ("b_june", table[200:]):
+        fixes = rows.get_coordinates().assign(timestamp=rows["timestamp"])
+        fixes.to_csv(tmp_path / "tags" / f"{name}.csv", index=False)
+    later = mc.read(tmp_path / "tags")
+    saved = choices(table, names=("a_may", "b_may"))
+    saved.to_csv(tmp_path / "choices.csv", index=False)
+    assert removed(later, tmp_path / "choices.csv") == [300]
+    # A metre away, it may have been the mate in the same nest.
+    saved.assign(lat=saved["lat"] + 1e-5).to_csv(tmp_path / "choices.csv", index=False)
+    assert removed(later, tmp_path / "choices.csv") == [50]

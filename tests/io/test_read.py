@@ -133,6 +133,17 @@ MAKES = {
         "007,2024/03/13,14:05:09,47.75,S,9.05,E",
         {},
     ),
+    "named hemispheres": (
+        "id,time,lat,lat_dir,lon,lon_dir",
+        "007,2024-03-13 14:05:09,47.75,S,9.05,E",
+        {},
+    ),
+    "short parts": ("id,Yr,Mon,Day,Hr,Min,Sec,lat,lon", "007,2024,3,13,14,5,9,-47.75,9.05", {}),
+    "zone in the header": (
+        "id,Date,Time (GMT-05:30),lat,lon",
+        "007,2024-03-13,08:35:09,-47.75,9.05",
+        {},
+    ),
     "parts": (
         "Animal,Year,Month,Day,Hour,Minute,Second,Lat (WGS84),Long (WGS84)",
         "007,24,3,13,14,5,9,S 47° 45',9°03'00'' E",
@@ -213,6 +224,28 @@ def test_tz_does_not_move_a_column_that_says_utc(read):
     assert read(CLEAN.replace("time", "GMT Time"), tz="Asia/Tokyo").move.time.tolist() == TIMES
 
 
+def test_a_local_time_stays_as_it_is_beside_its_utc(read):
+    fixes = read("Local Time,lon,lat\n2024-03-13 15:05:09,9,47", tz="Europe/Berlin")
+    assert (fixes["Local Time"][0], fixes["timestamp_utc"][0]) == ("2024-03-13 15:05:09", TIMES[0])
+    assert read("Local Time,lon,lat\n2024-03-13 15:05:09+01:00,9,47").move.time[0] == TIMES[0]
+
+
+def test_an_offset_that_has_lost_its_sign_leaves_the_zone_to_tz(read):
+    fixes = read("t.GMT.1,lon,lat\n2024-03-13 15:05:09,9,47", time="t.GMT.1", tz="Europe/Berlin")
+    assert fixes.move.time[0] == TIMES[0]
+
+
+def test_the_advice_on_a_column_of_hours_works(read):
+    content = "Year,Month,Day,Hour,lon,lat\n2024,3,14,2,9,47"
+    with pytest.raises(mc.InputError, match=r"time='Year\+Month\+Day\+Hour'"):
+        read(content)
+    assert read(content, time="Year+Month+Day+Hour").move.time[0] == TIMES[1]
+
+
+def test_an_animal_is_not_taken_for_a_total(read):
+    assert len(read("id,time,lon,lat\nSum 1,45364.5,9,47\nSum 1,45364.6,9,47")) == 2
+
+
 def test_dates_alone_are_midnights(read):
     assert read("date,lon,lat\n2024-03-13,9,47").move.time[0] == pd.Timestamp(
         "2024-03-13", tz="UTC"
@@ -228,6 +261,10 @@ def test_dates_alone_are_midnights(read):
         (CLEAN.replace("lon", "east"), {}, "'east'.*lon= and lat="),
         (CLEAN.replace("time", "when"), {}, "'when'.*time="),
         (CLEAN.replace("time", "Local Time"), {}, "local.*tz="),
+        (CLEAN.replace("time", "Local Time"), {"time": "Local Time"}, "local.*tz="),
+        ("time,lon,lat\n2024-03-13 10:00 CET,9,47", {}, "several zones.*tz="),
+        ("time,easting,northing\n2024-03-13 10:00,9,47", {}, "grid.*crs="),
+        (CLEAN + CLEAN.replace("lon,lat", "lat,lon"), {}, "Row 3 is a second header"),
         (CLEAN, {"tz": "Mars"}, "no time zone"),
         (CLEAN, {"crs": "somewhere"}, "unknown"),
         (CLEAN, {"crs": 32632}, "hold degrees"),
@@ -240,7 +277,7 @@ def test_dates_alone_are_midnights(read):
         ("time,lon,lat\n3/14/2024 10:00,9,47", {"dayfirst": True}, "have the month first"),
         ("time,lon,lat\n13/3/2024 10:00,9,47\n3/14/2024 10:00,9,47", {}, "but the month first"),
         ("time,lon,lat\n2024-12-04 10:00,9,47\n13/04/2024 10:00,9,47", {}, "swapped"),
-        ("time,lon,lat\n59:31.0,9,47", {}, "No time can be read.*59:31.0"),
+        ("time,lon,lat\n59:31.0,9,47", {}, "59:31.0.*only its minutes and seconds"),
         ("t,lon,lat\n0,9,47\n60,9,47", {}, "No time can be read"),
         ("date,hora,lon,lat\n2024-03-13,10:00,9,47", {}, "dates alone.*'hora'"),
         ("time,lon,lat\n2024-03-13 10:00,9,05,47,75", {}, "decimal"),

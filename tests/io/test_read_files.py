@@ -172,3 +172,25 @@ def test_real_files_from_tags_and_portals(monkeypatch, capsys):
     check = reference_path("files/check.py")
     monkeypatch.setattr("sys.argv", [str(check)])
     assert runpy.run_path(str(check))["main"]() == 0, capsys.readouterr().out
+
+
+def test_a_reviews_choices_are_not_read_as_fixes(tmp_path):
+    write(tmp_path / "ada.csv")
+    choice = "track_id,timestamp,lon,lat,action\nada,2024-03-13T10:00:00Z,9.05,47.75,keep"
+    write(tmp_path / "review-overrides.csv", choice)
+    with pytest.warns(MovecleanerWarning, match="review's choices"):
+        assert len(mc.read(tmp_path)) == 1
+
+
+def test_an_export_among_raw_files_is_named(gdf, tmp_path):
+    write(tmp_path / "ada.csv")
+    gdf.move.clean_track(remove=False).move.export(tmp_path / "cleaned.gpkg")
+    with pytest.raises(mc.InputError, match=r"cleaned\.gpkg has been cleaned.*ada\.csv has not"):
+        mc.read(tmp_path)
+
+
+@pytest.mark.parametrize("wrong", [3, {"ada": 1}, [pd.DataFrame()]])
+@pytest.mark.parametrize("setting", ["overrides", "deployments", "reference"])
+def test_a_setting_that_is_no_path(gdf, setting, wrong):
+    with pytest.raises(mc.InputError, match="Give the path of a file"):
+        gdf.move.clean_track(**{setting: wrong})

@@ -30,6 +30,8 @@ def parse(*cells, **options):
         "13-MAR-24 14:05:09,0",
         "Wednesday, March 13, 2024 14:05:09",
         "Wed Mar 13 14:05:09 2024",
+        "3/13/2024 2:05:09\u202fPM",
+        "13. März 2024 14:05:09",
         "20240313140509",
         "20240313T140509Z",
         "45364.58690972",
@@ -93,3 +95,42 @@ def test_doubtful_dates_are_refused(cells, message):
 def test_tz_applies_to_times_that_state_no_zone():
     cells = "2024-03-13 15:05:09", "2024-03-13 14:05:09Z", "1710338709", "2024-10-27 02:30"
     assert parse(*cells, tz="Europe/Berlin") == [INSTANT] * 3 + [pd.NaT]
+
+
+@pytest.mark.parametrize(
+    "months",
+    [
+        "Jan Feb Mrz Apr Mai Jun Jul Aug Sep Okt Nov Dez",
+        "janv. févr. mars avr. mai juin juil. août sept. oct. nov. déc.",
+        "ene feb mar abr may jun jul ago sep oct nov dic",
+        "gen feb mar apr mag giu lug ago set ott nov dic",
+        "jan feb mrt apr mei jun jul aug sep okt nov dec",
+    ],
+)
+def test_months_as_a_spreadsheet_spells_them_abroad(months):
+    times = parse(*(f"14:05:09 13-{month}-2024" for month in months.split()))
+    assert times == [INSTANT.replace(month=month) for month in range(1, 13)]
+
+
+def test_finnish_and_french_clocks():
+    assert parse("13.3.2024 14.05", "13/03/2024 14h05") == [INSTANT.floor("min")] * 2
+
+
+def test_clocks_whose_zeros_a_spreadsheet_took_off():
+    times = parse_times(pd.Series(["2024-03-13"] * 3), pd.Series(["140509", "93000", "500"]))
+    assert times.dt.strftime("%X").tolist() == ["14:05:09", "09:30:00", "00:05:00"]
+
+
+def test_minutes_and_seconds_are_not_taken_for_hours_and_minutes():
+    assert parse_times(pd.Series(["2024-03-13"]), pd.Series(["20:43,0"])).isna().all()
+
+
+def test_one_garbled_date_does_not_settle_the_order():
+    with pytest.raises(InputError, match="dayfirst"):
+        parse("05/06/2024", "06/06/2024", "07/06/2024", "08/16/2024")
+    assert parse("11/06/2024", "12/06/2024", "13/06/2024")[0].month == 6
+
+
+def test_the_end_of_the_calendar_costs_only_its_row():
+    cells = "2024-03-13 08:05:09", "9999-12-31 23:59:59"
+    assert parse(*cells, tz="America/Denver") == [INSTANT, pd.NaT]

@@ -78,3 +78,8 @@ def test_a_faulty_file_names_its_fault(tmp_path, text, message):
     (tmp_path / "run.toml").write_text(text)
     with pytest.raises(mc.InputError, match=message):
         Settings.load(tmp_path / "run.toml").check()
+
+
+def test_a_date_and_a_time_as_a_list(tmp_path):
+    settings = Settings(read={"time": ["Date", "Time"]})
+    assert Settings.load(settings.save(tmp_path / "run.toml")) == settings

@@ -2,7 +2,7 @@ import pandas as pd
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from movecleaner.io.spreadsheet import as_text, escape_formulas, match_names, unescape_formulas
+from movecleaner.io.spreadsheet import escape_formulas, match_names, to_cells, unescape_formulas
 
 
 @settings(derandomize=True, max_examples=60, deadline=None)
@@ -19,4 +19,4 @@ def test_a_name_that_could_be_either_of_two_is_not_guessed():
 
 def test_times_are_written_as_finely_as_they_need():
     times = pd.Series(pd.to_datetime(["2024-01-01 01:00:00.25+01:00", None]))
-    assert as_text(times).fillna("").tolist() == ["2024-01-01T00:00:00.250Z", ""]
+    assert to_cells(times).fillna("").tolist() == ["2024-01-01T00:00:00.250Z", ""]

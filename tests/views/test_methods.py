@@ -2,7 +2,7 @@ import pandas as pd
 
 import movecleaner as mc
 from movecleaner.tracks.units import say_distance
-from movecleaner.views.methods import DETECTORS
+from movecleaner.views.methods import DETECTORS, methods_text
 
 
 def test_the_default_run_is_described_and_cited(gdf):
@@ -22,6 +22,13 @@ def test_the_default_run_is_described_and_cited(gdf):
         assert f"{say_distance(track['learned']['speed_cap']['reach_m'])} in 10 min" in paragraph
     assert [reference.split(",")[0] for reference in references] == ["Bjørneraas", "Horne"]
     assert "our own" not in paragraph
+
+
+def test_limits_at_different_intervals_range_upwards(gdf):
+    run = gdf.move.clean_track().move.provenance
+    run["tracks"]["ada"]["learned"]["speed_cap"] |= {"reach_m": 960, "typical_lag_s": 120}
+    run["tracks"]["bo"]["learned"]["speed_cap"] |= {"reach_m": 1200, "typical_lag_s": 600}
+    assert "from 2 m/s (1.2 km in 10 min) to 8 m/s (960 m in 2 min)" in methods_text(run)
 
 
 def test_settings_and_a_review_are_stated(gdf):
