@@ -157,7 +157,8 @@ class MoveAccessor:
         Parameters
         ----------
         detectors : sequence of Detector, optional
-            By default `SpeedCap`, `Bridge`, `Detour`, `JointProbability` and `GpsQuality`.
+            By default `SpeedCap`, `Bridge`, `Detour`, `JointProbability` and `GpsQuality`, with
+            `Ctcrw` for Argos fixes.
         consensus : str or callable
             How flags become verdicts: ``"class_aware"``, ``"strict"``, ``"majority"``, ``"any"``,
             ``"weighted_evidence"``, or a function from `Evidence` to a boolean array.
@@ -169,6 +170,7 @@ class MoveAccessor:
             How the animal moves. Needed with `mass`.
         state : str or array-like, optional
             Each row's behavioural state, or its column. Thresholds are learned for each state.
+            With a `reference`, a column of both tables.
         reference : GeoDataFrame or path, optional
             Tracks to learn from, in place of each track itself.
         overrides : path, list of paths or DataFrame, optional
@@ -375,7 +377,8 @@ class MoveAccessor:
         Returns
         -------
         GeoDataFrame
-            A copy with those fixes moved, and the column ``is_planted``.
+            A copy with those fixes moved, and the column ``is_planted``. Of a table with verdicts,
+            only the kept rows, without their verdicts.
 
         Examples
         --------
@@ -402,7 +405,7 @@ class MoveAccessor:
         399
         """
         verdicts.require_verdicts(self._table, "kept()")
-        return self._table[verdicts.is_kept(self._table)]
+        return self._table.take(verdicts.is_kept(self._table).nonzero()[0])
 
     def regularize(self, step: str | timedelta, keep: str = "first") -> GeoDataFrame:
         """Put each track on a regular grid of times, with gaps.

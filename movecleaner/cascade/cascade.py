@@ -54,7 +54,7 @@ class Cascade(Detector):
     Attributes
     ----------
     detectors_ : dict of str to Detector
-        The fitted detectors, without those that abstain.
+        The fitted detectors, without those that had too little to learn from.
 
     Examples
     --------
@@ -164,11 +164,12 @@ class Cascade(Detector):
         if len(track) < MIN_JUDGED_FIXES or not self.detectors_:
             judgement.remarks.append(too_short(track))
             return
+        seats = self.seats() | self.detectors_
         for number in range(MAX_PASSES):
             # Under the default rule, nothing that the others say can spare a fix beyond reach.
             speed_suffices = number == 0 and not explain and self.consensus == "class_aware"
             detections = self._detect_all(track, speed_suffices)
-            evidence = Evidence(detections, self.detectors_, track, self.state_limits_)
+            evidence = Evidence(detections, seats, track, self.state_limits_)
             convicted = self._convict(evidence, speed_first=number == 0)
             judgement.convict(fixes, evidence, convicted)
             if explain:
@@ -177,7 +178,7 @@ class Cascade(Detector):
             fixes, track = fixes[~convicted], track.take(~convicted)
             if len(track) < MIN_JUDGED_FIXES or not convicted.any():
                 break
-        judgement.conclude(self.detectors_, track)
+        judgement.conclude({n: d for n, d in self.detectors_.items() if n in detections}, track)
 
     def _detect_all(self, track: Track, speed_suffices: bool) -> dict[str, Detection]:
         detections = {}
@@ -200,7 +201,13 @@ class Cascade(Detector):
 
     def _convict(self, evidence: Evidence, speed_first: bool = False) -> Mask:
         rule = self.consensus if callable(self.consensus) else RULES[self.consensus]
-        convicted = np.asarray(rule(evidence))
+        try:
+            convicted = np.asarray(rule(evidence))
+        except KeyError as error:
+            raise InputError(
+                f"The consensus function asks for {error}, but the detectors are "
+                f"{', '.join(map(repr, evidence.detectors))}."
+            ) from error
         if convicted.shape != (len(evidence.track),) or convicted.dtype != bool:
             raise InputError(
                 "The consensus function must return one boolean for each fix, but gave shape "

@@ -36,7 +36,7 @@ class Evidence(Mapping[str, Mask]):
     detections : mapping of str to Detection
         Each detector's scores and flags.
     detectors : mapping of str to Detector
-        The detectors themselves.
+        The detectors themselves. One that abstains has no detection, and flags nothing.
     track : Track
         The fixes that the detectors saw.
     state_limits : Limits or None
@@ -52,6 +52,8 @@ class Evidence(Mapping[str, Mask]):
     is_argos: bool = False
 
     def __getitem__(self, name: str) -> Mask:
+        if name in self.detectors and name not in self.detections:
+            return np.zeros(len(self.track), dtype=bool)
         return self.detections[name].flag
 
     def __iter__(self) -> Iterator[str]:
@@ -59,6 +61,11 @@ class Evidence(Mapping[str, Mask]):
 
     def __len__(self) -> int:
         return len(self.detections)
+
+    @property
+    def n_voters(self) -> int:
+        """How many detectors took part. A blank column of quality is as good as none."""
+        return len(self) - sum(bool(np.isnan(score).all()) for score in self.scores("quality"))
 
     def votes(self, *kinds: str) -> Ints:
         """Count the flags on each fix, from detectors of these kinds, or from all."""
@@ -153,7 +160,7 @@ def error_classes(evidence: Evidence) -> dict[str, Mask]:
         "kinematic_confluence": (geometric > 0) & (evidence.votes("kinematic") > 0) & no_trip,
         "poor_fix": poor_fixes(evidence),
         "argos_error": argos_errors(evidence),
-        "consensus": (evidence.votes() >= np.clip(len(evidence), 1, QUORUM)) & no_trip,
+        "consensus": (evidence.votes() >= np.clip(evidence.n_voters, 1, QUORUM)) & no_trip,
     }
 
 
@@ -170,7 +177,7 @@ def strict(evidence: Evidence) -> Mask:
 
 def majority(evidence: Evidence) -> Mask:
     """Convict where at least half of the detectors, and at least two, agree, and in blocks."""
-    needed = min(max(len(evidence) / 2, 2), max(len(evidence), 1))
+    needed = min(max(evidence.n_voters / 2, 2), max(evidence.n_voters, 1))
     return (evidence.votes() >= needed) | blocks(evidence) | argos_errors(evidence)
 
 

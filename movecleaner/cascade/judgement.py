@@ -123,7 +123,5 @@ class Judgement:
             speakers = {detectors[name].kind: name for name in reversed(objectors)}
             chosen = [speakers["speed"]] if "speed" in speakers else [*speakers.values()][::-1]
             reason = "; ".join(detectors[n].explain(track, detections[n], group) for n in chosen)
-            if len(group) > 1:
-                reason = f"one of {len(group):,} fixes cut off by a jump of {reason}"
             reason = reason or "convicted by the consensus rule, though no detector flagged it"
             self.reasons.update(dict.fromkeys(fixes[group].tolist(), reason))

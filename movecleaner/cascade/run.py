@@ -20,16 +20,17 @@ from movecleaner.cascade.provenance import provenance_json
 from movecleaner.cascade.result import verdict_table
 from movecleaner.detectors.base import Detector, check_detector, run_detector
 from movecleaner.errors import InputError, TrackWarning
-from movecleaner.tracks.columns import track_ids
+from movecleaner.tracks.columns import has_dates_alone, time_column, track_ids
 from movecleaner.tracks.parallel import Progress, map_tracks
 from movecleaner.tracks.positions import check_points
-from movecleaner.tracks.study import Study, row_values, split_tracks, track_codes
-from movecleaner.tracks.tag_remarks import tag_remarks
+from movecleaner.tracks.study import Study, row_values, split_tracks, track_codes, track_name
+from movecleaner.tracks.tag_remarks import crowded_tracks, tag_remarks
 from movecleaner.tracks.track import Track
-from movecleaner.tracks.verdicts import OVERRIDES, PROVENANCE, Status, verdict_columns
+from movecleaner.tracks.verdicts import OVERRIDES, PROVENANCE, STATUSES, Status, without_verdicts
 
 ALARMING_SHARE = 1 / 3  # Tags seldom err this often, so the settings are the likelier fault.
 REMARKS_SHOWN = 5
+MAX_STATES = 100  # More are a measurement, not a behaviour.
 
 logger = logging.getLogger("movecleaner")
 
@@ -56,13 +57,20 @@ def judge_table(
     check_points(table)
     check_detector(detector)
     detector.check_parameters()
-    table = table.drop(columns=verdict_columns(table))
+    names = list(detector.seats()) if isinstance(detector, Cascade) else [detector.name]
+    table = without_verdicts(table, names)
     keep = manual = np.zeros(len(table), dtype=bool)
     if overrides is not None:
         keep, manual = match_overrides(table, overrides)
     study = split_tracks(table, state=_states(table, state), set_aside=set_aside, vouched=keep)
     if study.tracks:
         detector.check_tracks(track_codes(track_ids(table))[1])
+    if has_dates_alone(table) and (crowded := crowded_tracks(table, study)):
+        raise InputError(
+            f"The time, {time_column(table) or 'the index'!r}, holds dates without a time of day, "
+            f"so {sum(crowded.values()):,} fixes would be lost as duplicates. Join the date and "
+            "the time in one column, and name it with gdf.move.set_columns(time=...) or --time."
+        )
     study = study.without(manual, Status.outlier)
 
     fitted = None if reference is None else _fit_to_reference(detector, reference, state)
@@ -80,10 +88,9 @@ def judge_table(
                 "Check the settings, and that the track holds one animal.",
             )
 
-    if remove:
-        result = table[study.status == Status.kept]
+    if remove:  # Under pandas 2, a mask would give a table that warns when it is edited.
+        result = table.take(np.flatnonzero(study.status == Status.kept))
     else:
-        names = list(detector.seats()) if isinstance(detector, Cascade) else [detector.name]
         result = verdict_table(table, study, judgements, names, manual)
     settings: dict[str, Any] = {
         "state": state if isinstance(state, str | None) else "given",
@@ -124,8 +131,9 @@ def _judge_track(
 def _fit_to_reference(detector: Detector, reference: gpd.GeoDataFrame, state: Any) -> Detector:
     try:
         check_points(reference)
-        shared = isinstance(state, str) and state in reference.columns
-        tracks = split_tracks(reference, state=_states(reference, state if shared else None)).tracks
+        if np.ndim(state):
+            raise InputError("It needs states too, so give state as a column of both tables.")
+        tracks = split_tracks(reference, state=_states(reference, state)).tracks
     except InputError as error:
         raise InputError(f"The reference cannot be used. {error}") from error
     if (n_fixes := sum(map(len, tracks))) < Detector.min_fixes:
@@ -142,7 +150,12 @@ def _states(table: pd.DataFrame, state: Any) -> NDArray[np.str_] | None:
     if state is None:
         return None
     codes, labels = pd.factorize(row_values(table, state, "state"))
-    return np.array([*map(str, labels), ""])[codes]
+    if len(labels) > MAX_STATES:
+        raise InputError(
+            f"state has {len(labels):,} different values, such as {labels[0]}. "
+            "Give a few labels, such as 'rest' and 'flight'."
+        )
+    return np.array([*map(track_name, labels), ""])[codes]  # State 1 is also state 1.0.
 
 
 def _report(study: Study, judgements: list[Judgement]) -> None:
@@ -155,6 +168,10 @@ def _report(study: Study, judgements: list[Judgement]) -> None:
         zip(study.tracks, judgements, strict=True), key=lambda pair: -pair[1].is_outlier.mean()
     )
     lines = [f"Track {t.id!r}: {remark}" for t, judged in worst_first for remark in judged.remarks]
+    if sum(unusable) > kept + outliers:
+        causes = zip(STATUSES[2:], unusable, strict=True)
+        told = ", ".join(f"{count:,} {status}" for status, count in causes if count)
+        lines.insert(0, f"Most of the {len(study.status):,} rows are unusable: {told}.")
     if len(lines) > REMARKS_SHOWN:
         hidden = len(lines) - REMARKS_SHOWN
         lines[REMARKS_SHOWN:] = [

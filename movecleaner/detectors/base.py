@@ -112,11 +112,26 @@ def check_detector(detector: object) -> None:
             f"{detector!r} is not a detector. Give an instance, with brackets, such as mc.Bridge()."
         )
     check_choice(f"{type(detector).__name__}.kind", getattr(detector, "kind", None), KINDS)
+    try:
+        detector.get_params()
+    except AttributeError as error:
+        raise InputError(
+            f"{type(detector).__name__}.__init__ must store each parameter under its own name, "
+            f"but {error}."
+        ) from error
 
 
 def run_detector(detector: Detector, track: Track) -> Detection:
     """Call `detect`, and hold its answer to the contract."""
-    score, flag = answer = detector.detect(track)
+    answer = detector.detect(track)
+    if not isinstance(answer, Detection) and not (
+        isinstance(answer, Sequence) and len(answer) == 2
+    ):
+        raise InputError(
+            f"{type(detector).__name__}.detect must return a pair of arrays, score and flag, "
+            f"but gave {type(answer).__name__}."
+        )
+    score, flag = answer
     score, flag = np.asarray(score, dtype=float), np.asarray(flag)
     if score.shape != (len(track),) or flag.shape != (len(track),) or flag.dtype != bool:
         raise InputError(

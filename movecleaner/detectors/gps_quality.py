@@ -1,8 +1,5 @@
 """Fixes that the tag itself doubts."""
 
-from collections.abc import Sequence
-from typing import Self
-
 import numpy as np
 
 from movecleaner.detectors.base import Detection, Detector, check_number
@@ -55,18 +52,14 @@ class GpsQuality(Detector):
         check_number("max_dop", self.max_dop)
         check_number("max_error_m", self.max_error_m, unit="metres")
 
-    def fit(self, tracks: Sequence[Track]) -> Self:
-        if not any(name in track.quality for track in tracks for name in PHRASES):
+    def detect(self, track: Track) -> Detection:
+        if not (ratios := self._ratios(track, slice(None))):
             raise MissingColumnError(
                 "GpsQuality needs a column of satellites, DOP or stated error, such as "
                 "'gps:satellite-count', 'hdop' or 'eobs:horizontal-accuracy-estimate', "
                 "and the table has none. Rename yours, or choose another detector."
             )
-        return self
-
-    def detect(self, track: Track) -> Detection:
-        ratios = [np.full(len(track), np.nan), *self._ratios(track, slice(None)).values()]
-        score = np.fmax.reduce(ratios)
+        score = np.fmax.reduce(list(ratios.values()))
         return Detection(score, score > 1)
 
     def explain(self, track: Track, detection: Detection, fixes: range) -> str:

@@ -12,10 +12,7 @@ from movecleaner.detectors import thresholds
 from movecleaner.detectors.base import Detection, Detector, check_choice, check_number
 from movecleaner.detectors.best_path import without_gross_errors
 from movecleaner.detectors.bystanders import without_bystanders
-from movecleaner.detectors.surfaces import (
-    fit_surfaces,
-    fix_surprises,
-)
+from movecleaner.detectors.surfaces import fit_surfaces, fix_surprises
 from movecleaner.errors import InputError
 from movecleaner.tracks.arrays import Floats
 from movecleaner.tracks.track import Track

@@ -6,6 +6,7 @@ from contextlib import suppress
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 
 from movecleaner.detectors.base import Detection, Detector, check_choice, check_number
 from movecleaner.detectors.best_path import blame, excess_of_steps
@@ -47,7 +48,7 @@ class SpeedCap(Detector):
     Parameters
     ----------
     v_max : float or mapping of track to float, optional
-        The top speed, in metres a second. Tracks that a mapping omits learn their reach.
+        The top speed, in metres a second. Tracks without a value learn their reach.
     mass : float or mapping of track to float, optional
         Body mass in kilograms, from which the top speed is derived.
     mode : {"flying", "running", "swimming"} or mapping of track to these, optional
@@ -108,11 +109,19 @@ class SpeedCap(Detector):
 
     def check_tracks(self, names: Sequence[str]) -> None:
         for parameter, given in (("v_max", self.v_max), ("mass", self.mass), ("mode", self.mode)):
-            if _is_mapping(given) and not set(map(track_name, dict(given))) & set(names):  # type: ignore[arg-type]
+            if not _is_mapping(given):
+                continue
+            keys = [track_name(key) for key, _ in given.items()]  # type: ignore[union-attr]
+            if len(set(keys)) < len(keys):
+                raise InputError(f"{parameter} names a track twice. Give one value for each track.")
+            if all(_value_for(given, name) is None for name in names):
                 raise InputError(
-                    f"{parameter} names none of the tracks, which are "
+                    f"{parameter} has a value for none of the tracks, which are "
                     f"{', '.join(map(repr, names[:5]))}{' and more' * (len(names) > 5)}."
                 )
+        for name in names:
+            if _value_for(self.mass, name) is not None and _value_for(self.mode, name) is None:
+                raise InputError(f"The track {name!r} has a mass but no mode. Give both.")
 
     def fit(self, tracks: Sequence[Track]) -> Self:
         self.lags_s_ = LAGS_S
@@ -128,16 +137,18 @@ class SpeedCap(Detector):
         if flag.any():
             run = np.cumsum(np.diff(flag, prepend=False) & flag)[flag]
             harder = np.maximum(np.append(0.0, excess), np.append(excess, 0.0))[flag]
-            score[flag] = np.maximum.reduceat(harder, np.flatnonzero(np.diff(run, prepend=0)))[
-                run - 1
-            ]
+            hardest = np.maximum.reduceat(harder, np.flatnonzero(np.diff(run, prepend=0)))
+            score[flag] = hardest[run - 1]
         return Detection(score, flag)
 
     def explain(self, track: Track, detection: Detection, fixes: range) -> str:
-        steps = range(max(fixes.start - 1, 0), min(fixes.stop, len(track) - 1))
+        steps = np.clip([fixes.start - 1, fixes.stop - 1], 0, len(track) - 2)
         reach_m = self._reaches(track)[0]
         excess = excess_of_steps(track.steps_m[steps], track.lags_s[steps], reach_m)
-        return _describe_step(track, steps[int(excess.argmax())], reach_m)
+        jump = _describe_step(track, steps[int(excess.argmax())], reach_m)
+        return (
+            f"one of {len(fixes):,} fixes cut off by a jump of {jump}" if len(fixes) > 1 else jump
+        )
 
     def learned(self, track: Track) -> dict[str, Any]:
         return {
@@ -163,10 +174,10 @@ class SpeedCap(Detector):
         ]
 
     def _top_speed_m_s(self, track: Track) -> float | None:
-        mass, mode = _value_for(self.mass, track), _value_for(self.mode, track)
+        mass, mode = _value_for(self.mass, track.id), _value_for(self.mode, track.id)
         if mass is not None and mode is not None:
             return top_speed_m_s(mass, mode)
-        v_max = _value_for(self.v_max, track)
+        v_max = _value_for(self.v_max, track.id)
         return None if v_max is None else float(v_max)
 
     def _reaches(self, track: Track) -> tuple[Floats, Floats | None]:
@@ -186,21 +197,20 @@ def _describe_step(track: Track, step: int, reach_m: Floats) -> str:
 
 
 def _is_mapping(parameter: Any) -> bool:
-    return hasattr(parameter, "items")  # A pandas Series counts.
+    return isinstance(parameter, Mapping | pd.Series)
 
 
 def _values(parameter: Any) -> list[Any]:
     if _is_mapping(parameter):
-        return [value for _, value in parameter.items()]
+        return [value for _, value in parameter.items() if pd.isna(value) is not True]
     return [] if parameter is None else [parameter]
 
 
-def _value_for(parameter: Any, track: Track) -> Any:
+def _value_for(parameter: Any, name: str) -> Any:
     if not _is_mapping(parameter):
         return parameter
-    keys: list[Any] = [track.id]
+    keys: list[Any] = [name]
     with suppress(ValueError):  # Tracks are often named by numbers.
-        keys.append(int(track.id) if track.id.isdigit() else float(track.id))
-    return next(
-        (parameter[key] for key in keys if key in parameter and track_name(key) == track.id), None
-    )
+        keys.append(int(name) if name.isdigit() else float(name))
+    found = (parameter[key] for key in keys if key in parameter and track_name(key) == name)
+    return next((value for value in found if not pd.isna(value)), None)

@@ -125,10 +125,12 @@ def compare(
     """Run each method on `table`. See `gdf.move.compare`."""
     check_points(table)
     detectors = _checked(usual_methods() if methods is None else methods)
-    table = table.drop(columns=verdicts.verdict_columns(table))
-    study = split_tracks(table)
+    fixes = verdicts.without_verdicts(table).copy()
+    study = split_tracks(fixes)
     usable = study.status == Status.kept
     known = None if truth is None else _truth(table, truth, usable)
+    # No verdict is handed back, so the user's own `is_outlier`, often the truth, is no obstacle.
+    bare = fixes.drop(columns=[name for name in fixes.columns if verdicts.is_verdict_name(name)])
 
     flags, scores, seconds = {}, {}, {}
     for done, (name, detector) in enumerate(detectors.items(), start=1):
@@ -139,7 +141,7 @@ def compare(
                 warm.fit([sample])
                 warm.detect(sample)
         started = time.perf_counter()
-        judged = judge_table(table, detector, n_jobs=n_jobs, quiet=True)
+        judged = judge_table(bare, detector, n_jobs=n_jobs, quiet=True)
         seconds[name] = time.perf_counter() - started
         flags[name], scores[name] = judged["is_outlier"].array, judged["outlier_score"].array
         if progress:
@@ -153,7 +155,7 @@ def compare(
         summary["precision"], summary["recall"] = hits / counts, hits / known.sum()
         summary["f1"] = 2 * hits / (counts + known.sum())
     summary = summary.assign(seconds=seconds).rename_axis("method")
-    return Comparison(summary, flagged, pd.DataFrame(scores, table.index), table, usable, known)
+    return Comparison(summary, flagged, pd.DataFrame(scores, table.index), fixes, usable, known)
 
 
 def _checked(methods: Mapping[str, Method]) -> dict[str, Detector]:

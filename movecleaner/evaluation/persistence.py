@@ -8,6 +8,7 @@ import pandas as pd
 
 from movecleaner.detectors.base import check_count
 from movecleaner.detectors.joint_probability import JointProbability
+from movecleaner.errors import InputError
 from movecleaner.tracks import verdicts
 from movecleaner.tracks.arrays import Mask
 from movecleaner.tracks.study import split_tracks
@@ -17,6 +18,8 @@ from movecleaner.tracks.track import Track
 def persistence(table: gpd.GeoDataFrame, scales: Sequence[int]) -> pd.Series:
     """Return, for each outlier, 1 plus the number of `scales` at which it is improbable."""
     verdicts.require_verdicts(table, "persistence()")
+    if np.ndim(scales) != 1:
+        raise InputError(f"scales is {scales!r}. Give a list, such as [2, 4, 8].")
     for scale in scales:
         check_count("Each of scales", scale, least=2)
     is_outlier = table["is_outlier"].to_numpy(dtype=bool)

@@ -3,12 +3,15 @@
 import logging
 import zlib
 from dataclasses import dataclass
+from numbers import Real
 
 import geopandas as gpd
 import numpy as np
+import shapely
 
 from movecleaner.detectors.base import check_count, check_number
 from movecleaner.errors import InputError
+from movecleaner.tracks import verdicts
 from movecleaner.tracks.arrays import Floats, Ints, Mask
 from movecleaner.tracks.geodesy import WGS84
 from movecleaner.tracks.study import split_tracks
@@ -42,12 +45,15 @@ class Recipe:
         for name in ("bursts", "blocks", "random_state"):
             check_count(name, getattr(self, name), least=0)
         name, bounds = ("size", self.size) if self.size_m is None else ("size_m", self.size_m)
-        if np.shape(bounds) != (2,) or not 0 < bounds[0] <= bounds[1] < np.inf:
+        is_pair = np.shape(bounds) == (2,) and all(isinstance(size, Real) for size in bounds)
+        if not is_pair or not 0 < bounds[0] <= bounds[1] < np.inf:
             raise InputError(f"{name} is {bounds!r}. Give the smallest and the largest, above 0.")
 
 
 def plant_errors(table: gpd.GeoDataFrame, recipe: Recipe) -> gpd.GeoDataFrame:
     """Return a copy of `table` with some fixes moved, and the column ``is_planted``."""
+    if verdicts.has_verdicts(table):  # Errors that were there before would pass for good fixes.
+        table = verdicts.without_verdicts(table[verdicts.is_kept(table)])
     study = split_tracks(table)
     if "is_planted" in table.columns:
         raise InputError("The table already has a column 'is_planted'. Start from the clean one.")
@@ -55,15 +61,18 @@ def plant_errors(table: gpd.GeoDataFrame, recipe: Recipe) -> gpd.GeoDataFrame:
     lon, lat = study.lon.copy(), study.lat.copy()
     for track, rows in zip(study.tracks, study.rows, strict=True):
         metres, bearings = _Planter(track, recipe).plant()
-        moved = metres > 0
-        is_planted[rows] = moved
+        is_planted[rows] = metres > 0
         lon[rows], lat[rows], _ = WGS84.fwd(track.lon, track.lat, bearings, metres)
     points = table.geometry.array.copy()
-    points[is_planted] = gpd.points_from_xy(lon[is_planted], lat[is_planted], crs=4326).to_crs(
-        table.crs
-    )
+    moved = gpd.points_from_xy(lon[is_planted], lat[is_planted], crs=4326).to_crs(table.crs)
+    heights = points[is_planted].z
+    with_heights = shapely.points(moved.x, moved.y, heights)
+    points[is_planted] = np.where(np.isnan(heights), moved, with_heights)
     logger.info(f"Planted errors in {is_planted.sum():,} of {len(table):,} rows.")
-    return table.assign(**{table.geometry.name: points, "is_planted": is_planted})
+    planted = table.assign(is_planted=is_planted)
+    planted[table.geometry.name] = points
+    planted.attrs.pop(verdicts.PROVENANCE, None)
+    return planted
 
 
 class _Planter:
@@ -83,10 +92,8 @@ class _Planter:
         if self.recipe.ends:
             self._move(np.arange(self._length(END_FIXES)), together=True)
             self._move(np.arange(n - self._length(END_FIXES), n), together=True)
-        runs = [(BLOCK_FIXES, True)] * self.recipe.blocks + [
-            (BURST_FIXES, False)
-        ] * self.recipe.bursts
-        for bounds, together in runs:
+        blocks = [(BLOCK_FIXES, True)] * self.recipe.blocks
+        for bounds, together in blocks + [(BURST_FIXES, False)] * self.recipe.bursts:
             length = self._length(bounds)
             if len(starts := np.flatnonzero(self._is_free(length))):
                 self._move(self.rng.choice(starts) + np.arange(length), together)
@@ -105,7 +112,8 @@ class _Planter:
 
     def _move(self, fixes: Ints, together: bool) -> None:
         count = 1 if together else len(fixes)
-        sizes = np.exp(self.rng.uniform(*np.log(self.recipe.size_m or self.recipe.size), count))
+        least, most = self.recipe.size if self.recipe.size_m is None else self.recipe.size_m
+        sizes = np.exp(self.rng.uniform(np.log(least), np.log(most), count))
         if self.recipe.size_m is None:
             # Beside a gap the animal had more time, so an error must be larger to be one.
             lags_s = np.pad(self.track.lags_s, 1, mode="edge")

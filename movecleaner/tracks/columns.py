@@ -88,6 +88,9 @@ MAY_LABEL_ROWS = ("id", "ref", "name")  # Such a column names a track only if it
 FEW_LABELS = 10
 UNNAMED = "N/A"  # Vectronic's animal, until someone types a name.
 
+WHOLE_TIME, TIME_ALONE, DATE_ALONE = range(3)  # What a column holds, in order of preference.
+OTHER_DATE_FORM = r"\d\d?[/.-]\w{1,3}[/.-]\d\d"
+
 # Keys of `attrs` under which `set_columns` remembers its choices.
 CHOSEN = {"time": "movecleaner.time", "track": "movecleaner.track"}
 FILE_TRACK = "movecleaner.file_track"  # The key for the column that holds only files' names.
@@ -152,16 +155,26 @@ def with_roles(table: pd.DataFrame, **roles: Hashable | None) -> pd.DataFrame:
     return table
 
 
+def _chosen(table: pd.DataFrame, role: str) -> Hashable | None:
+    name = table.attrs.get(CHOSEN[role])
+    return name if name in table.columns else None
+
+
 def time_column(table: pd.DataFrame) -> Hashable | None:
     """Return the name of the time column, or None if the time is the index."""
-    if (chosen := table.attrs.get(CHOSEN["time"])) in table.columns:
+    if (chosen := _chosen(table, "time")) is not None:
         return chosen
     candidates = named(table, *ALIASES["time"])
     candidates.sort(key=lambda name: _time_rank(table[name]))
     if isinstance(table.index, pd.DatetimeIndex) and not any(
-        table[name].dtype.kind == "M" and _time_rank(table[name]) == 0 for name in candidates[:1]
+        table[name].dtype.kind == "M" and _time_rank(table[name]) == WHOLE_TIME
+        for name in candidates[:1]
     ):
         return None
+    if not candidates and (levels := matching(table.index.names, *ALIASES["time"])):
+        raise InputError(
+            f"The time, {levels[0]!r}, is in the index. Make it a column with gdf.reset_index()."
+        )
     if not candidates:
         raise InputError(
             f"No time column was recognised among {describe_columns(table)}. "
@@ -172,17 +185,26 @@ def time_column(table: pd.DataFrame) -> Hashable | None:
 
 def _time_rank(values: pd.Series) -> int:
     """Put dates with times first, and a time alone, which is an error, before a date alone."""
-    sample = values.iloc[:: len(values) // 100 + 1].dropna()
+    # Every 24th fix of an hourly track would be at midnight, so the sample is uneven.
+    rows = np.random.default_rng(0).choice(len(values), min(len(values), 100), replace=False)
+    sample = values.iloc[rows].dropna()
     if sample.dtype.kind == "M" and len(sample):
-        return 2 if (sample.dt.time == time.min).all() else 0
+        times = pd.DatetimeIndex(sample.astype(object))
+        return DATE_ALONE if (times.time == time.min).all() else WHOLE_TIME
     text = sample.astype(str)
     patterns = (r"\d{4}.*\d:\d\d", r"\d:\d\d", r"^\d{4}-")
     return next((rank for rank, p in enumerate(patterns) if text.str.contains(p).any()), 3)
 
 
+def has_dates_alone(table: pd.DataFrame) -> bool:
+    """Say whether the table's times lack their time of day."""
+    name = time_column(table)
+    return _time_rank(table.index.to_series() if name is None else table[name]) == DATE_ALONE
+
+
 def track_column(table: pd.DataFrame) -> Hashable | None:
     """Return the name of the column that tells the animals apart, if there is one."""
-    if (chosen := table.attrs.get(CHOSEN["track"])) in table.columns:
+    if (chosen := _chosen(table, "track")) is not None:
         return chosen
     doubtful = None
     for name in named(table, *ALIASES["track"]):
@@ -216,15 +238,23 @@ def utc_times(table: pd.DataFrame) -> pd.Series:
     """Return each row's time in UTC. A time without a zone is taken to be in UTC."""
     name = time_column(table)
     times = table.index.to_series() if name is None else table[name]
-    if pd.api.types.is_datetime64_any_dtype(times):
+    if pd.api.types.is_datetime64_any_dtype(times) and "date32" not in str(times.dtype):
         return times.dt.tz_convert("UTC") if times.dt.tz else times.dt.tz_localize("UTC")
-    text = times.astype("string")
+    text = times.astype("string").str.strip().str.removesuffix(" UTC")
     parsed = pd.to_datetime(text, utc=True, format="ISO8601", errors="coerce")
-    given = text.dropna()
-    if len(given) and (pd.api.types.is_numeric_dtype(times) or parsed.count() < len(given) / 2):
+    is_unread = parsed.isna() | pd.api.types.is_numeric_dtype(times)
+    unread = text[is_unread & (text.fillna("") != "")]
+    if len(unread) <= np.count_nonzero(~is_unread):  # Stray text is no time, but a date is one.
+        unread = unread[unread.str.match(OTHER_DATE_FORM)]
+    if len(unread):
+        remedy = (
+            "Join it to the date in one column"
+            if _time_rank(unread) == TIME_ALONE and not re.match(OTHER_DATE_FORM, unread.iloc[0])
+            else "Convert it with pandas.to_datetime"
+        )
         raise InputError(
-            f"The time column {name!r} holds values such as {given.iloc[0]!r}, which are not "
-            "times in the form 2024-03-31 14:05:00. Convert it with pandas.to_datetime, "
+            f"The time column {name!r} holds values such as {unread.iloc[0]!r}, which are not "
+            f"times in the form 2024-03-31 14:05:00. {remedy}, "
             "or load the file with movecleaner.read."
         )
     return parsed

@@ -10,6 +10,7 @@ from movecleaner.tracks.study import split_tracks, track_codes
 from movecleaner.tracks.verdicts import ERROR_CLASSES, Status, has_verdicts
 
 STEP_COLUMNS = ["distance", "time_lag", "speed", "azimuth", "turn_angle"]
+MEASURES = ["start", "end", "median_lag_s", "distance_km", "median_speed_m_s", "max_speed_m_s"]
 NO_TRACK = "(no track)"
 
 
@@ -53,12 +54,8 @@ def summary(table: gpd.GeoDataFrame) -> pd.DataFrame:
     for track in study.tracks:
         start = pd.Timestamp(track.start, tz="UTC")
         speeds = track.steps_m / track.lags_s if len(track) > 1 else np.array([np.nan])
-        measures[track.id] = {
-            "start": start,
-            "end": start + pd.Timedelta(microseconds=round(track.time_s[-1] * 1e6)),
-            "median_lag_s": track.typical_lag_s,
-            "distance_km": track.steps_m.sum() / 1000,
-            "median_speed_m_s": np.median(speeds),
-            "max_speed_m_s": speeds.max(),
-        }
-    return counts(table, study.status).join(pd.DataFrame.from_dict(measures, orient="index"))
+        end = start + pd.Timedelta(microseconds=round(track.time_s[-1] * 1e6))
+        pace = track.typical_lag_s, track.steps_m.sum() / 1000, np.median(speeds), speeds.max()
+        measures[track.id] = [start, end, *pace]
+    measured = pd.DataFrame.from_dict(measures, orient="index", columns=MEASURES)
+    return counts(table, study.status).join(measured)

@@ -81,5 +81,7 @@ def _distance_to_neighbours_m(points: Floats, instant: Ints, track: Ints, rivals
 def _fingerprints(contents: pd.DataFrame) -> NDArray[np.uint64]:
     if contents.columns.empty:
         return np.zeros(len(contents), dtype=np.uint64)
-    hashable = contents.astype({name: str for name in contents if contents[name].dtype == object})
+    # These may hold lists, which have no hash.
+    loose = [n for n, t in contents.dtypes.items() if t == "object" or t.type in (list, dict)]
+    hashable = contents.astype(dict.fromkeys(loose, object)).astype(dict.fromkeys(loose, str))
     return pd.util.hash_pandas_object(hashable, index=False).to_numpy()

@@ -1,6 +1,7 @@
 """Run a function over tracks."""
 
 from collections.abc import Callable, Sequence
+from numbers import Integral
 from typing import TypeAlias, TypeVar
 
 from joblib import Parallel, delayed
@@ -19,7 +20,7 @@ def map_tracks(
     progress: Progress | None = None,
 ) -> list[Result]:
     """Return `function` of each track, in order. Threads suffice, as kernels hold no lock."""
-    if n_jobs is not None and (not isinstance(n_jobs, int) or n_jobs == 0):
+    if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
         raise InputError(f"n_jobs is {n_jobs!r}. Give a number of workers, or -1 for every core.")
     workers = Parallel(n_jobs=n_jobs, prefer="threads", return_as="generator")
     results, done, total = [], 0, sum(map(len, tracks))

@@ -12,6 +12,7 @@ from movecleaner.tracks.arrays import Floats
 # About a centimetre: below any tag's precision, and above the noise of a change of CRS.
 DECIMALS = 7
 MISSING_GEOMETRY = -1
+LEAST_EASTING_M = 100_000.0  # No UTM zone reaches farther west. Simulations may, and start at 0, 0.
 
 
 def check_points(table: pd.DataFrame) -> None:
@@ -36,6 +37,8 @@ def check_points(table: pd.DataFrame) -> None:
             f"The CRS {table.crs.name!r} is not tied to the Earth. "
             "Give the right one with gdf.set_crs(..., allow_override=True)."
         )
+    if table.crs.is_geocentric:
+        raise InputError(f"The CRS {table.crs.name!r} is earth-centred. Use gdf.to_crs(4326).")
     geometry = table.geometry.to_numpy()
     kinds = shapely.get_type_id(geometry)
     others = geometry[(kinds != shapely.GeometryType.POINT) & (kinds != MISSING_GEOMETRY)]
@@ -52,6 +55,8 @@ def lon_lat(table: gpd.GeoDataFrame) -> tuple[Floats, Floats]:
     x, y = np.full((2, len(table)), np.nan)
     coordinates, rows = shapely.get_coordinates(table.geometry.to_numpy(), return_index=True)
     x[rows], y[rows] = coordinates.T
+    if table.crs.utm_zone and (x > LEAST_EASTING_M).any():
+        x[(x == 0) & (y == 0)] = np.nan
     if not table.crs.equals(4326, ignore_axis_order=True):
         x, y = Transformer.from_crs(table.crs, 4326, always_xy=True).transform(x, y)
     lon, lat = x.round(DECIMALS), y.round(DECIMALS)

@@ -13,7 +13,7 @@ from movecleaner.tracks import columns
 from movecleaner.tracks.arrays import Ints
 from movecleaner.tracks.study import split_tracks
 from movecleaner.tracks.track import Track
-from movecleaner.tracks.verdicts import PROVENANCE, verdict_columns
+from movecleaner.tracks.verdicts import PROVENANCE, without_verdicts
 
 KEEP = ("first", "last", "nearest")
 ADDED_COLUMNS = ("is_gap", "original_time")
@@ -94,7 +94,7 @@ def _grid_table(
     given = table.index if time is None else table[time]
     zone = getattr(given.dtype, "tz", None) if given.dtype.kind == "M" else "UTC"
 
-    fixes = table.drop(columns=verdict_columns(table)).reset_index(drop=True)
+    fixes = without_verdicts(table).reset_index(drop=True)
     if not taken:
         fixes["original_time"] = columns.utc_times(table).dt.tz_convert(zone).array
     # As floats, which gaps would make them, long identifiers lose digits.

@@ -16,7 +16,7 @@ from movecleaner.tracks.duplicates import find_duplicates
 from movecleaner.tracks.positions import check_points, lon_lat
 from movecleaner.tracks.screening import marked_valid, screen
 from movecleaner.tracks.track import Track
-from movecleaner.tracks.verdicts import Status, has_verdicts
+from movecleaner.tracks.verdicts import Status, has_verdicts, without_verdicts
 
 # An unnamed column tells animals apart if its values take turns, and if following each
 # value alone makes the path this many times shorter.
@@ -177,7 +177,8 @@ def _refuse_mixed_animals(table: pd.DataFrame, rows: Ints, xyz: Floats) -> None:
     """Raise if a table without a known track column plainly holds several animals."""
     points = xyz[rows]
     path_m = geodesy.step_lengths_m(points).sum()
-    labels = table.iloc[rows].select_dtypes(exclude=["geometry", "bool", "datetime", "datetimetz"])
+    labels = without_verdicts(table.iloc[rows])
+    labels = labels.select_dtypes(exclude=["geometry", "bool", "datetime", "datetimetz"])
     for name, values in labels.items():
         codes, distinct = pd.factorize(values.astype(str))
         switches = np.count_nonzero(np.diff(codes))

@@ -18,6 +18,7 @@ CAUSES = {
     TimeFault.rollover: "1,024 weeks from the rest, as after a GPS week rollover",
 }
 MAX_STRAYS = 10  # More fixes than this after a long silence are a tag that woke up.
+CROWDED_SHARE = 0.5  # Of the fixes that remain. Two animals under one name lose as many again.
 
 # Nine in ten fixes of a tag on the ground fall this close to it.
 STILL_GPS_M, STILL_ARGOS_M, STILL_SHARE = 50.0, 3000.0, 0.9
@@ -30,10 +31,38 @@ AWAY_FIXES = 3  # Fewer in a row are errors.
 def tag_remarks(table: pd.DataFrame, study: Study) -> list[list[str]]:
     """Return the remarks on each of a study's tracks."""
     condemned = _bad_time_remarks(table, study)
+    crowded = _duplicate_remarks(table, study)
     return [
-        [*condemned.get(track.id, []), *_doubts_on_times(track), *_still_end(track)]
-        for track in study.tracks
+        [*condemned.get(t.id, []), *crowded.get(t.id, []), *_doubts_on_times(t), *_still_end(t)]
+        for t in study.tracks
     ]
+
+
+def crowded_tracks(table: pd.DataFrame, study: Study) -> dict[str, int]:
+    """Return the tracks that lose many positions of their own as duplicates, and how many."""
+    lost = np.flatnonzero(study.status == Status.duplicate)
+    if not len(lost):
+        return {}
+    track, names = track_codes(columns.track_ids(table))
+    rows = np.concatenate([*study.rows, lost])
+    places = pd.DataFrame({"track": track[rows], "lon": study.lon[rows], "lat": study.lat[rows]})
+    is_new = ~places.duplicated().to_numpy()[-len(lost) :]
+    counts = dict(zip(names, np.bincount(track[lost[is_new]], minlength=len(names)), strict=True))
+    return {
+        t.id: int(counts[t.id])
+        for t in study.tracks
+        if counts[t.id] > max(CROWDED_SHARE * len(t), MAX_STRAYS)
+    }
+
+
+def _duplicate_remarks(table: pd.DataFrame, study: Study) -> dict[str, list[str]]:
+    return {
+        name: [
+            f"{count:,} fixes have the time of a fix elsewhere, and were set aside as duplicates. "
+            "Check that the times are exact enough, and that the track holds one animal."
+        ]
+        for name, count in crowded_tracks(table, study).items()
+    }
 
 
 def _bad_time_remarks(table: pd.DataFrame, study: Study) -> dict[str, list[str]]:

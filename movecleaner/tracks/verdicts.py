@@ -1,6 +1,6 @@
 """The columns that hold a run's verdicts, and how to recognise them."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from enum import IntEnum
 
 import pandas as pd
@@ -59,13 +59,32 @@ def has_verdicts(table: pd.DataFrame) -> bool:
 
 def verdict_columns(table: pd.DataFrame) -> list[Hashable]:
     """Return the columns that an earlier run added."""
-    if not has_verdicts(table):
-        return []
+    return _among_verdicts(table) if has_verdicts(table) else []
+
+
+def without_verdicts(table: pd.DataFrame, detectors: Iterable[str] = ()) -> pd.DataFrame:
+    """Return the table less an earlier run's columns, even if rows have been added since.
+
+    The flags of `detectors` go too, wherever they stand.
+    """
+    if "fix_status" not in table.columns:
+        return table
+    judged = table["fix_status"].notna()
+    if not (judged.any() and has_verdicts(table.filter(VERDICT_COLUMNS[:2])[judged])):
+        return table
+    moved = [*DETECTOR_COLUMNS, *(FLAG_PREFIX + name for name in detectors)]
+    return table.drop(columns=[*_among_verdicts(table), *moved], errors="ignore")
+
+
+def _among_verdicts(table: pd.DataFrame) -> list[Hashable]:
     ours = [i for i, name in enumerate(table.columns) if name in VERDICT_COLUMNS]
     # Our flags stand between our other columns; a user's `flagged_by_anna` does not.
-    between = table.columns[ours[0] : ours[-1] + 1]
-    known = VERDICT_COLUMNS + DETECTOR_COLUMNS
-    return [n for n in between if n in known or str(n).startswith(FLAG_PREFIX)]
+    return [name for name in table.columns[ours[0] : ours[-1] + 1] if is_verdict_name(name)]
+
+
+def is_verdict_name(name: Hashable) -> bool:
+    """Say whether a run might add a column of this name."""
+    return name in VERDICT_COLUMNS + DETECTOR_COLUMNS or str(name).startswith(FLAG_PREFIX)
 
 
 def require_verdicts(table: pd.DataFrame, purpose: str) -> None:

@@ -53,9 +53,9 @@ def plot_comparison(comparison: Comparison, track: Hashable | None = None) -> Fi
             ax.plot(lon[rows], study.lat[rows], color=style.MUTED, linewidth=0.6)
         x, y = lon.clip(*ax.get_xlim()), study.lat.clip(*ax.get_ylim())
         flagged = flags.to_numpy()
-        for label, (rows, colour, marker) in _groups(flagged, comparison.truth).items():
+        for label, (group, colour, marker) in _groups(flagged, comparison.truth).items():
             options = {"color": colour, "markersize": 4, "clip_on": False, "label": label}
-            ax.plot(x[rows & shown], y[rows & shown], marker, in_layout=False, **options)
+            ax.plot(x[group & shown], y[group & shown], marker, in_layout=False, **options)
         style.set_title(ax, f"{name}: {np.sum(flagged & shown):,} flagged")
     figure.legend(
         *axes.flat[0].get_legend_handles_labels(),
@@ -92,8 +92,8 @@ def _groups(flagged: Mask, truth: Mask | None) -> dict[str, tuple[Mask, str, str
 
 def _draw_curves(ax: Axes, comparison: Comparison) -> None:
     for name, curve in comparison.curves.groupby("method", sort=False):
-        options = {"drawstyle": "steps-post", "linewidth": 1.2, "label": style.plain(name)}
-        (line,) = ax.plot(curve["recall"], curve["precision"], **options)
+        recall, precision, label = curve["recall"], curve["precision"], style.plain(name)
+        (line,) = ax.step(recall, precision, where="post", linewidth=1.2, label=label)
         ax.plot(*comparison.table.loc[name, ["recall", "precision"]], "o", color=line.get_color())
     ax.set(xlabel="Recall", ylabel="Precision", xlim=(0, 1.03), ylim=(0, 1.03))
     style.set_title(ax, "Scores (lines) and flags (dots)")

@@ -70,6 +70,22 @@ def test_a_two_step_migration_does_not_cost_the_fixes_before_it():
     assert flagged(table) == []
 
 
+@pytest.mark.filterwarnings("ignore::movecleaner.TrackWarning")
+@pytest.mark.parametrize("winter", [slice(400, 550), slice(930, 950)], ids=["middle", "end"])
+@pytest.mark.parametrize(("days", "metres"), [(2, 3e5), (20, 1.5e6), (120, 4e6)])
+def test_a_migration_while_the_tag_is_silent_is_kept(winter, days, metres):
+    table = displace(walk(950, lag_s=3600), winter, metres, 190)
+    for row in (winter.start, winter.stop):
+        table.loc[row:, "timestamp"] += pd.Timedelta(days=days)
+    assert flagged(table) == []
+
+
+@pytest.mark.filterwarnings("ignore::movecleaner.TrackWarning")
+def test_a_winter_reached_in_one_step_of_a_daily_track_is_kept():
+    table = displace(walk(365, lag_s=86_400), slice(150, 280), 900_000, 190)
+    assert flagged(displace(table, 60, 900_000)) == [60]
+
+
 def test_recurring_outings_of_a_sparse_track_are_kept():
     day = [10] * 9 + [12_000, 7000, 6000, 15_000]
     headings = [0] * 9 + [0, 60, 140, 211.5]
@@ -100,8 +116,8 @@ def test_speeds_can_differ_by_track(container):
     [
         ({"v_max": 0}, "metres a second"),
         ({"v_max": "fast"}, "'fast'"),
-        ({"v_max": {"ada": np.nan}}, "nan"),
-        ({"v_max": {"Ada": 5}}, "names none of the tracks, which are 'ada'"),
+        ({"v_max": {"ada": np.nan}}, "for none of the tracks"),
+        ({"v_max": {"Ada": 5}}, "for none of the tracks, which are 'ada'"),
         ({"mass": 5}, "go together"),
         ({"mass": 5, "mode": "hopping"}, "'flying'"),
         ({"mass": 5, "mode": "flying", "v_max": 3}, "Give one"),

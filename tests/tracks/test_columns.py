@@ -49,6 +49,12 @@ def test_the_time_column(table, chosen):
     assert columns.time_column(pd.DataFrame(table)) == chosen
 
 
+def test_hourly_times_are_not_taken_for_dates():
+    times = pd.date_range("2024-03-13", periods=2350, freq="h")
+    table = pd.DataFrame({"timestamp": times, "time": times.time})
+    assert columns.time_column(table) == "timestamp"
+
+
 def test_a_date_is_not_used_without_the_time_beside_it():
     table = pd.DataFrame({"UTC_Date": ["2024-03-13"] * 2, "Time": ["10:00", "11:00"]})
     with pytest.raises(InputError, match=r"movecleaner\.read"):
