@@ -46,9 +46,9 @@ def test_order_crs_and_index_change_nothing(model, birds):
 
 
 def test_many_numbered_animals_keep_their_own_states(birds):
-    flock = birds.assign(track_id=birds.index // 75)
+    flock = birds.assign(track_id=birds.index // 80)
     model = flock.move.fit_hmm(2, '~ s(ID, bs="re")')
-    leaving = flock.index % 75 < 74
+    leaving = flock.index % 80 < 79
     assert agreement(model.predict()[leaving], flock[leaving]) == 1
 
 
