@@ -21,7 +21,6 @@ from movecleaner.light.twilights import find_twilights
 from movecleaner.tracks.arrays import Mask
 from movecleaner.tracks.parallel import Progress
 
-
 RESOLUTIONS = (0.25, 5.0)  # Light cannot tell finer cells apart, and they would need gigabytes.
 MAX_INTERVAL_MIN = 15
 SKY_BOUNDS = (1e-8, 1e8)  # Wide enough for any units.
@@ -109,7 +108,7 @@ def geolocate(
         By default the animal rests on a share of days that is learned from the track, and
         otherwise travels a gamma distance (shape 0.7, scale 350 km).
     tolerance_km : float, default 1500
-        The longest step in a day.
+        The longest step in a day, to within a cell.
     lux_range : (lowest, highest), optional
         Use only light within this range. By default, that of the logger's twilights.
     sky_bounds : (lowest, highest), default (1e-8, 1e8)

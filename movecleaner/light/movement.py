@@ -91,7 +91,7 @@ class Movement:
         self._spectra: dict[tuple[int, bool], Floats] = {}
 
         # A step that is taken ends in an allowed cell, so that coasts neither repel nor attract.
-        self._allowed = allowed
+        self.allowed = allowed
         open_to = self._spread(allowed[..., None].astype(float), grid.whole, grid.whole, True)
         self._leave = np.divide(1 - self._stay, open_to, np.zeros_like(open_to), where=open_to > 0)
         self._spectra.clear()
@@ -141,11 +141,11 @@ class Movement:
     def forward(self, values: Floats, today: Box, tomorrow: Box) -> Floats:
         """Return tomorrow's probabilities, given today's."""
         moved = self._spread(values * self.grid.cut(self._leave, today), today, tomorrow, False)
-        allowed = self.grid.cut(self._allowed, tomorrow)[..., None]
+        allowed = self.grid.cut(self.allowed, tomorrow)[..., None]
         return (moved + self._stay * self.resting(values, today, tomorrow)) * allowed
 
     def backward(self, values: Floats, tomorrow: Box, today: Box) -> Floats:
         """Return the mean of tomorrow's `values`, from each of today's cells."""
-        values = values * self.grid.cut(self._allowed, tomorrow)[..., None]
+        values = values * self.grid.cut(self.allowed, tomorrow)[..., None]
         moved = self._spread(values, tomorrow, today, True) * self.grid.cut(self._leave, today)
         return moved + self._stay * self.resting(values, tomorrow, today)

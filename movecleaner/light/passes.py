@@ -71,7 +71,7 @@ def _rest(days: Sequence[Day], lit: Mask) -> Floats:
     """Return the chance of a day without travel. Where no light shows it, none is assumed."""
     watched = lit | np.roll(lit, 1)
     rested = [day.rested for day, seen in zip(days, watched, strict=False) if seen]
-    return watched * min(float(np.mean([FIRST_REST, *rested[1:]])), MAX_REST)
+    return np.where(watched, min(float(np.mean([FIRST_REST, *rested[1:]])), MAX_REST), 0.0)
 
 
 def estimate(

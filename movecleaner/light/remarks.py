@@ -40,7 +40,7 @@ def report(
 
     # Noon depends on no response, so no amount of learning can hide a wrong longitude.
     middles = twilights.time[..., len(twilights.levels) // 2].mean(axis=1)
-    east_off = wrap(noon_longitudes(middles) - lon).dropna().abs()
+    east_off = pd.Series(wrap(noon_longitudes(middles) - lon)).dropna().abs()
     astray = east_off.rolling(LASTING_DAYS, center=True).min() > MAX_EAST_OFF_DEG
     warn(
         astray & track["at_start"],

@@ -23,7 +23,9 @@ MAX_SHADE = 2.4
 SHADE_SD = 0.6  # Of lasting shade: about a factor of two in light.
 SHADE_DRIFT_SD = 0.05  # In a day.
 SHADE_JUMP = 0.005  # The daily chance of another habitat altogether.
-LOST = 1e-30  # Keeps every cell possible when two days' boxes are out of each other's reach.
+LOST = (
+    1e-30  # Keeps every allowed cell possible when two days' boxes are out of each other's reach.
+)
 
 
 @dataclass(frozen=True)
@@ -67,7 +69,7 @@ class Day:
 
 def _shade_chain(step: float) -> tuple[Floats, Floats, Floats]:
     """Return the shades, their long-run shares, and the daily chance of each change."""
-    shades: Floats = step * np.arange(-round(MAX_SHADE / step), round(MAX_SHADE / step) + 1)
+    shades = np.linspace(-MAX_SHADE, MAX_SHADE, 2 * round(MAX_SHADE / step) + 1)
     shares = (1 + (shades / SHADE_SD) ** 2 / 4) ** -2.5
     shares /= shares.sum()
     beside = np.eye(len(shades), k=1) + np.eye(len(shades), k=-1)
@@ -94,7 +96,8 @@ def smooth(
     filtered: list[Floats] = []
     likelihoods = []
     for day, box in boxes.items():
-        likelihoods.append(evidence.likelihood(day, grid.places(box), shades, blur))
+        allowed = grid.cut(movement.allowed, box)[..., None]
+        likelihoods.append(allowed * evidence.likelihood(day, grid.places(box), shades, blur))
         prior = shares
         if filtered:
             last = filtered[-1] @ change

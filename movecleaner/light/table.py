@@ -74,6 +74,7 @@ def to_track(
     table = pd.DataFrame([_row(i, day, evidence, fine, allowed) for i, day in enumerate(days)])
     lon, lat = table.pop("lon").to_numpy(), table.pop("lat").to_numpy()
     noon = record.noon + wrap(noon_longitudes(record.noon) - lon) / 360
+    table = table.round({name: 4 for name in table.columns if not name.startswith("sky")})
     flags = flag_days(record)
     table.insert(0, "track_id", record.name)
     table.insert(1, "timestamp", (EPOCH + pd.to_timedelta(noon, unit="D")).round("min"))

@@ -22,7 +22,7 @@ def test_it_writes_a_track_a_map_and_a_profile(run, tmp_path):
         "--resolution 1 -o track.gpkg -o track.csv --map map.png --profile light.html"
     )
     assert result.exit_code == 0, result.output
-    track = gpd.read_file(tmp_path / "track.gpkg")
+    track = gpd.read_file(tmp_path / "track.gpkg", layer="fixes")
     assert track.at_start.tolist() == 5 * [True] + 5 * [False]
     assert track.geometry.y.between(54, 58).all()
     assert all((tmp_path / name).stat().st_size for name in ("track.csv", "map.png", "light.html"))

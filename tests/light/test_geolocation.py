@@ -132,9 +132,15 @@ def test_polygons_and_a_step_function_bind_the_track(readings):
     assert track.geometry.y.iloc[-1] < 42
 
 
-def test_a_tolerance_that_is_too_short_is_noticed(readings):
-    with pytest.warns(TrackWarning, match="tolerance_km"):
-        light.geolocate(readings[9 * 288 :], HOME, tolerance_km=10, resolution=1)
+def test_no_step_exceeds_the_tolerance(readings, track):
+    slow = light.geolocate(readings, HOME, tolerance_km=250, resolution=1)
+    assert slow.move.steps().distance.max() < 250e3 + 111e3 < track.move.steps().distance.max()
+
+
+def test_a_mask_that_bars_the_way_is_noticed(readings):
+    with pytest.warns(TrackWarning, match="noon does not fit the track"):
+        track = light.geolocate(readings, HOME, mask=shapely.box(5, 20, 30, 60), resolution=2)
+    assert track.lon_q05.min() > 4
 
 
 def test_a_bbox_that_is_too_small_is_noticed(readings):
@@ -199,6 +205,13 @@ def test_bad_settings_are_named(readings, options, message):
 def test_bad_readings_are_named(readings, change, message):
     with pytest.raises(InputError, match=message):
         light.geolocate(change(readings), HOME)
+
+
+def test_the_swift_agrees_with_skytrackr():
+    readings = light.read(reference_path("reference/light/swift_cc876.lux"))
+    theirs = pd.read_csv(reference_path("reference/light/estimates_v1.0_seed1_30days.csv"))
+    east = light.geolocate(readings, (3.73, 51.08)).geometry.x - theirs.longitude
+    assert (east.abs() <= 1).sum() >= 27
 
 
 def test_the_godwit_is_found_without_calibration():
