@@ -13,7 +13,10 @@ from movecleaner.tracks.arrays import Floats
 TEXT = pd.StringDtype("pyarrow")
 BLANKS = " \t\r\n\0\xa0\ufeff"
 MISSING = ("", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null")
-TRUE, FALSE = ("true", "True", "TRUE"), ("false", "False", "FALSE")
+# A spreadsheet saves these in its user's language.
+TRUE_ABROAD = ("WAHR", "VRAI", "VERDADERO", "VERDADEIRO", "VERO", "WAAR", "SANT", "SANN")
+FALSE_ABROAD = ("FALSCH", "FAUX", "FALSO", "ONWAAR", "FALSKT", "USANN")
+TRUE, FALSE = ("true", "True", "TRUE", *TRUE_ABROAD), ("false", "False", "FALSE", *FALSE_ABROAD)
 NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
 # As numbers, 007 and +4917 would lose their start, and long serial numbers their end.
 CODE = r"^-?0[\dxX]|^\+\d+$"
@@ -138,7 +141,8 @@ def _typed(cells: pa.Array, decimal: str) -> pa.Array | None:
         return None
     if given[0].as_py() in TRUE + FALSE:
         is_logical = pc.all(pc.is_in(given, pa.array(TRUE + FALSE, cells.type))).as_py()
-        return cells.cast(pa.bool_()) if is_logical else None
+        is_true = pc.if_else(cells.is_null(), None, pc.is_in(cells, pa.array(TRUE, cells.type)))
+        return is_true if is_logical else None
     if decimal == ",":
         if _any_match(given, r"\."):  # The point may separate thousands.
             return None

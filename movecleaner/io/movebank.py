@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from movecleaner.errors import InputError
-from movecleaner.io.cells import to_numbers
+from movecleaner.io.cells import FALSE_ABROAD, TRUE_ABROAD, to_numbers
 from movecleaner.io.export_csv import plain_cells
 from movecleaner.io.files import GIS, PathLike, list_files, unpacked
 from movecleaner.io.spreadsheet import to_cells, write_csv
@@ -25,6 +25,8 @@ from movecleaner.tracks.verdicts import Status, is_kept, require_verdicts, verdi
 
 Cells: TypeAlias = tuple[pd.DataFrame, Ints]  # Text, and the place in it of each judged row.
 OUR_MARK = "import_marked_outlier"  # Movebank's column for software other than its own.
+FLAGS = ("visible", "manually_marked_valid", *MOVEBANK_MARKS)
+IN_ENGLISH = dict.fromkeys(TRUE_ABROAD, "TRUE") | dict.fromkeys(FALSE_ABROAD, "FALSE")
 
 logger = logging.getLogger("movecleaner")
 
@@ -44,6 +46,8 @@ def hand_back(
     kept, outlier = np.zeros((2, len(cells)), dtype=bool)
     kept[rows], outlier[rows] = is_kept(table), table["fix_status"] == Status.outlier.name
 
+    for name in columns.named(cells, *FLAGS):
+        cells[name] = cells[name].replace(IN_ENGLISH)
     valid = marked_valid(cells)
     was_marked, was_hidden = _is_marked(cells), columns.says(cells, "visible", False)
     # A marked fix is kept only if it is vouched for in Movebank, or the reviewer restored it.
@@ -79,8 +83,7 @@ def _set(cells: pd.DataFrame, alias: str, answers: Mask, blank: bool | None) -> 
 
     `blank` is what an empty cell says, if anything.
     """
-    flags = columns.named(cells, "visible", *MOVEBANK_MARKS)
-    in_capitals = cells[flags].isin(["TRUE", "FALSE"]).any(axis=None)
+    in_capitals = cells[columns.named(cells, *FLAGS)].isin(["TRUE", "FALSE"]).any(axis=None)
     text = np.where(answers, *(("TRUE", "FALSE") if in_capitals else ("true", "false")))
     if found := columns.named(cells, alias):
         true = columns.says(cells, alias, True)

@@ -17,6 +17,8 @@ MINUTE = ("minute", "minutes", "min")
 SECOND = ("second", "seconds", "sec")
 # "GMT" or "UTC+05:30", but not R's "GMT.2", which has lost its sign.
 ZONE_IN_NAME = re.compile(r"(?i)(?:utc|gmt)(?:\s*([+-])\s*([01]?\d)(?::?([0-5]\d))?)?(?![\W_]*\d)")
+ZONE_COLUMNS = ("time_zone", "utc_offset", "gmt_offset")
+NO_OFFSET = r"(?:etc/)?(?:utc|gmt|z)?[-+ 0:.,]*"
 # Why a time cannot be read, where its look tells.
 CAUSES = {
     r"(^| )\d\d:\d\d[.,]\d$": (
@@ -99,13 +101,20 @@ def find_time(table: pd.DataFrame) -> TimeSource:
 
 
 def require_zone(table: pd.DataFrame, source: TimeSource, tz: str) -> None:
-    """Raise rather than take times that are called local, and state no zone, for UTC."""
-    if source.is_local() and source.zone(tz) == "UTC":
+    """Raise rather than take times for UTC if they state no zone, and the file hints at one."""
+    if tz != "UTC" or source.zone(""):
+        return
+    zones = [
+        f"may be in the zone of {name!r}"
+        for name in named(table, *ZONE_COLUMNS)
+        if not sample(table[name]).str.fullmatch(NO_OFFSET, case=False).all()
+    ]
+    if hints := ["is local"] if source.is_local() else zones:
         cells = source.cells(_some_rows(table))
         if not rough_times(*cells).equals(rough_times(*cells, tz="+01:00")):
             raise InputError(
-                f"The time in {source} is local. Give the zone with tz= (--tz), as in "
-                "tz='Europe/Berlin'. If that is UTC after all, give tz='GMT'."
+                f"The time in {source} {hints[0]}. Give the zone with tz= (--tz), as in "
+                "tz='Europe/Berlin'. If the time is in UTC after all, give tz='GMT'."
             )
 
 
@@ -130,7 +139,7 @@ def _known_columns(table: pd.DataFrame) -> list[Hashable]:
     aliases = (*ALIASES["time"], *ALIASES["local_time"])
     zoned = [name for name in table if matching([ZONE_IN_NAME.sub("", str(name))], *aliases)]
     known = dict.fromkeys([*named(table, *aliases), *zoned])
-    return sorted(known, key=lambda name: TimeSource([name]).is_local())
+    return sorted(known, key=lambda n: (TimeSource([n]).is_local(), not TimeSource([n]).zone("")))
 
 
 def _sources(table: pd.DataFrame) -> Iterator[TimeSource]:

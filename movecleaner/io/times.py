@@ -271,8 +271,8 @@ def _is_day_first(
         is_spread = np.ptp(shown[either]) > np.ptp(other[either])
         if max(for_day, for_month) <= GARBLED_ROWS * is_spread:
             raise InputError(
-                f"The dates do not show whether {dates[either].iloc[0]!r} has the day or the "
-                f"month first. {DAYFIRST_OPTION}"
+                f"No date shows whether {dates[either].iloc[0]!r} has the day or the month first. "
+                + DAYFIRST_OPTION
             )
     return bool(for_day > for_month)
 

@@ -142,3 +142,13 @@ def test_a_folder_with_reference_data_is_still_copied_exactly(study, tmp_path):
     judged = mc.read(folder).move.clean_track(remove=False)
     cells = cells_of(hand_back(judged, tmp_path / "marked.csv", folder))
     assert cells["comments"].tolist() == study["comments"].tolist()
+
+
+def test_marks_that_a_german_spreadsheet_saved(study, handed_back):
+    study["visible"] = "WAHR"
+    study.loc[20, ["visible", "manually-marked-outlier"]] = "FALSCH", "WAHR"
+    study.loc[50, "manually-marked-valid"] = "WAHR"
+    cells = handed_back(study)
+    assert where(cells, "visible", "FALSE") == [20]
+    assert where(cells, "manually-marked-outlier", "TRUE") == [20]
+    assert set(cells[OURS]) == {"FALSE"}

@@ -144,6 +144,16 @@ MAKES = {
         "007,2024-03-13,08:35:09,-47.75,9.05",
         {},
     ),
+    "utc by its header": (
+        "id,Timestamp,Fix Date Time (UTC),GMT Offset,lat,lon",
+        "007,2024-03-13 16:05:09,2024-03-13 14:05:09,2,-47.75,9.05",
+        {},
+    ),
+    "a column that says utc": (
+        "id,time,timezone,lat,lon",
+        "007,2024-03-13 14:05:09,UTC+00:00,-47.75,9.05",
+        {},
+    ),
     "parts": (
         "Animal,Year,Month,Day,Hour,Minute,Second,Lat (WGS84),Long (WGS84)",
         "007,24,3,13,14,5,9,S 47° 45',9°03'00'' E",
@@ -265,6 +275,7 @@ def test_dates_alone_are_midnights(read):
         ("time,lon,lat\n2024-03-13 10:00 CET,9,47", {}, "several zones.*tz="),
         ("time,easting,northing\n2024-03-13 10:00,9,47", {}, "grid.*crs="),
         (CLEAN + CLEAN.replace("lon,lat", "lat,lon"), {}, "Row 3 is a second header"),
+        ("time,Time Zone,lon,lat\n2024-03-13 10:00,UTC+2,9,47", {}, "zone of 'Time Zone'.*tz="),
         (CLEAN, {"tz": "Mars"}, "no time zone"),
         (CLEAN, {"crs": "somewhere"}, "unknown"),
         (CLEAN, {"crs": 32632}, "hold degrees"),
