@@ -9,6 +9,8 @@ from movecleaner.detectors.thresholds import Limits, ratio_limit
 from movecleaner.tracks.arrays import Floats, Mask
 from movecleaner.tracks.track import Track
 
+GAP_LAGS = 2.5  # One missed fix is no gap.
+
 
 def learn_state_limits(tracks: Sequence[Track]) -> Limits | None:
     """Return each state's limit on log speed, or None if the tracks have no states."""
@@ -18,10 +20,14 @@ def learn_state_limits(tracks: Sequence[Track]) -> Limits | None:
 
 
 def too_fast_for_state(track: Track, limits: Limits | None) -> Mask:
-    """Return the fixes that are both reached and left faster than their state allows."""
-    if limits is None:
+    """Return the fixes that are both reached and left faster than their state allows.
+
+    At a change of state, or beside a gap, the label says little of how the animal moved.
+    """
+    if limits is None or track.state is None or len(track) < 3:
         return np.zeros(len(track), dtype=bool)
-    return _log_speeds(track) > limits.of(track)
+    steady = (track.state[1:] == track.state[:-1]) & (track.lags_s < GAP_LAGS * track.typical_lag_s)
+    return np.pad(steady[1:] & steady[:-1], 1) & (_log_speeds(track) > limits.of(track))
 
 
 def _log_speeds(track: Track) -> Floats:

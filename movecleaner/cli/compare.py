@@ -69,7 +69,7 @@ def compare(
         for path in [*filter(None, [plot]), *(export_paths(disputed) if disputed else [])]:
             check_output(path, overwrite, sources)
 
-        table = read(sources, time, track, lon, lat, crs, dayfirst, tz)
+        table = read(files, time, track, lon, lat, crs, dayfirst, tz)
         if plant:
             table, truth = table.move.clean_track().move.plant_errors(), "is_planted"
         with shared.progress_bar("Comparing") as progress:

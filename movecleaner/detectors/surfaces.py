@@ -211,5 +211,8 @@ def fix_surprises(surfaces: Surfaces, xyz: Floats, time_s: Floats, turns: Floats
             speed = min(speeds[min(i, inner)], skip)
         changes = min(speed_change[inner - 1], speed_change[inner + 1])
         changes += min(turn_change[inner], turn_change[inner + 1])
-        surprises[i] = step_turn_surprise(step_turn, speed, turns[i]) + surfaces.alpha * changes
+        surprise = step_turn_surprise(step_turn, speed, turns[i])
+        if i != inner:  # An end has no turn. On a straight track "any turn" would be a rare one.
+            surprise = min(surprise, step_turn_surprise(step_turn, speed, 0.0))
+        surprises[i] = surprise + surfaces.alpha * changes
     return surprises

@@ -22,6 +22,7 @@ _SPELLINGS = {
         timestamp_gmt gmt_timestamp acq_time_utc fix_time_utc fix_time_gmt utc_time time_utc
         gmt_time time_gmt utc_date date_utc gmt_date date_gmt utc gmt
         gps_fix_time loc_date location_date date_de_loc timestamp fix_date_time gps_date_time
+        collecting_time
         date_time fix_time fix_date acquisition_time acq_time rec_date_time timestamp_of_fix
         date_and_time time t date gps_time gps_date d_date day
     """,
@@ -35,15 +36,16 @@ _SPELLINGS = {
         individual_name animal_name individual animal bird_id deployment_id deploy_id
         tag_local_identifier id band band_number ring ring_number tag_id collar_id id_collar
         device_id device_info_serial logger_id platform_id_no platform_id ptt ptt_id argos_id
-        ctn device_name dev_name collar tag logger ref name
+        ctn tag_serial_number collar_serial_number
+        device_name dev_name collar tag logger ref name
     """,
     "lon": """
         location_long location_lon gps_longitude longitude lon long lng gps_lon gps_long
-        decimal_longitude longitude_e lon_e argos_longitude
+        decimal_longitude longitude_e longitude_e_w lon_e argos_longitude
     """,
     "lat": """
         location_lat gps_latitude latitude lat gps_lat
-        decimal_latitude latitude_n lat_n argos_latitude
+        decimal_latitude latitude_n latitude_n_s lat_n argos_latitude
     """,
     "x": "x easting utm_easting utm_x x_utm gps_utm_easting point_x coords_x1",
     "y": "y northing utm_northing utm_y y_utm gps_utm_northing point_y coords_x2",

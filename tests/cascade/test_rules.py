@@ -87,6 +87,12 @@ def test_states_expose_an_error_that_is_small_only_for_flight():
         assert judged["error_class"].dropna().to_dict() == {120: "state_anomaly"}
 
 
+def test_a_trip_at_a_change_of_state_is_no_anomaly():
+    bird = displace(perch_and_fly(), 120, 2500)
+    bird.loc[119, "state"] = "fly"
+    assert outliers(bird.move.clean_track(state="state", remove=False)) == []
+
+
 def test_a_reference_judges_a_track_too_short_to_learn_from():
     brief = displace(walk(6), 3, 4000)
     assert outliers(brief.move.clean_track(reference=walk(500, seed=3), remove=False)) == [3]

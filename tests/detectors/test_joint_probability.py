@@ -52,6 +52,10 @@ def test_ends_are_judged_like_the_rest(row):
     assert outliers(displace(walk(), row, 50_000).move.flag_outliers()) == [row]
 
 
+def test_the_ends_of_a_straight_track_are_ordinary():
+    assert outliers(walk(500, turn_deg=2).move.flag_outliers()) == []
+
+
 def test_alpha_follows_the_autocorrelation_unless_given():
     phase = np.arange(600) / 20
     persistent = follow(200 * np.exp(np.sin(phase)), np.cumsum(60 + 50 * np.cos(phase)))
