@@ -59,8 +59,8 @@ figure.autofmt_xdate()
 # %% [markdown]
 # ## Positions at regular times
 #
-# Most analyses want a regular step. Each position has an ellipse that holds the animal with
-# probability 0.95 under the model. The result is an ordinary track: export it with
+# Most analyses want a regular step. Each position has an ellipse that holds the animal about
+# 95% of the time on real tracks. The result is an ordinary track: export it with
 # `regular.move.export("path.gpkg")`.
 
 # %%

@@ -15,11 +15,13 @@ ELLIPSE, STATED_SD, STATED_ERROR, UNSTATED = "ellipse", "sd", "error_m", ""
 
 # Where a fix states its own error, the scales are factors on that.
 PRIORS = CLASS_PRIORS | {
-    ELLIPSE: ErrorPrior((1.0, 2.0), 0.5, 3, floor=0.8),
+    ELLIPSE: ErrorPrior((1.0, 2.0), 0.5, 3, floor=0.8, ceiling=4),
     STATED_SD: ErrorPrior((0.8, 0.8), 0.2, 5),
-    STATED_ERROR: ErrorPrior((1.0, 1.0), 0.7, 4),
-    UNSTATED: ErrorPrior((200, 200), 1.5, 3, floor=0.02),
+    STATED_ERROR: ErrorPrior((1.0, 1.0), 0.7, 4, ceiling=4),
 }
+UNSTATED_M, FINEST_GPS_M = 200.0, 4.0  # The usual and the least scale of an error of unknown kind.
+# Errors alone make all but this share of the steps longer than about half their scale.
+SHORT_STEP_SHARE, SCALE_PER_SHORT_STEP = 0.05, 2.2
 FINEST_ARGOS_STEP_M = 50.0  # Even a tag that lies still seldom gets two Argos fixes this close.
 NARROWEST_M = 10.0  # A thinner stated error is rounding, and would pin the path to a line.
 
@@ -61,7 +63,18 @@ def stated_errors(track: Track) -> StatedErrors:
     east, north = np.sin(bearing), np.cos(bearing)
     axes_m = np.moveaxis(np.array([[east, -north], [north, east]]), 2, 0) * lengths_m[:, None]
     priors = {name: PRIORS.get(name, UNKNOWN_CLASS) for name in set(classes)}
+    if UNSTATED in priors:
+        priors[UNSTATED] = _unstated_prior(track.take(classes == UNSTATED))
     return StatedErrors(classes.astype(str), axes_m, priors)
+
+
+def _unstated_prior(track: Track) -> ErrorPrior:
+    """Allow any error that the shortest steps do: GPS shows itself where the animal rests."""
+    steps_m = track.steps_m[track.steps_m > 0]
+    short_m = np.quantile(steps_m, SHORT_STEP_SHARE) if len(steps_m) else np.inf
+    most_m = max(SCALE_PER_SHORT_STEP * short_m, *CLASS_PRIORS["G"].scales)
+    usual_m = min(UNSTATED_M, most_m)
+    return ErrorPrior((usual_m, usual_m), 1.5, 3, FINEST_GPS_M / usual_m, most_m / usual_m)
 
 
 def _are_argos_classes(track: Track) -> bool:

@@ -52,6 +52,15 @@ def test_a_resting_bird_keeps_its_short_trips():
     assert not judged["is_outlier"][(out_m > 0) & (judged["off_m"] < 3000)].any()
 
 
+def test_one_precise_fix_shows_a_trip_at_a_pace_that_the_bird_has_shown():
+    hours = np.arange(200.0)
+    out_m = np.interp(hours % 50, [20, 22, 23, 25], [0, 100_000, 120_000, 0])
+    out_m[[40, 90, 140]] = 30_000, 30_000, 900_000
+    fixes = argos_track(np.outer(out_m, [0.6, 0.8]), hours)
+    fixes.loc[[40, 90, 140], "lc"] = "2", "B", "2"
+    assert judge(fixes)["is_outlier"][[40, 90, 140]].tolist() == [False, True, True]
+
+
 def test_a_top_speed_holds_for_argos_fixes_and_allows_for_their_noise():
     hours = np.arange(200.0)
     out_m = np.interp(hours, [99, 100, 102, 103], [0, 60_000, 60_000, 0])

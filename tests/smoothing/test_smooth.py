@@ -15,15 +15,22 @@ def rms(values):
     return np.sqrt(np.mean(np.square(values)))
 
 
+def ellipse_radius(ellipses, centres, lon, lat):
+    """Return how far out in its ellipse each point lies: 1 is on the edge."""
+    bearing, _, off_m = GEOD.inv(centres.x, centres.y, lon, lat)
+    turn = np.radians(bearing - ellipses["ellipse_deg"])
+    along, across = np.cos(turn) / ellipses.semi_major_m, np.sin(turn) / ellipses.semi_minor_m
+    return off_m * np.hypot(along, across)
+
+
 @pytest.mark.parametrize("centre", [(-20, 60), (180, -50), (0, 90)])
 def test_the_path_beats_the_fixes_and_its_ellipses_hold_the_truth(centre):
     fixes = seal(600, centre=centre)
     path = fixes.move.smooth()
     assert rms(metres_off(path, fixes)) < 0.4 * rms(fixes["off_m"])
-    bearing, _, off_m = GEOD.inv(path.geometry.x, path.geometry.y, fixes.true_lon, fixes.true_lat)
-    turn = np.radians(bearing - path["ellipse_deg"])
-    radius = off_m * np.hypot(np.cos(turn) / path.semi_major_m, np.sin(turn) / path.semi_minor_m)
-    assert 0.88 < (radius <= 1).mean() < 0.99
+    radius = ellipse_radius(path, path.geometry, fixes.true_lon, fixes.true_lat)
+    # These errors are as the model expects, so they need none of the allowance for real ones.
+    assert 0.88 < (radius <= 1 / smoothing.ELLIPSE_WIDENING).mean() < 0.99
 
 
 def test_index_order_names_zone_and_crs_come_back():
@@ -51,6 +58,23 @@ def test_steps_and_given_times_lie_on_one_path():
     pd.testing.assert_frame_equal(fixes.move.smooth(grid), grid)
     with pytest.warns(mc.TrackWarning, match="'nuka' was not smoothed: none of the times"):
         assert len(fixes.move.smooth(grid[grid["track_id"] == "siku"])) == 4
+
+
+def test_a_table_of_times_shares_the_fixes_column_names():
+    fixes = pd.concat([seal(30), seal(30, seed=1, name="siku")], ignore_index=True)
+    fixes = fixes.rename(columns={"track_id": "beast", "timestamp": "when"})
+    dives = pd.DataFrame({"beast": fixes["beast"], "when": fixes["when"]})[10::10]
+    path = fixes.move.set_columns(time="when", track="beast").move.smooth(dives)
+    assert path["beast"].tolist() == dives["beast"].tolist()
+    assert not dives.attrs
+
+
+def test_batches_of_times_make_one_path(monkeypatch):
+    whole = seal(30).move.smooth("10min")
+    monkeypatch.setattr(smoothing, "BATCH_TIMES", 50)
+    path = seal(30).move.smooth("10min")
+    assert path.to_crs(3413).distance(whole.to_crs(3413)).max() < 0.01
+    np.testing.assert_allclose(path["semi_major_m"], whole["semi_major_m"], atol=0.11)
 
 
 def test_the_ellipse_swells_in_a_month_long_gap():
@@ -102,6 +126,20 @@ def test_gps_fixes_among_argos_ones_pin_the_path(label):
     assert np.median(metres_off(path[:100], fixes)) < 50
 
 
+@pytest.mark.parametrize("label", ["G", None])
+def test_a_commuters_gps_fixes_are_not_taken_for_noise(label):
+    rng = np.random.default_rng(0)
+    place_m = rng.normal(0, 3000, (300, 2)) * (rng.random((300, 1)) < 0.6)  # Out, or at the nest.
+    fixes = argos_track(place_m + rng.normal(0, 10, (300, 2)), np.arange(300.0)).assign(lc=label)
+    fixes = fixes.set_geometry(gpd.points_from_xy(fixes.true_lon, fixes.true_lat, crs=4326))
+    assert np.quantile(metres_off(fixes.move.smooth(), fixes), 0.95) < 50
+
+
+def test_argos_fixes_without_classes_are_still_smoothed():
+    fixes = seal().drop(columns="lc")
+    assert rms(metres_off(fixes.move.smooth(), fixes)) < 0.5 * rms(fixes["off_m"])
+
+
 def test_a_resting_bird_keeps_its_short_trips():
     hours = np.arange(200.0)
     out_m = np.interp(hours % 50, [20, 22, 23, 25], [0, 50_000, 60_000, 0])
@@ -144,6 +182,8 @@ def test_short_tracks_and_failed_fits_are_named_and_the_others_go_on(monkeypatch
     ("options", "message"),
     [
         ({"times": 6}, "with its unit"),
+        ({"times": np.zeros((2, 2))}, "a list of times"),
+        ({"times": seal(5, name="other")}, "for tracks such as 'other'"),
         ({"times": "1ms"}, "limit is"),
         ({"times": [1.0, 2.0]}, "not times"),
         ({"times": ["2024-07-01 05:00", None]}, "missing"),
@@ -179,3 +219,4 @@ def test_real_paths_are_close_to_gps(study, animal, median_m, rms_m):
     off_m = GEOD.inv(path.x, path.y, truth.x, truth.y)[2]
     assert np.median(off_m) < median_m
     assert rms(off_m) < rms_m
+    assert 0.92 < (ellipse_radius(pairs, path, truth.x, truth.y) <= 1).mean() < 0.98

@@ -160,3 +160,13 @@ def test_the_ringed_seals_match_argostrack(name):
     fitted = pd.read_csv(folder / reference["fitted"])
     assert np.quantile(np.abs(fit.positions - fitted[["lat", "lon"]]), 0.99) < 1e-3
     assert np.quantile(np.abs(fit.sd / fitted[["sd_lat", "sd_lon"]] - 1), 0.9) < 0.02
+
+
+def test_a_prediction_takes_one_time_and_refuses_a_missing_one():
+    t = np.arange(20.0)
+    fit = fit_ctcrw(t, simulate_ctcrw(t, beta=1, sigma=1), priors={})
+    np.testing.assert_allclose(fit.predict(5)[0], fit.positions[5:6], atol=1e-3)
+    with pytest.raises(InputError, match="missing"):
+        fit.predict([5, np.nan])
+    with pytest.raises(InputError, match="y holds"):
+        fit_ctcrw(t, np.full((20, 2), "north"))

@@ -109,7 +109,7 @@ class CtcrwFit:
 
     def predict(self, t: ArrayLike) -> tuple[Floats, Floats]:
         """Return the most likely positions at any times, and their (n, 2, 2) covariances."""
-        t, fixes, mode = np.asarray(t, dtype=float), self._likelihood.fixes, self._best.mode
+        t, fixes, mode = _numbers("t", t).ravel(), self._likelihood.fixes, self._best.mode
         times = np.append(fixes.t, t)
         order = np.argsort(times, kind="stable")
         curvature, pull = (
@@ -171,7 +171,7 @@ def fit_ctcrw(
     drift : bool
         Fit a mean velocity too.
     priors : mapping of class to ErrorPrior, optional
-        The usual errors, in the units of `y`. By default they are guessed from the track.
+        The usual errors, in the units of `y`. Those not given are guessed from the track.
     robust : bool
         Depart from the paper as ``gdf.move.smooth`` does: the pace varies along the track, the
         first velocity is like any other, the two sigmas are alike, no class is Gaussian, and the
@@ -198,9 +198,8 @@ def fit_ctcrw(
     """
     check_errors(errors)
     fixes, order = _sorted_fixes(t, y, classes, axes)
-    if priors is None:
-        scatter = np.einsum("nab,nb->na", fixes.to_axes, fixes.y - rough_path(fixes.y))
-        priors = unit_free_priors(scatter, np.array(fixes.labels)[fixes.group])
+    scatter = np.einsum("nab,nb->na", fixes.to_axes, fixes.y - rough_path(fixes.y))
+    priors = {**unit_free_priors(scatter, np.array(fixes.labels)[fixes.group]), **(priors or {})}
     model = Likelihood(fixes, priors, gaussian=errors == "gaussian", drift=drift, robust=robust)
     best, converged = search_robust(model) if robust else search_plain(model)
     return CtcrwFit(converged, model, best, np.argsort(order))
@@ -212,28 +211,37 @@ def check_errors(errors: str) -> None:
         raise InputError(f"errors is {errors!r}. Give 't' or 'gaussian'.")
 
 
+def _numbers(name: str, given: ArrayLike) -> Floats:
+    values = np.asarray(given)
+    try:
+        # NumPy would turn dates into numbers of an unstated unit.
+        values = (values.astype(str) if values.dtype.kind in "mM" else values).astype(float)
+    except (TypeError, ValueError):
+        example = "hours since the first fix" if name == "t" else "metres or degrees"
+        raise InputError(f"{name} holds {values.dtype}. Give numbers, such as {example}.") from None
+    if not np.isfinite(values).all():
+        raise InputError(f"{name} has missing or infinite values. Drop those rows.")
+    return values
+
+
 def _sorted_fixes(
     t: ArrayLike, y: ArrayLike, classes: ArrayLike | None, axes: ArrayLike | None
 ) -> tuple[Fixes, Ints]:
     """Check the arrays, and sort them so that the rows' order cannot matter."""
-    t, y = np.asarray(t), np.asarray(y, dtype=float)
-    if t.dtype.kind not in "iuf":
-        raise InputError(f"t holds {t.dtype}. Give numbers, such as hours since the first fix.")
+    t, y = _numbers("t", t), _numbers("y", y)
     n = t.size
     classes = np.full(n, "") if classes is None else np.asarray(classes).astype(str)
-    axes = np.tile(np.eye(2), (n, 1, 1)) if axes is None else np.asarray(axes, dtype=float)
+    axes = np.tile(np.eye(2), (n, 1, 1)) if axes is None else _numbers("axes", axes)
     if (t.shape, y.shape, classes.shape, axes.shape) != ((n,), (n, 2), (n,), (n, 2, 2)):
         raise InputError(
             f"t, y, classes and axes have shapes {t.shape}, {y.shape}, {classes.shape} and "
             f"{axes.shape}. Give (n,), (n, 2), (n,) and (n, 2, 2)."
         )
-    if not all(np.isfinite(values).all() for values in (t, y, axes)):
-        raise InputError("t, y or axes has missing or infinite values. Drop those rows.")
     if (np.linalg.det(axes) == 0).any():
         raise InputError("axes gives some fix an error of zero. Give each two distinct axes.")
     if (n_times := len(np.unique(t))) < MIN_TIMES:
         raise InputError(f"Too short to fit: fixes at {n_times} times, and {MIN_TIMES} are needed.")
     labels, group = np.unique(classes, return_inverse=True)
     order = np.lexsort([*axes.reshape(n, 4).T, group, *y.T, t])
-    to_axes = np.linalg.inv(axes[order])
-    return Fixes(t[order].astype(float), y[order], to_axes, group[order], labels.tolist()), order
+    to_axes = np.linalg.inv(axes[order]).astype(float)
+    return Fixes(t[order], y[order], to_axes, group[order], labels.tolist()), order

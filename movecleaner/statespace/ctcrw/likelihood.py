@@ -66,6 +66,8 @@ class Likelihood:
         Their rough standard errors: a search takes far fewer steps in these units.
     pace : ndarray
         The factor on the noise between each fix and the next.
+    precise : ndarray of bool
+        The fixes whose class has a ceiling on its error.
     """
 
     def __init__(
@@ -80,6 +82,7 @@ class Likelihood:
         self.fixes, self.drift, self.robust = fixes, drift, robust
         self.pace = np.ones(len(fixes.t) - 1)
         classes, counts = [priors[label] for label in fixes.labels], np.bincount(fixes.group)
+        self.precise = np.isfinite([prior.ceiling for prior in classes])[fixes.group]
         self.scales = slice(N_MOVEMENT, N_MOVEMENT + 2 * len(classes))
         self.tails = slice(self.scales.stop, None)
 
@@ -102,7 +105,9 @@ class Likelihood:
         room = MAX_SPREADS * np.sqrt(covariance.diagonal())
         room[DRIFT] = np.inf if drift else 0
         self.lower, self.upper = self.usual - room, self.usual + room
-        self.lower[self.scales] = log_scales + np.log([prior.floor for prior in classes]).repeat(2)
+        floors, ceilings = np.log([(p.floor, p.ceiling) for p in classes]).repeat(2, axis=0).T
+        self.lower[self.scales] = log_scales + floors
+        self.upper[self.scales] = log_scales + np.minimum(ceilings, room[self.scales])
         learns = (counts >= MIN_FIXES_FOR_DF) & (not gaussian)
         self.lower[self.tails] = np.where(learns, 1 / (MAX_ROBUST_DF if robust else MAX_DF), tails)
         self.upper[self.tails] = np.where(learns, 1 / MIN_DF, tails)

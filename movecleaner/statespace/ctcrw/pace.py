@@ -10,28 +10,36 @@ from scipy.ndimage import gaussian_filter1d, median_filter
 from movecleaner.statespace.ctcrw.laplace import Mode
 from movecleaner.statespace.ctcrw.movement import Steps
 from movecleaner.statespace.ctcrw.student import Errors
-from movecleaner.tracks.arrays import Floats
+from movecleaner.tracks.arrays import Floats, Mask
 
 WITNESSES = 3  # A median of this many keeps an excursion that two fixes show, and drops a spike.
 ERROR_ALLOWANCE = 3.0  # A move counts by what it has beyond this many squared error scales.
+FAST_QUANTILE = 0.99  # Of the pace. The very fastest steps may be two errors that agree.
 MAX_PACE = 1e6  # A thousand times the usual speed.
 POOLED_STEPS = 1.5  # The standard deviation of the window over which steps share their evidence.
 USUAL_PACE_WEIGHT = 2.5  # A step has 4 shocks; the usual pace counts as this many in each.
 
 
-def witnessed_path(y: Floats) -> Floats:
-    """Return the path through the moves that two fixes agree on."""
-    return median_filter(y, size=(WITNESSES, 1), mode="mirror")
+def first_path(steps: Steps, errors: Errors, precise: Mask) -> tuple[Floats, Floats]:
+    """Return a path through the believable moves, and a pace at which these steps can follow it.
 
-
-def first_pace(steps: Steps, errors: Errors) -> Floats:
-    """Return a pace at which these steps can follow the witnessed path."""
+    A move is believed if two fixes agree on it, or if one `precise` fix shows it and it is no
+    faster than those that two agree on.
+    """
     squared_errors = (np.linalg.inv(errors.whiten) ** 2).sum(axis=(1, 2))
     allowance = ERROR_ALLOWANCE * median_filter(squared_errors, WITNESSES, mode="mirror")
-    moves = (np.diff(witnessed_path(errors.y), axis=0) ** 2).sum(axis=1)
     usual = (steps.noise[1:, :, 0] + steps.carry[1:, :1] ** 2 * steps.noise[0, :, 2]).sum(axis=1)
-    pace = (moves - allowance[1:] - allowance[:-1]) / np.where(usual > 0, usual, np.inf)
-    return pace.clip(1, MAX_PACE)
+
+    def pace_of(path: Floats) -> Floats:
+        moves = (np.diff(path, axis=0) ** 2).sum(axis=1) - allowance[1:] - allowance[:-1]
+        return (moves / np.where(usual > 0, usual, np.inf)).clip(1, MAX_PACE)
+
+    path = median_filter(errors.y, size=(WITNESSES, 1), mode="mirror")
+    fastest = np.quantile(pace_of(path), FAST_QUANTILE)
+    needed = np.pad(pace_of(np.where(precise[:, None], errors.y, path)), 1)
+    believed = precise & (np.maximum(needed[:-1], needed[1:]) <= fastest)
+    path[believed] = errors.y[believed]
+    return path, pace_of(path)
 
 
 def next_pace(pace: Floats, mode: Mode) -> Floats:

@@ -22,21 +22,26 @@ class ErrorPrior(NamedTuple):
     floor : float
         The least share of the usual scales that a fit may find. Fixes that repeat, or that Argos
         has filtered, agree with each other better than with the truth.
+    ceiling : float
+        The greatest multiple of them. Sparse fixes cannot tell an error from a brief trip, so
+        without it a precise class's scale swells until it takes in the trips. In a robust
+        fit, one fix of a class with a ceiling can show a trip.
     """
 
     scales: tuple[float, float]
     spread: float
     df: float
     floor: float = 0.5
+    ceiling: float = np.inf
 
 
 # Scales east and north, in metres: round values, from Argos's own bounds for classes 3 to 1, and
 # near the fits to the two ringed seals of Albertsen et al. (2015). G is GPS or Fastloc.
 CLASS_PRIORS = {
-    "G": ErrorPrior((30, 30), 0.5, 4, floor=0.2),
-    "3": ErrorPrior((250, 200), 0.4, 5),
-    "2": ErrorPrior((450, 320), 0.4, 5),
-    "1": ErrorPrior((900, 600), 0.4, 4),
+    "G": ErrorPrior((30, 30), 0.5, 4, floor=0.2, ceiling=3),
+    "3": ErrorPrior((250, 200), 0.4, 5, ceiling=4),
+    "2": ErrorPrior((450, 320), 0.4, 5, ceiling=4),
+    "1": ErrorPrior((900, 600), 0.4, 4, ceiling=4),
     "0": ErrorPrior((2200, 1400), 0.5, 3),
     "A": ErrorPrior((1600, 1100), 0.5, 3),
     "B": ErrorPrior((2800, 1900), 0.5, 3),

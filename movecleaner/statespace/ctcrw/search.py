@@ -5,7 +5,7 @@ from scipy.optimize import minimize
 
 from movecleaner.statespace.ctcrw.laplace import find_mode
 from movecleaner.statespace.ctcrw.likelihood import LOG_BETA, Likelihood, Point, rough_path
-from movecleaner.statespace.ctcrw.pace import first_pace, next_pace, witnessed_path
+from movecleaner.statespace.ctcrw.pace import first_path, next_pace
 from movecleaner.tracks.arrays import Floats
 
 MAX_EVALUATIONS = 200
@@ -24,9 +24,9 @@ def search_plain(model: Likelihood) -> tuple[Point, bool]:
 
 def search_robust(model: Likelihood) -> tuple[Point, bool]:
     """Like `search_plain`, but fit the model's pace and its parameters by turns."""
-    theta, positions = model.usual.copy(), witnessed_path(model.fixes.y)
+    theta = model.usual.copy()
     theta[LOG_BETA] += NIMBLE_START
-    model.pace = first_pace(model.steps(theta), model.errors(theta))
+    positions, model.pace = first_path(model.steps(theta), model.errors(theta), model.precise)
     for _ in range(PACE_ROUNDS):
         for _ in range(PACE_UPDATES):
             mode = find_mode(model.steps(theta), model.errors(theta), positions, exact=False)
