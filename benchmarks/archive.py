@@ -77,9 +77,10 @@ def timed_run(source, output, n_workers):
         started = time.perf_counter()
         counts = clean_archive(source, output, scheduler=client, overwrite=True).sum()
         seconds = time.perf_counter() - started
+        cpu_s = sum(client.run(time.process_time).values())
         print(
-            f"{n_workers} worker(s): {seconds:.0f} s, {counts['rows'] / seconds:,.0f} fixes a "
-            f"second, {counts['outliers']:,} outliers, a worker's peak "
+            f"{n_workers} worker(s): {seconds:.0f} s, {cpu_s:.0f} s of CPU, "
+            f"{counts['outliers']:,} outliers, a worker's peak "
             f"{max(client.run(peak_gb).values()):.2f} GB, "
             f"{len(workers.items() - client.run(os.getpid).items())} restarted"
         )

@@ -94,7 +94,7 @@ def read_back(folder="out"):
 def assert_same(found, expected):
     """Compare every cell, and the provenance."""
     pd.testing.assert_frame_equal(
-        *(table.to_wkb().astype(object).fillna(np.nan) for table in (found, expected)),
+        *(t.to_wkb().astype(object).where(t.notna(), None) for t in (found, expected)),
         check_exact=True,
     )
     assert found.crs == expected.crs

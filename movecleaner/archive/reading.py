@@ -192,5 +192,5 @@ def _read_piece(
     track[track < 0] = len(names)
     rows = Rows.of(fixes, first_row)
     track_rows = pd.Series(np.bincount(track, minlength=len(names) + 1), [*names, ""])
-    row_bytes = rows.table.memory_usage(deep=True).sum() / len(fixes)
+    row_bytes = rows.table.memory_usage(index=False, deep=True).sum() / len(fixes)
     return ReadPiece(store((rows, track), folder), track_rows, row_bytes), track_witnesses(fixes)

@@ -147,7 +147,7 @@ def clean(
             check_report_path(report, overwrite)
 
         with shared.progress_bar("Reading"):
-            table = read(sources, **run.read)
+            table = read(files, **run.read)
         with shared.progress_bar("Cleaning") as progress:
             judged = clean_table(table, **run.clean, remove=False, n_jobs=jobs, progress=progress)
         _print_counts(counts(judged, judged["fix_status"].cat.codes.to_numpy()))
