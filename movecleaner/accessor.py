@@ -650,7 +650,7 @@ class MoveAccessor:
         -------
         GeoDataFrame
             The track, the time and the position, in the table's CRS, with the ellipse that holds
-            the animal with probability 0.95 under the model: ``semi_major_m``, ``semi_minor_m``
+            the animal about 95% of the time: ``semi_major_m``, ``semi_minor_m``
             and ``ellipse_deg`` (clockwise from north). At the fixes, it has their index.
 
         Examples

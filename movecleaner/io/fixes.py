@@ -22,6 +22,7 @@ from movecleaner.io.coordinates import (
     settle_crs,
 )
 from movecleaner.io.field_names import free_name
+from movecleaner.io.header import ZONE_IN_TITLE
 from movecleaner.io.tables import UNREAD_ROW, NoFixesError
 from movecleaner.io.time_columns import HOUR, TimeSource, find_time, no_times, require_zone
 from movecleaner.tracks.arrays import Mask
@@ -116,6 +117,7 @@ def to_fixes(
     fixes[geometry] = points
     fixes = gpd.GeoDataFrame(fixes, geometry=geometry, copy=False)
     fixes.attrs = {**attrs, CHOSEN["time"]: time, CHOSEN["track"]: track}
+    fixes.attrs.pop(ZONE_IN_TITLE, None)
     place = "its points" if xy is None else f"{xy[0]!r} and {xy[1]!r}"
     logger.info(
         f"{shown}: {len(fixes):,} rows. Time from {source} ({source.zone(options.tz)} unless "

@@ -1,6 +1,7 @@
 """Find the separator of a delimited file, and the header among its title rows."""
 
 import csv
+import re
 from collections import Counter
 from collections.abc import Hashable, Sequence
 from functools import lru_cache
@@ -17,6 +18,18 @@ HEADER_ROLES = (
     ALIASES["lat"] + ALIASES["y"],
     ALIASES["track"],
 )
+OTHER_ZONE = re.compile(
+    r"(?:utc|gmt)(?: offset)?[\s:=(]*[+-]\s*0?[1-9]|local time"
+    r"|time ?zone[\s:=(]+(?!utc|gmt|z\b|[+-]?0+(?::00)?\s*$)[\w+-]",
+    re.IGNORECASE,
+)
+ZONE_IN_TITLE = "movecleaner.zone_in_title"  # The key in `attrs`, until the times are read.
+
+
+def zone_in_title(title: Rows) -> dict[str, str]:
+    """Return the `attrs` that tell of a title row which names a zone other than UTC."""
+    lines = (" ".join(row).strip() for row in title)
+    return next(({ZONE_IN_TITLE: line} for line in lines if OTHER_ZONE.search(line)), {})
 
 
 def split_line(line: str, separator: str) -> list[str]:

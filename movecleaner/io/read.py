@@ -107,6 +107,8 @@ def checked(options: Options) -> Options:
     """Return what the user gave, with the CRS and the zone looked up."""
     if options.dayfirst not in (None, True, False):
         raise InputError(f"dayfirst is {options.dayfirst!r}. Give True or False.")
+    if not isinstance(options.time, str | Sequence | None):
+        raise InputError(f"time is {options.time!r}. Give the name of a column.")
     return replace(options, crs=_crs(options.crs), tz=time_zone(options.tz).key)
 
 

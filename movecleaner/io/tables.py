@@ -27,6 +27,7 @@ from movecleaner.io.header import (
     find_separator,
     reach,
     split_line,
+    zone_in_title,
 )
 from movecleaner.io.writing import protect
 from movecleaner.tracks.columns import ALIASES, named
@@ -81,6 +82,7 @@ def _read_workbook(file: Path, expected: Sequence[Hashable]) -> dict[str, pd.Dat
             top = find_header(rows[:TITLE_ROWS], expected)
             columns = _columns(rows[top + 1 :], len(rows[top]))
             tables[sheet] = _tidy(rows[top], [_dates_alone(cells) for cells in columns])
+            tables[sheet].attrs = zone_in_title(rows[:top])
     if not tables:
         raise NoFixesError("It is empty.")
     return tables
@@ -105,10 +107,16 @@ def _read_delimited(raw: bytes, expected: Sequence[Hashable]) -> pd.DataFrame:
     if not any(map(any, rows)):
         raise NoFixesError("It is empty.")
     place = find_header(rows, expected)
-    header, below, start = rows[place], rows[place + 1 :], top[place].end()
+    table = _read_body(data, top[place].end(), separator, lines[place], rows[place + 1 :])
+    table.attrs = zone_in_title(rows[:place])
+    return table
+
+
+def _read_body(data: bytes, start: int, separator: str, heading: str, below: Rows) -> pd.DataFrame:
+    header = split_line(heading, separator)
     if separator == " ":
         return _tidy(header, _split_at_spaces(data[start:], len(header)))
-    if f"{separator} " in lines[place]:  # A quote counts only at the very start of a cell.
+    if f"{separator} " in heading:  # A quote counts only at the very start of a cell.
         data = data[:start] + re.sub(rf'(?<=[{separator}]) +(?="[^"])'.encode(), b"", data[start:])
     width = max(len(header), median_low([len(row) for row in below if any(row)] or [0]))
     if width > reach(header):

@@ -7,7 +7,8 @@ from typing import NamedTuple
 import pandas as pd
 
 from movecleaner.errors import InputError
-from movecleaner.io.cells import SAMPLE_CELLS, as_text, sample
+from movecleaner.io.cells import SAMPLE_CELLS, TEXT, as_text, sample
+from movecleaner.io.header import ZONE_IN_TITLE
 from movecleaner.io.times import parse_times, read_clock, rough_times
 from movecleaner.tracks.columns import ALIASES, describe_columns, matching, named, plain_name
 
@@ -15,6 +16,7 @@ DATE_PARTS = ("year", "yr"), ("month", "mon"), ("day",)
 HOUR = ("hour", "hours", "hr")
 MINUTE = ("minute", "minutes", "min")
 SECOND = ("second", "seconds", "sec")
+HALF_OF_DAY = ("am_pm", "ampm", "meridiem")
 # "GMT" or "UTC+05:30", but not R's "GMT.2", which has lost its sign.
 ZONE_IN_NAME = re.compile(r"(?i)(?:utc|gmt)(?:\s*([+-])\s*([01]?\d)(?::?([0-5]\d))?)?(?![\W_]*\d)")
 ZONE_COLUMNS = ("time_zone", "utc_offset", "gmt_offset")
@@ -47,6 +49,21 @@ class TimeSource(NamedTuple):
 
     def cells(self, table: pd.DataFrame) -> tuple[pd.Series, pd.Series | None]:
         """Return the cells of the date, and of the clock if that is apart."""
+        date, clock = self._plain_cells(table)
+        if (half := self._half_of_day(table)) is None:
+            return date, clock
+        return (as_text(date) + half, None) if clock is None else (date, as_text(clock) + half)
+
+    def _half_of_day(self, table: pd.DataFrame) -> pd.Series | None:
+        """Return " AM" or " PM" for each row, where these stand in a column of their own."""
+        after = table.columns.get_loc(self.names[-1]) + 1
+        for name in [*named(table, *HALF_OF_DAY), *table.columns[after : after + 1]]:
+            cells = sample(table[name]) if table[name].dtype == TEXT else ()
+            if len(cells) and pd.Series(cells).str.fullmatch(r"[ap]\.?m\.?", case=False).all():
+                return " " + as_text(table[name])
+        return None
+
+    def _plain_cells(self, table: pd.DataFrame) -> tuple[pd.Series, pd.Series | None]:
         date, *more = (table[name] for name in self.date)
         if more:
             year, month, day = map(_whole, [date, *more])
@@ -109,6 +126,8 @@ def require_zone(table: pd.DataFrame, source: TimeSource, tz: str) -> None:
         for name in named(table, *ZONE_COLUMNS)
         if not sample(table[name]).str.fullmatch(NO_OFFSET, case=False).all()
     ]
+    if title := table.attrs.get(ZONE_IN_TITLE):
+        zones.append(f"may be in the zone of the title {title!r}")
     if hints := ["is local"] if source.is_local() else zones:
         cells = source.cells(_some_rows(table))
         if not rough_times(*cells).equals(rough_times(*cells, tz="+01:00")):

@@ -326,3 +326,28 @@ def test_any_table_can_be_read_as_text(tmp_path):
         "on": ["1,5", "NA"],
         "off": ["", "x"],
     }
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Date,Time,AM/PM,lon,lat\n3/13/2024,2:05:09,PM,9,47\n3/14/2024,2:00:00,AM,9,47",
+        "time,,lon,lat\n3/13/2024 2:05:09,pm,9,47\n3/14/2024 2:00:00,am,9,47",
+    ],
+)
+def test_am_and_pm_may_have_a_column_of_their_own(read, text):
+    assert read(text).move.time.tolist() == TIMES
+
+
+@pytest.mark.parametrize(
+    "title", ["Time zone: Europe/Berlin", "All times GMT+1", "UTC offset,+01:00", "Timezone,-7"]
+)
+def test_a_zone_in_the_title_is_not_passed_over(read, title):
+    with pytest.raises(mc.InputError, match=r"zone of the title.*tz="):
+        read(f"{title}\n{CLEAN}")
+    assert read(f"{title}\n{CLEAN}", tz="Europe/Berlin").move.time[0].hour == 13
+
+
+@pytest.mark.parametrize("title", ["Time zone: UTC", "GMT+0", "Time zone,+00:00"])
+def test_utc_in_the_title_needs_no_option(read, title):
+    assert read(f"{title}\n{CLEAN}").move.time.tolist() == TIMES
