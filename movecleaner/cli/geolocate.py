@@ -106,7 +106,7 @@ def _mask(name: str) -> Any:
     from pyogrio.errors import DataSourceError
 
     if name.lower() in ("land", "sea", "none"):
-        return None if name.lower() == "none" else name.lower()
+        return name
     path = Path(name).expanduser()
     advice = f"--mask is {name!r}. Give land, sea, none, or a GIS file of polygons."
     if not path.is_file():

@@ -23,7 +23,8 @@ MAX_DRIFT = 0.001  # Nine hours a year. Quartz keeps to minutes, so more than th
 SAMPLING_S = 60.0  # Loggers that store the peak of an interval look at the light once a minute.
 STAMP = r"(\d\d[./]\d\d[./]\d{4} \d\d:\d\d:\d\d)"
 TIME = r"(?P<time>\d\d?[./]\d\d?[./]\d+ [\d:]+)"
-TIME_THEN_LIGHT = rf"^{TIME}[\s,;]+(?P<light>-?\d+(?:[.,]\d+)?(?:[eE][+-]?\d+)?)"
+NUMBER = r"-?\d+(?:[.,]\d+)?(?:[eE][+-]?\d+)?(?![.,]?\d)"  # Not the "1,054" of "1,054.931".
+TIME_THEN_LIGHT = rf"^{TIME}[\s,;]+(?P<light>{NUMBER})"
 LIG_ROW = rf"^[^,]*,{TIME},[^,]*,\s*(?P<light>[\d.]+)"
 MAX_UNREADABLE = 0.1  # More than this share of rows is another format, not damage.
 NEVER = pd.Timestamp("NaT")
@@ -44,7 +45,7 @@ class _Contents:
 
 def _find(pattern: str, header: str) -> str | None:
     found = re.search(pattern, header, re.IGNORECASE)
-    return found[1].strip() if found else None
+    return found[1].strip(" \t,;") if found else None
 
 
 def _stamp(label: str, header: str) -> pd.Timestamp:
@@ -138,16 +139,17 @@ def read(path: str | PathLike[str], correct_drift: bool = True) -> pd.DataFrame:
     Returns
     -------
     DataFrame
-        A row a reading: ``track_id`` (the logger), ``timestamp`` (UTC) and ``light`` (lux, or the
-        logger's own units). Rows that cannot be read are left out, with a warning.
+        A row a reading: ``track_id`` (the logger), ``timestamp`` (UTC), ``light`` (lux, or the
+        logger's own units) and ``peak_window_s`` (the time before it, over which the logger kept
+        the peak). Rows that cannot be read are left out, with a warning.
 
     Examples
     --------
     >>> from movecleaner import light
     >>> _ = Path("A1.lig").write_text("ok,17/06/11 21:14:30,40711.885069,7\\n")
     >>> light.read("A1.lig")
-      track_id                 timestamp  light
-    0       A1 2011-06-17 21:14:30+00:00    7.0
+      track_id                 timestamp  light  peak_window_s
+    0       A1 2011-06-17 21:14:30+00:00    7.0            0.0
     """
     path = Path(path).expanduser()
     if path.suffix.lower() not in FORMATS:
@@ -167,7 +169,8 @@ def read(path: str | PathLike[str], correct_drift: bool = True) -> pd.DataFrame:
     readable = times.notna() & np.isfinite(light)
     if not readable.any():
         raise InputError(
-            f"{path.name} holds no light readings. It is cut short, or not a {path.suffix} file."
+            f"{path.name} holds no light readings. It is cut short, or not a {path.suffix} file. "
+            "If a spreadsheet saved it, use the original."
         )
     if (~readable).sum() > 1 + MAX_UNREADABLE * len(readable):
         raise InputError(
@@ -199,8 +202,11 @@ def read(path: str | PathLike[str], correct_drift: bool = True) -> pd.DataFrame:
     ):
         times = times + ((times - contents.started) * rate).dt.round("s")
     times = times - pd.Timedelta(hours=contents.utc_offset_h)
-    readings = pd.DataFrame(
-        {"track_id": contents.logger or path.stem, "timestamp": times, "light": light}
+    return pd.DataFrame(
+        {
+            "track_id": contents.logger or path.stem,
+            "timestamp": times,
+            "light": light,
+            PEAK_WINDOW: float(max(interval_s - SAMPLING_S, 0) * contents.stores_peak),
+        }
     ).reset_index(drop=True)
-    readings.attrs[PEAK_WINDOW] = float(max(interval_s - SAMPLING_S, 0) * contents.stores_peak)
-    return readings

@@ -99,7 +99,7 @@ def geolocate(
         Where to search; by default everywhere. Across the antimeridian, west exceeds east.
     calibration : (first_day, last_day), optional
         Days on which the logger is known to have been at `start`, best on the animal.
-    mask : "land", "sea" or polygons, optional
+    mask : "land", "sea", "none" or polygons, optional
         Where the animal can be. Polygons are a GeoDataFrame, or shapely geometry in degrees.
     buffer_km : float, default 150
         How far from land ``mask="land"`` reaches.
@@ -134,7 +134,11 @@ def geolocate(
     (10, 47)
     """
     lon, lat = _numbers("start", start, "(longitude, latitude)")
-    start = _within("start's longitude", lon, -180, 360), _within("start's latitude", lat, -89, 89)
+    lon, lat = (
+        _within("start's longitude", lon, -180, 360),
+        _within("start's latitude", lat, -89, 89),
+    )
+    start = lon - 360 * (lon > 180), lat  # Or every local date would be a day late.
     if bbox is not None:
         bbox = _numbers("bbox", bbox, "(west, south, east, north)")
     if step is not None and not callable(step):

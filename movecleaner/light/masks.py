@@ -71,11 +71,12 @@ def allowed_cells(
     """Return the cells whose centres lie in both `bbox` and `mask`. The start must be one."""
     lon, lat = wrap(grid.lon(grid.whole.columns)), grid.lat
     half_cell_km = np.radians(grid.size) * RADIUS_KM / 2
-    if mask is None:
+    name = mask.lower() if isinstance(mask, str) else None
+    if mask is None or name == "none":
         allowed = np.ones((len(lat), len(lon)), dtype=bool)
-    elif isinstance(mask, str) and mask == "land":
+    elif name == "land":
         allowed = _near(land_and_sea()[0], lon, lat, max(buffer_km, half_cell_km))
-    elif isinstance(mask, str) and mask == "sea":
+    elif name == "sea":
         allowed = _near(land_and_sea()[1], lon, lat, half_cell_km)  # A colony is on the shore.
     else:
         allowed = _inside(mask, lon, lat)

@@ -13,8 +13,8 @@ from movecleaner.light.sky import EPOCH, epoch_days
 from movecleaner.tracks import columns
 from movecleaner.tracks.arrays import Floats, Ints
 
-# Key of `attrs`: for how many seconds before its time stamp a reading holds the peak.
-PEAK_WINDOW = "movecleaner.peak_window_s"
+# For how long before its time stamp a reading holds the peak. A column, so that it outlives a CSV.
+PEAK_WINDOW = "peak_window_s"
 MAX_DAYS = 3660  # No logger lasts ten years: a longer record has a wrong date in it.
 NOON_SMOOTHING_DAYS = 1.5  # Evens out a shaded morning, yet follows a migration.
 SLIVER = 2 / 24  # So little of a night, at either end of the record, is no day of its own.
@@ -28,7 +28,6 @@ class Record:
     name: Hashable
     time: Floats
     light: Floats
-    row: Ints  # Where each reading stood in the table.
     day: Ints  # The solar day of each reading, counted from the record's first.
     first_day: int
     noon: Floats  # Roughly, the middle of each day's light.
@@ -74,17 +73,29 @@ def _noon_offsets(time: Floats, light: Floats, lon: float) -> tuple[Floats, Floa
     return days, np.interp(days, days[clear], offset - np.round(offset[0] + lon / 360))
 
 
+def _numbers(values: pd.Series) -> Floats:
+    """Return a column as floats. Words are missing values, but "0,08" is a mistake."""
+    numbers = pd.to_numeric(values, errors="coerce").to_numpy(float, na_value=np.nan)
+    unread = values[np.isnan(numbers)].dropna().astype(str)
+    if len(unread := unread[unread.str.contains(r"\d")]):
+        raise InputError(
+            f"The column {values.name!r} holds values such as {unread.iloc[0]!r}, which are not "
+            'numbers. If the file has decimal commas, give pandas.read_csv decimal=",".'
+        )
+    return numbers
+
+
 def to_record(readings: pd.DataFrame, lon: float = 0.0) -> Record:
     """Check and sort a table of readings. Near the antimeridian, `lon` decides the first date."""
     if not isinstance(readings, pd.DataFrame):
-        raise InputError(f"Give a table of readings, such as light.read({str(readings)[:60]!r}).")
+        raise InputError("Give a table of readings, such as light.read(path) returns.")
     named = columns.named(readings, "light", "lux", "light_lux")
     if not named:
         raise InputError(f"No column 'light' or 'lux' among {columns.describe_columns(readings)}.")
     loggers = columns.track_ids(readings).unique()
     if len(loggers) > 1:
         raise InputError(f"The table holds {len(loggers)} loggers. Give one at a time.")
-    light = pd.to_numeric(readings[named[0]], errors="coerce").to_numpy(float, na_value=np.nan)
+    light = _numbers(readings[named[0]])
     time = epoch_days(pd.DatetimeIndex(columns.utc_times(readings)))
     row = np.flatnonzero(np.isfinite(time) & np.isfinite(light))
     row = row[np.lexsort((light[row], time[row]))]
@@ -104,5 +115,6 @@ def to_record(readings: pd.DataFrame, lon: float = 0.0) -> Record:
     day = np.round(solar).astype(int).clip(first_day, max(round(solar[-1] - SLIVER), first_day))
     days = np.arange(day[0], day[-1] + 1)
     noon = days + np.interp(days, utc_days - offsets, offsets)
-    peak_window = readings.attrs.get(PEAK_WINDOW, 0.0) / DAY_S
-    return Record(loggers[0], time, light, row, day - day[0], int(day[0]), noon, peak_window)
+    windows_s = _numbers(readings[PEAK_WINDOW])[row] if PEAK_WINDOW in readings else 0.0
+    peak_window = float(np.median(np.nan_to_num(windows_s))) / DAY_S
+    return Record(loggers[0], time, light, day - day[0], int(day[0]), noon, peak_window)

@@ -3,8 +3,11 @@
 import numpy as np
 import pandas as pd
 
+from movecleaner.errors import InputError
 from movecleaner.light.record import Record, to_record
+from movecleaner.light.sky import epoch_days
 from movecleaner.light.twilights import dark_level
+from movecleaner.tracks import columns
 
 # As in skytrackr.
 DARK_LUX, MAX_DARK_READINGS, MAX_JUMP_LUX = 1.5, 3, 100.0
@@ -72,9 +75,12 @@ def screen(
     """
     record = to_record(readings)
     days = flag_days(record, dark, max_dark_readings, max_jump)
-    day = np.full(len(readings), -1)
-    day[record.row] = record.day
-    flags = days.reindex(day).set_axis(readings.index)
+    # A table with all of these columns was screened before. One with some has its own.
+    if 0 < len(taken := days.columns.intersection(readings.columns)) < len(days.columns):
+        raise InputError(f"screen adds a column {taken[0]!r}, and the table has one. Rename yours.")
+    time = epoch_days(pd.DatetimeIndex(columns.utc_times(readings)))
+    day = record.day[record.time.searchsorted(time).clip(max=len(record.time) - 1)]
+    flags = days.reindex(np.where(np.isnan(time), -1, day)).set_axis(readings.index)
     screened = readings.assign(
         date=flags["date"].array,
         roosting=flags["roosting"].eq(True).array,

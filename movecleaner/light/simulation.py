@@ -1,6 +1,7 @@
 """What a logger would record along a known track."""
 
 from collections.abc import Callable
+from numbers import Integral
 
 import geopandas as gpd
 import numpy as np
@@ -12,6 +13,7 @@ from movecleaner.light.record import PEAK_WINDOW
 from movecleaner.light.sky import epoch_days, illuminance
 from movecleaner.tracks import columns
 from movecleaner.tracks.arrays import Floats
+from movecleaner.tracks.positions import check_points
 
 # Three kinds of shade: their size in ln(lux), and for how many minutes they last.
 CLOUD, HABITAT, COVER = (0.6, 600), (0.3, 60_000), (1.0, 30)
@@ -59,12 +61,18 @@ def simulate(
     >>> len(light.simulate(gdf.head(1), days=2))
     576
     """
+    if not isinstance(interval_min, Integral) or interval_min < 1:
+        raise InputError(f"interval_min is {interval_min!r}. Give a whole number, 1 or more.")
+    check_points(track)
+    track = track[np.isfinite(track.geometry.x) & columns.utc_times(track).notna()]
     names, times = columns.track_ids(track).unique(), pd.DatetimeIndex(columns.utc_times(track))
     if len(names) != 1:
         raise InputError(f"The table holds {len(names)} tracks. Give one.")
     points, times = track.geometry.to_crs(4326).iloc[times.argsort()], times.sort_values()
     span = times[-1] - times[0] if days is None else pd.Timedelta(days=days)
     n_minutes = span // pd.Timedelta(minutes=interval_min) * interval_min
+    if n_minutes < 1:
+        raise InputError("The track lasts no time, so give days=, 1 or more.")
     minutes = pd.date_range(times[0], periods=n_minutes, freq="min")
     now, known = epoch_days(minutes), epoch_days(times)
     lon = np.interp(now, known, np.unwrap(points.x, period=360))
@@ -80,6 +88,7 @@ def simulate(
     shade = 1 + wander(*CLOUD) + wander(*HABITAT) + cover * wander(*COVER) ** 2
     peaks = sensor(lux * np.exp(-shade)).reshape(-1, interval_min).max(axis=1)
     stamps = minutes[interval_min - 1 :: interval_min]
-    readings = pd.DataFrame({"track_id": names[0], "timestamp": stamps, "light": peaks})
-    readings.attrs[PEAK_WINDOW] = 60.0 * (interval_min - 1)
-    return readings
+    window_s = 60.0 * (interval_min - 1)
+    return pd.DataFrame(
+        {"track_id": names[0], "timestamp": stamps, "light": peaks, PEAK_WINDOW: window_s}
+    )

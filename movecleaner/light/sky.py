@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from movecleaner.errors import InputError
 from movecleaner.tracks.arrays import Floats
 
 EPOCH = pd.Timestamp("2000-01-01 12:00", tz="UTC")
@@ -23,7 +24,10 @@ def _cos(degrees: Floats) -> Floats:
 
 def epoch_days(time: ArrayLike) -> Floats:
     """Return the days since `EPOCH`. A time without a zone is taken to be in UTC."""
-    times = pd.to_datetime(time if np.ndim(time) else [time], utc=True)
+    try:  # Text must be year first: 05/06/2024 could be in May or in June.
+        times = pd.to_datetime(time if np.ndim(time) else [time], utc=True, format="ISO8601")
+    except ValueError:
+        raise InputError("Give times as datetimes, or in the form 2024-03-31 14:05:00.") from None
     return np.asarray((times - EPOCH) / pd.Timedelta(days=1), float).reshape(np.shape(time))
 
 

@@ -19,18 +19,13 @@ from movecleaner.light.record import to_record
 from movecleaner.views.light import PROFILE_COLOURS, profile
 
 
-def check_page_path(path: str | PathLike[str], overwrite: bool = False) -> Path:
-    """Return `path`, or raise if the page cannot go there."""
-    if Path(path).suffix.lower() not in (".html", ".htm"):
-        raise InputError(f"The profile is a web page, but {path} does not end in .html.")
-    return check_output(path, overwrite)
-
-
 def write_profile_page(
     readings: pd.DataFrame, path: str | PathLike[str], overwrite: bool = False
 ) -> Path:
     """See `light.profile_page`."""
-    path = check_page_path(path, overwrite)
+    if Path(path).suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"The profile is a web page, but {path} does not end in .html.")
+    path = check_output(path, overwrite)
     record = to_record(readings)
     light, start, low, high = profile(record)
     data = {

@@ -3,7 +3,6 @@ import pytest
 from samples import reference_path
 
 from movecleaner import InputError, TrackWarning, light
-from movecleaner.light.record import PEAK_WINDOW
 
 LUX = """Migrate Technology Ltd logger
 Logger number: 007
@@ -44,7 +43,7 @@ def test_a_slow_clock_is_put_forward(read):
     assert first_time(readings) == "2021-02-11 00:01:00"
     assert readings.light.tolist() == [0.08, 1054.931]
     assert readings.track_id[0] == "007"
-    assert readings.attrs[PEAK_WINDOW] == 240
+    assert readings.peak_window_s.tolist() == [240, 240]
 
 
 def test_drift_is_never_corrected_twice(read):
@@ -74,6 +73,7 @@ def test_lig_lines_may_end_in_a_carriage_return(read):
     [
         (LUX.replace("\n", "\r\n"), "utf-16"),
         (LUX, "utf-8-sig"),
+        (LUX.replace("\t", ",").replace("007", "007,"), "utf-8"),
         (LUX.replace("0.080", "0,080").replace("1054.", "1054,"), "cp1252"),
         (LUX.replace(":00\t", "\t"), "utf-8"),
     ],
@@ -96,6 +96,7 @@ def test_a_file_cut_in_a_row_keeps_the_rest(read, caplog):
         ("a.lig", LUX, "no light readings"),
         ("a.csv", LUX, "not a light file"),
         ("a.lux", LUX.replace("2021", "2000"), "clock was never set"),
+        ("a.lux", LUX + 3 * "11/02/2021 00:10:00\t1,054.931\n", "use the original"),
         ("a.lux", LUX + 3 * "02/13/2021 00:00:00\t1\n", "day-first"),
     ],
 )

@@ -72,6 +72,26 @@ def test_row_order_zone_and_repeats_change_nothing(readings, track):
     pd.testing.assert_frame_equal(light.geolocate(messy, HOME, resolution=1), track)
 
 
+def test_readings_saved_as_csv_give_the_same_track(readings, track, tmp_path):
+    readings.to_csv(tmp_path / "light.csv")
+    again = light.geolocate(pd.read_csv(tmp_path / "light.csv"), HOME, mask="none", resolution=1)
+    pd.testing.assert_frame_equal(again, track)
+
+
+def test_a_start_counted_to_360_keeps_the_local_dates():
+    readings = light.simulate(route("2023-06-01 07:00", (0, -100, 35)), days=5)
+    assert light.geolocate(readings, (260, 35), resolution=2).date[0] == pd.Timestamp("2023-06-01")
+
+
+def test_a_simulation_passes_over_empty_points_and_needs_a_duration():
+    gappy = route("2023-06-01", (0, *HOME), (1, np.nan, np.nan), (2, *HOME))
+    assert light.simulate(gappy).equals(light.simulate(gappy.drop(1)))
+    with pytest.raises(InputError, match="days="):
+        light.simulate(gappy.head(1))
+    with pytest.raises(InputError, match="interval_min"):
+        light.simulate(gappy, interval_min=2.5)
+
+
 def test_the_antimeridian_skips_no_day():
     truth = route("2023-12-01", (0, 172, -42), (6, 172, -42), (12, 192, -40), (20, 192, -40))
     track = light.geolocate(light.simulate(truth), (172, -42), (150, -60, -150, -20), resolution=1)
@@ -197,6 +217,7 @@ def test_bad_settings_are_named(readings, options, message):
         (lambda r: r.assign(light=0.0), "never shows a dawn"),
         (lambda r: r.assign(track_id=r.index % 2), "2 loggers"),
         (lambda r: r.drop(columns="light"), "No column"),
+        (lambda r: r.assign(light=r.light.astype(str).replace("0.3", "0,3")), "decimal commas"),
         (lambda r: r[::6], "30 minutes apart"),
         (lambda r: r.head(1), "fewer than two"),
         (lambda r: r.head(100), "whole dawn|never shows"),

@@ -1,8 +1,9 @@
+import pandas as pd
 import pytest
 from light_samples import route
 from samples import reference_path
 
-from movecleaner import light
+from movecleaner import InputError, light
 
 
 def flagged(readings, flag):
@@ -27,6 +28,21 @@ def test_a_late_exit_is_a_false_twilight_in_any_row_order():
     assert flagged(shuffled, "false_twilight") == ["05-04"]
     assert light.screen(shuffled).index.equals(shuffled.index)
     assert light.screen(readings, remove=True).date.dt.day.unique().tolist() == [1, 2, 3, 5, 6]
+
+
+def test_a_flagged_day_loses_its_repeated_readings_too():
+    readings = light.simulate(route("2024-05-01", (0, 0, 40)), days=6, cover=0)
+    readings.loc[100:130, "light"] = 0.1
+    twice = pd.concat([readings, readings])
+    assert light.screen(twice, remove=True).date.dt.day.unique().tolist() == [2, 3, 4, 5, 6]
+    assert light.screen(twice).date.notna().all()
+
+
+def test_a_users_own_date_is_not_overwritten():
+    readings = light.simulate(route("2024-05-01", (0, 0, 40)), days=3)
+    assert light.screen(light.screen(readings)).equals(light.screen(readings))
+    with pytest.raises(InputError, match="column 'date'"):
+        light.screen(readings.rename(columns={"timestamp": "date"}))
 
 
 def test_the_swift_loses_only_an_edited_day():

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from samples import reference_path
 
-from movecleaner import light
+from movecleaner import InputError, light
 from movecleaner.light.sky import elevation_deg, epoch_days, sun_direction, zenith
 
 
@@ -28,3 +28,8 @@ def test_arguments_broadcast_and_zones_count():
     lux = light.illuminance("2024-03-01 14:00+02:00", [0, 10, 20], [[0], [40]], sky_condition=2)
     assert lux.shape == (2, 3)
     assert lux[1, 1] == pytest.approx(light.illuminance("2024-03-01 12:00", 10, 40) / 2)
+
+
+def test_a_date_that_reads_two_ways_is_refused():
+    with pytest.raises(InputError, match="2024-03-31"):
+        light.illuminance("05/06/2024 12:00", 5, 52)
