@@ -8,6 +8,7 @@ import pandas as pd
 from movecleaner.behaviour.distributions import DIRECTION, wrap
 from movecleaner.behaviour.laplace import Fit
 from movecleaner.behaviour.likelihood import TRANSITION, Structure, stationary, transition_matrices
+from movecleaner.behaviour.sequences import beside
 from movecleaner.tracks.arrays import Floats
 
 STATIONARY = "stationary"
@@ -52,8 +53,7 @@ def parameter_table(
                 numbers = {key: np.broadcast_to(each, len(rows)) for key, each in numbers.items()}
                 tables.append(pd.DataFrame({"parameter": name, "state": label, **numbers}, rows))
     found = pd.concat(tables).sort_index(kind="stable")
-    given = covariates.rename(columns={name: f"given_{name}" for name in found.columns})
-    return given.iloc[found.index].reset_index(drop=True).join(found.reset_index(drop=True))
+    return beside(covariates.iloc[found.index].reset_index(drop=True), found.reset_index(drop=True))
 
 
 def coefficient_table(

@@ -12,6 +12,7 @@ from formulaic.transforms import TRANSFORMS
 from pandas.api.types import is_bool_dtype, is_numeric_dtype
 from scipy import sparse
 
+from movecleaner.behaviour.sequences import ANIMAL
 from movecleaner.behaviour.smooths import make_smooth
 from movecleaner.errors import InputError
 from movecleaner.tracks.arrays import Floats
@@ -37,7 +38,7 @@ MAX_LEVELS = 200  # More usually means a column of numbers that was read as text
 
 
 def covariates_of(formula: str, table: pd.DataFrame) -> list[str]:
-    """Return the columns that a formula names.
+    """Return the columns that a formula names. The animal needs none to be called `ANIMAL`.
 
     >>> covariates_of('~ cos(pi * hour) + s(ID, bs="re")', pd.DataFrame(columns=["ID", "hour"]))
     ['hour', 'ID']
@@ -52,7 +53,7 @@ def covariates_of(formula: str, table: pd.DataFrame) -> list[str]:
                 f"The formula {formula!r} calls {name}(). It may use {', '.join(FUNCTIONS)}."
             )
         if name and not after:
-            if name in table.columns:
+            if name in table.columns or name == ANIMAL:
                 found.append(name)
             elif name not in ("pi", "TRUE", "FALSE", "True", "False"):
                 raise InputError(

@@ -19,7 +19,7 @@ from movecleaner.behaviour.distributions import FAMILIES, Family, Positive, With
 from movecleaner.behaviour.formulas import covariates_of
 from movecleaner.behaviour.laplace import Fit, Prior, fit_marginal
 from movecleaner.behaviour.likelihood import TRANSITION, Likelihood, Structure
-from movecleaner.behaviour.sequences import Sequences, arrange
+from movecleaner.behaviour.sequences import Sequences, arrange, beside
 from movecleaner.behaviour.starts import find_start
 from movecleaner.behaviour.summary import Summary, summarise
 from movecleaner.errors import ConvergenceWarning, InputError, MovecleanerWarning
@@ -112,6 +112,8 @@ class HiddenMarkovModel(BaseEstimator):
         for name in ("n_states", "max_iter"):
             if not isinstance(value := getattr(self, name), Integral) or value < 1:
                 raise InputError(f"{name} is {value!r}. Give a whole number, 1 or more.")
+        if not isinstance(self.start, Mapping | None):
+            raise InputError("start maps parameters to values, as in {'step.mean': [20, 500]}.")
         families = self._families()
         sequences = self._arrange(table, families, fitting=True)
         structure = self._structure(families, sequences.table)
@@ -183,8 +185,7 @@ class HiddenMarkovModel(BaseEstimator):
         if covariates is None:
             covariates = pd.DataFrame(self.typical_covariates(), index=[0])
         elif not isinstance(covariates, pd.DataFrame):
-            single = all(np.ndim(values) == 0 for values in covariates.values())
-            covariates = pd.DataFrame(covariates, index=[0] if single else None)
+            covariates = self._as_table(covariates)
         if not len(covariates):
             raise InputError("covariates has no row to predict for.")
         rng = np.random.default_rng(self.random_state)
@@ -237,7 +238,7 @@ class HiddenMarkovModel(BaseEstimator):
         chain = likelihood.chain(self.vector_)
         states = recursions.draw_states(rng.random(n_rows), *chain, sequences.bounds)
         given = sequences.table.drop(columns=list(self.structure_.families), errors="ignore")
-        drawn = given.assign(state=states + 1)
+        drawn = beside(given, pd.DataFrame({"state": states + 1}))
         for variable, family in self.structure_.families.items():
             parameters = [
                 values[states, np.arange(n_rows) % values.shape[1]]
@@ -265,6 +266,25 @@ class HiddenMarkovModel(BaseEstimator):
         from movecleaner.views.behaviour import plot_effect
 
         return plot_effect(self, covariate, parameter, held)
+
+    def _as_table(self, covariates: Mapping[str, ArrayLike]) -> pd.DataFrame:
+        try:
+            single = all(np.ndim(values) == 0 for values in covariates.values())
+            table = pd.DataFrame(covariates, index=[0] if single else None)
+        except (AttributeError, TypeError, ValueError):
+            raise InputError(
+                "covariates maps each name to one value, or to as many as the others, as in "
+                "{'hour': range(24), 'ID': 'F1'}."
+            ) from None
+        # A misspelt animal would otherwise pass for the average one.
+        known = self._covariates(self.sequences_.table)
+        if unused := [name for name in covariates if name not in known]:
+            warnings.warn(
+                f"{unused[0]!r} changes nothing, as the model's covariates are {known}.",
+                MovecleanerWarning,
+                stacklevel=3,
+            )
+        return table
 
     def _families(self) -> dict[str, Family]:
         if not isinstance(self.distributions, Mapping | None):

@@ -1,5 +1,6 @@
 """A table of equally spaced observations, checked and sorted into one sequence an animal."""
 
+import warnings
 from collections.abc import Hashable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -10,10 +11,14 @@ import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
 from movecleaner.behaviour.distributions import Circular, Family, Positive, WithZeros
-from movecleaner.errors import InputError
+from movecleaner.errors import InputError, TrackWarning
 from movecleaner.tracks import columns
 from movecleaner.tracks.arrays import Floats, Ints, Mask
 from movecleaner.tracks.study import track_codes
+
+ANIMAL = "ID"  # Formulas may call the animal so, as they do in R, whatever its column is called.
+LAG_TOLERANCE = 1 / 3  # A step that lasted this much more or less than the interval is unequal.
+REGULAR_SHARE = 0.9  # With fewer of its rows starting an equal step, a table is irregular.
 
 
 @dataclass(frozen=True)
@@ -77,9 +82,13 @@ def arrange(
         raise InputError("The table has no row that belongs to an animal.")
 
     animal = codes[order]
+    if families and len(keys) > 1:
+        _warn_if_irregular(np.diff(keys[0][order])[np.diff(animal) == 0] / np.timedelta64(1, "s"))
     arranged = pd.DataFrame({ids.name: pd.Categorical.from_codes(animal, names)})
     for name in covariates:
-        if name != ids.name:
+        if name == ANIMAL and name not in table.columns:
+            arranged[name] = arranged[ids.name]
+        elif name != ids.name:
             values = table[name].iloc[order].reset_index(drop=True)
             arranged[name] = values.groupby(animal).ffill().groupby(animal).bfill()
             if (empty := arranged[name].isna().to_numpy()).any():
@@ -95,6 +104,22 @@ def arrange(
     rows[order] = np.arange(len(order))
     bounds = np.flatnonzero(np.diff(animal, prepend=-1, append=-1))
     return Sequences(arranged, bounds, table.index, rows, rows >= 0)
+
+
+def _warn_if_irregular(lags_s: Floats) -> None:
+    usual_s = np.median(lags_s) if len(lags_s) else 0  # Dates alone tell nothing.
+    if usual_s and (share := np.mean(abs(lags_s / usual_s - 1) <= LAG_TOLERANCE)) < REGULAR_SHARE:
+        warnings.warn(
+            f"The model takes rows to be equally spaced in time, but {1 - share:.0%} are not. Add "
+            "a row of NaN for each missed fix, or let gdf.move.fit_hmm() regularise the track.",
+            TrackWarning,
+            stacklevel=5,
+        )
+
+
+def beside(given: pd.DataFrame, results: pd.DataFrame) -> pd.DataFrame:
+    """Join results to covariates. A covariate with a result's name gains the prefix ``given_``."""
+    return given.rename(columns={name: f"given_{name}" for name in results.columns}).join(results)
 
 
 def require_columns(table: pd.DataFrame, names: Sequence[Hashable]) -> None:

@@ -46,6 +46,11 @@ class RandomEffect:
         self.levels = pd.Categorical(table[factor]).categories
         if len(self.levels) < 2:
             raise InputError(f"{text} needs two or more levels of {factor!r}, and there is one.")
+        if len(self.levels) > len(table) / 2:
+            raise InputError(
+                f"{text} needs groups, but {factor!r} has {len(self.levels):,} levels in "
+                f"{len(table):,} rows. If it numbers the rows, drop or rename that column."
+            )
         self.unit = 1.0 if by is None else 1 / _size(text, _numbers(text, table, [by]))
         name = f"s({factor})" if by is None else f"s({factor}):{by}"
         self.penalties = [Penalty(name, [np.eye(len(self.levels))], self.unit)]
@@ -137,6 +142,8 @@ def make_smooth(text: str, table: pd.DataFrame) -> Smooth | RandomEffect:
             _for_each_margin(text, options.get(option, default), len(covariates))
             for option, default in (("bs", "cr"), ("k", 5), ("period", None))
         )
+        if "period" in options and "cc" not in kinds:
+            raise InputError(f'{text}: period needs a cyclic margin, as in bs=c("cc", "cr").')
         margins = [
             _make_basis(text, x[:, None], kind, k, period if kind == "cc" else None)
             for x, kind, k, period in zip(points.T, kinds, sizes, periods, strict=True)

@@ -17,7 +17,13 @@ from numpy.typing import ArrayLike
 
 from movecleaner.behaviour import HiddenMarkovModel
 from movecleaner.behaviour.distributions import Family
-from movecleaner.behaviour.sequences import Sequences, arrange, require_columns
+from movecleaner.behaviour.sequences import (
+    REGULAR_SHARE,
+    Sequences,
+    arrange,
+    beside,
+    require_columns,
+)
 from movecleaner.behaviour.summary import Summary
 from movecleaner.errors import InputError, TrackWarning
 from movecleaner.track_hmm.steps import regular_steps, usual_interval, with_columns
@@ -30,10 +36,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 MEASURED = ("step", "angle")
-REGULAR_SHARE = 0.9  # With fewer of its fixes starting a step, a table is called irregular.
-SPARSE_SHARE = (
-    0.25  # With fewer of its chosen fixes starting a step, a track's states are mostly guesses.
-)
+SPARSE_SHARE = 0.25  # With fewer of its chosen fixes starting a step, a track's states are guesses.
 TRACKS_NAMED = 5
 
 logger = logging.getLogger("movecleaner")
@@ -100,7 +103,7 @@ class TrackHmm(HiddenMarkovModel):
     def steps_(self) -> pd.DataFrame:
         sequences, likelihood = self._likelihood(None)
         places = self.sequences_.slots[["time", "lon", "lat"]]
-        return sequences.table.assign(**places, state=likelihood.viterbi(self.vector_) + 1)
+        return beside(sequences.table, places.assign(state=likelihood.viterbi(self.vector_) + 1))
 
     def summary(self) -> Summary:
         """Return an account of the fit, to print."""
@@ -127,15 +130,12 @@ class TrackHmm(HiddenMarkovModel):
             self._report(regular.table, study)
 
         track = str(columns.track_ids(table).name)
-        # Formulas may call the animal ID, as they do in R, whatever its column is called.
-        animals = [track, *([] if "ID" in table.columns else ["ID"])]
-        covariates = self._covariates(table.iloc[:0].assign(**dict.fromkeys(animals, "")))
+        covariates = self._covariates(table.iloc[:0].assign(**{track: ""}))
         observed = [name for name in families if name not in MEASURED]
         require_columns(table, observed)
-        given = [name for name in covariates if name not in animals]
+        given = [name for name in covariates if name != track and name in table.columns]
         steps = with_columns(regular, table, observed, given, self.interval_)
-        for name in animals:
-            steps[name] = regular.table["animal"]
+        steps[track] = regular.table["animal"]
         arranged = arrange(steps, track, families, covariates, in_order=True)
         return TrackSequences(
             arranged.table, regular.bounds, table.index, regular.rows, regular.own, regular.table

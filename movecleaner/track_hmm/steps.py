@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import is_float_dtype, is_integer_dtype
 
+from movecleaner.behaviour.sequences import LAG_TOLERANCE
 from movecleaner.errors import InputError
 from movecleaner.tracks import columns
 from movecleaner.tracks.arrays import Floats, Ints, Mask
@@ -16,7 +17,6 @@ from movecleaner.tracks.regularize import regularize
 from movecleaner.tracks.study import Study, track_codes
 from movecleaner.tracks.units import say_duration
 
-LAG_TOLERANCE = 1 / 3  # A step that lasted this much more or less than the interval is left out.
 LONG_GAP_SLOTS = 100  # By then a state is forgotten, so the chain starts afresh.
 GAP_QUANTILE = 0.95  # Longer lags are gaps, and say nothing of the tag's schedule.
 BURST_SHARE = 0.1  # Lags that fill less of the time are bursts within the schedule.

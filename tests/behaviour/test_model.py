@@ -11,7 +11,7 @@ from scipy.special import expit
 
 from movecleaner import InputError
 from movecleaner.behaviour import HiddenMarkovModel
-from movecleaner.errors import ConvergenceWarning, MovecleanerWarning
+from movecleaner.errors import ConvergenceWarning, MovecleanerWarning, TrackWarning
 
 CYCLE = '~ s(hour, bs="cc", k=8, period=24)'
 
@@ -246,3 +246,43 @@ def test_an_empty_state_is_named(table):
 def test_bad_input_is_named(table, options, change, message):
     with pytest.raises(InputError, match=message):
         HiddenMarkovModel(**options).fit(table.assign(**change))
+
+
+def test_id_is_the_animal_whatever_its_column_is_called(table):
+    birds = table.rename(columns={"ID": "who"})
+    fitted = HiddenMarkovModel(transition="~ ID", track="who").fit(birds)
+    same = HiddenMarkovModel(transition="~ ID").fit(table)
+    assert fitted.log_likelihood_ == same.log_likelihood_
+    assert fitted.simulate(birds)["step"].equals(same.simulate(table)["step"])
+
+
+def test_a_simulation_keeps_a_covariate_named_state(table):
+    fitted = HiddenMarkovModel(transition="~ state").fit(table.rename(columns={"x": "state"}))
+    assert fitted.simulate()["given_state"].equals(table["x"])
+
+
+def test_rows_at_unequal_times_are_noticed(model, table):
+    timed = table.assign(time=pd.date_range("2024-01-01", periods=len(table), freq="h"))
+    with pytest.warns(TrackWarning, match="equally spaced"):
+        model.predict(timed.sample(frac=0.7, random_state=0))
+
+
+def test_covariates_to_predict_for_are_checked(model):
+    with pytest.warns(MovecleanerWarning, match="'id' changes nothing"):
+        model.predict_parameters({"x": 0, "id": 1})
+    for covariates in ([0, 1], {"x": [0, 1], "hour": [1, 2, 3]}):
+        with pytest.raises(InputError, match="maps each name"):
+            model.predict_parameters(covariates)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"start": [20, 500]}, "start maps"),
+        ({"transition": "~ te(hour, x, period=24)"}, "cyclic margin"),
+        ({"transition": '~ s(x, bs="re")'}, "1,500 levels in 1,500 rows"),
+    ],
+)
+def test_options_that_cannot_work_are_named(table, options, message):
+    with pytest.raises(InputError, match=message):
+        HiddenMarkovModel(**options).fit(table)

@@ -4,9 +4,9 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 import pytest
-from samples import displace, outliers, perch_and_fly, reference_path
+from samples import ROOT, displace, outliers, perch_and_fly, reference_path
 
-from movecleaner import InputError, TrackWarning
+from movecleaner import InputError, TrackWarning, read
 from movecleaner.track_hmm.model import TrackHmm
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -101,6 +101,13 @@ def test_the_clock_runs_on_through_a_gap_but_other_covariates_wait(birds):
     assert (model.steps_["wind"][200:230] == table["wind"][199]).all()
 
 
+def test_the_fitted_steps_keep_a_covariate_named_state(birds):
+    table = birds.assign(state=np.where(birds.index % 7 < 3, "Maine", "Vermont"))
+    steps = table.move.fit_hmm(2, "~ state").steps_
+    assert steps["given_state"].tolist() == table["state"].tolist()
+    assert set(steps["state"]) == {1, 2}
+
+
 def test_a_column_of_ones_own_is_observed(birds):
     height = np.random.default_rng(0).normal(np.where(birds["truth"] == 2, 300, 10), 5)
     model = birds.assign(height=height).move.fit_hmm(distributions={"height": "normal"})
@@ -111,6 +118,14 @@ def test_a_column_of_ones_own_is_observed(birds):
 def test_clean_track_takes_the_decoded_states(model, birds):
     dirty = displace(birds, 20, 900_000)
     assert outliers(dirty.move.clean_track(state=model.predict(dirty), remove=False)) == [20]
+
+
+def test_the_manuals_example_converges_on_the_example_study():
+    page = (ROOT / "docs" / "behaviour.md").read_text(encoding="utf-8")
+    names = {"gdf": read(ROOT / "data" / "example.csv")}
+    exec(page.split("```python")[1].split("```")[0], names)
+    assert names["model"].converged_
+    assert set(names["model"].predict(names["gdf"]).dropna()) == {1, 2}
 
 
 def test_fishers_fixes_give_hmmtmbs_states():
