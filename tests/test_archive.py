@@ -163,6 +163,13 @@ def test_dates_that_no_file_settles_are_refused(client, monkeypatch):
     assert clean_both_ways(client, read={"dayfirst": True})["timestamp"].dt.month.eq(5).all()
 
 
+def test_an_export_among_the_raw_files_is_refused(client):
+    save({"one": fixes(60)})
+    mc.read("raw").move.clean_track(remove=False).move.export("raw/cleaned.parquet")
+    with pytest.raises(mc.InputError, match="has been cleaned"):
+        clean_archive("raw", "out", scheduler=client)
+
+
 def test_settings_that_name_one_animal_and_a_projected_geometry(client, caplog):
     table = fixes().assign(state=np.resize(["rest"] * 50 + ["go"] * 50, 1600))
     spike = table.loc[[450]].assign(action="keep")
