@@ -31,7 +31,7 @@ NAMES = ["007", "ada", "bo", "cy"]
 def client():
     """Two worker processes on loopback."""
     with (
-        cluster.local_cluster(2, 2 * 10**9) as local,
+        cluster.local_cluster(2, 2 * 10**9, locked=False) as local,
         Client(local, set_as_default=False) as client,
     ):
         yield client
@@ -252,6 +252,13 @@ def test_the_local_cluster_listens_on_loopback_only_and_serves_no_pages(client):
         assert web.getresponse().status == 404
 
 
+def test_by_default_the_local_cluster_admits_only_its_own_client():
+    with cluster.connect(None, 1) as own:
+        assert own.scheduler.address.startswith("tls://127.0.0.1:")
+        assert own.cluster.scheduler.security.require_encryption
+        assert own.submit(abs, -1).result() == 1
+
+
 def run(*arguments, status=0):
     result = CliRunner().invoke(app, ["clean", *arguments], catch_exceptions=False)
     assert result.exit_code == status, result.output
@@ -304,5 +311,5 @@ def test_a_scheduler_that_does_not_answer():
 
 def test_a_missing_extra_names_the_install_command(monkeypatch):
     monkeypatch.setattr(cluster, "find_spec", lambda name: None)
-    with pytest.raises(mc.InputError, match=r'pip install "movecleaner\[dask\]"'):
+    with pytest.raises(mc.InputError, match=r'pip install ".\[dask\]"'):
         clean_archive("raw", "out")

@@ -92,10 +92,9 @@ class Cluster:
 
 def require_dask() -> None:
     """Raise unless the extra is installed."""
-    if not (find_spec("dask") and find_spec("distributed")):
+    if not (all(map(find_spec, ("dask", "distributed", "cryptography")))):
         raise InputError(
-            'Cleaning an archive needs Dask. Install it with pip install "movecleaner[dask]", '
-            'or, in the folder of the source, pip install ".[dask]".'
+            'Cleaning an archive needs Dask. In movecleaner\'s folder, run: pip install ".[dask]"'
         )
 
 
@@ -127,8 +126,13 @@ def connect(scheduler: str | Client | None, n_jobs: int | None) -> Iterator[Clie
 
 
 @contextmanager
-def local_cluster(n_jobs: int | None = None, worker_bytes: int | None = None) -> Iterator[Any]:
-    """Yield worker processes that share this machine's memory, and that no other can reach."""
+def local_cluster(
+    n_jobs: int | None = None, worker_bytes: int | None = None, locked: bool = True
+) -> Iterator[Any]:
+    """Yield worker processes that share this machine's memory, and that no other can reach.
+
+    If `locked`, throwaway TLS keys shut out the machine's other accounts too.
+    """
     import dask
     from dask.system import CPU_COUNT
     from distributed import LocalCluster
@@ -150,6 +154,7 @@ def local_cluster(n_jobs: int | None = None, worker_bytes: int | None = None) ->
             threads_per_worker=1,
             memory_limit=worker_bytes or MEMORY_LIMIT // n_workers,
             host="127.0.0.1",
+            security=locked or None,
             dashboard_address=None,
             scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
             preload=[IGNORE_CTRL_C],

@@ -24,11 +24,11 @@ from movecleaner.io.cells import TEXT
 from movecleaner.io.fixes import Options, time_source, to_fixes
 from movecleaner.io.read import (
     Part,
-    _refuse_partly_cleaned,
     about,
     file_tracks,
     join_makes,
     make_of,
+    refuse_partly_cleaned,
     with_track,
 )
 from movecleaner.io.record import restore_verdicts
@@ -86,7 +86,7 @@ def cut_files(
             warnings.warn(f"Left out {reason}", MovecleanerWarning, stacklevel=4)
     if not sources:
         raise InputError("The files have no rows.")
-    _refuse_partly_cleaned([Part(source.shown, source.samples[0]) for source in sources])
+    refuse_partly_cleaned([Part(source.shown, source.samples[0]) for source in sources])
     return list(zip(file_tracks([source.shown for source in sources]), sources, strict=True))
 
 

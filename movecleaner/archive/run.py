@@ -18,7 +18,7 @@ from movecleaner.archive import batches, reading
 from movecleaner.archive.cluster import Cluster, connect, logging_from, require_dask
 from movecleaner.archive.folder import PROVENANCE_FILE, check_folder, publish, scratch_folder
 from movecleaner.archive.scratch import store
-from movecleaner.cascade.run import REMARKS_SHOWN
+from movecleaner.cascade.messages import tell
 from movecleaner.errors import InputError, TrackWarning
 from movecleaner.io.cleaning import clean_table
 from movecleaner.io.files import PathLike, find_files
@@ -28,7 +28,7 @@ from movecleaner.io.record import merge_provenance
 from movecleaner.io.settings import KEYS, Settings
 from movecleaner.io.writing import protect
 from movecleaner.tracks.parallel import Progress
-from movecleaner.tracks.verdicts import ERROR_CLASSES, STATUSES
+from movecleaner.tracks.verdicts import ERROR_CLASSES
 
 if TYPE_CHECKING:
     from dask.dataframe import DataFrame
@@ -124,7 +124,10 @@ def clean_archive(
         assert provenance, "Batches share their settings, and no track."
         check_folder(output, overwrite, inputs)  # Hours may have passed.
         publish([(batch.kept, batch.removed) for batch in cleaned], provenance, scratch, output)
-    _report(json.loads(provenance), cleaned[0].n_overrides)
+    record, n_overrides = json.loads(provenance), cleaned[0].n_overrides
+    tell(record, f"in {PROVENANCE_FILE}", stacklevel=2)
+    if (unmatched := n_overrides - sum(record["overrides"].values())) > 0:
+        logger.warning(f"{unmatched:,} of the {n_overrides:,} overrides match no fix.")
     return _all_counts([batch.counts for batch in cleaned])
 
 
@@ -156,31 +159,11 @@ def _sort_settings(given: dict[str, Any]) -> tuple[Options, dict[str, Any], list
 
 def _rehearse(witnesses: gpd.GeoDataFrame, cleaning: dict[str, Any]) -> None:
     """Clean the witnesses alone, for the warnings on animals that the settings miss."""
-    with logging_from(logging.WARNING):
+    with logging_from(logging.WARNING), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Most of the", TrackWarning)  # Witnesses are no fixes.
         clean_table(witnesses, **{k: v for k, v in cleaning.items() if k != "overrides"})
 
 
 def _all_counts(tables: list[pd.DataFrame]) -> pd.DataFrame:
     counts = pd.concat(tables).groupby(level=0, sort=False).sum().astype(int)
     return counts.filter(["rows", "kept", "outliers", *ERROR_CLASSES, "unusable"])
-
-
-def _report(provenance: dict[str, Any], n_overrides: int) -> None:
-    counts = provenance["counts"]
-    unusable = {status: counts[status] for status in STATUSES[2:] if counts[status]}
-    causes = ", ".join(f"{n_rows:,} {status}" for status, n_rows in unusable.items())
-    logger.info(
-        f"{counts['rows']:,} rows: {counts['kept']:,} kept, "
-        f"{counts['outlier']:,} outlier{'s' * (counts['outlier'] != 1)}, "
-        f"{sum(unusable.values()):,} unusable{f' ({causes})' if causes else ''}."
-    )
-    if (unmatched := n_overrides - sum(provenance["overrides"].values())) > 0:
-        logger.warning(f"{unmatched:,} of the {n_overrides:,} overrides match no fix.")
-    worst_first = sorted(
-        provenance["tracks"].items(), key=lambda t: -t[1]["outliers"] / t[1]["fixes"]
-    )
-    lines = [f"Track {name!r}: {text}" for name, track in worst_first for text in track["remarks"]]
-    if (hidden := len(lines) - REMARKS_SHOWN) > 0:
-        lines[REMARKS_SHOWN:] = [f"{hidden:,} more remarks are in {PROVENANCE_FILE}."]
-    if lines:
-        warnings.warn("\n".join(lines), TrackWarning, stacklevel=3)

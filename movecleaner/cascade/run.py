@@ -1,7 +1,6 @@
 """Judge every track of a table, and turn the judgements into columns."""
 
-import logging
-import warnings
+import json
 from collections.abc import Hashable
 from functools import partial
 from typing import Any
@@ -15,24 +14,22 @@ from sklearn.base import clone
 from movecleaner.cascade.cascade import Cascade
 from movecleaner.cascade.consensus import Evidence
 from movecleaner.cascade.judgement import Judgement, too_short
+from movecleaner.cascade.messages import tell
 from movecleaner.cascade.overrides import match_overrides, overrides_json
 from movecleaner.cascade.provenance import provenance_json
 from movecleaner.cascade.result import verdict_table
 from movecleaner.detectors.base import Detector, check_detector, run_detector
-from movecleaner.errors import InputError, TrackWarning
+from movecleaner.errors import InputError
 from movecleaner.tracks.columns import has_dates_alone, time_column, track_ids
 from movecleaner.tracks.parallel import Progress, map_tracks
 from movecleaner.tracks.positions import check_points
-from movecleaner.tracks.study import Study, row_values, split_tracks, track_codes, track_name
+from movecleaner.tracks.study import row_values, split_tracks, track_codes, track_name
 from movecleaner.tracks.tag_remarks import crowded_tracks, tag_remarks
 from movecleaner.tracks.track import Track
-from movecleaner.tracks.verdicts import OVERRIDES, PROVENANCE, STATUSES, Status, without_verdicts
+from movecleaner.tracks.verdicts import OVERRIDES, PROVENANCE, Status, without_verdicts
 
 ALARMING_SHARE = 1 / 3  # Tags seldom err this often, so the settings are the likelier fault.
-REMARKS_SHOWN = 5
 MAX_STATES = 100  # More are a measurement, not a behaviour.
-
-logger = logging.getLogger("movecleaner")
 
 
 def judge_table(
@@ -102,7 +99,8 @@ def judge_table(
     if overrides is not None and not remove:  # For the next review page.
         result.attrs[OVERRIDES] = overrides_json(overrides)
     if not quiet:
-        _report(study, judgements)
+        where = "on the review page, and in gdf.move.provenance"
+        tell(json.loads(result.attrs[PROVENANCE]), where, stacklevel=4)
     return result
 
 
@@ -156,26 +154,3 @@ def _states(table: pd.DataFrame, state: Any) -> NDArray[np.str_] | None:
             "Give a few labels, such as 'rest' and 'flight'."
         )
     return np.array([*map(track_name, labels), ""])[codes]  # State 1 is also state 1.0.
-
-
-def _report(study: Study, judgements: list[Judgement]) -> None:
-    kept, outliers, *unusable = np.bincount(study.status, minlength=len(Status))
-    logger.info(
-        f"{len(study.status):,} rows: {kept:,} kept, "
-        f"{outliers:,} outlier{'s' * (int(outliers) != 1)}, {sum(unusable):,} unusable."
-    )
-    worst_first = sorted(
-        zip(study.tracks, judgements, strict=True), key=lambda pair: -pair[1].is_outlier.mean()
-    )
-    lines = [f"Track {t.id!r}: {remark}" for t, judged in worst_first for remark in judged.remarks]
-    if sum(unusable) > kept + outliers:
-        causes = zip(STATUSES[2:], unusable, strict=True)
-        told = ", ".join(f"{count:,} {status}" for status, count in causes if count)
-        lines.insert(0, f"Most of the {len(study.status):,} rows are unusable: {told}.")
-    if len(lines) > REMARKS_SHOWN:
-        hidden = len(lines) - REMARKS_SHOWN
-        lines[REMARKS_SHOWN:] = [
-            f"{hidden:,} more remarks are on the review page, and in gdf.move.provenance."
-        ]
-    if lines:
-        warnings.warn("\n".join(lines), TrackWarning, stacklevel=5)

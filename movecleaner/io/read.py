@@ -93,7 +93,7 @@ def read(
     """
     options = checked(Options(time, track, lon, lat, crs, dayfirst, tz))
     parts = _load(path, options)
-    _refuse_partly_cleaned(parts)
+    refuse_partly_cleaned(parts)
     # Files of one make are read as one, so that any of them can show the order of day and month.
     makes: dict[Hashable, list[Part]] = defaultdict(list)
     for part, name in zip(parts, file_tracks([part.path for part in parts]), strict=True):
@@ -158,7 +158,7 @@ def _load(path: PathLike | Iterable[PathLike], options: Options) -> list[Part]:
     return [part for part in parts if len(part.table)] or parts[:1]
 
 
-def _refuse_partly_cleaned(parts: list[Part]) -> None:
+def refuse_partly_cleaned(parts: list[Part]) -> None:
     """Raise if exports lie among raw files, whose fixes they most likely repeat."""
     paths = {has_verdicts(part.table): part.path for part in parts}
     if len(paths) > 1:

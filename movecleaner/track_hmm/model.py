@@ -53,14 +53,13 @@ class TrackHmm(HiddenMarkovModel):
     """What ``gdf.move.fit_hmm()`` returns: a `HiddenMarkovModel` whose tables are of fixes.
 
     Steps are in metres, and turns in radians to the right. A row's state is that of the step
-    that leaves it, or that was under way at its time.
+    that leaves it, or that was under way at its time. The other parameters are those of
+    `HiddenMarkovModel`.
 
     Parameters
     ----------
     interval : str or timedelta, optional
         The time that one step lasts. By default, the usual time between fixes.
-
-    The other parameters are those of `HiddenMarkovModel`.
 
     Attributes
     ----------
