@@ -37,7 +37,7 @@ def methods():
     default = [mc.SpeedCap(), mc.Bridge(), mc.Detour(), mc.JointProbability()]
     others = [mc.Sequential(), mc.Sequential("greedy"), mc.Sequential("random"), mc.Vote()]
     yield "**the default**", mc.Cascade()
-    for detector in [*default, *others, mc.Roams()]:
+    for detector in [*default, *others, mc.Roams(), mc.Ctcrw()]:
         yield f"`{detector!r}` alone", detector
     for detector in default:
         rest = [other for other in default if other is not detector]
@@ -46,7 +46,6 @@ def methods():
         yield f"default with `{type(detector).__name__}`", mc.Cascade([*default, detector])
     for rule in ("strict", "majority", "weighted_evidence", "any"):
         yield f"default, rule `{rule}`", mc.Cascade(consensus=rule)
-    yield "`Ctcrw()` alone", mc.Ctcrw()
 
 
 def main(first_seed=101):
