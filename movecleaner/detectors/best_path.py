@@ -10,8 +10,8 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from scipy.ndimage import maximum_filter1d
 
-from movecleaner.detectors.movement import TRAVEL_STRAIGHTNESS
-from movecleaner.detectors.reach import learn_reach, reach_at
+from movecleaner.detectors.movement import is_flight
+from movecleaner.detectors.reach import FASTEST_M_S, learn_reach, reach_at
 from movecleaner.tracks.arrays import Floats, Ints, Mask
 from movecleaner.tracks.geodesy import arc_m, distance_m
 from movecleaner.tracks.kernel import kernel
@@ -37,12 +37,12 @@ END_MIN_EXCESS = 3.0
 END_COST = 3.0
 END_FIX_COST = 1.5
 END_MAX_FIXES = 30  # More fixes before a jump are a stay in their own right.
-FLIGHT_RATIO = 8.0  # A step this comparable, in the same direction, makes a jump a flight.
 # An animal that otherwise stays at home may migrate while its tag is silent. So a silence this
 # long, crossed at a migrant's speed or less, is no witness against the stay beyond it.
 SILENCE_LAGS = 10
 SILENCE_RANGE_S = (6 * 3600.0, 20 * 3600.0)  # At one fix a day, every step is one.
 MIGRATION_M_S = 25.0
+SILENCE, FLIGHT = 1, 2  # The excuses that a jump can have.
 
 MAX_PIECES_SKIPPED = 300  # Keeps the time linear.
 
@@ -61,14 +61,26 @@ def blame(track: Track, reach_m: Floats, hard_reach_m: Floats | None = None) -> 
     weight = excess
     if hard_reach_m is not None:
         is_impossible = excess_of_steps(track.steps_m, track.lags_s, hard_reach_m) > 1
+        # One step just past a given limit must not cost all the fixes between it and an end.
+        is_impossible[1:END_MAX_FIXES] = is_impossible[-END_MAX_FIXES:-1] = False
         weight = np.where(is_impossible, IMPOSSIBLE_EXCESS, excess)
     is_cut = maximum_filter1d(excess > 1, 3)  # A spike's other step may be within reach.
     is_cut |= track.steps_m > CUT_SHARE * reach_at(reach_m, track.typical_lag_s)
-    is_silence = track.lags_s > np.clip(SILENCE_LAGS * track.typical_lag_s, *SILENCE_RANGE_S)
-    is_silence &= (track.steps_m < MIGRATION_M_S * track.lags_s) & (weight < IMPOSSIBLE_EXCESS)
     starts = np.flatnonzero(np.concatenate([[True], is_cut, [True]]))
-    kept = _best_pieces(track.xyz, track.time_s, starts, weight, is_silence, reach_m)
+    kept = _best_pieces(track.xyz, track.time_s, starts, weight, _excuses(track, weight), reach_m)
     return excess, np.repeat(~kept, np.diff(starts))
+
+
+def _excuses(track: Track, excess: Floats) -> Ints:
+    """Return why each step is no witness against a stay beyond it, or 0 if it is one."""
+    is_silence = track.lags_s > np.clip(SILENCE_LAGS * track.typical_lag_s, *SILENCE_RANGE_S)
+    is_possible = (track.steps_m < MIGRATION_M_S * track.lags_s) & (excess < IMPOSSIBLE_EXCESS)
+    excuses = SILENCE * (is_silence & is_possible)
+    jumps = np.flatnonzero(
+        (excess > 1) & (excess < IMPOSSIBLE_EXCESS) & (track.steps_m < FASTEST_M_S * track.lags_s)
+    )
+    excuses[jumps[is_flight(track.xyz, jumps)]] = FLIGHT
+    return excuses
 
 
 def gross_errors(track: Track) -> Mask:
@@ -93,19 +105,12 @@ def excess_of_steps(steps_m: Floats, lags_s: Floats, reach_m: Floats) -> Floats:
 
 
 @kernel
-def _end_cost(xyz: Floats, excess: Floats, is_silence: Mask, jump: int, fixes: int) -> float:
-    """Return the cost of dropping the fixes between an end and the step `jump`."""
+def _end_cost(excess: float, excuse: int, fixes: int) -> float:
+    """Return the cost of dropping the fixes between an end and a jump."""
     cost = END_COST + END_FIX_COST * fixes
-    if fixes > END_MAX_FIXES or excess[jump] < END_MIN_EXCESS or cost > excess[jump] ** JUMP_POWER:
+    is_excused = excuse == FLIGHT or (excuse == SILENCE and fixes > 1)
+    if is_excused or fixes > END_MAX_FIXES or excess < END_MIN_EXCESS or cost > excess**JUMP_POWER:
         return np.inf
-    if fixes > 1 and is_silence[jump]:
-        return np.inf
-    for fix in range(max(jump, 1), min(jump + 2, len(excess))):
-        arriving_m, leaving_m = distance_m(xyz, fix - 1, fix), distance_m(xyz, fix, fix + 1)
-        is_comparable = max(arriving_m, leaving_m) < FLIGHT_RATIO * min(arriving_m, leaving_m)
-        straightness = distance_m(xyz, fix - 1, fix + 1) / (arriving_m + leaving_m)
-        if is_comparable and straightness > TRAVEL_STRAIGHTNESS:
-            return np.inf
     return cost
 
 
@@ -126,7 +131,7 @@ def _may_drop(
 
 @kernel
 def _best_pieces(
-    xyz: Floats, time_s: Floats, starts: Ints, excess: Floats, is_silence: Mask, reach_m: Floats
+    xyz: Floats, time_s: Floats, starts: Ints, excess: Floats, excuses: Ints, reach_m: Floats
 ) -> Mask:
     """Return which pieces the cheapest path keeps. Piece k is the fixes starts[k]:starts[k + 1]."""
     n_fixes, n_pieces = len(xyz), len(starts) - 1
@@ -136,7 +141,7 @@ def _best_pieces(
     bound = np.empty(n_pieces)  # The least cost so far, less the fixes passed: it ends the search.
     for piece in range(n_pieces):
         first = starts[piece]
-        cost[piece] = _end_cost(xyz, excess, is_silence, first - 1, first) if piece else 0.0
+        cost[piece] = _end_cost(excess[first - 1], excuses[first - 1], first) if piece else 0.0
         previous[piece] = -1
         # The sum of the jumps passed so far, and of those after the run's longest piece, its core.
         x = y = z = back_x = back_y = back_z = 0.0
@@ -162,8 +167,8 @@ def _best_pieces(
                 if core_fixes > 1:  # A spike at the edge is no witness against the core.
                     excess_out *= min(out_m / distance_m(xyz, last, last + 1), 1.0)
                     excess_back *= min(back_m / distance_m(xyz, first - 1, first), 1.0)
-                    excess_out *= not is_silence[last]
-                    excess_back *= not is_silence[first - 1]
+                    excess_out *= not excuses[last]
+                    excess_back *= not excuses[first - 1]
                 is_allowed = _may_drop(
                     link, remainder, excess_out, excess_back, dropped, core_fixes > 1
                 )
@@ -182,7 +187,7 @@ def _best_pieces(
     final, least = n_pieces - 1, cost[n_pieces - 1]
     for piece in range(n_pieces - 1):
         stop = starts[piece + 1]
-        total = cost[piece] + _end_cost(xyz, excess, is_silence, stop - 1, n_fixes - stop)
+        total = cost[piece] + _end_cost(excess[stop - 1], excuses[stop - 1], n_fixes - stop)
         if total < least:
             final, least = piece, total
     kept = np.zeros(n_pieces, np.bool_)

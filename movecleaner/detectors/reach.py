@@ -1,8 +1,8 @@
 """Learn an animal's reach: how far it can get, as a function of the time that it has.
 
 A reach is a table of metres over `LAGS_S`. It starts from movement that errors do not imitate:
-steady one-way travel, and lasting steps that recur throughout the track. It then takes in every
-step that continues the range of those already admitted, and leaves a margin.
+steady one-way travel, lasting steps that recur throughout the track, and commutes. It then takes in
+every step that continues the range of those already admitted, and leaves a margin.
 """
 
 import math
@@ -24,6 +24,7 @@ LAGS_S = SHORTEST_LAG_S * 2 ** (np.arange(N_BINS) / BINS_PER_OCTAVE)
 MARGIN = 1.8  # The animal can do better than the best that it has shown.
 NOISE_M = 50.0  # Two ordinary GPS fixes can be this far apart with no movement at all.
 FASTEST_M_S = 60.0  # No animal holds a higher ground speed from one fix to the next.
+VEHICLE_RATIO = 3.0  # Unless the median step says that this is no animal.
 # A short track may have missed the animal's faster gait. Speeds up to this, divided by the number
 # of fixes, pass unseen: 6 km/h for 40 fixes, and 160 m/h for 1,500.
 UNSEEN_M_S = 67.0
@@ -34,6 +35,7 @@ STRETCH_FIXES = (6, 30)  # Long enough to hold a move; short enough that most ho
 MAX_STRETCHES = 200  # A sample of these is enough for a quantile.
 COMMON_SHARE = 1 / 3  # Errors in a third of the fixes still leave this share of steps true.
 CHANCE_TRAVEL_SHARE = 1e-4  # In a long track a few scattered errors line up like travel by chance.
+COMMUTE_M_S = 15.0  # Spoofing returns to one place too, but seldom at so modest a pace.
 CLIMB_RATIO = 1.7  # A step continues the range if it exceeds it by no more than this.
 CLIMB_ROUNDS = 2  # Errors of every size would otherwise be a ladder to any reach.
 
@@ -41,11 +43,12 @@ CLIMB_ROUNDS = 2  # Errors of every size would otherwise be a ladder to any reac
 def learn_reach(tracks: Sequence[Track]) -> Floats:
     """Return the metres that these animals can cover in each of `LAGS_S`."""
     unseen_m = unseen_speed_m_s(tracks) * LAGS_S
-    reach_m = unseen_m
+    reach_m, fastest_m_s = unseen_m, FASTEST_M_S
     for track in tracks:
         if len(track) > 1:
             reach_m = np.maximum(reach_m, MARGIN * _shown_reach(track, unseen_m))
-    return np.minimum(reach_m, FASTEST_M_S * LAGS_S) + NOISE_M
+            fastest_m_s = max(fastest_m_s, VEHICLE_RATIO * np.median(track.steps_m / track.lags_s))
+    return np.minimum(reach_m, fastest_m_s * LAGS_S) + NOISE_M
 
 
 def unseen_speed_m_s(tracks: Sequence[Track]) -> float:
@@ -73,6 +76,13 @@ def _shown_reach(track: Track, unseen_m: Floats) -> Floats:
     shown_m = np.maximum(
         shown_m, _envelope(track.steps_m[common] * (np.arange(N_BINS) == bins[common]))
     )
+    beyond = np.flatnonzero(
+        (track.steps_m > shown_m[bins]) & (track.steps_m < COMMUTE_M_S * track.lags_s)
+    )
+    commutes = beyond[movement.is_commute(track.xyz, beyond)]
+    np.maximum.at(shown_m, bins[commutes], track.steps_m[commutes])
+    shown_m = _envelope(shown_m)
+
     admitted = track.steps_m <= shown_m[bins]
     waiting = np.flatnonzero(~admitted)
     for _ in range(CLIMB_ROUNDS):

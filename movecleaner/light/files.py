@@ -108,6 +108,11 @@ def _times(text: pd.Series) -> pd.Series:
 
 
 def _check_clock(times: pd.Series, name: str) -> None:
+    if times.dt.day.max() <= 12 and times.dt.month.nunique() > times.dt.day.nunique():
+        raise InputError(
+            f"{name} has one day in each of several months, as if its dates had the month first. "
+            "If a spreadsheet saved it, use the original."
+        )
     if times.min().year < FIRST_REAL_YEAR:
         raise InputError(
             f"{name} has readings dated {times.min():%Y-%m-%d}, so the logger's clock was never "

@@ -86,6 +86,22 @@ def test_a_winter_reached_in_one_step_of_a_daily_track_is_kept():
     assert flagged(displace(table, 60, 900_000)) == [60]
 
 
+@pytest.mark.parametrize("away", [np.arange(1000) % 24 == 12, np.arange(1000) % 168 > 140])
+def test_a_route_that_is_taken_again_and_again_is_kept(away):
+    resting = walk(1000, step_m=3, turn_deg=180, lag_s=3600)
+    assert flagged(displace(resting, away, 20_000)) == []
+    assert flagged(displace(resting, away, 500_000)) == np.flatnonzero(away).tolist()
+
+
+def test_a_stay_reached_in_two_steps_each_way_is_kept():
+    deer = walk(1000, step_m=60, lag_s=3600)
+    assert flagged(displace(displace(deer, slice(500, 540), 2000), slice(501, 539), 2000)) == []
+
+
+def test_a_track_faster_than_any_animal_loses_only_its_spike():
+    assert flagged(displace(walk(300, step_m=12_000, lag_s=60), 100, 600_000)) == [100]
+
+
 def test_recurring_outings_of_a_sparse_track_are_kept():
     day = [10] * 9 + [12_000, 7000, 6000, 15_000]
     headings = [0] * 9 + [0, 60, 140, 211.5]
@@ -98,6 +114,12 @@ def test_a_given_speed_is_the_only_limit():
     assert flagged(table, v_max=20) == []
     assert flagged(table, v_max=20, learn=True) == [100]
     assert flagged(table, mass=5, mode="flying") == []
+
+
+@pytest.mark.filterwarnings("ignore::movecleaner.TrackWarning")
+def test_one_step_just_past_a_given_speed_costs_at_most_the_last_fix():
+    assert flagged(displace(walk(400), slice(0, 12), 4000), v_max=5) == []
+    assert flagged(displace(walk(400), 399, 4000), v_max=5) == [399]
 
 
 def test_a_block_just_past_a_given_speed_is_impossible():

@@ -110,3 +110,10 @@ def test_bad_files_are_refused(read, name, text, message):
 )
 def test_real_files_lose_no_row(name, rows):
     assert len(light.read(reference_path(f"reference/light/{name}"))) == rows
+
+
+def test_a_short_record_saved_month_first_is_refused(tmp_path):
+    path = tmp_path / "A1.lig"
+    path.write_text("".join(f"ok,06/{day:02}/11 21:14:30,0,7\n" for day in (3, 4, 5)))
+    with pytest.raises(InputError, match="month first"):
+        light.read(path)
