@@ -2,7 +2,7 @@
 
     python benchmarks/accuracy.py [FIRST_SEED]
 
-Prints the table of docs/detectors.md. Seeds 1 to 10 were used to tune the constants.
+Prints the table of docs/detectors.md. Seeds 1 to 100 were used to tune the constants.
 """
 
 import os
