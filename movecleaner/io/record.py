@@ -18,6 +18,7 @@ from movecleaner.io.cells import LARGEST_EXACT_FLOAT
 from movecleaner.io.field_names import field_names, free_name
 from movecleaner.tracks import columns
 from movecleaner.tracks.verdicts import (
+    DETECTOR_COLUMNS,
     ERROR_CLASSES,
     FLAG_PREFIX,
     PROVENANCE,
@@ -35,6 +36,7 @@ VERDICT_TYPES = {
     "outlier_score": "float64",
     "block_id": "Int64",
     "outlier_reason": "string",
+    **dict.fromkeys(DETECTOR_COLUMNS, "float64"),
 }
 
 

@@ -272,3 +272,14 @@ def test_other_programs_files_are_left_to_the_reader(gdf, tmp_path, suffix):
     driver = "KML" if suffix == ".kml" else None
     gdf.drop(columns="timestamp").to_file(tmp_path / f"theirs{suffix}", driver=driver)
     assert read_export(tmp_path / f"theirs{suffix}") is None
+
+
+@pytest.mark.parametrize("suffix", LAYERED)
+@pytest.mark.parametrize(
+    ("detector", "column"), [(mc.Sequential(), "seq_joint_prob"), (mc.Vote(), "outlier_votes")]
+)
+def test_a_detectors_own_column_reads_back(detector, column, suffix, tmp_path):
+    flagged = two_animals().move.flag_outliers(detector)
+    export(flagged, tmp_path / f"flagged{suffix}")
+    back = mc.read(tmp_path / f"flagged{suffix}")
+    pd.testing.assert_series_equal(back[column], flagged[column].reset_index(drop=True))
