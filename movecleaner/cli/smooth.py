@@ -54,7 +54,7 @@ def smooth(
             check_output(path, overwrite, sources)
         with shared.progress_bar("Reading"):
             table = read(
-                sources, time=time, track=track, lon=lon, lat=lat, crs=crs, dayfirst=dayfirst, tz=tz
+                files, time=time, track=track, lon=lon, lat=lat, crs=crs, dayfirst=dayfirst, tz=tz
             )
         with shared.progress_bar("Smoothing") as progress:
             paths = smooth_table(table, step, errors, jobs, progress)

@@ -205,6 +205,15 @@ def test_the_command_writes_what_the_method_returns(tmp_path):
     assert CliRunner().invoke(app, arguments).exit_code == 1  # The file exists now.
 
 
+def test_the_command_passes_over_reference_data_in_a_folder(tmp_path):
+    (folder := tmp_path / "download").mkdir()
+    seal(60).to_file(folder / "seal.gpkg")
+    (folder / "reference.csv").write_text("animal-id,deploy-on-date\n007,2024-05-01")
+    target = tmp_path / "path.parquet"
+    assert CliRunner().invoke(app, ["smooth", str(folder), "-o", str(target)]).exit_code == 0
+    assert len(gpd.read_parquet(target)) == len(seal(60).move.smooth())
+
+
 @pytest.mark.parametrize(
     ("study", "animal", "median_m", "rms_m"),
     [("narwhal", "T172062", 1350, 2700), ("harbour_seal", "PV2016_3019_16A0222", 1320, 5470)],
