@@ -10,6 +10,7 @@ from tempfile import TemporaryDirectory
 from movecleaner.errors import InputError
 from movecleaner.io.export import LAYERED, SINGLE
 from movecleaner.io.files import PARQUET, PathLike
+from movecleaner.io.writing import check_overwrite, check_parent
 
 # Readers of partitioned Parquet pass over names that start with an underscore.
 REMOVED_FOLDER, PROVENANCE_FILE = "_removed", "_provenance.json"
@@ -24,10 +25,7 @@ def check_folder(path: PathLike, overwrite: bool, inputs: Iterable[Path] = ()) -
             f"An archive is written as a folder of GeoParquet files, and {path} names a file. "
             "Give the name of a new folder."
         )
-    if not path.parent.is_dir():
-        raise InputError(f"There is no folder {path.parent}. Make it first, or choose another.")
-    if not os.access(path.parent, os.W_OK):
-        raise InputError(f"The folder {path.parent} cannot be written to. Choose another.")
+    check_parent(path)
     if os.path.ismount(path) or path == Path.cwd():
         raise InputError(f"{path} itself cannot be replaced. Name a new folder in it.")
     if not path.exists() or not any(path.iterdir()):
@@ -40,11 +38,7 @@ def check_folder(path: PathLike, overwrite: bool, inputs: Iterable[Path] = ()) -
             f"{path} holds other files than a cleaned archive, and is never replaced. "
             "Choose another name."
         )
-    if not overwrite:
-        raise InputError(
-            f"{path} exists. Choose another name, or replace it with --overwrite "
-            "(in Python, overwrite=True)."
-        )
+    check_overwrite(path, overwrite)
     return path
 
 

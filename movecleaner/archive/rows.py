@@ -1,6 +1,5 @@
 """Fixes on their way between tasks: points travel as numbers, which is many times faster."""
 
-import gc
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -9,6 +8,7 @@ import numpy as np
 import pandas as pd
 import shapely
 
+from movecleaner.io.coordinates import without_garbage_collection
 from movecleaner.tracks.arrays import Floats, Ints
 from movecleaner.tracks.positions import check_points
 
@@ -37,12 +37,9 @@ def stack(parts: Sequence[Rows], like: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
     """Return the rows as one table, with the geometry and the `attrs` of `like`."""
     xyz = np.concatenate([part.xyz for part in parts])
     has_z = np.isfinite(xyz[:, 2])
-    gc.disable()  # As in `make_points`, which would also shift longitudes over 180.
-    try:
+    with without_garbage_collection():  # Not `make_points`, which shifts longitudes over 180.
         points = shapely.points(xyz[:, :2])
         points[has_z] = shapely.points(xyz[has_z])
-    finally:
-        gc.enable()
     points[np.isnan(xyz[:, :2]).any(axis=1)] = None
     table = pd.concat([part.table for part in parts], ignore_index=True)
     name = like.geometry.name

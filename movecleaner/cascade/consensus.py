@@ -12,7 +12,7 @@ from movecleaner.detectors.base import Detection, Detector
 from movecleaner.detectors.movement import is_trip_from_rest
 from movecleaner.detectors.reach import MARGIN
 from movecleaner.detectors.thresholds import Limits
-from movecleaner.tracks.arrays import Floats, Ints, Mask, runs
+from movecleaner.tracks.arrays import Floats, Ints, Mask, run_numbers, runs
 from movecleaner.tracks.track import Track
 
 BLOCK_MIN_FIXES = 2
@@ -103,7 +103,7 @@ def blocks(evidence: Evidence) -> Mask:
 def expand_blocks(convicted: Mask, evidence: Evidence) -> Mask:
     """Convict the whole of each block that holds a convicted fix."""
     in_block = blocks(evidence)
-    block = np.cumsum(np.diff(in_block, prepend=False) & in_block) * in_block
+    block = run_numbers(in_block)
     return convicted | (in_block & np.isin(block, block[convicted]))
 
 

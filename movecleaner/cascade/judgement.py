@@ -8,7 +8,7 @@ import numpy as np
 
 from movecleaner.cascade.consensus import Evidence, error_classes
 from movecleaner.detectors.base import Detection, Detector
-from movecleaner.tracks.arrays import Floats, Ints, Mask, runs
+from movecleaner.tracks.arrays import Floats, Ints, Mask, run_numbers, runs
 from movecleaner.tracks.track import Track
 from movecleaner.tracks.verdicts import ERROR_CLASSES
 
@@ -64,8 +64,7 @@ class Judgement:
     @property
     def block_id(self) -> Ints:
         """The number of each fix's block, counted from 1 along the track, or else 0."""
-        in_block = self.error_class == ERROR_CLASSES.index("block")
-        return np.cumsum(np.diff(in_block, prepend=False) & in_block) * in_block
+        return run_numbers(self.error_class == ERROR_CLASSES.index("block"))
 
     def weigh(self, fixes: Ints, evidence: Evidence, convicted: Mask) -> None:
         """Note the flags and scores of a pass, which saw the fixes at the positions `fixes`."""

@@ -16,26 +16,28 @@ if TYPE_CHECKING:
     from movecleaner.io.settings import Settings
 
 
-def _writing(help: str, *flags: str) -> Any:
-    return typer.Option(*flags, help=help, metavar="FILE", rich_help_panel="Writing")
-
-
 def _cleaning(help: str, metavar: str, *flags: str) -> Any:
     return typer.Option(*flags, help=help, metavar=metavar, rich_help_panel="Cleaning")
 
 
 Outputs = Annotated[
     list[Path] | None,
-    _writing(
+    shared.output_option(
         "The cleaned tracks: .gpkg, .parquet, .geojson, .fgb, .shp, .gpx, .kml or .csv. "
         "Can be repeated. With --dask, one new folder.",
         "--output",
         "-o",
     ),
 ]
-Report = Annotated[Path | None, _writing("A page on which to review what was removed (.html).")]
-Movebank = Annotated[Path | None, _writing("Your table, with its outliers marked for Movebank.")]
-SaveSettings = Annotated[Path | None, _writing("This run's settings, for --settings (.toml).")]
+Report = Annotated[
+    Path | None, shared.output_option("A page on which to review what was removed (.html).")
+]
+Movebank = Annotated[
+    Path | None, shared.output_option("Your table, with its outliers marked for Movebank.")
+]
+SaveSettings = Annotated[
+    Path | None, shared.output_option("This run's settings, for --settings (.toml).")
+]
 SettingsFile = Annotated[
     Path | None,
     _cleaning("Saved settings, which may differ by animal. Options outrank them.", "FILE"),

@@ -9,8 +9,6 @@ from movecleaner.cli import shared
 from movecleaner.errors import InputError
 from movecleaner.io.writing import check_output
 
-PICTURES = (".png", ".pdf", ".svg")
-
 Detectors = Annotated[
     list[str] | None,
     typer.Option(
@@ -62,8 +60,9 @@ def compare(
     with shared.plain_messages():
         if plant and truth:
             raise InputError("--plant makes its own truth. Give --plant or --truth.")
-        if plot and plot.suffix.lower() not in PICTURES:
-            raise InputError(f"--plot is {plot}. Give a file ending in {', '.join(PICTURES)}.")
+        if plot and plot.suffix.lower() not in shared.PICTURE_FORMATS:
+            endings = ", ".join(shared.PICTURE_FORMATS)
+            raise InputError(f"--plot is {plot}. Give a file ending in {endings}.")
         methods = {name: method(name) for name in detector} if detector else None
         sources = list_files(files)
         for path in [*filter(None, [plot]), *(export_paths(disputed) if disputed else [])]:

@@ -9,15 +9,9 @@ from movecleaner.cli import shared
 from movecleaner.errors import InputError
 from movecleaner.io.writing import check_output, writing
 
-MAP_FORMATS = (".png", ".pdf", ".svg")
 
-
-def _option(help: str, metavar: str, *flags: str, panel: str = "Model") -> Any:
-    return typer.Option(*flags, help=help, metavar=metavar, rich_help_panel=panel)
-
-
-def _writing(help: str, *flags: str) -> Any:
-    return _option(help, "FILE", *flags, panel="Writing")
+def _option(help: str, metavar: str, *flags: str) -> Any:
+    return typer.Option(*flags, help=help, metavar=metavar, rich_help_panel="Model")
 
 
 Pair = tuple[float, float]
@@ -36,10 +30,16 @@ SkyBounds = Annotated[Pair | None, _option("Bounds on the sky condition.", "LOW 
 Resolution = Annotated[float, _option("The size of the grid's cells.", "DEGREES")]
 Outputs = Annotated[
     list[Path] | None,
-    _writing("The track: .gpkg, .csv or another GIS format. Can be repeated.", "--output", "-o"),
+    shared.output_option(
+        "The track: .gpkg, .csv or another GIS format. Can be repeated.", "--output", "-o"
+    ),
 ]
-Map = Annotated[Path | None, _writing("The track and its uncertainty (.png, .pdf, .svg).", "--map")]
-Profile = Annotated[Path | None, _writing("A page on which to explore the light (.html).")]
+Map = Annotated[
+    Path | None, shared.output_option("The track and its uncertainty (.png, .pdf, .svg).", "--map")
+]
+Profile = Annotated[
+    Path | None, shared.output_option("A page on which to explore the light (.html).")
+]
 
 
 def geolocate(
@@ -67,8 +67,9 @@ def geolocate(
     from movecleaner.light.geolocation import SKY_BOUNDS
 
     with shared.plain_messages():
-        if map_path and map_path.suffix.lower() not in MAP_FORMATS:
-            raise InputError(f"End the map's name, {map_path}, in one of {', '.join(MAP_FORMATS)}.")
+        if map_path and map_path.suffix.lower() not in shared.PICTURE_FORMATS:
+            endings = ", ".join(shared.PICTURE_FORMATS)
+            raise InputError(f"End the map's name, {map_path}, in one of {endings}.")
         targets = [part for path in output or [] for part in export_paths(path)]
         for path in filter(None, [*targets, map_path, profile]):
             check_output(path, overwrite, [file, mask])

@@ -21,6 +21,13 @@ from movecleaner.errors import InputError
 console = Console(markup=False, emoji=False, highlight=False)
 messages = Console(markup=False, emoji=False, highlight=False, stderr=True)
 
+PICTURE_FORMATS = (".png", ".pdf", ".svg")
+
+
+def output_option(help: str, *flags: str) -> Any:
+    """Return an option that names a file to write."""
+    return typer.Option(*flags, help=help, metavar="FILE", rich_help_panel="Writing")
+
 
 def _reading(help: str, metavar: str) -> Any:
     return typer.Option(help=help, metavar=metavar, rich_help_panel="Reading")

@@ -12,7 +12,7 @@ from movecleaner.detectors.base import Detection, Detector, check_choice, check_
 from movecleaner.detectors.best_path import blame, excess_of_steps
 from movecleaner.detectors.reach import LAGS_S, NOISE_M, learn_reach, reach_at
 from movecleaner.errors import InputError
-from movecleaner.tracks.arrays import Floats
+from movecleaner.tracks.arrays import Floats, run_numbers
 from movecleaner.tracks.study import track_name
 from movecleaner.tracks.track import Track
 from movecleaner.tracks.units import say_distance, say_duration
@@ -135,7 +135,7 @@ class SpeedCap(Detector):
         # A fix is as suspect as its easier step. One inside a run shares the jump that leads there.
         score = np.minimum(np.append(np.inf, excess), np.append(excess, np.inf)).clip(max=1.0)
         if flag.any():
-            run = np.cumsum(np.diff(flag, prepend=False) & flag)[flag]
+            run = run_numbers(flag)[flag]
             harder = np.maximum(np.append(0.0, excess), np.append(excess, 0.0))[flag]
             hardest = np.maximum.reduceat(harder, np.flatnonzero(np.diff(run, prepend=0)))
             score[flag] = hardest[run - 1]

@@ -1,7 +1,8 @@
 """Choose the columns that hold the position, and make points of them."""
 
 import gc
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
+from contextlib import contextmanager
 
 import geopandas as gpd
 import numpy as np
@@ -73,16 +74,23 @@ def settle_crs(x: Floats, y: Floats, crs: CRS | None) -> CRS:
     return crs or CRS(4326)
 
 
+@contextmanager
+def without_garbage_collection() -> Iterator[None]:
+    """Pause the collector, whose repeated searches of new points outlast making them."""
+    was_collecting = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_collecting:
+            gc.enable()
+
+
 def make_points(x: Floats, y: Floats, crs: CRS) -> GeometryArray:
     """Return points, with longitudes from -180 to 180, and None where there is no position."""
     if crs.is_geographic:
         x = np.where((x > 180) & (x <= 360), (x - 360).round(12), x)
-    was_collecting = gc.isenabled()
-    gc.disable()  # Searching the new points for garbage, over and over, outlasts making them.
-    try:
+    with without_garbage_collection():
         points = gpd.points_from_xy(x, y, crs=crs)
-    finally:
-        if was_collecting:
-            gc.enable()
     points[~(np.isfinite(x) & np.isfinite(y))] = None
     return points

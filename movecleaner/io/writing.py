@@ -28,22 +28,32 @@ def check_output(
     path = Path(path).expanduser()
     if path.is_dir():
         raise InputError(f"{path} is a folder. Give the name of a file.")
-    if not path.parent.is_dir():
-        raise InputError(f"There is no folder {path.parent}. Make it first, or choose another.")
-    if not os.access(path.parent, os.W_OK):
-        raise InputError(f"The folder {path.parent} cannot be written to. Choose another.")
+    check_parent(path)
     if path.exists():
         sources = [*map(Path, inputs), *(met for met, read in _is_input.items() if read)]
         if any(source.exists() and path.samefile(source) for source in sources):
             raise InputError(f"{path} is an input, which is never replaced. Choose another name.")
-        if not overwrite:
-            raise InputError(
-                f"{path} exists. Choose another name, or replace it with --overwrite "
-                "(in Python, overwrite=True)."
-            )
+        check_overwrite(path, overwrite)
         if Path(f"{path}-wal").exists():  # SQLite would apply that log to the new GeoPackage.
             raise InputError(f"{path} is open in another program, such as QGIS. Close it there.")
     return path
+
+
+def check_parent(path: Path) -> None:
+    """Raise unless something can be made in the folder that holds `path`."""
+    if not path.parent.is_dir():
+        raise InputError(f"There is no folder {path.parent}. Make it first, or choose another.")
+    if not os.access(path.parent, os.W_OK):
+        raise InputError(f"The folder {path.parent} cannot be written to. Choose another.")
+
+
+def check_overwrite(path: Path, overwrite: bool) -> None:
+    """Raise unless the user asked to replace `path`, which exists."""
+    if not overwrite:
+        raise InputError(
+            f"{path} exists. Choose another name, or replace it with --overwrite "
+            "(in Python, overwrite=True)."
+        )
 
 
 @contextmanager

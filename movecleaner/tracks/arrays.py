@@ -18,3 +18,12 @@ def runs(mask: Mask) -> tuple[Ints, Ints]:
     """
     edges = np.flatnonzero(np.diff(mask, prepend=False, append=False))
     return edges[::2], edges[1::2]
+
+
+def run_numbers(mask: Mask) -> Ints:
+    """Return the number of the run that each true value is in, counted from 1, or else 0.
+
+    >>> run_numbers(np.array([True, True, False, True]))
+    array([1, 1, 0, 2])
+    """
+    return np.where(mask, np.cumsum(np.diff(mask, prepend=False) & mask), 0)
