@@ -5,7 +5,6 @@ Those layers are imported when called, which keeps ``import movecleaner`` quick.
 
 from __future__ import annotations
 
-import json
 from collections.abc import Hashable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
@@ -53,13 +52,15 @@ class MoveAccessor:
 
     @property
     def provenance(self) -> dict[str, Any]:
-        """The version, settings, learned limits, counts and remarks of this table's run."""
-        if verdicts.PROVENANCE not in self._table.attrs:
+        """The version, settings, learned limits, counts and remarks of the run, for these rows."""
+        from movecleaner.tracks.run_record import record_of_rows
+
+        if (record := record_of_rows(self._table)) is None:
             raise InputError(
                 "This table has no record of a run. It is on the result of clean_track, "
                 "and some pandas operations, such as a merge, drop it."
             )
-        return json.loads(self._table.attrs[verdicts.PROVENANCE])
+        return record
 
     def set_columns(
         self, time: Hashable | None = None, track: Hashable | None = None

@@ -119,6 +119,10 @@ def clean_batch(batch: Batch, witnesses: Path, settings: dict[str, Any], folder:
     own = judged.iloc[:n_rows]
     record = json.loads(judged.attrs[PROVENANCE])
     record["counts"] = {"rows": n_rows, **own["fix_status"].value_counts(sort=False).to_dict()}
+    unusable = own[~own["fix_status"].isin(["kept", "outlier"])]
+    for name, track in record["tracks"].items():
+        causes = unusable.loc[unusable.move.track_id == name, "fix_status"].value_counts()
+        track["unusable"] = causes[causes > 0].to_dict()
     judged.attrs[PROVENANCE] = json.dumps(record, ensure_ascii=False)
     is_own, kept = np.arange(len(judged)) < n_rows, is_kept(judged)
     files = {new_file(folder): is_own & kept, new_file(folder): is_own & ~kept}

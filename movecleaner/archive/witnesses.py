@@ -14,7 +14,8 @@ import pandas as pd
 
 from movecleaner.io.cells import SAMPLE_CELLS, TEXT, is_missing, with_types
 from movecleaner.io.deployments import TAG
-from movecleaner.tracks.columns import ALIASES, named, quality_arrays, track_column
+from movecleaner.tracks.columns import ALIASES, named, track_column
+from movecleaner.tracks.quality import class_columns, quality_arrays
 
 MAX_LABELS = 100_000  # A column with more is counting rows, and these suffice to show that.
 MAX_GRADES = 20  # More than there are Argos classes.
@@ -90,7 +91,7 @@ def track_witnesses(fixes: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
     """Return a row for each animal and tag, and rows that show what the tags report."""
     labels: Iterable[Hashable] = dict.fromkeys([track_column(fixes), *named(fixes, *TAG)])
     rows = [np.flatnonzero(~fixes[list(labels)].duplicated())]
-    for name in named(fixes, *ALIASES["argos_class"]):
+    for name in class_columns(fixes):
         rows.append(np.flatnonzero(~fixes[name].duplicated())[:MAX_GRADES])
     for values in quality_arrays(fixes).values():
         rows.append(np.flatnonzero(pd.notna(values))[:1])

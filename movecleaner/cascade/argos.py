@@ -45,20 +45,15 @@ def judge_argos(
         if explain:
             judgement.weigh(fixes[own], evidence, convicted)
             judgement.explain(fixes, track, {seat: detector}, {seat: found})
-        judgement.conclude({seat: detector}, track.take(~judgement.is_outlier[fixes]))
+        judgement.conclude({seat: detector}, track.take(~judgement.is_outlier[fixes]), [found])
 
     fixes = np.flatnonzero(~judgement.is_outlier)
     track = whole.take(fixes)
-    model = Ctcrw().fit([track]) if len(track) >= Ctcrw.min_fixes else None
-    # Argos's many spikes would pass for the jumps of blocks, so the cap does not see them.
-    calm = ~model.detect(track).flag if model else np.ones(len(track), dtype=bool)
     cap = ArgosSpeedCap(**limit, learn=True)
-    cap.allow_for(model.typical_error_m_ if model else np.nan)
-    if calm.sum() >= cap.min_fixes:
-        run(SpeedCap().name, cap.fit([track.take(calm)]), fixes[calm], track.take(calm))
-    elif not model:
+    if len(track) >= cap.min_fixes:
+        run(SpeedCap().name, cap.fit([track]), fixes, track)
+    else:
         judgement.remarks.append(too_short(track))
-    if model:
-        left = ~judgement.is_outlier[fixes]
-        track = track.take(left)
-        run(model.name, model.fit([track]), fixes[left], track)
+    left = ~judgement.is_outlier[fixes]
+    if left.sum() >= Ctcrw.min_fixes:
+        run(Ctcrw().name, Ctcrw(), fixes[left], track.take(left))

@@ -178,7 +178,7 @@ class Cascade(Detector):
             fixes, track = fixes[~convicted], track.take(~convicted)
             if len(track) < MIN_JUDGED_FIXES or not convicted.any():
                 break
-        judgement.conclude({n: d for n, d in self.detectors_.items() if n in detections}, track)
+        judgement.conclude({n: self.detectors_[n] for n in detections}, track, detections.values())
 
     def _detect_all(self, track: Track, speed_suffices: bool) -> dict[str, Detection]:
         detections = {}

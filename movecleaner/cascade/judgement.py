@@ -1,6 +1,6 @@
 """The verdicts on one track, built up pass by pass."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -87,20 +87,17 @@ class Judgement:
                 ERROR_CLASSES.index("consensus"),
             )
 
-    def conclude(self, detectors: Mapping[str, Detector], kept: Track) -> None:
+    def conclude(
+        self, detectors: Mapping[str, Detector], kept: Track, detections: Iterable[Detection]
+    ) -> None:
         """Note that these detectors took part, with their limits and remarks on the kept fixes."""
-        for name, detector in detectors.items():
-            self.learned.setdefault(name, {})
+        for (name, detector), found in zip(detectors.items(), detections, strict=True):
+            self.learned[name] = {**found.learned, **self.learned.get(name, {})}
+            self.remarks += found.remarks
             if len(kept) >= MIN_JUDGED_FIXES:
                 # In a mixed track the limits of the GPS fixes, which come first, are the ones told.
                 self.learned[name] = detector.learned(kept) | self.learned[name]
                 self.remarks += detector.remarks(kept)
-
-    def acquit(self, fixes: Mask) -> None:
-        """Keep these fixes whatever the detectors said. Their flags and scores stand."""
-        for fix in np.flatnonzero(fixes & self.is_outlier).tolist():
-            self.error_class[fix] = NO_CLASS
-            self.reasons.pop(fix, None)
 
     def explain(
         self,

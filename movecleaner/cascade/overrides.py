@@ -8,10 +8,11 @@ import pandas as pd
 
 from movecleaner.errors import InputError
 from movecleaner.tracks import columns
-from movecleaner.tracks.arrays import Mask
+from movecleaner.tracks.arrays import Ints, Mask
 from movecleaner.tracks.geodesy import to_xyz
 from movecleaner.tracks.positions import lon_lat
 from movecleaner.tracks.study import track_codes, track_name
+from movecleaner.tracks.verdicts import Status
 
 OVERRIDE_COLUMNS = ("track_id", "timestamp", "lon", "lat", "action")
 ACTIONS = ("keep", "remove")
@@ -20,7 +21,9 @@ SAME_PLACE_M = 2.0  # Allows for coordinates saved to five decimals.
 logger = logging.getLogger("movecleaner")
 
 
-def match_overrides(table: gpd.GeoDataFrame, overrides: pd.DataFrame) -> tuple[Mask, Mask]:
+def match_overrides(
+    table: gpd.GeoDataFrame, overrides: pd.DataFrame, status: Ints
+) -> tuple[Mask, Mask]:
     """Return the rows to keep and to remove. Of two choices for one fix, the later counts."""
     choices = _checked(overrides)
     track, names = track_codes(columns.track_ids(table))
@@ -32,6 +35,9 @@ def match_overrides(table: gpd.GeoDataFrame, overrides: pd.DataFrame) -> tuple[M
     pairs["apart_m"] = np.linalg.norm(offsets, axis=1)
     pairs = pairs[pairs["apart_m"] <= SAME_PLACE_M]
     pairs = pairs[pairs["apart_m"] == pairs.groupby("choice")["apart_m"].transform("min")]
+    # Of a fix and its exact copies, the reviewer saw the one that was judged.
+    pairs["is_unusable"] = status[pairs["row"]] > Status.outlier
+    pairs = pairs[pairs["is_unusable"] == pairs.groupby("choice")["is_unusable"].transform("min")]
     if unmatched := len(choices) - pairs["choice"].nunique():
         logger.warning(
             f"{unmatched:,} of the {len(choices):,} overrides match no fix in the table."
@@ -41,6 +47,21 @@ def match_overrides(table: gpd.GeoDataFrame, overrides: pd.DataFrame) -> tuple[M
     keep[latest.loc[latest["action"] == "keep", "row"]] = True
     remove[latest.loc[latest["action"] == "remove", "row"]] = True
     return keep, remove
+
+
+def apply_overrides(table: pd.DataFrame, status: Ints, keep: Mask, remove: Mask) -> None:
+    """Change the status of the chosen rows. One that returns takes its instant from any rival."""
+    returns = keep & (status > Status.outlier)
+    status[keep], status[remove] = Status.kept, Status.outlier
+    if returns.any():
+        rows = np.flatnonzero(status == Status.kept)
+        rows = rows[np.argsort(~returns[rows], kind="stable")]
+        status[rows[instants(table)[rows].duplicated()]] = Status.duplicate
+
+
+def instants(table: pd.DataFrame) -> pd.MultiIndex:
+    """Return each row's track and time."""
+    return pd.MultiIndex.from_arrays([columns.track_ids(table), columns.utc_times(table)])
 
 
 def overrides_json(overrides: pd.DataFrame) -> str:

@@ -7,39 +7,56 @@ from importlib.metadata import version
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from movecleaner.cascade.cascade import Cascade
 from movecleaner.cascade.judgement import Judgement
 from movecleaner.detectors.base import Detector
-from movecleaner.tracks.study import Study
-from movecleaner.tracks.verdicts import STATUSES
+from movecleaner.tracks.arrays import Mask
+from movecleaner.tracks.columns import track_ids
+from movecleaner.tracks.run_record import count_by_track, name_counts
+from movecleaner.tracks.study import Study, track_codes
+from movecleaner.tracks.verdicts import STATUSES, Status
 
 FORMAT_VERSION = 1
 VERSION = version("movecleaner")
 
 
 def provenance_json(
-    detector: Detector, settings: Mapping[str, Any], study: Study, judgements: Sequence[Judgement]
+    detector: Detector,
+    settings: Mapping[str, Any],
+    table: pd.DataFrame,
+    study: Study,
+    judgements: Sequence[Judgement],
+    overrides: Mapping[str, Mask],
 ) -> str:
     """Return the record as one JSON string, which is all that `attrs` can safely hold."""
     is_cascade = isinstance(detector, Cascade)
     seats = detector.seats() if isinstance(detector, Cascade) else {detector.name: detector}
-    counts = np.bincount(study.status, minlength=len(STATUSES))
+    track, names = track_codes(track_ids(table))
+    counts = count_by_track(track, study.status, len(names), len(STATUSES))
+    action = np.select(list(overrides.values()), range(len(overrides)), len(overrides))
+    choices = count_by_track(track, action, len(names), len(overrides) + 1)[:, :-1]
+    judged = dict(zip((one.id for one in study.tracks), judgements, strict=True))
     record = {
         "format": FORMAT_VERSION,
         "version": VERSION,
         "consensus": detector.consensus if is_cascade else None,
         "detectors": seats,
         **settings,
-        "counts": {"rows": len(study.status), **dict(zip(STATUSES, counts, strict=True))},
+        "overrides": {action: rows.sum() for action, rows in overrides.items()},
+        "counts": name_counts(counts.sum(axis=0)),
         "tracks": {
-            track.id: {
-                "fixes": len(track),
-                "outliers": judgement.is_outlier.sum(),
-                "learned": judgement.learned,
-                "remarks": judgement.remarks,
+            name: {
+                "fixes": own[Status.kept] + own[Status.outlier],
+                "outliers": own[Status.outlier],
+                "unusable": {s: n for s, n in zip(STATUSES[2:], own[2:], strict=True) if n},
+                "overrides": {a: n for a, n in zip(overrides, chosen, strict=True) if n},
+                "learned": judged[name].learned if name in judged else {},
+                "remarks": judged[name].remarks if name in judged else [],
             }
-            for track, judgement in zip(study.tracks, judgements, strict=True)
+            for name, own, chosen in zip(names, counts.tolist(), choices.tolist(), strict=False)
+            if own[Status.kept] or own[Status.outlier]
         },
     }
     return json.dumps(_plain(record), ensure_ascii=False)

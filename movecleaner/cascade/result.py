@@ -23,10 +23,9 @@ def verdict_table(
     manual: Mask,
 ) -> gpd.GeoDataFrame:
     """Return a copy of `table` with the verdict columns."""
-    error_class = np.where(manual, ERROR_CLASSES.index("manual"), NO_CLASS)
-    score = np.where(manual, MANUAL_SCORE, np.nan)
+    error_class = np.full(len(table), NO_CLASS)
+    score = np.full(len(table), np.nan)
     reason = np.full(len(table), None, dtype=object)
-    reason[manual] = "removed by the reviewer"
     block_id = np.zeros(len(table), dtype=np.int64)
     flags = {name: np.zeros(len(table), dtype=bool) for name in detector_names}
     more = {
@@ -40,6 +39,10 @@ def verdict_table(
             flags[name][rows] = flag
         for name, values in judgement.columns.items():
             more[name][rows] = values
+    overruled = manual | (study.status != Status.outlier)  # Their flags and scores stand.
+    error_class[overruled], reason[overruled], block_id[overruled] = NO_CLASS, None, 0
+    error_class[manual], score[manual] = ERROR_CLASSES.index("manual"), MANUAL_SCORE
+    reason[manual] = "removed by the reviewer"
 
     verdicts = {
         "fix_status": pd.Categorical.from_codes(study.status, STATUSES),

@@ -1,7 +1,7 @@
 """Judge every track of a table, and turn the judgements into columns."""
 
 import json
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from functools import partial
 from typing import Any
 
@@ -15,15 +15,17 @@ from movecleaner.cascade.cascade import Cascade
 from movecleaner.cascade.consensus import Evidence
 from movecleaner.cascade.judgement import Judgement, too_short
 from movecleaner.cascade.messages import tell
-from movecleaner.cascade.overrides import match_overrides, overrides_json
+from movecleaner.cascade.overrides import apply_overrides, instants, match_overrides, overrides_json
 from movecleaner.cascade.provenance import provenance_json
 from movecleaner.cascade.result import verdict_table
 from movecleaner.detectors.base import Detector, check_detector, run_detector
 from movecleaner.errors import InputError
+from movecleaner.tracks import columns
 from movecleaner.tracks.columns import has_dates_alone, time_column, track_ids
 from movecleaner.tracks.parallel import Progress, map_tracks
 from movecleaner.tracks.positions import check_points
-from movecleaner.tracks.study import row_values, split_tracks, track_codes, track_name
+from movecleaner.tracks.screening import before_hand_back
+from movecleaner.tracks.study import Study, row_values, split_tracks, track_codes, track_name
 from movecleaner.tracks.tag_remarks import crowded_tracks, tag_remarks
 from movecleaner.tracks.track import Track
 from movecleaner.tracks.verdicts import OVERRIDES, PROVENANCE, Status, without_verdicts
@@ -56,10 +58,8 @@ def judge_table(
     detector.check_parameters()
     names = list(detector.seats()) if isinstance(detector, Cascade) else [detector.name]
     table = without_verdicts(table, names)
-    keep = manual = np.zeros(len(table), dtype=bool)
-    if overrides is not None:
-        keep, manual = match_overrides(table, overrides)
-    study = split_tracks(table, state=_states(table, state), set_aside=set_aside, vouched=keep)
+    split = partial(split_tracks, state=_states(table, state), set_aside=set_aside)
+    study = split(table)
     if study.tracks:
         detector.check_tracks(track_codes(track_ids(table))[1])
     if has_dates_alone(table) and (crowded := crowded_tracks(table, study)):
@@ -68,7 +68,9 @@ def judge_table(
             f"so {sum(crowded.values()):,} fixes would be lost as duplicates. Join the date and "
             "the time in one column, and name it with gdf.move.set_columns(time=...) or --time."
         )
-    study = study.without(manual, Status.outlier)
+    keep = manual = np.zeros(len(table), dtype=bool)
+    if overrides is not None:
+        keep, manual = match_overrides(table, overrides, study.status)
 
     fitted = None if reference is None else _fit_to_reference(detector, reference, state)
     judge = partial(_judge_track, detector=detector, fitted=fitted, explain=not remove)
@@ -76,14 +78,16 @@ def judge_table(
     on_tags = tag_remarks(table, study)
     for rows, judgement, on_tag in zip(study.rows, judgements, on_tags, strict=True):
         judgement.remarks += on_tag
-        judgement.acquit(study.protected[rows])
-        study.status[rows[judgement.is_outlier]] = Status.outlier
+        study.status[rows[judgement.is_outlier & ~study.protected[rows]]] = Status.outlier
         if judgement.is_outlier.mean() > ALARMING_SHARE:
             judgement.remarks.insert(
                 0,
                 f"{judgement.is_outlier.sum():,} of {len(rows):,} fixes were judged outliers. "
                 "Check the settings, and that the track holds one animal.",
             )
+    if (study.status == Status.outlier).any() and (unmarked := before_hand_back(table)) is not None:
+        _keep_earlier_verdicts(table, study, split(unmarked), partial(judge, explain=False), n_jobs)
+    apply_overrides(table, study.status, keep, manual)
 
     if remove:  # Under pandas 2, a mask would give a table that warns when it is edited.
         result = table.take(np.flatnonzero(study.status == Status.kept))
@@ -92,9 +96,10 @@ def judge_table(
     settings: dict[str, Any] = {
         "state": state if isinstance(state, str | None) else "given",
         "reference_fixes": None if reference is None else len(reference),
-        "overrides": {"keep": int(keep.sum()), "remove": int(manual.sum())},
     }
-    result.attrs[PROVENANCE] = provenance_json(detector, settings, study, judgements)
+    result.attrs[PROVENANCE] = provenance_json(
+        detector, settings, table, study, judgements, {"keep": keep, "remove": manual}
+    )
     result.attrs.pop(OVERRIDES, None)
     if overrides is not None and not remove:  # For the next review page.
         result.attrs[OVERRIDES] = overrides_json(overrides)
@@ -102,6 +107,30 @@ def judge_table(
         where = "on the review page, and in gdf.move.provenance"
         tell(json.loads(result.attrs[PROVENANCE]), where, stacklevel=4)
     return result
+
+
+def _keep_earlier_verdicts(
+    table: pd.DataFrame,
+    study: Study,
+    earlier: Study,
+    judge: Callable[[Track], Judgement],
+    n_jobs: int | None,
+) -> None:
+    """Spare the outliers that are such only because a hand-back has hidden other fixes.
+
+    Otherwise each round would wear a little more off the track.
+    """
+    is_outlier = study.status == Status.outlier
+    handed_back = (study.status == Status.marked) & (earlier.status != Status.marked)
+    owners = columns.track_ids(table)
+    affected = set(map(track_name, owners[handed_back])) & set(map(track_name, owners[is_outlier]))
+    places = [place for place, track in enumerate(earlier.tracks) if track.id in affected]
+    judgements = map_tracks(judge, [earlier.tracks[place] for place in places], n_jobs)
+    for place, judgement in zip(places, judgements, strict=True):
+        spared = earlier.rows[place][~judgement.is_outlier]
+        study.status[spared[is_outlier[spared]]] = Status.kept
+    when = instants(table)
+    study.status[(study.status == Status.outlier) & when.isin(when[handed_back])] = Status.duplicate
 
 
 def _judge_track(
@@ -122,7 +151,7 @@ def _judge_track(
     judgement.explain(np.arange(len(track)), track, detectors, detections)
     judgement.score, judgement.flags = score, {fitted.name: flag}
     judgement.columns = detections[fitted.name].columns
-    judgement.conclude(detectors, track.take(~flag))
+    judgement.conclude(detectors, track.take(~flag), detections.values())
     return judgement
 
 

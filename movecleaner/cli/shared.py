@@ -2,6 +2,9 @@
 
 import logging
 import re
+import signal
+import sys
+import threading
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -68,7 +71,7 @@ def plain_messages() -> Iterator[None]:
     logger.addHandler(handler)
     logger.setLevel(logging.INFO)
     try:
-        with warnings.catch_warnings():
+        with warnings.catch_warnings(), _tidy_on_termination():
             warnings.showwarning = lambda message, *_, **__: say(f"Warning: {message}", "yellow")
             yield
     except InputError as error:
@@ -77,6 +80,19 @@ def plain_messages() -> Iterator[None]:
     finally:
         logger.removeHandler(handler)
         logger.setLevel(level)
+
+
+@contextmanager
+def _tidy_on_termination() -> Iterator[None]:
+    """Let `kill`, or a job's time limit, unwind the run as Ctrl-C does, which deletes drafts."""
+    if threading.current_thread() is not threading.main_thread():  # No other can take signals.
+        yield
+        return
+    before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, before)
 
 
 @contextmanager

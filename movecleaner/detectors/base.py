@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from numbers import Integral, Real
 from typing import Any, ClassVar, Literal, Self, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
 
 from movecleaner.errors import InputError
@@ -32,11 +33,18 @@ class Detection:
         The fixes that the detector objects to.
     columns : mapping of str to ndarray, optional
         More numbers for each fix, which `flag_outliers` adds to its table.
+    details : mapping of str to ndarray, optional
+        Values for each fix that the detector's own `explain` will need.
+    learned, remarks : optional
+        What `Detector.learned` and `Detector.remarks` would say, if it is known only now.
     """
 
     score: Floats
     flag: Mask
     columns: Mapping[str, Floats] = field(default_factory=dict)
+    details: Mapping[str, NDArray[Any]] = field(default_factory=dict)
+    learned: Mapping[str, Any] = field(default_factory=dict)
+    remarks: Sequence[str] = ()
 
     def __iter__(self) -> Iterator[Any]:
         """Unpack as ``score, flag``, the pair that `detect` may return instead."""
@@ -139,7 +147,9 @@ def run_detector(detector: Detector, track: Track) -> Detection:
             f"the {len(track)} fixes, but gave shapes {score.shape} and {flag.shape} "
             f"({flag.dtype})."
         )
-    return Detection(score, flag, answer.columns if isinstance(answer, Detection) else {})
+    if isinstance(answer, Detection):
+        return replace(answer, score=score, flag=flag)
+    return Detection(score, flag)
 
 
 def check_number(

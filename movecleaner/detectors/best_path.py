@@ -21,7 +21,6 @@ from movecleaner.tracks.track import Track
 JUMP_POWER = 4
 JUMP_MAX_SHARE = 0.25  # No jump outweighs more of the track, so no block is most of it.
 JUMP_MIN_CEILING = 6.0  # On the shortest tracks, a jump still outweighs one bad end.
-IMPOSSIBLE_EXCESS = 1e6  # Stands for a step beyond a known top speed.
 CUT_SHARE = 0.5  # Of the usual reach. A block's other jump may hide in a long time gap.
 
 # What remains when the ways out and back are added, as a share of both. Two jumps must only
@@ -53,32 +52,33 @@ _GROSS_ERRORS: WeakKeyDictionary[Track, Mask] = WeakKeyDictionary()
 def blame(track: Track, reach_m: Floats, hard_reach_m: Floats | None = None) -> tuple[Floats, Mask]:
     """Return each step as a multiple of the reach, and the fixes that the best path drops.
 
-    A step beyond `hard_reach_m` is impossible, not merely unlikely, and costs the most at once.
+    A step beyond `hard_reach_m`, which a user gave, is no migration, and is enough to remove a
+    first or last fix. It costs no more than any other jump of its size: the limit may be too low.
     """
     excess = excess_of_steps(track.steps_m, track.lags_s, reach_m)
     if not (excess > 1).any():
         return excess, np.zeros(len(track), dtype=bool)
-    weight = excess
+    is_impossible = np.zeros(len(excess), dtype=bool)
     if hard_reach_m is not None:
         is_impossible = excess_of_steps(track.steps_m, track.lags_s, hard_reach_m) > 1
-        # One step just past a given limit must not cost all the fixes between it and an end.
-        is_impossible[1:END_MAX_FIXES] = is_impossible[-END_MAX_FIXES:-1] = False
-        weight = np.where(is_impossible, IMPOSSIBLE_EXCESS, excess)
     is_cut = maximum_filter1d(excess > 1, 3)  # A spike's other step may be within reach.
     is_cut |= track.steps_m > CUT_SHARE * reach_at(reach_m, track.typical_lag_s)
     starts = np.flatnonzero(np.concatenate([[True], is_cut, [True]]))
-    kept = _best_pieces(track.xyz, track.time_s, starts, weight, _excuses(track, weight), reach_m)
-    return excess, np.repeat(~kept, np.diff(starts))
+    excuses = _excuses(track, excess, is_impossible)
+    kept = _best_pieces(track.xyz, track.time_s, starts, excess, excuses, reach_m)
+    dropped = np.repeat(~kept, np.diff(starts))
+    if len(track) > 2:
+        for end, neighbour in (0, 1), (-1, -2):
+            dropped[end] |= is_impossible[end] and not (excuses[end] or dropped[neighbour])
+    return excess, dropped
 
 
-def _excuses(track: Track, excess: Floats) -> Ints:
+def _excuses(track: Track, excess: Floats, is_impossible: Mask) -> Ints:
     """Return why each step is no witness against a stay beyond it, or 0 if it is one."""
     is_silence = track.lags_s > np.clip(SILENCE_LAGS * track.typical_lag_s, *SILENCE_RANGE_S)
-    is_possible = (track.steps_m < MIGRATION_M_S * track.lags_s) & (excess < IMPOSSIBLE_EXCESS)
+    is_possible = (track.steps_m < MIGRATION_M_S * track.lags_s) & ~is_impossible
     excuses = SILENCE * (is_silence & is_possible)
-    jumps = np.flatnonzero(
-        (excess > 1) & (excess < IMPOSSIBLE_EXCESS) & (track.steps_m < FASTEST_M_S * track.lags_s)
-    )
+    jumps = np.flatnonzero((excess > 1) & (track.steps_m < FASTEST_M_S * track.lags_s))
     excuses[jumps[is_flight(track.xyz, jumps)]] = FLIGHT
     return excuses
 

@@ -10,6 +10,7 @@ import pandas as pd
 
 from movecleaner.detectors.base import Detection, Detector, check_choice, check_number
 from movecleaner.detectors.best_path import blame, excess_of_steps
+from movecleaner.detectors.movement import is_travel
 from movecleaner.detectors.reach import LAGS_S, NOISE_M, learn_reach, reach_at
 from movecleaner.errors import InputError
 from movecleaner.tracks.arrays import Floats, run_numbers
@@ -158,6 +159,21 @@ class SpeedCap(Detector):
         }
 
     def remarks(self, track: Track) -> list[str]:
+        return self._low_limit(track) or self._kept_jumps(track)
+
+    def _low_limit(self, track: Track) -> list[str]:
+        if (top_m_s := self._top_speed_m_s(track)) is None:
+            return []
+        travel = is_travel(track.xyz, track.steps_m, track.lags_s)
+        if not (beyond := travel & (track.steps_m > top_m_s * track.lags_s + NOISE_M)).any():
+            return []
+        return [
+            f"The top speed of {top_m_s:.3g} m/s looks too low: steady travel exceeds it in "
+            f"{beyond.sum():,} of the steps that were kept, at up to "
+            f"{(track.steps_m / track.lags_s)[beyond].max():.3g} m/s."
+        ]
+
+    def _kept_jumps(self, track: Track) -> list[str]:
         reach_m, hard_reach_m = self._reaches(track)
         reported_m = np.minimum(
             REPORTED_EXCESS * reach_m, np.inf if hard_reach_m is None else hard_reach_m

@@ -1,5 +1,6 @@
 """Export a track to the format that a file's name asks for."""
 
+import json
 from pathlib import Path
 
 import geopandas as gpd
@@ -9,9 +10,11 @@ from movecleaner.io import export_gis, export_xml
 from movecleaner.io.export_csv import write_csv_files
 from movecleaner.io.files import PathLike
 from movecleaner.io.parts import record_path, removed_path
+from movecleaner.io.read_export import is_export
 from movecleaner.io.writing import check_output, writing
 from movecleaner.tracks.positions import check_points
-from movecleaner.tracks.verdicts import has_verdicts, is_kept
+from movecleaner.tracks.run_record import record_of_rows
+from movecleaner.tracks.verdicts import PROVENANCE, has_verdicts, is_kept
 
 # These hold the kept and the removed rows apart, in one file.
 LAYERED = {
@@ -37,21 +40,27 @@ def export(table: gpd.GeoDataFrame, path: PathLike, overwrite: bool = False) -> 
     check_points(table)
     path = check_output(export_paths(path)[0], overwrite)
     suffix = path.suffix.lower()
-    with writing(path, overwrite) as draft:
+    if record := record_of_rows(table):
+        table = table.copy(deep=False)
+        table.attrs[PROVENANCE] = json.dumps(record, ensure_ascii=False)
+    # An earlier run's removed rows must not be left beside this run's kept ones.
+    earlier = _removed_files(path) if suffix in SINGLE and is_export(removed_path(path)) else []
+    with writing(path, overwrite, superseded=earlier) as draft:
         if suffix in LAYERED:
             LAYERED[suffix](table, draft)
-        elif not has_verdicts(table):
+        elif not has_verdicts(table) or (kept := is_kept(table)).all():
             SINGLE[suffix](table, {draft: slice(None)})
         else:
-            kept = is_kept(table)
-            # An earlier run's removed rows must not be left beside this run's kept ones.
-            needed = not kept.all() or removed_path(path).exists()
-            SINGLE[suffix](table, {draft: kept} | ({removed_path(draft): ~kept} if needed else {}))
+            SINGLE[suffix](table, {draft: kept, removed_path(draft): ~kept})
     if suffix == ".shp":  # An old index would hide the new points.
-        for shapefile in [path, removed_path(path)] if has_verdicts(table) else [path]:
+        for shapefile in [path, removed_path(path)] if has_verdicts(table) or earlier else [path]:
             for index in SHAPEFILE_INDEXES:
                 shapefile.with_suffix(index).unlink(missing_ok=True)
     return path
+
+
+def _removed_files(path: Path) -> list[Path]:
+    return [part for part in export_paths(path) if part.stem == removed_path(path).stem]
 
 
 def export_paths(path: PathLike) -> list[Path]:

@@ -1,5 +1,7 @@
 """GeoPackage, GeoParquet, GeoJSON, FlatGeobuf and Shapefile."""
 
+import struct
+from io import SEEK_END, BytesIO
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +18,7 @@ from movecleaner.io.spreadsheet import to_cells
 from movecleaner.tracks.lines import to_lines
 
 GEOPACKAGE_VERSION = "1.2"  # GDAL before 3.7, as in older QGIS, warns of the default 1.4.
+IN_MEMORY = {".geojson": "GeoJSON", ".fgb": "FlatGeobuf"}
 SHAPEFILE_TEXT_BYTES = 254
 SHAPEFILE_FIELDS = 255
 
@@ -91,7 +94,31 @@ def write_shapefile(table: gpd.GeoDataFrame, files: Files) -> None:
 
 def _write(layer_rows: gpd.GeoDataFrame, path: Path, shape: str = "Point", **options: Any) -> None:
     shape += " Z" * bool(layer_rows.has_z.any())
+    # GDAL can fail to report a full disk, so it writes these to memory, and Python to the disk.
+    driver = IN_MEMORY.get(path.suffix.lower())
+    target = BytesIO() if driver else path
+    options.setdefault("layer", path.stem)
     try:
-        pyogrio.write_dataframe(layer_rows, path, geometry_type=shape, **options)
+        pyogrio.write_dataframe(layer_rows, target, driver=driver, geometry_type=shape, **options)
+        if isinstance(target, BytesIO):
+            path.write_bytes(target.getbuffer())
+        elif not _is_whole(path, options["layer"], len(layer_rows)):
+            raise OSError("Its end is missing")
     except (DataSourceError, DataLayerError) as error:
         raise OSError(str(error)) from error
+
+
+def _is_whole(path: Path, layer: str, n_rows: int) -> bool:
+    """Check the formats that GDAL cannot write to memory, by what it writes last."""
+    info = pyogrio.read_info(path, layer)
+    if path.suffix.lower() == ".gpkg":
+        return bool(info["features"] == n_rows and info["capabilities"]["fast_spatial_filter"])
+    # The headers of a Shapefile's parts state their lengths: in 16-bit words, or in records.
+    for ending in ".shp", ".shx", ".dbf":
+        with path.with_suffix(ending).open("rb") as part:
+            head, n_bytes = part.read(32).ljust(32), part.seek(0, SEEK_END)
+        header_bytes, row_bytes = struct.unpack_from("<HH", head, 8)
+        table_bytes, words = header_bytes + n_rows * row_bytes + 1, int.from_bytes(head[24:28])
+        if n_bytes != (table_bytes if ending == ".dbf" else 2 * words):
+            return False
+    return bool(info["features"] == n_rows and info["crs"])

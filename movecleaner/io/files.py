@@ -1,6 +1,7 @@
 """Find the files that a path means, and unpack archives within a limit."""
 
 import bz2
+import errno
 import glob
 import gzip
 import lzma
@@ -9,7 +10,7 @@ import tempfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO, Any, TypeAlias
 
@@ -32,6 +33,7 @@ MAX_UNPACKED_RATIO = 100
 MAX_UNPACKED_BYTES = 20_000_000_000
 MAX_DEPTH = 3
 CHUNK_BYTES = 1 << 20
+NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 DAMAGE = (OSError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error, lzma.LZMAError)
 
 
@@ -91,10 +93,15 @@ def stem(file: Path) -> str:
 @contextmanager
 def unpacked(file: Path) -> Iterator[dict[Path, Path]]:
     """Yield a file, or the data files in an archive: the name to show, and where each now lies."""
-    with tempfile.TemporaryDirectory(prefix="movecleaner-") as folder:
+    with ExitStack() as cleanup:
         try:
-            found = _Unpacker(file, Path(folder)).unpack(file, file)
+            found = _Unpacker(file, cleanup).unpack(file, file)
         except DAMAGE as error:
+            if getattr(error, "errno", None) in NO_ROOM or "temporary directory" in str(error):
+                raise InputError(
+                    f"There is no room in the temporary folder to unpack {file}. Free some space, "
+                    "or name another folder in the environment variable TMPDIR."
+                ) from error
             raise InputError(
                 f"{file} is damaged, locked or not what its name says ({error}). "
                 "Download or save it again."
@@ -107,9 +114,9 @@ def unpacked(file: Path) -> Iterator[dict[Path, Path]]:
 class _Unpacker:
     """Unpacks one file, and the archives in it, on one allowance of bytes."""
 
-    def __init__(self, file: Path, folder: Path) -> None:
+    def __init__(self, file: Path, cleanup: ExitStack) -> None:
         by_ratio = max(MAX_UNPACKED_RATIO * file.stat().st_size, ALWAYS_UNPACKED_BYTES)
-        self.file, self.folder = file, folder
+        self.file, self.cleanup = file, cleanup
         self.limit_bytes, self.spent_bytes = min(by_ratio, MAX_UNPACKED_BYTES), 0
 
     def unpack(self, shown: Path, file: Path, depth: int = 0) -> dict[Path, Path]:
@@ -121,7 +128,7 @@ class _Unpacker:
             return {shown: file}
         if depth == MAX_DEPTH:
             raise InputError(f"{self.file} holds archives within archives. Unpack it first.")
-        folder = Path(tempfile.mkdtemp(dir=self.folder))
+        folder = Path(self.cleanup.enter_context(tempfile.TemporaryDirectory("", "movecleaner-")))
         if suffix in STREAMS:
             with STREAMS[suffix](file) as source, (folder / file.stem).open("wb") as target:
                 self._copy(source, target)

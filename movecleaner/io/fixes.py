@@ -25,6 +25,7 @@ from movecleaner.io.field_names import free_name
 from movecleaner.io.header import ZONE_IN_TITLE
 from movecleaner.io.tables import UNREAD_ROW, NoFixesError
 from movecleaner.io.time_columns import HOUR, TimeSource, find_time, no_times, require_zone
+from movecleaner.io.utm import from_zones, zone_column
 from movecleaner.tracks.arrays import Mask
 from movecleaner.tracks.columns import (
     ALIASES,
@@ -154,6 +155,8 @@ def _points(
                 f"{name!r}. Keep tables with different columns in separate files."
             )
         _tell_unread(shown, f"no readable number in {name!r}", unread, ~is_missing(unread))
+    if (zone := zone_column(table, x)) is not None:
+        return make_points(*from_zones(x, y, table[zone], options.crs))
     crs = settle_crs(x, y, options.crs)
     if options.crs is None and re.search("easting|utm", plain_name(xy[0])):
         raise InputError(f"{xy[0]!r} and {xy[1]!r} name a grid. Give its system with {CRS_OPTION}.")

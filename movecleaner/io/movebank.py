@@ -20,11 +20,10 @@ from movecleaner.io.writing import check_output, writing
 from movecleaner.tracks import columns
 from movecleaner.tracks.arrays import Ints, Mask
 from movecleaner.tracks.positions import check_points
-from movecleaner.tracks.screening import MOVEBANK_MARKS, marked_valid
+from movecleaner.tracks.screening import MOVEBANK_MARKS, OUR_MARK, marked_valid
 from movecleaner.tracks.verdicts import Status, is_kept, require_verdicts, verdict_columns
 
 Cells: TypeAlias = tuple[pd.DataFrame, Ints]  # Text, and the place in it of each judged row.
-OUR_MARK = "import_marked_outlier"  # Movebank's column for software other than its own.
 FLAGS = ("visible", "manually_marked_valid", *MOVEBANK_MARKS)
 IN_ENGLISH = dict.fromkeys(TRUE_ABROAD, "TRUE") | dict.fromkeys(FALSE_ABROAD, "FALSE")
 

@@ -27,7 +27,8 @@ from movecleaner.io.record import merge_provenance, restore_verdicts
 from movecleaner.io.tables import NoFixesError, text_tables
 from movecleaner.io.times import time_zone
 from movecleaner.io.writing import protect
-from movecleaner.tracks.columns import CHOSEN, FILE_TRACK, track_column
+from movecleaner.tracks.animals import check_animals
+from movecleaner.tracks.columns import CHOSEN, FILE_TRACK, names_animals, track_column
 from movecleaner.tracks.verdicts import PROVENANCE, has_verdicts
 
 ADDED_TRACK = "track_id"
@@ -221,7 +222,10 @@ def _interpret(alike: list[Part], options: Options) -> gpd.GeoDataFrame:
     if _is_cleaned(table) and not options.names and options.crs is None:
         return table  # There is nothing to guess, and removed rows may all lack a time or a place.
     with about(shown):
-        return to_fixes(table, table.attrs[CHOSEN["track"]], options, shown)
+        fixes = to_fixes(table, track := table.attrs[CHOSEN["track"]], options, shown)
+        if options.track is None and names_animals(fixes):
+            check_animals(fixes, track)
+    return fixes
 
 
 def _is_cleaned(table: pd.DataFrame) -> bool:

@@ -27,6 +27,11 @@ def read_export(path: PathLike) -> gpd.GeoDataFrame | None:
         return None  # The ordinary reader says what is wrong with it.
 
 
+def is_export(path: Path) -> bool:
+    """Say whether a file was written as part of an export, even if it has been edited since."""
+    return path.is_file() and bool(_record_beside(path) or read_export(path) is not None)
+
+
 def _read_geopackage(path: Path) -> gpd.GeoDataFrame | None:
     layers = [name for name, _ in pyogrio.list_layers(path) if name in (FIXES, REMOVED)]
     if not layers or not (record := _layer_record(path, layers[0])):

@@ -7,6 +7,7 @@ from functools import reduce
 from itertools import islice
 from pathlib import Path
 from statistics import median_low
+from zipfile import BadZipFile
 
 import charset_normalizer
 import numpy as np
@@ -29,6 +30,7 @@ from movecleaner.io.header import (
     split_line,
     zone_in_title,
 )
+from movecleaner.io.workbooks import sheet_rows
 from movecleaner.io.writing import protect
 from movecleaner.tracks.columns import ALIASES, named
 
@@ -67,18 +69,14 @@ def text_tables(file: Path, expected: Sequence[Hashable] = ()) -> dict[str, pd.D
         if file.suffix.lower() in WORKBOOKS:
             return _read_workbook(file, expected)
         return {"": _read_delimited(file.read_bytes(), expected)}
-    except (OSError, csv.Error, pa.ArrowInvalid, CalamineError) as error:
+    except (OSError, csv.Error, pa.ArrowInvalid, CalamineError, BadZipFile) as error:
         raise InputError(f"It cannot be read as a table ({error}). Save it again.") from error
 
 
 def _read_workbook(file: Path, expected: Sequence[Hashable]) -> dict[str, pd.DataFrame]:
     tables = {}
-    sheets = pd.read_excel(
-        file, sheet_name=None, header=None, dtype=str, na_filter=False, engine="calamine"
-    )
-    for sheet, cells in sheets.items():
-        rows = [[cell.strip() for cell in row] for row in cells.fillna("").to_numpy()]
-        if rows := [row for row in rows if any(row)]:
+    for sheet, rows in sheet_rows(file):
+        if rows:
             top = find_header(rows[:TITLE_ROWS], expected)
             columns = _columns(rows[top + 1 :], len(rows[top]))
             tables[sheet] = _tidy(rows[top], [_dates_alone(cells) for cells in columns])

@@ -4,13 +4,21 @@ import re
 from collections.abc import Hashable, Iterator, Sequence
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from movecleaner.errors import InputError
 from movecleaner.io.cells import SAMPLE_CELLS, TEXT, as_text, sample
 from movecleaner.io.header import ZONE_IN_TITLE
 from movecleaner.io.times import parse_times, read_clock, rough_times
-from movecleaner.tracks.columns import ALIASES, describe_columns, matching, named, plain_name
+from movecleaner.tracks.columns import (
+    ALIASES,
+    CHOSEN,
+    describe_columns,
+    matching,
+    named,
+    plain_name,
+)
 
 DATE_PARTS = ("year", "yr"), ("month", "mon"), ("day",)
 HOUR = ("hour", "hours", "hr")
@@ -31,6 +39,8 @@ CAUSES = {
         "tz= (--tz), as in tz='Europe/Berlin'."
     ),
 }
+LONGEST_FIX_S = 900
+DATE_SHARE = 0.8  # Under half of the times of a day pass for dates.
 TIME_OPTION = "Name the column with time= (--time), or a date and a time as 'Date+Time'."
 
 
@@ -79,7 +89,8 @@ class TimeSource(NamedTuple):
 
     def read(self, table: pd.DataFrame, dayfirst: bool | None, tz: str) -> pd.Series:
         """Return the times in UTC."""
-        return parse_times(*self.cells(table), dayfirst=dayfirst, tz=self.zone(tz))
+        track = table.get(table.attrs.get(CHOSEN["track"]))
+        return parse_times(*self.cells(table), dayfirst=dayfirst, tz=self.zone(tz), track=track)
 
     def zone(self, tz: str) -> str:
         """Return the zone that the columns' names state, as "Time (GMT+2)" does, or else `tz`."""
@@ -165,6 +176,12 @@ def _sources(table: pd.DataFrame) -> Iterator[TimeSource]:
     """Yield the ways to a time, best first."""
     known = _known_columns(table)
     kinds = {name: _kind(table[name]) for name in known}
+    # A clock that never moves is an offset or a filler, and must not hide one that does.
+    still = [name for name in known if kinds[name] in ("clock", "both") and _is_still(table[name])]
+    if any(kinds[name] == "clock" and _tells_time(table[name]) for name in known):
+        kinds |= {name: "date" if kinds[name] == "both" else None for name in still}
+    elif still and not any(kinds[name] == "both" for name in known if name not in still):
+        _refuse_moving_clock(table, known, still[0])
     dates = [[name] for name in known if kinds[name] == "date"]
     clocks = [[name] for name in known if kinds[name] == "clock"]
     date_parts, clock_parts = (
@@ -209,12 +226,36 @@ def _refuse_unknown_clock(table: pd.DataFrame, dates: TimeSource) -> None:
             )
 
 
+def _is_still(values: pd.Series) -> bool:
+    """Say whether a column's times of day are all within the hour that summer time makes."""
+    clock_s = pd.Series(read_clock(sample(values))[0]).dropna()
+    return len(clock_s) > 1 and np.ptp(clock_s) <= 3600 and clock_s.nunique() <= 2
+
+
+def _tells_time(values: pd.Series) -> bool:
+    """Say whether a column of clock times moves, and goes beyond the time that a fix can take."""
+    return not _is_still(values) and bool((read_clock(sample(values))[0] > LONGEST_FIX_S).any())
+
+
+def _refuse_moving_clock(table: pd.DataFrame, known: list[Hashable], still: Hashable) -> None:
+    for name, values in table.drop(columns=known).select_dtypes(exclude="geometry").items():
+        cells = sample(values)
+        if len(cells) and ":" in cells.iloc[0] and _kind(values) == "clock" and _tells_time(values):
+            raise InputError(
+                f"The time of day in {still!r} never changes, but that in {name!r} does. "
+                + TIME_OPTION
+            )
+
+
 def _kind(values: pd.Series) -> str | None:
     """Say whether a column holds a "date", a "clock" or "both"."""
     cells = sample(values)
     if cells.empty:
         return None
     times = rough_times(cells).dropna()
+    if cells.str.fullmatch(r"\d\d?\.\d\d?\.\d\d").mean() > 0.5:  # 13.01.22 could be either.
+        is_time = "time" in (name := plain_name(values.name)) and "date" not in name
+        return "date" if len(times) > DATE_SHARE * len(cells) and not is_time else "clock"
     times = times[times.dt.year > 1904]  # A spreadsheet may give a clock the date of its day 0.
     clock_s = pd.Series(read_clock(cells)[0]).dropna()
     if len(times) <= len(clock_s) / 2:

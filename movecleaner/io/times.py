@@ -79,6 +79,7 @@ def parse_times(
     *,
     dayfirst: bool | None = None,
     tz: str = "UTC",
+    track: pd.Series | None = None,
 ) -> pd.Series:
     """Return each cell's time in UTC, or NaT where it cannot be read.
 
@@ -92,6 +93,8 @@ def parse_times(
         Whether 03/04/2024 is in April. By default the whole column decides.
     tz : str
         The zone of times that state none.
+    track : Series, optional
+        Each row's animal, whose rows' order may settle the hour that a clock repeats in autumn.
 
     Examples
     --------
@@ -99,7 +102,7 @@ def parse_times(
     [Timestamp('2024-04-03 14:05:00+0000', tz='UTC'),
      Timestamp('2024-04-13 09:00:00+0000', tz='UTC'), NaT]
     """
-    return _parse(values, clock, partial(_date_seconds, dayfirst=dayfirst), tz)
+    return _parse(values, clock, partial(_date_seconds, dayfirst=dayfirst), tz, track)
 
 
 def rough_times(values: pd.Series, clock: pd.Series | None = None, tz: str = "UTC") -> pd.Series:
@@ -112,16 +115,20 @@ def rough_times(values: pd.Series, clock: pd.Series | None = None, tz: str = "UT
 
 
 def _parse(
-    values: pd.Series, clock: pd.Series | None, read_dates: DateReader, tz: str
+    values: pd.Series,
+    clock: pd.Series | None,
+    read_dates: DateReader,
+    tz: str,
+    track: pd.Series | None = None,
 ) -> pd.Series:
     if clock is None and values.dtype.kind == "M":
-        return _in_utc(values, tz)
+        return _in_utc(values, tz, track)
     text = as_text(values)
     if clock is None:
         cells = pa.array(text.mask(text == ""))
         for kind in (pa.timestamp("us"), pa.timestamp("us", "UTC")):  # ISO 8601 throughout.
             if (times := try_cast(cells, kind)) is not None:
-                return _in_utc(times.to_pandas().set_axis(values.index), tz)
+                return _in_utc(times.to_pandas().set_axis(values.index), tz, track)
     day_s, clock_s, offset_s = _read_parts(text, read_dates)
     if clock is not None:
         day_s = day_s // DAY_S * DAY_S
@@ -129,7 +136,7 @@ def _parse(
     wall_us = np.round(day_s * 1e3) * 1e3 + np.round(clock_s * 1e6)
     wall = pd.Series(wall_us.astype("datetime64[us]"), index=values.index)
     stated = pd.Series((wall_us - offset_s * 1e6).astype("datetime64[us]"), index=values.index)
-    return _in_utc(wall, tz).where(np.isnan(offset_s), stated.dt.tz_localize("UTC"))
+    return _in_utc(wall, tz, track).where(np.isnan(offset_s), stated.dt.tz_localize("UTC"))
 
 
 def read_clock(values: pd.Series) -> tuple[Floats, Floats]:
@@ -145,13 +152,32 @@ def read_clock(values: pd.Series) -> tuple[Floats, Floats]:
     return clock_s, offset_s
 
 
-def _in_utc(times: pd.Series, tz: str) -> pd.Series:
+def _in_utc(times: pd.Series, tz: str, track: pd.Series | None) -> pd.Series:
     if times.dt.tz is None:
-        if tz != "UTC":
-            times = times.where(times.dt.year.between(*ZONED_YEARS))
-        # The hour that summer time skips or repeats names no one instant.
-        times = times.dt.tz_localize(tz, ambiguous="NaT", nonexistent="NaT")
+        times = times.dt.tz_localize(tz) if tz == "UTC" else _in_zone(times, tz, track)
     return times.dt.tz_convert("UTC").dt.as_unit("us")
+
+
+def _in_zone(wall: pd.Series, tz: str, track: pd.Series | None) -> pd.Series:
+    """Return the instants, or NaT in an hour that is skipped, or is repeated in no clear order."""
+    wall = wall.where(wall.dt.year.between(*ZONED_YEARS))
+    summer, winter = (
+        wall.dt.tz_localize(tz, ambiguous=np.full(len(wall), is_summer), nonexistent="NaT")
+        for is_summer in (True, False)
+    )
+    is_repeated = ((summer != winter) & summer.notna()).to_numpy()
+    if not is_repeated.any():
+        return summer
+    rows = pd.DataFrame({"wall": wall.array, "track": 0 if track is None else track.array})
+    lags = rows.groupby("track", dropna=False)["wall"].diff().dt.total_seconds()
+    direction = np.sign(lags).groupby(rows["track"], dropna=False).transform("median")
+    is_second, is_clear = np.zeros((2, len(rows)), dtype=bool)
+    nights = rows[is_repeated].assign(night=lambda r: r["wall"].dt.normalize())
+    for _, hour in nights.groupby(["track", "night"], dropna=False):
+        hour = hour[::-1] if direction[hour.index[0]] < 0 else hour  # The newest row is first.
+        goes_back = hour["wall"].diff() <= pd.Timedelta(0)
+        is_second[hour.index], is_clear[hour.index] = goes_back.cummax(), goes_back.sum() == 1
+    return summer.mask(is_second, winter).where(is_clear | ~is_repeated)
 
 
 def _read_parts(text: pd.Series, read_dates: DateReader) -> tuple[Floats, Floats, Floats]:

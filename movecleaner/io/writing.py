@@ -57,11 +57,13 @@ def check_overwrite(path: Path, overwrite: bool) -> None:
 
 
 @contextmanager
-def writing(path: PathLike, overwrite: bool = False) -> Iterator[Path]:
+def writing(
+    path: PathLike, overwrite: bool = False, superseded: Iterable[Path] = ()
+) -> Iterator[Path]:
     """Yield a temporary path, which becomes `path` if the block ends without an error.
 
     It has the same name, in a folder of its own. Files written beside it, such as the parts of a
-    Shapefile, move with it.
+    Shapefile, move with it, and the files in `superseded` are deleted.
 
     >>> with writing("notes.txt") as draft:
     ...     _ = draft.write_text("whole")
@@ -75,6 +77,11 @@ def writing(path: PathLike, overwrite: bool = False) -> Iterator[Path]:
             yield Path(drafts, path.name)
             parts = sorted(Path(drafts).iterdir(), key=lambda part: part.name == path.name)
             targets = [check_output(folder / part.name, overwrite) for part in parts]
+            for part in parts:  # Some disks say that they are full only now.
+                with part.open("rb+") as file:
+                    os.fsync(file.fileno())
+            for old in [check_output(old, overwrite) for old in superseded]:
+                old.unlink(missing_ok=True)
             for part, target in zip(parts, targets, strict=True):
                 part.replace(target)
                 _is_input[target.resolve()] = False

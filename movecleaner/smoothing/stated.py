@@ -7,9 +7,9 @@ from numpy.typing import NDArray
 
 from movecleaner.statespace.ctcrw.prior import CLASS_PRIORS, UNKNOWN_CLASS, ErrorPrior
 from movecleaner.tracks.arrays import Floats, Mask
+from movecleaner.tracks.quality import ARGOS_CLASSES
 from movecleaner.tracks.track import Track
 
-ARGOS_CLASSES = ("3", "2", "1", "0", "A", "B", "Z")
 NUMBERED_CLASSES = {"-1": "A", "-2": "B", "-3": "Z", "-9": "Z"}
 ELLIPSE, STATED_SD, STATED_ERROR, UNSTATED = "ellipse", "sd", "error_m", ""
 
@@ -39,7 +39,7 @@ def is_argos(track: Track) -> Mask:
     if not track.quality.keys() & {"argos_class", "semi_major_m"}:
         return np.zeros(len(track), dtype=bool)
     classes = _classes(track)
-    labelled = ~np.isin(classes, ["", "G"])
+    labelled = ~np.isin(classes, ["", "G", "GL"])
     return _has_ellipse(track) | (labelled & _are_argos_classes(track.take(labelled)))
 
 

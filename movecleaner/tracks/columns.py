@@ -4,11 +4,9 @@ import re
 from collections.abc import Hashable, Iterable
 from datetime import time
 from functools import lru_cache
-from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from movecleaner.errors import InputError
 from movecleaner.tracks.arrays import Mask
@@ -33,10 +31,10 @@ _SPELLINGS = {
     # The animal before its tag.
     "track": """
         individual_local_identifier track_id individual_id animal_id traj_id trajectory_id
-        individual_name animal_name individual animal bird_id deployment_id deploy_id
+        individual_name animal_name individual animal bird_id organism_id deployment_id deploy_id
         tag_local_identifier id band band_number ring ring_number tag_id collar_id id_collar
         device_id device_info_serial logger_id platform_id_no platform_id ptt ptt_id argos_id
-        ctn tag_serial_number collar_serial_number
+        ctn tag_serial_number collar_serial_number uuid
         device_name dev_name collar tag logger ref name
     """,
     "lon": """
@@ -50,43 +48,44 @@ _SPELLINGS = {
     "x": "x easting utm_easting utm_x x_utm gps_utm_easting point_x coords_x1",
     "y": "y northing utm_northing utm_y y_utm gps_utm_northing point_y coords_x2",
     "satellites": """
-        gps_satellite_count satellite_count satellites nsat nsats sat_count sats sats_used
-        num_sats satellites_used
+        gps_satellite_count gnss_satellite_count satellite_count satellites nsat nsats sat_count
+        sats sats_used num_sats satellites_used satellite_used no_satellites no_sats num_satellites
+        number_of_satellites
     """,
     "dop": """
-        gps_hdop hdop gps_horizontal_dilution gps_dop dop gps_pdop pdop gps_positional_dilution
+        gps_hdop gnss_hdop hdop gps_horizontal_dilution gps_dop gnss_dop dop gps_pdop gnss_pdop
+        pdop gps_positional_dilution
     """,
+    "fix_type": "gps_fix_type gps_fix_type_raw gnss_fix_type fix_type eobs_type_of_fix nav",
+    "residual": "residual",
     "error_m": """
-        eobs_horizontal_accuracy_estimate location_error_numerical error_m gps_horizontal_error
-        horizontal_error horizontal_accuracy h_accuracy 3d_error argos_error_radius error_radius
+        eobs_horizontal_accuracy_estimate horizontal_accuracy_estimate location_error_numerical
+        location_error error_m gps_horizontal_error horizontal_error horizontal_accuracy h_accuracy
+        ehpe position_error position_uncertainty coordinate_uncertainty_in_meters
+        location_error_3d 3d_error argos_error_radius error_radius
     """,
     "argos_class": """
         argos_lc lc argos_class argos_location_class location_class loc_class loc_quality
-        location_quality qual_class lq quality
+        location_quality qual_class lq
     """,
     "semi_major_m": "argos_semi_major smaj semi_major semi_major_axis error_semi_major_axis",
     "semi_minor_m": "argos_semi_minor smin semi_minor semi_minor_axis error_semi_minor_axis",
     "ellipse_deg": """
         argos_orientation eor ellipse_orientation error_ellipse_orientation orientation
     """,
-    "sd_east_m": "sd_east_m sd_east",
-    "sd_north_m": "sd_north_m sd_north",
+    "sd_east_m": "sd_east_m sd_east x_sd lon_err lon_sd var_x",
+    "sd_north_m": "sd_north_m sd_north y_sd lat_err lat_sd var_y",
 }
 ALIASES = {role: tuple(names.split()) for role, names in _SPELLINGS.items()}
-NUMERIC_QUALITY = (
-    "satellites",
-    "dop",
-    "error_m",
-    "semi_major_m",
-    "semi_minor_m",
-    "ellipse_deg",
-    "sd_east_m",
-    "sd_north_m",
-)
-ARGOS_CLASSES = {"G", "3", "2", "1", "0", "A", "B", "Z", ""}
+# The names of tracks that can only mean one animal. Others may be its trips, or its tags.
+ANIMALS = """
+    individual_local_identifier individual_id animal_id individual_name animal_name individual
+    animal bird_id organism_id
+""".split()  # noqa: SIM905
 # "â" is what is left of a degree sign after a trip through the wrong encoding.
 UNIT = re.compile(r"(_?(decimal|degrees|deg|wgs_?84)|_(dd|m|metres|meters|â|º|[ymdhs_]{5,}))+$")
-MAY_LABEL_ROWS = ("id", "ref", "name")  # Such a column names a track only if its values repeat.
+# Such a column names a track only if its values repeat.
+MAY_LABEL_ROWS = ("id", "ref", "name", "uuid")
 FEW_LABELS = 10
 UNNAMED = "N/A"  # Vectronic's animal, until someone types a name.
 
@@ -162,6 +161,11 @@ def _chosen(table: pd.DataFrame, role: str) -> Hashable | None:
     return name if name in table.columns else None
 
 
+def is_guessed(table: pd.DataFrame, role: str) -> bool:
+    """Say whether neither the user nor the reader has settled the column of a role."""
+    return _chosen(table, role) is None
+
+
 def time_column(table: pd.DataFrame) -> Hashable | None:
     """Return the name of the time column, or None if the time is the index."""
     if (chosen := _chosen(table, "time")) is not None:
@@ -208,8 +212,29 @@ def track_column(table: pd.DataFrame) -> Hashable | None:
     """Return the name of the column that tells the animals apart, if there is one."""
     if (chosen := _chosen(table, "track")) is not None:
         return chosen
-    doubtful = None
+    candidates = track_candidates(table)
+    if not candidates:
+        return None
+    # A column that holds two animals under one label is no track, whatever it is called.
+    best, animals = candidates[0], matching(candidates[1:], *ANIMALS)
+    if animals and not matching([best], *ANIMALS) and splits(table[animals[0]], table[best]):
+        return animals[0]
+    return best
+
+
+def splits(fine: pd.Series, coarse: pd.Series) -> bool:
+    """Say whether some label of `coarse` has several of `fine`. Blanks are no labels."""
+    pairs = pd.DataFrame({"fine": fine.array, "coarse": coarse.array}).drop_duplicates().dropna()
+    return bool(pairs[(pairs.astype(str) != "").all(axis="columns")]["coarse"].duplicated().any())
+
+
+def track_candidates(table: pd.DataFrame) -> list[Hashable]:
+    """Return the columns that may name the tracks, best first, or else one doubtful column."""
+    sound: list[Hashable] = []
+    doubtful: list[Hashable] = []
     for name in named(table, *ALIASES["track"]):
+        if f"{name}.2" in table.columns:  # A header repeats it, for each satellite in view.
+            continue
         counts = table[name].value_counts(sort=False)
         counts.index = counts.index.astype(str).str.strip()
         counts = counts[(counts > 0) & (counts.index != "")]
@@ -218,10 +243,9 @@ def track_column(table: pd.DataFrame) -> Hashable | None:
             continue
         # Each collar may number its own rows.
         may_count = is_vague and len(labels) > max(FEW_LABELS, counts.max())
-        if not may_count and UNNAMED not in labels and labels.tolist() != ["NA"]:
-            return name
-        doubtful = doubtful or name
-    return doubtful
+        is_named = UNNAMED not in labels and labels.tolist() != ["NA"]
+        (sound if is_named and not may_count else doubtful).append(name)
+    return sound or doubtful[:1]
 
 
 def _labels_rows(counts: pd.Series) -> bool:
@@ -271,33 +295,6 @@ def track_ids(table: pd.DataFrame) -> pd.Series:
         if not (labels := table.index.get_level_values(level)).is_unique:
             return pd.Series(labels, index=table.index)
     return pd.Series(ONLY_TRACK, index=table.index, name="track_id")
-
-
-def quality_arrays(table: pd.DataFrame) -> dict[str, NDArray[Any]]:
-    """Return what the tag said of each row, under the names that `Track.quality` uses."""
-    quality: dict[str, NDArray[Any]] = {}
-    for role in NUMERIC_QUALITY:
-        for name in named(table, *ALIASES[role]):
-            values = pd.to_numeric(table[name], errors="coerce").to_numpy(float, na_value=np.nan)
-            if role != "ellipse_deg":  # Tags write zero or less for "not measured".
-                values = np.where(values > 0, values, np.nan)
-            if role in quality:  # Each make of tag in a study fills its own column.
-                values = np.where(np.isnan(quality[role]), values, quality[role])
-            if np.isfinite(values).any():
-                quality[role] = values
-    for name in named(table, *ALIASES["argos_class"]):
-        codes, labels = pd.factorize(table[name])
-        classes = [str(label).strip().upper().removesuffix(".0") for label in labels]
-        # Wildlife Computers calls the class "Quality", but so is many another grade called.
-        is_argos = plain_name(name) != "quality" or (
-            ARGOS_CLASSES.issuperset(classes) and named(table, "ptt")
-        )
-        if any(classes) and is_argos:
-            given, better = np.array([*classes, ""])[codes], quality.get("argos_class")
-            quality["argos_class"] = (
-                given if better is None else np.where(better != "", better, given)
-            )
-    return quality
 
 
 def says(table: pd.DataFrame, alias: str, answer: bool) -> Mask:

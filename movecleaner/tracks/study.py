@@ -1,6 +1,6 @@
 """The door: a GeoDataFrame becomes tracks, and a status for every row."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
 
@@ -11,18 +11,14 @@ from numpy.typing import NDArray
 
 from movecleaner.errors import InputError
 from movecleaner.tracks import columns, geodesy
+from movecleaner.tracks.animals import check_animals
 from movecleaner.tracks.arrays import Floats, Ints, Mask
 from movecleaner.tracks.duplicates import find_duplicates
 from movecleaner.tracks.positions import check_points, lon_lat
+from movecleaner.tracks.quality import quality_arrays
 from movecleaner.tracks.screening import marked_valid, screen
 from movecleaner.tracks.track import Track
-from movecleaner.tracks.verdicts import Status, has_verdicts, without_verdicts
-
-# An unnamed column tells animals apart if its values take turns, and if following each
-# value alone makes the path this many times shorter.
-MIXED_PATH_RATIO = 5.0
-MIXED_SWITCH_SHARE = 0.1
-MIXED_SAMPLE_FIXES = 5000
+from movecleaner.tracks.verdicts import Status, has_verdicts
 
 
 @dataclass(frozen=True)
@@ -49,22 +45,6 @@ class Study:
     lon: Floats
     lat: Floats
     protected: Mask
-
-    def without(self, rows: Mask, status: Status) -> "Study":
-        """Return the study with some rows taken out of their tracks, and given `status`."""
-        if not rows.any():
-            return self
-        left = [
-            (track.take(~rows[own]), own[~rows[own]])
-            for track, own in zip(self.tracks, self.rows, strict=True)
-            if not rows[own].all()
-        ]
-        return replace(
-            self,
-            tracks=[track for track, _ in left],
-            rows=[own for _, own in left],
-            status=np.where(rows, np.int8(status), self.status),
-        )
 
 
 def split_tracks(
@@ -96,7 +76,7 @@ def split_tracks(
     track, names = track_codes(columns.track_ids(table))
     lon, lat = lon_lat(table)
     xyz = geodesy.to_xyz(lon, lat)
-    quality, protected = columns.quality_arrays(table), marked_valid(table)
+    quality, protected = quality_arrays(table, lat), marked_valid(table)
 
     if has_verdicts(table):
         earlier = pd.Categorical(table["fix_status"], [status.name for status in Status]).codes
@@ -110,8 +90,9 @@ def split_tracks(
         protected |= vouched
 
     rows = _sorted_rows(np.flatnonzero(status == Status.kept), track, time_us)
-    if len(names) == 1 and not columns.names_animals(table):
-        _refuse_mixed_animals(table, rows[:MIXED_SAMPLE_FIXES], xyz)
+    is_named = columns.names_animals(table)
+    if columns.is_guessed(table, "track") if is_named else len(names) == 1:
+        check_animals(table, columns.track_column(table) if is_named else None)
     loses = find_duplicates(table, rows, track, time_us, xyz, quality, protected, keep_simultaneous)
     status[rows[loses]] = Status.duplicate
     rows = rows[~loses]
@@ -171,23 +152,3 @@ def _sorted_rows(rows: Ints, track: Ints, time_us: Ints) -> Ints:
     if ((np.diff(time_us[rows]) < 0) & (np.diff(track[rows]) == 0)).any():
         rows = rows[np.lexsort([time_us[rows], track[rows]])]
     return rows
-
-
-def _refuse_mixed_animals(table: pd.DataFrame, rows: Ints, xyz: Floats) -> None:
-    """Raise if a table without a known track column plainly holds several animals."""
-    points = xyz[rows]
-    path_m = geodesy.step_lengths_m(points).sum()
-    labels = without_verdicts(table.iloc[rows])
-    labels = labels.select_dtypes(exclude=["geometry", "bool", "datetime", "datetimetz"])
-    for name, values in labels.items():
-        codes, distinct = pd.factorize(values.astype(str))
-        switches = np.count_nonzero(np.diff(codes))
-        if len(distinct) > len(rows) / 10 or switches < MIXED_SWITCH_SHARE * len(rows):
-            continue
-        order = np.argsort(codes, kind="stable")
-        apart_m = geodesy.step_lengths_m(points[order])[np.diff(codes[order]) == 0].sum()
-        if path_m > MIXED_PATH_RATIO * apart_m > 0:
-            raise InputError(
-                f"No track column was recognised, but {name!r} seems to tell several animals "
-                f"apart. Name it with gdf.move.set_columns(track={name!r}), or with --track."
-            )

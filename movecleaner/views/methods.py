@@ -3,9 +3,13 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from movecleaner.errors import InputError
 from movecleaner.tracks.units import say_distance, say_duration
 
 REFERENCES = {
+    "Albertsen et al. 2015": "Albertsen, C. M., Whoriskey, K., Yurkowski, D., Nielsen, A. & Mills "
+    "Flemming, J. (2015). Fast fitting of non-Gaussian state-space models to animal movement data "
+    "via Template Model Builder. Ecology, 96, 2598-2604.",
     "Bjørneraas et al. 2010": "Bjørneraas, K., Van Moorter, B., Rolandsen, C. M. & Herfindal, I. "
     "(2010). Screening Global Positioning System location data for errors using animal movement "
     "characteristics. Journal of Wildlife Management, 74, 1361-1366.",
@@ -17,20 +21,33 @@ REFERENCES = {
     "Johnson et al. 2008": "Johnson, D. S., London, J. M., Lea, M.-A. & Durban, J. W. (2008). "
     "Continuous-time correlated random walk model for animal telemetry data. Ecology, 89, "
     "1208-1215.",
+    "Kranstauber et al. 2026": "Kranstauber, B., Safi, K. & Scharf, A. K. (2026). move2utils: a "
+    "utility toolkit for the move2 ecosystem. bioRxiv, doi:10.64898/2026.07.07.736908.",
+    "Safi 2026": "Safi, K. (2026). Self-thresholding hierarchical outlier-detection for animal "
+    "movement tracks. bioRxiv, doi:10.64898/2026.07.11.737894.",
     "Shankar et al. 2025": "Shankar, R., Wilms, I., Raymaekers, J. & Tarr, G. (2025). Robust "
-    "outlier-adjusted mean-shift estimation of state-space models. Preprint, arXiv.",
+    "outlier-adjusted mean-shift estimation of state-space models. arXiv:2511.15155.",
 }
 # What each detector measures, and whose idea that is.
 DETECTORS = {
     "SpeedCap": ("a limit on the distance covered between fixes", None),
     "Bridge": ("the distance from a Brownian bridge between neighbours", "Horne et al. 2007"),
     "Detour": ("the length of out-and-back detours", "cf. Bjørneraas et al. 2010"),
-    "JointProbability": ("the joint probability of speed, turning and their changes", None),
+    "JointProbability": ("the joint probability of speed, turning and their changes", "Safi 2026"),
     "GpsQuality": ("the quality of each fix, where the tag reported it", None),
     "Sequential": ("a sequential scan of the probability of each step", None),
     "Vote": ("a vote among three tests of the probability of each step", None),
     "Roams": ("a robust mean-shift state-space model", "Shankar et al. 2025"),
-    "Ctcrw": ("residuals from a continuous-time correlated random walk", "Johnson et al. 2008"),
+    "Ctcrw": (
+        "residuals from a continuous-time correlated random walk",
+        "Johnson et al. 2008; Albertsen et al. 2015",
+    ),
+}
+UNITS = {"v_max": " m/s", "mass": " kg"}
+DOUBTS = {
+    "min_satellites": "under {:g} satellites",
+    "max_dop": "a DOP over {:g}",
+    "max_error_m": "a stated error over {:g} m",
 }
 RULES = {
     "class_aware": "the class-aware rule, which weighs the kinds of evidence against each fix",
@@ -67,10 +84,17 @@ def methods_text(provenance: Mapping[str, Any]) -> str:
     >>> print(methods_text(gdf.move.clean_track().move.provenance))
     We cleaned 400 records from 2 tracks with the Python package movecleaner (version ...
     """
+    counts, package = provenance["counts"], f"movecleaner (version {provenance['version']})"
+    if counts["kept"] + counts["outlier"] and not provenance["tracks"]:
+        raise InputError(
+            "This table holds tracks that the record of its run does not name, so the methods "
+            "cannot be stated. Clean the table after renaming or adding tracks."
+        )
+    data = f"{_count(counts['rows'], 'record')} from {_count(len(provenance['tracks']), 'track')}"
     sentences = [
-        f"We cleaned {_count(provenance['counts']['rows'], 'record')} from "
-        f"{_count(len(provenance['tracks']), 'track')} with the Python package movecleaner "
-        f"(version {provenance['version']}).",
+        f"The {data} described here were selected after cleaning with the Python package {package}."
+        if provenance.get("is_selection")
+        else f"We cleaned {data} with the Python package {package}.",
         *_screening(provenance["counts"]),
         *_detectors(provenance),
         *_limits(provenance),
@@ -104,27 +128,39 @@ def _screening(counts: Mapping[str, int]) -> Iterable[str]:
 
 
 def _detectors(provenance: Mapping[str, Any]) -> Iterable[str]:
-    took_part = {name for track in provenance["tracks"].values() for name in track["learned"]}
-    seats = {name: s for name, s in provenance["detectors"].items() if name in took_part}
-    if not (detectors := [_detector(settings) for settings in seats.values()]):
+    tracks, rule = provenance["tracks"].values(), provenance["consensus"]
+    took_part = {name for track in tracks for name in track["learned"]}
+    used = [settings for name, settings in provenance["detectors"].items() if name in took_part]
+    if not used:
         yield "No track was long enough to judge."
         return
-    yield f"Fixes were judged by {_join(detectors)}."
-    if rule := provenance["consensus"]:
+    each_decides = len(used) == 1 or rule == "any"
+    yield f"Fixes were judged by {_join([_detector(one, each_decides) for one in used])}."
+    if rule:
         yield (
-            "The detectors ran in an iterative cascade, following the R package move2utils, and "
-            f"were combined by {RULES.get(rule, 'a rule of our own')}."
+            "The detectors ran in an iterative cascade (after Safi 2026; Kranstauber et al. 2026), "
+            f"and were combined by {RULES.get(rule, 'a rule of our own')}."
+        )
+    if short := [track["fixes"] for track in tracks if not track["learned"]]:
+        yield (
+            f"{_count(len(short), 'track')}, with {_count(sum(short), 'fix')}, "
+            f"{'was' if len(short) == 1 else 'were'} too short to judge."
         )
 
 
-def _detector(settings: Mapping[str, Any]) -> str:
+def _detector(settings: Mapping[str, Any], decides: bool) -> str:
     name = settings["class"]
     words, source = DETECTORS.get(name, ("a detector of our own", None))
     given = ", ".join(
-        f"{key} set for each track" if isinstance(value, Mapping) else f"{key} = {value}"
+        f"{key} set for each track{UNITS.get(key, '') and f', in{UNITS[key]}'}"
+        if isinstance(value, Mapping)
+        else f"{key} = {value}{UNITS.get(key, '')}"
         for key, value in settings.items()
-        if key != "class" and value is not None
+        if key != "class" and value not in (None, {})
     )
+    if name == "GpsQuality" and not decides:  # Or it would read as a filter.
+        doubts = " or ".join(phrase.format(settings[key]) for key, phrase in DOUBTS.items())
+        given = f"{doubts} cast doubt on a fix, but did not alone remove it"
     label = f"{name}: {given}" if given else name
     return f"{words} ({label}; {source})" if source else f"{words} ({label})"
 
@@ -133,7 +169,8 @@ def _limits(provenance: Mapping[str, Any]) -> Iterable[str]:
     reference = provenance["reference_fixes"]
     source = _count(reference, "reference fix") if reference else "each track itself"
     states = ", for each behavioural state" if provenance["state"] else ""
-    yield f"Limits that were not given were learned from {source}{states}."
+    if any(track["learned"] for track in provenance["tracks"].values()):
+        yield f"Limits that were not given were learned from {source}{states}."
     if any(settings.get("mass") for settings in provenance["detectors"].values()):
         yield "Top speeds were derived from body mass in kilograms (Hirt et al. 2017)."
     # As speeds, since tracks differ in their intervals: 969 m in 2 min is more than 1 km in 10.
@@ -153,6 +190,9 @@ def _outcome(provenance: Mapping[str, Any]) -> Iterable[str]:
     if any((review := provenance["overrides"]).values()):
         choices = [f"to {verb} {_count(n, 'fix')}" for verb, n in review.items() if n]
         yield f"On visual review, we chose {_join(choices)}, whatever the detectors found."
+    if provenance.get("is_selection") and not outliers:
+        yield f"The selection holds {_count(kept, 'kept fix')}."
+        return
     share = f" ({100 * outliers / (kept + outliers):.3g}% of the usable fixes)" if outliers else ""
     yield f"In all, we removed {_count(outliers, 'outlier')}{share} and kept {_count(kept, 'fix')}."
 

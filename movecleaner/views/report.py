@@ -4,7 +4,7 @@ import base64
 import gzip
 import hashlib
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from html import escape
 from importlib.resources import files
 from pathlib import Path
@@ -19,8 +19,9 @@ from movecleaner.errors import InputError
 from movecleaner.io.files import PathLike
 from movecleaner.io.writing import check_output, writing
 from movecleaner.tracks.describe import counts
+from movecleaner.tracks.run_record import record_of_rows
 from movecleaner.tracks.study import split_tracks
-from movecleaner.tracks.verdicts import PROVENANCE, require_verdicts
+from movecleaner.tracks.verdicts import require_verdicts
 from movecleaner.views.methods import methods_text, reach_in_words
 from movecleaner.views.report_data import page_data
 
@@ -53,7 +54,7 @@ def write_report(table: gpd.GeoDataFrame, path: PathLike, overwrite: bool = Fals
     path = check_report_path(path, overwrite)
     study = split_tracks(table)
     animals = counts(table, study.status)
-    run = json.loads(table.attrs.get(PROVENANCE, "{}"))
+    run = record_of_rows(table) or {}
     data = {
         **page_data(table, study),
         "baseMaps": BASE_MAPS,
@@ -68,8 +69,8 @@ def write_report(table: gpd.GeoDataFrame, path: PathLike, overwrite: bool = Fals
         data=_packed(data),
         **{name: f"{total:,}" for name, total in animals.sum().items()},
         animals=_animals_table(animals, run.get("tracks", {})),
-        methods=_methods(run, len(table)),
-        record=escape(_record(run, animals.index)),
+        methods=_methods(run),
+        record=escape(json.dumps(run, indent=2, ensure_ascii=False)),
     )
     with writing(path, overwrite) as draft:
         draft.write_text(page, encoding="utf-8")
@@ -120,16 +121,7 @@ def _animals_table(animals: pd.DataFrame, tracks: Mapping[str, Any]) -> str:
     return f"<thead><tr><th>animal</th>{head}</tr></thead><tbody>{''.join(rows)}</tbody>"
 
 
-def _methods(run: Mapping[str, Any], n_rows: int) -> str:
-    if not run:
+def _methods(run: Mapping[str, Any]) -> str:
+    if not run.get("tracks"):
         return f"<p>{NO_METHODS}</p>"
-    paragraphs = methods_text(run).split("\n\n")
-    if run["counts"]["rows"] != n_rows:
-        paragraphs.append(f"This describes the whole run. The page shows {n_rows:,} of its rows.")
-    return "".join(f"<p>{escape(paragraph)}</p>" for paragraph in paragraphs)
-
-
-def _record(run: Mapping[str, Any], names: Iterable[str]) -> str:
-    """Return the provenance, without the tracks that the user has left out of the page."""
-    tracks = {name: run["tracks"][name] for name in names if name in run.get("tracks", {})}
-    return json.dumps({**run, "tracks": tracks}, indent=2, ensure_ascii=False)
+    return "".join(f"<p>{escape(part)}</p>" for part in methods_text(run).split("\n\n"))

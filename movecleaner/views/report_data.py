@@ -26,7 +26,7 @@ def page_data(table: gpd.GeoDataFrame, study: Study) -> dict[str, Any]:
     every_choice = _earlier_choices(table, fixes)
     # A page of some animals must not give away where the others were.
     earlier = [choice for choice in every_choice if choice[0] in names]
-    restored = _restored(table, earlier)[fixes.index]
+    restored = _restored(table, earlier, study)[fixes.index]
     suspects = _suspects(fixes[~(fixes["removed"] | restored)])
     shown = fixes[thin(fixes, MOST_KEPT) | restored | fixes.index.isin(suspects)]
 
@@ -78,12 +78,12 @@ def _earlier_choices(table: gpd.GeoDataFrame, fixes: pd.DataFrame) -> list[list[
     return choices.assign(action="remove").to_numpy().tolist()
 
 
-def _restored(table: gpd.GeoDataFrame, choices: list[list[Any]]) -> np.ndarray:
+def _restored(table: gpd.GeoDataFrame, choices: list[list[Any]], study: Study) -> np.ndarray:
     if not choices:
         return np.zeros(len(table), dtype=bool)
     overrides = pd.DataFrame(choices, columns=OVERRIDE_COLUMNS)
     overrides["timestamp"] = pd.to_datetime(overrides["timestamp"], unit="ms")
-    return match_overrides(table, overrides)[0]
+    return match_overrides(table, overrides, study.status)[0]
 
 
 def _milliseconds(fixes: pd.DataFrame) -> np.ndarray:

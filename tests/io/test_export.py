@@ -209,7 +209,7 @@ def test_an_earlier_runs_removed_rows_and_index_do_not_linger(judged, tmp_path):
     path = export(judged, tmp_path / "out.shp")
     path.with_suffix(".qix").touch()
     export(judged.move.kept(), path, overwrite=True)
-    assert len(gpd.read_file(tmp_path / "out_removed.shp")) == 0
+    assert not list(tmp_path.glob("out_removed*"))
     assert not path.with_suffix(".qix").exists()
 
 

@@ -4,6 +4,7 @@ import pytest
 
 from movecleaner import InputError
 from movecleaner.tracks import columns
+from movecleaner.tracks.quality import quality_arrays
 
 STAMPS = ["2024-03-13 10:00", "2024-03-13 11:00"]
 
@@ -83,10 +84,10 @@ def test_each_make_of_tag_keeps_its_own_quality_column():
     table = pd.DataFrame(
         {"hdop": [1.5, None, 0], "DOP": [9, 2, None], "lc": ["b", None, None], "LQ": ["", "3", ""]}
     )
-    quality = columns.quality_arrays(table)
+    quality = quality_arrays(table)
     np.testing.assert_equal(quality["dop"], [1.5, 2, np.nan])
     assert quality["argos_class"].tolist() == ["B", "3", ""]
 
 
 def test_a_grade_called_quality_is_no_argos_class():
-    assert columns.quality_arrays(pd.DataFrame({"quality": [1, 2, 3]})) == {}
+    assert quality_arrays(pd.DataFrame({"quality": [1, 2, 3]})) == {}

@@ -1,4 +1,5 @@
 import pandas as pd
+import pytest
 
 import movecleaner as mc
 from movecleaner.tracks.units import say_distance
@@ -20,7 +21,12 @@ def test_the_default_run_is_described_and_cited(gdf):
     assert "Ctcrw" not in paragraph
     for track in cleaned.move.provenance["tracks"].values():
         assert f"{say_distance(track['learned']['speed_cap']['reach_m'])} in 10 min" in paragraph
-    assert [reference.split(",")[0] for reference in references] == ["Bjørneraas", "Horne"]
+    assert [reference.split(",")[0] for reference in references] == [
+        "Bjørneraas",
+        "Horne",
+        "Kranstauber",
+        "Safi",
+    ]
     assert "our own" not in paragraph
 
 
@@ -59,3 +65,32 @@ def test_every_public_detector_has_its_words():
     public = {name: getattr(mc, name) for name in dir(mc)}
     detectors = {n for n, x in public.items() if isinstance(x, type) and issubclass(x, mc.Detector)}
     assert detectors - set(DETECTORS) == {"Detector", "Cascade"}
+
+
+@pytest.mark.parametrize("remove", [True, False])
+def test_the_counts_follow_the_rows_in_hand(gdf, remove):
+    cleaned = gdf.move.clean_track(remove=remove)
+    ada = cleaned[cleaned["track_id"] == "ada"].move.methods
+    assert "We cleaned 200 records from 1 track" in ada
+    assert "removed 1 outlier (0.5% of the usable fixes) and kept 199 fixes" in ada
+    some = cleaned.loc[100:249].move.methods
+    assert "The 150 records from 2 tracks described here were selected after cleaning" in some
+    assert "holds 150 kept fixes" in some
+    assert not any(count in some for count in ("400", "399", "outlier ("))
+
+
+def test_renamed_tracks_are_not_described_by_guess(gdf):
+    renamed = gdf.move.clean_track().replace({"track_id": {"ada": "A"}})
+    with pytest.raises(mc.InputError, match="does not name"):
+        _ = renamed.move.methods
+
+
+@pytest.mark.filterwarnings("ignore::movecleaner.TrackWarning")
+def test_short_tracks_units_and_doubts_are_told_as_they_were(gdf):
+    detectors = [mc.SpeedCap(), mc.Detour(), mc.GpsQuality(max_dop=5)]
+    text = gdf[:206].assign(hdop=6).move.clean_track(detectors).move.methods
+    assert "1 track, with 6 fixes, was too short to judge." in text
+    assert (
+        "a DOP over 5 or a stated error over 100 m cast doubt on a fix, but did not alone" in text
+    )
+    assert "v_max = 30 m/s" in gdf.move.clean_track(v_max=30).move.methods

@@ -21,6 +21,7 @@ from movecleaner.statespace.ctcrw.likelihood import (
     Point,
     rough_path,
 )
+from movecleaner.statespace.ctcrw.misses import chance_of_missing
 from movecleaner.statespace.ctcrw.prior import ErrorPrior, unit_free_priors
 from movecleaner.statespace.ctcrw.search import search_plain, search_robust
 from movecleaner.tracks.arrays import Floats, Ints
@@ -130,6 +131,13 @@ class CtcrwFit:
         positions = mode.path.positions[..., None]
         positions = positions - covariance @ (pull[..., None] - curvature @ positions)
         return positions[self._rank, :, 0], covariance[self._rank]
+
+    def chance_of_missing(self, by: Floats) -> Floats:
+        """Return the probability that each fix lies over `by` from the animal."""
+        order = np.argsort(self._rank)
+        expected, covariance = (values[order] for values in self.leave_one_out())
+        chance = chance_of_missing(self._best.mode.errors, expected, covariance, by[order])
+        return chance[self._rank]
 
     def median_errors(self) -> Floats:
         """Return the median length of each fix's error, were it round with the same variance."""

@@ -1,0 +1,99 @@
+"""The record of a run, cut down to the rows that a table still holds."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from movecleaner.tracks.arrays import Ints
+from movecleaner.tracks.columns import track_ids
+from movecleaner.tracks.study import track_codes
+from movecleaner.tracks.verdicts import PROVENANCE, STATUSES, Status, has_verdicts
+
+FOR_EACH_ANIMAL = ("v_max", "mass", "mode")
+
+
+def count_by_track(track: Ints, label: Ints, n_tracks: int, n_labels: int) -> Ints:
+    """Count each label in each track. A last row counts the rows without a track."""
+    cells = track % (n_tracks + 1) * n_labels + label
+    return np.bincount(cells, minlength=(n_tracks + 1) * n_labels).reshape(-1, n_labels)
+
+
+def name_counts(counts: Ints) -> dict[str, int]:
+    """Return the counts of each status as the record holds them."""
+    return {"rows": int(counts.sum()), **dict(zip(STATUSES, counts.tolist(), strict=True))}
+
+
+def record_of_rows(table: pd.DataFrame) -> dict[str, Any] | None:
+    """Return the provenance, with nothing of the animals and the rows that have been dropped.
+
+    A table that holds just the kept rows of its tracks is still their result, and keeps their
+    counts. Any other selection is counted afresh, and marked by ``is_selection``.
+    """
+    if PROVENANCE not in table.attrs:
+        return None
+    run = json.loads(table.attrs[PROVENANCE])
+    if "tracks" not in run:
+        return run
+    track, names = track_codes(track_ids(table))
+    status = np.zeros(len(table), dtype=np.int8)
+    if has_verdicts(table):
+        status = pd.Categorical(table["fix_status"], STATUSES).codes
+    held = count_by_track(track, status, len(names), len(STATUSES))
+    in_hand, only_kept = name_counts(held.sum(axis=0)), not status.any()
+    places = {name: place for place, name in enumerate(names) if held[place, :2].any()}
+    tracks = {name: run["tracks"].get(name) for name in places}
+    run["detectors"] = _for_animals(run["detectors"], set(names))
+    if None in tracks.values():  # Renamed or added: the record cannot say which is which.
+        return run | {"counts": in_hand, "tracks": {}, "overrides": {}, "is_selection": True}
+
+    whole = {
+        name: held[place, Status.kept] == tracks[name]["fixes"] - tracks[name]["outliers"]
+        for name, place in places.items()
+    }
+    counts = {name: run["counts"].get(name, 0) for name in in_hand}
+    if all(whole.values()) and (in_hand == counts or (only_kept and len(table) == counts["kept"])):
+        return run | {"tracks": tracks}
+    for name, place in places.items():
+        own = tracks[name]
+        unusable = [own.get("unusable", {}).get(cause, 0) for cause in STATUSES[2:]]
+        counted = [own["fixes"] - own["outliers"], own["outliers"], *unusable]
+        if "unusable" in own and whole[name] and (only_kept or held[place].tolist() == counted):
+            held[place] = counted
+            continue
+        run["is_selection"] = True
+        kept, outliers = held[place, :2].tolist()
+        # Remarks tell of dates and places that may be among the dropped rows.
+        tracks[name] = {
+            "fixes": kept + outliers,
+            "outliers": outliers,
+            "learned": own["learned"],
+            "remarks": [],
+        }
+    overrides = {
+        action: sum(own.get("overrides", {}).get(action, 0) for own in tracks.values())
+        for action in run["overrides"]
+    }
+    if run.get("is_selection") and has_verdicts(table) and "error_class" in table:
+        overrides["remove"] = int(table["error_class"].isin(["manual"]).sum())
+    return run | {"overrides": overrides, "counts": name_counts(held.sum(axis=0)), "tracks": tracks}
+
+
+def _for_animals(settings: Any, names: set[str]) -> Any:
+    """Return settings without the values that were given for other animals, however nested."""
+    if isinstance(settings, list):
+        return [_for_animals(item, names) for item in settings]
+    if not isinstance(settings, Mapping):
+        return settings
+    return {
+        key: {name: own for name, own in value.items() if _is_among(name, names)}
+        if key in FOR_EACH_ANIMAL and isinstance(value, Mapping)
+        else _for_animals(value, names)
+        for key, value in settings.items()
+    }
+
+
+def _is_among(key: str, names: set[str]) -> bool:
+    return key in names or key.removesuffix(".0") in names
