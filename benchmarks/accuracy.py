@@ -5,7 +5,6 @@
 Prints the table of docs/detectors.md. Seeds 1 to 100 were used to tune the constants.
 """
 
-import os
 import sys
 import time
 import warnings
@@ -13,13 +12,12 @@ from pathlib import Path
 
 import geopandas as gpd
 import pandas as pd
+from reference_data import SHARED
 
 import movecleaner as mc
 
 ROOT = Path(__file__).resolve().parents[1]
-SCOREBOARD = Path(
-    os.environ.get("MOVECLEANER_REFERENCE_DATA", ROOT.parent / "shared"), "scoreboard"
-)
+SCOREBOARD = SHARED / "scoreboard"
 N_SEEDS = 5
 SHOWN = {
     "mean_f1": "mean F1",

@@ -7,17 +7,15 @@ degrees and hours, as in the paper. Two hundred tracks take a few minutes.
 """
 
 import argparse
-import os
 import time
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from pyproj import Geod
+from reference_data import SHARED
 
 from movecleaner.statespace.ctcrw import fit_ctcrw, simulate_ctcrw
 
-DATA = Path(os.environ.get("MOVECLEANER_REFERENCE_DATA", Path(__file__).parents[2] / "shared"))
 GEOD = Geod(ellps="WGS84")
 BETA, SIGMA = np.exp(-0.84), np.exp([-4.481, -3.749])  # The paper's: latitude, then longitude.
 
@@ -46,7 +44,7 @@ def main():
     parser.add_argument("--tracks", type=int, default=200)
     n_tracks = parser.parse_args().tracks
 
-    seal = pd.read_csv(DATA / "reference/argos/subadult_ringed_seal.csv", parse_dates=["time"])
+    seal = pd.read_csv(SHARED / "reference/argos/subadult_ringed_seal.csv", parse_dates=["time"])
     hours = (seal["time"] - seal["time"][0]) / pd.Timedelta("1h")
     fixes, classes = seal[["lat", "lon"]].to_numpy(), seal["lc"].to_numpy(str)
     real = fit_ctcrw(hours, fixes, classes)

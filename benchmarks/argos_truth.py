@@ -6,18 +6,16 @@ First, animals that carried Argos and GPS at once. Then GPS tracks of animals th
 thinned and given simulated Argos errors. Needs ../shared or MOVECLEANER_REFERENCE_DATA.
 """
 
-import os
 import warnings
-from pathlib import Path
 
 import geopandas as gpd
 import numpy as np
 import pandas as pd
 from pyproj import Geod
+from reference_data import SHARED
 
 import movecleaner as mc
 
-DATA = Path(os.environ.get("MOVECLEANER_REFERENCE_DATA", Path(__file__).parents[2] / "shared"))
 GEOD = Geod(ellps="WGS84")
 THINNED = [
     "masked_booby",
@@ -36,7 +34,7 @@ GOOD_M, BAD_M = 1500, 8000
 
 
 def load(path):
-    table = pd.read_csv(DATA / path, dtype={"lc": str})
+    table = pd.read_csv(SHARED / path, dtype={"lc": str})
     table["time"] = pd.to_datetime(table["time"], format="ISO8601")
     return gpd.GeoDataFrame(table, geometry=gpd.points_from_xy(table.lon, table.lat), crs=4326)
 

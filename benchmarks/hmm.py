@@ -3,17 +3,15 @@
 python benchmarks/hmm.py
 """
 
-import os
 import time
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from reference_data import SHARED
 
 from movecleaner.behaviour import HiddenMarkovModel
 
-SHARED = os.environ.get("MOVECLEANER_REFERENCE_DATA", Path(__file__).parents[2] / "shared")
-FISHERS = Path(SHARED) / "reference/hmm/fishers_hourly.csv"
+FISHERS = SHARED / "reference/hmm/fishers_hourly.csv"
 CYCLE = 's(hour, bs="cc", k=5, period=24)'
 FORMULAS = ("1", "sun", CYCLE, 's(ID, bs="re")', f'{CYCLE} + s(ID, bs="re")')
 

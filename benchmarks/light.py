@@ -5,19 +5,17 @@
 The real loggers need ../shared or MOVECLEANER_REFERENCE_DATA.
 """
 
-import os
 import resource
 import time
-from pathlib import Path
 
 import geopandas as gpd
 import numpy as np
 import pandas as pd
 from pyproj import Geod
+from reference_data import SHARED
 
 from movecleaner import light
 
-SHARED = Path(os.environ.get("MOVECLEANER_REFERENCE_DATA", Path(__file__).parents[2] / "shared"))
 DATA = SHARED / "reference" / "light"
 GEOD = Geod(ellps="WGS84")
 GODWIT_HOME, GODWIT_CALIBRATION = (5.43, 52.93), ("2013-06-05", "2013-08-20")

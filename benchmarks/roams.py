@@ -3,20 +3,18 @@
 python benchmarks/roams.py
 """
 
-import os
 import time
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from reference_data import SHARED
 from scipy import signal
 
 from movecleaner.detectors.roams import Roams
 from movecleaner.statespace import fit_roams
 from movecleaner.tracks.track import Track
 
-SHARED = os.environ.get("MOVECLEANER_REFERENCE_DATA", Path(__file__).parents[2] / "shared")
-BEAR, BEAR_TRAINING_ROWS = Path(SHARED) / "reference/roams/polar_bear.csv", 329
+BEAR, BEAR_TRAINING_ROWS = SHARED / "reference/roams/polar_bear.csv", 329
 
 
 def simulate(n):

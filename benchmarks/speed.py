@@ -20,11 +20,11 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 from pyproj import Geod
+from reference_data import SHARED
 
 import movecleaner as mc
 
 ROOT = Path(__file__).resolve().parents[1]
-REFERENCE_DATA = Path(os.environ.get("MOVECLEANER_REFERENCE_DATA", ROOT.parent / "shared"))
 MILLION = 1_000_000
 MOVINGPANDAS_FIXES = 20_000
 MAX_LAG_S = 900  # Longer steps are cut short, so that one track fits in the age of GPS.
@@ -33,7 +33,7 @@ MAX_LAG_S = 900  # Longer steps are cut short, so that one track fits in the age
 def real_fixes(n_fixes, n_tracks):
     """Return `n_fixes` real fixes as `n_tracks` tracks."""
     pieces = []
-    for path in sorted((REFERENCE_DATA / "scoreboard" / "tracks").glob("*.csv.gz")):
+    for path in sorted((SHARED / "scoreboard" / "tracks").glob("*.csv.gz")):
         for _, track in pd.read_csv(path, dtype={"id": str}).groupby("id"):
             lags_s = pd.to_datetime(track["time"], format="ISO8601").diff().dt.total_seconds()
             steps = np.column_stack([track[["lon", "lat"]].diff(), lags_s])[1:]

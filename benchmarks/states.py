@@ -3,20 +3,18 @@
 python benchmarks/states.py [SEED ...]
 """
 
-import os
 import sys
 import warnings
 from contextlib import suppress
 from importlib import import_module
-from pathlib import Path
 
 import geopandas as gpd
 import pandas as pd
+from reference_data import SHARED
 
 import movecleaner as mc
 
-SHARED = os.environ.get("MOVECLEANER_REFERENCE_DATA", Path(__file__).parents[2] / "shared")
-SCOREBOARD = Path(SHARED) / "scoreboard"
+SCOREBOARD = SHARED / "scoreboard"
 FLIGHT_M_S = 25  # The scoreboard's birds and bats have top speeds from here up, and nothing else.
 
 

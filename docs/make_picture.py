@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import movecleaner as mc
-from movecleaner.views import style
+from movecleaner.plotting import style
 
 DOCS = Path(__file__).resolve().parent
 

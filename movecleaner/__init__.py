@@ -14,32 +14,42 @@ from movecleaner.errors import TrackWarning as TrackWarning
 
 if TYPE_CHECKING:
     from movecleaner.archive import clean_archive as clean_archive
-    from movecleaner.cascade.cascade import Cascade as Cascade
+    from movecleaner.cleaning.cascade import Cascade as Cascade
+    from movecleaner.cleaning.consensus import Evidence as Evidence
+    from movecleaner.detectors.area import Area as Area
+    from movecleaner.detectors.base import Detection as Detection
     from movecleaner.detectors.base import Detector as Detector
     from movecleaner.detectors.bridge import Bridge as Bridge
+    from movecleaner.detectors.catalogue import default_detectors as default_detectors
     from movecleaner.detectors.ctcrw import Ctcrw as Ctcrw
     from movecleaner.detectors.detour import Detour as Detour
     from movecleaner.detectors.gps_quality import GpsQuality as GpsQuality
     from movecleaner.detectors.joint_probability import JointProbability as JointProbability
+    from movecleaner.detectors.limit import Limit as Limit
     from movecleaner.detectors.roams import Roams as Roams
     from movecleaner.detectors.sequential import Sequential as Sequential
     from movecleaner.detectors.speed_cap import SpeedCap as SpeedCap
     from movecleaner.detectors.vote import Vote as Vote
     from movecleaner.evaluation.conformance import check_conformance as check_conformance
-    from movecleaner.io.read import read as read
+    from movecleaner.io.read.load import read as read
+    from movecleaner.io.read.load import read_schema as read_schema
     from movecleaner.io.settings import Settings as Settings
     from movecleaner.tracks.track import Track as Track
 
 __version__ = version("movecleaner")
 
 _MODULES = {
+    "Area": "detectors.area",
     "Bridge": "detectors.bridge",
-    "Cascade": "cascade.cascade",
+    "Cascade": "cleaning.cascade",
     "Ctcrw": "detectors.ctcrw",
+    "Detection": "detectors.base",
     "Detector": "detectors.base",
     "Detour": "detectors.detour",
+    "Evidence": "cleaning.consensus",
     "GpsQuality": "detectors.gps_quality",
     "JointProbability": "detectors.joint_probability",
+    "Limit": "detectors.limit",
     "Roams": "detectors.roams",
     "Sequential": "detectors.sequential",
     "Settings": "io.settings",
@@ -48,7 +58,9 @@ _MODULES = {
     "Vote": "detectors.vote",
     "check_conformance": "evaluation.conformance",
     "clean_archive": "archive",
-    "read": "io.read",
+    "default_detectors": "detectors.catalogue",
+    "read": "io.read.load",
+    "read_schema": "io.read.load",
 }
 
 

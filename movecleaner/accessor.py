@@ -22,10 +22,11 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
     from numpy.typing import ArrayLike
 
-    from movecleaner.cascade.consensus import Rule
+    from movecleaner.behaviour.track_model import TrackHmm
+    from movecleaner.cleaning.consensus import Rule
     from movecleaner.detectors.base import Detector
     from movecleaner.evaluation.comparison import Comparison, Method
-    from movecleaner.track_hmm.model import TrackHmm
+    from movecleaner.tracks.track import Track
 
     FilePath: TypeAlias = str | PathLike[str]
 
@@ -84,6 +85,18 @@ class MoveAccessor:
         'ring'
         """
         return columns.with_roles(self._table, time=time, track=track)
+
+    def tracks(self) -> list[Track]:
+        """Return each animal's usable, kept fixes as a `Track`: what a detector is given.
+
+        Examples
+        --------
+        >>> gdf.move.tracks()
+        [<Track 'ada': 200 fixes>, <Track 'bo': 200 fixes>]
+        """
+        from movecleaner.tracks.study import split_tracks
+
+        return split_tracks(self._table).tracks
 
     def steps(self) -> pd.DataFrame:
         """Measure the step from each fix to the next.
@@ -158,8 +171,7 @@ class MoveAccessor:
         Parameters
         ----------
         detectors : sequence of Detector, optional
-            By default `SpeedCap`, `Bridge`, `Detour`, `JointProbability` and `GpsQuality`, with
-            `Ctcrw` for Argos fixes.
+            By default, `default_detectors()`. Add `Limit` and `Area` to it for a study's protocol.
         consensus : str or callable
             How flags become verdicts: ``"class_aware"``, ``"strict"``, ``"majority"``, ``"any"``,
             ``"weighted_evidence"``, or a function from `Evidence` to a boolean array.
@@ -199,21 +211,14 @@ class MoveAccessor:
         >>> judged.loc[judged["is_outlier"], "outlier_reason"].item()
         "56 km in 10 min; this track's limit is ..."
         """
-        from movecleaner.io.cleaning import clean_table
+        from movecleaner.cleaning.cascade import Cascade
+        from movecleaner.cleaning.run import judge_table
+        from movecleaner.io.read.inputs import load_inputs
 
-        return clean_table(
-            self._table,
-            detectors=detectors,
-            consensus=consensus,
-            v_max=v_max,
-            mass=mass,
-            mode=mode,
-            state=state,
-            reference=reference,
-            overrides=overrides,
-            deployments=deployments,
-            remove=remove,
-            n_jobs=n_jobs,
+        cascade = Cascade(detectors, consensus, v_max, mass, mode)
+        inputs = load_inputs(self._table, reference, overrides, deployments)
+        return judge_table(
+            self._table, cascade, state=state, remove=remove, n_jobs=n_jobs, **inputs
         )
 
     def flag_outliers(
@@ -238,7 +243,7 @@ class MoveAccessor:
         >>> int(gdf.move.flag_outliers(mc.Bridge())["is_outlier"].sum())
         1
         """
-        from movecleaner.cascade.run import judge_table
+        from movecleaner.cleaning.run import judge_table
         from movecleaner.detectors.joint_probability import JointProbability
 
         detector = JointProbability() if detector is None else detector
@@ -443,7 +448,7 @@ class MoveAccessor:
     @property
     def methods(self) -> str:
         """A paragraph on this table's run, with its references, for a paper's methods."""
-        from movecleaner.views.methods import methods_text
+        from movecleaner.review.methods import methods_text
 
         return methods_text(self.provenance)
 
@@ -467,7 +472,7 @@ class MoveAccessor:
         >>> figure = gdf.move.clean_track(remove=False).move.plot("ada")
         >>> figure.savefig("ada.png")
         """
-        from movecleaner.views.track_plot import plot_tracks
+        from movecleaner.plotting.track_plot import plot_tracks
 
         return plot_tracks(self._table, tracks)
 
@@ -494,7 +499,7 @@ class MoveAccessor:
         >>> gdf.move.clean_track(remove=False).move.report("review.html").name
         'review.html'
         """
-        from movecleaner.views.report import write_report
+        from movecleaner.review.report import write_report
 
         return write_report(self._table, path, overwrite)
 
@@ -523,7 +528,7 @@ class MoveAccessor:
         >>> len(mc.read(path)), len(mc.read(path).move.kept())
         (400, 399)
         """
-        from movecleaner.io.export import export
+        from movecleaner.io.write.export import export
 
         return export(self._table, path, overwrite)
 
@@ -577,7 +582,7 @@ class MoveAccessor:
         >>> states.index.equals(gdf.index)
         True
         """
-        from movecleaner.track_hmm.model import TrackHmm
+        from movecleaner.behaviour.track_model import TrackHmm
 
         return TrackHmm(
             n_states,
@@ -621,7 +626,7 @@ class MoveAccessor:
         >>> int(mc.read(path).move.summary()["kept"].sum())
         399
         """
-        from movecleaner.io.movebank import hand_back
+        from movecleaner.io.write.movebank import hand_back
 
         return hand_back(self._table, path, source, overwrite)
 
@@ -659,6 +664,6 @@ class MoveAccessor:
         >>> gdf.move.smooth("6h").groupby("track_id").size().to_dict()
         {'ada': 6, 'bo': 6}
         """
-        from movecleaner.smoothing.table import smooth
+        from movecleaner.statespace.smoothing.table import smooth
 
         return smooth(self._table, times, errors, n_jobs)

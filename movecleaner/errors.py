@@ -8,6 +8,10 @@ class InputError(ValueError):
 class MissingColumnError(InputError):
     """A detector lacks the columns that it reads. In a cascade it abstains instead."""
 
+    def __init__(self, message: str, column: object = None) -> None:
+        super().__init__(message)
+        self.column = column
+
 
 class MovecleanerWarning(UserWarning):
     """Base class of movecleaner's warnings."""

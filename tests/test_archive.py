@@ -20,7 +20,7 @@ from samples import displace, walk
 from typer.testing import CliRunner
 
 import movecleaner as mc
-from movecleaner.archive import batches, clean_archive, cluster, pieces
+from movecleaner.archive import batches, clean_archive, cluster, reading
 from movecleaner.cli import app
 
 pytestmark = pytest.mark.filterwarnings("ignore::movecleaner.TrackWarning")
@@ -41,7 +41,7 @@ def client():
 def _small_parts(tmp_path, monkeypatch):
     """Let a few thousand rows make several pieces and batches."""
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(pieces, "PIECE_BYTES", 30_000)
+    monkeypatch.setattr(reading, "PIECE_BYTES", 30_000)
     monkeypatch.setattr(batches, "BATCH_ROWS", 500)
 
 
@@ -155,7 +155,7 @@ def test_what_only_one_piece_shows_holds_for_all(client):
 
 
 def test_dates_that_no_file_settles_are_refused(client, monkeypatch):
-    monkeypatch.setattr(pieces, "PIECE_BYTES", 10**6)
+    monkeypatch.setattr(reading, "PIECE_BYTES", 10**6)
     table = fixes(names=["ada"])
     save(thirds(table.assign(timestamp=table["timestamp"].dt.strftime("%d/%m/%Y %H:%M"))))
     with pytest.raises(mc.InputError, match="No date shows whether"):
@@ -266,7 +266,7 @@ def run(*arguments, status=0):
 
 
 def test_the_command_prints_the_counts_of_a_run_in_memory(client, monkeypatch):
-    monkeypatch.setattr(pieces, "PIECE_BYTES", 10**6)
+    monkeypatch.setattr(reading, "PIECE_BYTES", 10**6)
     save({"one": messy()})
     on_cluster = ["raw/*.csv", "--dask", "--scheduler", client.scheduler.address, "-o", "out"]
     table = [line for line in run("raw").splitlines() if line.startswith(("(", *NAMES))]
@@ -290,7 +290,7 @@ def test_the_command_prints_the_counts_of_a_run_in_memory(client, monkeypatch):
         ("-o thesis --overwrite", "holds other files"),
         ("-o . --overwrite", "Name a new folder in it"),
         ("-o out --jobs 0", "Give a number of workers"),
-        ("-o out --deployments absent.csv", "no file absent.csv"),
+        ("-o out --deployments absent.csv", "absent.csv. Check the name"),
     ],
 )
 def test_what_cannot_work_is_refused_before_a_cluster_starts(arguments, message):
@@ -313,3 +313,16 @@ def test_a_missing_extra_names_the_install_command(monkeypatch):
     monkeypatch.setattr(cluster, "find_spec", lambda name: None)
     with pytest.raises(mc.InputError, match=r'pip install ".\[dask\]"'):
         clean_archive("raw", "out")
+
+
+def test_pieces_are_never_cut_inside_a_cell_and_odd_rows_keep_their_places(client):
+    table = fixes(names=["ada"], n=1200).assign(note="x" * 900 + "\n" + "y" * 900)
+    lines = table.to_csv(index=False).split('"\n')
+    lines[700] = (
+        "ada,2024-06-01 00:00:00+00:00,8,47,30'15\"\nada,too,many,cells,in,here\n" + lines[700]
+    )
+    Path("raw").mkdir()
+    Path("raw/one.csv").write_text('"\n'.join(lines))
+    judged = clean_both_ways(client, detectors=[mc.Limit("lat", max=47.4)])
+    assert judged["unread_row"].dropna().index.tolist() == [701]
+    assert judged["error_class"].dropna().to_dict() == {50: "limit_lat"}

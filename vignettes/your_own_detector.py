@@ -1,8 +1,8 @@
 # %% [markdown]
 # # How do I write my own detector?
 #
-# You know things that movecleaner does not: that this fox, say, never leaves its territory. A
-# detector is a class with a `kind` and a `detect`, and a `fit` if it has something to learn.
+# You know things that movecleaner does not: that storks, say, never fly above 6,000 m. A detector
+# is a class with a `kind` and a `detect`. If it is `decisive`, what it flags is removed.
 
 # %%
 import numpy as np
@@ -10,6 +10,32 @@ import numpy as np
 import movecleaner as mc
 
 
+class TooHigh(mc.Detector):
+    kind = "decisive"
+
+    def detect(self, track):
+        score = track.column("height") / 6000
+        return score, score > 1
+
+    def explain(self, track, detection, fixes):
+        return f"{detection.score[fixes.start] * 6000:,.0f} m up"
+
+
+study = mc.read("data/example.csv")
+study["height"] = np.where(study.index == 200, 9500, 600)  # The example has none of its own.
+judged = study.move.clean_track([*mc.default_detectors(), TooHigh()], remove=False)
+print(judged.loc[judged["flagged_by_too_high"], ["error_class", "outlier_reason"]])
+
+# %% [markdown]
+# For a plain bound like this, `mc.Limit("height", max=6000)` does the same.
+#
+# ## A detector that learns, and only gives evidence
+#
+# This fox seldom leaves its territory, but it might. So this detector learns where home is, and
+# its kind is `geometric`: its flag counts, but removes nothing alone.
+
+
+# %%
 class FarFromHome(mc.Detector):
     kind = "geometric"
 
@@ -31,7 +57,8 @@ class FarFromHome(mc.Detector):
 # %% [markdown]
 # A `Track` holds one animal's usable fixes in time order, as NumPy arrays: `time_s`, `lon`, `lat`,
 # `xyz` in metres, `steps_m`, `lags_s`, `turns_rad` and the tag's `quality`. Scale the score so that
-# 1 is your limit. `explain` is optional.
+# 1 is your limit. `column` gives any column of your table, and `explain` is optional.
+# `study.move.tracks()` gives you such tracks to try things on.
 #
 # ## Check it
 #
@@ -39,16 +66,16 @@ class FarFromHome(mc.Detector):
 # order of rows, the CRS or the other animals.
 
 # %%
+mc.check_conformance(TooHigh())
 mc.check_conformance(FarFromHome())
 
 # %% [markdown]
 # ## Use it
 #
-# The rules speak of kinds of evidence, so it can take the seat of any geometric detector. Here it
-# convicts when `Detour` agrees.
+# The rules speak of kinds of evidence, so it can stand in for any geometric detector. Here a fix
+# goes when `Detour` agrees.
 
 # %%
-study = mc.read("data/example.csv")
 fox = study[study.move.track_id == "Cleo"]
 judged = fox.move.clean_track([FarFromHome(), mc.Detour()], remove=False)
 print(judged.loc[judged["is_outlier"], ["error_class", "outlier_reason"]])

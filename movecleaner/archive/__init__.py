@@ -1,6 +1,6 @@
 """Clean archives that exceed memory, with Dask.
 
-Files are cut into `pieces`, which `reading` turns into fixes as `read` would have. `batches` brings
+`reading` cuts files into pieces, and parses each under the reader's schema. `batches` brings
 each track's rows together and cleans them. Rows pass between these steps through files beside the
 output, so a worker holds only the rows of its present task, and loses nothing if it dies.
 """

@@ -13,12 +13,13 @@ import pandas as pd
 
 from movecleaner.archive.cluster import Cluster
 from movecleaner.archive.reading import ReadPiece
-from movecleaner.archive.rows import Rows, stack
+from movecleaner.archive.rows import stack
 from movecleaner.archive.scratch import fetch, new_file, store_each
+from movecleaner.cleaning.run import judge_table
 from movecleaner.errors import InputError
-from movecleaner.io.cleaning import clean_table
-from movecleaner.io.export_gis import write_parquet
 from movecleaner.io.field_names import free_name
+from movecleaner.io.read.inputs import load_inputs
+from movecleaner.io.write.gis import write_parquet
 from movecleaner.tracks.arrays import Ints
 from movecleaner.tracks.describe import counts
 from movecleaner.tracks.verdicts import OVERRIDES, PROVENANCE, is_kept
@@ -54,7 +55,9 @@ def longest_track(task_bytes: float, row_bytes: float) -> int:
     return rows - rows % 10 ** max(len(str(rows)) - 2, 0)
 
 
-def deal(pieces: Sequence[ReadPiece], cluster: Cluster, folder: Path) -> list[Batch]:
+def deal(
+    pieces: Sequence[ReadPiece], like: gpd.GeoDataFrame, cluster: Cluster, folder: Path
+) -> list[Batch]:
     """Sort every piece's rows into batches."""
     sizes = pd.concat([piece.track_rows.iloc[:-1] for piece in pieces]).groupby(level=0).sum()
     task_bytes = cluster.task_bytes()
@@ -72,7 +75,11 @@ def deal(pieces: Sequence[ReadPiece], cluster: Cluster, folder: Path) -> list[Ba
     batch_of = pd.Series(numbers[: len(sizes)], sizes.index)
     tasks = [
         partial(
-            _deal_piece, piece.path, np.append(batch_of[piece.track_rows.index[:-1]], last), folder
+            _deal_piece,
+            piece.path,
+            np.append(batch_of[piece.track_rows.index[:-1]], last),
+            like,
+            folder,
         )
         for piece, last in zip(pieces, numbers[len(sizes) :], strict=True)
     ]
@@ -98,40 +105,32 @@ def _fill_batches(sizes: Sequence[int], batch_rows: int) -> Ints:
     return np.array(numbers)
 
 
-def _deal_piece(path: Path, batch_of_track: Ints, folder: Path) -> tuple[Path, dict[int, int]]:
+def _deal_piece(
+    path: Path, batch_of_track: Ints, like: gpd.GeoDataFrame, folder: Path
+) -> tuple[Path, dict[int, int]]:
     rows, track = fetch(path)
     by_batch = pd.Series(track).groupby(batch_of_track[track]).indices
-    dealt, offsets = store_each(map(rows.take, by_batch.values()), folder)
+    dealt, offsets = store_each(map(rows.like(like).take, by_batch.values()), folder)
     return dealt, dict(zip(by_batch, offsets, strict=True))
 
 
-def clean_batch(batch: Batch, witnesses: Path, settings: dict[str, Any], folder: Path) -> Cleaned:
-    """Clean a batch, beside witnesses that have no times and so join no track, and write it."""
-    others: gpd.GeoDataFrame = fetch(witnesses)
+def clean_batch(
+    batch: Batch, like: gpd.GeoDataFrame, arguments: dict[str, Any], folder: Path
+) -> Cleaned:
+    """Clean a batch with these arguments of `judge_table`, and write it."""
     parts = [fetch(*place) for place in batch]
-    n_rows = sum(len(part.numbers) for part in parts)
-    parts.append(Rows.of(others, first_row=0))
-    numbers, table = np.concatenate([part.numbers for part in parts]), stack(parts, others)
+    numbers, table = np.concatenate([part.numbers for part in parts]), stack(parts, like)
     del parts
-    judged = clean_table(table, **settings, remove=False)
+    inputs = load_inputs(table, None, arguments["overrides"], None, arguments["all_tracks"])
+    judged = judge_table(table, **arguments | {"overrides": inputs["overrides"]})
     judged[free_name(ROW_NUMBER, list(map(str, judged.columns)))] = numbers
-
-    own = judged.iloc[:n_rows]
-    record = json.loads(judged.attrs[PROVENANCE])
-    record["counts"] = {"rows": n_rows, **own["fix_status"].value_counts(sort=False).to_dict()}
-    unusable = own[~own["fix_status"].isin(["kept", "outlier"])]
-    for name, track in record["tracks"].items():
-        causes = unusable.loc[unusable.move.track_id == name, "fix_status"].value_counts()
-        track["unusable"] = causes[causes > 0].to_dict()
-    judged.attrs[PROVENANCE] = json.dumps(record, ensure_ascii=False)
-    is_own, kept = np.arange(len(judged)) < n_rows, is_kept(judged)
-    files = {new_file(folder): is_own & kept, new_file(folder): is_own & ~kept}
-    write_parquet(judged, files)  # The witnesses give every part's columns the same types.
+    files = {new_file(folder): is_kept(judged), new_file(folder): ~is_kept(judged)}
+    write_parquet(judged, files)
     choices = json.loads(judged.attrs.get(OVERRIDES, "[]"))
     return Cleaned(
         kept=next(iter(files)),
         removed=next(reversed(files)),
-        counts=counts(own, own["fix_status"].cat.codes.to_numpy()),
+        counts=counts(judged, judged["fix_status"].cat.codes.to_numpy()),
         provenance=judged.attrs[PROVENANCE],
         n_overrides=len({tuple(fix) for *fix, _action in choices}),
     )

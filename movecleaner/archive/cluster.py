@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 Result = TypeVar("Result")
 
 WORKER_BYTES = 2_000_000_000  # The least that each local worker gets by default.
-N_STEPS = 5  # Cutting, looking at the dates, reading, dealing and cleaning.
+N_STEPS = 4  # Cutting, reading, dealing and cleaning.
 # Ctrl-C reaches the workers too. The client closes them, without a traceback from each.
 IGNORE_CTRL_C = "import signal\nsignal.signal(signal.SIGINT, signal.SIG_IGN)"
 
@@ -60,7 +60,10 @@ class Cluster:
         return min((w["memory_limit"] or MEMORY_LIMIT) // w["nthreads"] for w in workers)
 
     def run(
-        self, tasks: Sequence[Callable[..., Result]], partitions: Sequence[Any] = ()
+        self,
+        tasks: Sequence[Callable[..., Result]],
+        partitions: Sequence[Any] = (),
+        is_step: bool = True,
     ) -> list[Result]:
         """Return each task's result, in order. A task is given its partition, if there are any."""
         from dask import delayed
@@ -75,7 +78,7 @@ class Cluster:
             for future in as_completed(futures, loop=self.client.loop):
                 results[future.key] = future.result()
                 future.release()  # Or Dask would work it out again if its worker died.
-                if self.progress:
+                if self.progress and is_step:
                     share = len(results) / len(futures)
                     self.progress(int(100 * (self.steps_done + share)), 100 * N_STEPS)
         except KilledWorker as error:
@@ -86,7 +89,7 @@ class Cluster:
         finally:
             for future in futures:
                 future.release()
-        self.steps_done += 1
+        self.steps_done += is_step
         return [results[future.key] for future in futures]
 
 

@@ -8,9 +8,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from movecleaner.errors import InputError
-from movecleaner.io.export import LAYERED, SINGLE
 from movecleaner.io.files import PARQUET, PathLike
-from movecleaner.io.writing import check_overwrite, check_parent
+from movecleaner.io.write.export import LAYERED, SINGLE
+from movecleaner.io.write.replacing import check_overwrite, check_parent
 
 # Readers of partitioned Parquet pass over names that start with an underscore.
 REMOVED_FOLDER, PROVENANCE_FILE = "_removed", "_provenance.json"

@@ -7,9 +7,11 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 import shapely
+from pyproj import CRS, Transformer
 
-from movecleaner.io.coordinates import without_garbage_collection
+from movecleaner.io.read.coordinates import without_garbage_collection
 from movecleaner.tracks.arrays import Floats, Ints
+from movecleaner.tracks.columns import CHOSEN
 from movecleaner.tracks.positions import check_points
 
 
@@ -19,6 +21,7 @@ class Rows(NamedTuple):
     table: pd.DataFrame
     xyz: Floats
     numbers: Ints
+    crs: CRS
 
     @classmethod
     def of(cls, fixes: gpd.GeoDataFrame, first_row: int) -> "Rows":
@@ -27,10 +30,22 @@ class Rows(NamedTuple):
         found, rows = shapely.get_coordinates(fixes.geometry.to_numpy(), True, return_index=True)
         xyz[rows] = found
         table = pd.DataFrame(fixes.drop(columns=fixes.geometry.name))
-        return cls(table, xyz, first_row + np.arange(len(fixes)))
+        table.attrs = fixes.attrs
+        return cls(table, xyz, first_row + np.arange(len(fixes)), fixes.crs)
 
     def take(self, rows: Ints) -> "Rows":
-        return Rows(self.table.take(rows), self.xyz[rows], self.numbers[rows])
+        return Rows(self.table.take(rows), self.xyz[rows], self.numbers[rows], self.crs)
+
+    def like(self, whole: gpd.GeoDataFrame) -> "Rows":
+        """Return the rows with the columns, types and CRS that the whole archive has."""
+        table, xyz = self.table, self.xyz
+        roles = {whole.attrs[key]: table[table.attrs[key]] for key in CHOSEN.values()}
+        types = whole.dtypes.drop(whole.geometry.name)
+        table = table.assign(**roles).reindex(columns=types.index).astype(types.to_dict())
+        if self.crs != whole.crs:
+            to_whole = Transformer.from_crs(self.crs, whole.crs, always_xy=True)
+            xyz[:, 0], xyz[:, 1] = to_whole.transform(xyz[:, 0], xyz[:, 1])
+        return Rows(table, xyz, self.numbers, whole.crs)
 
 
 def stack(parts: Sequence[Rows], like: gpd.GeoDataFrame) -> gpd.GeoDataFrame:

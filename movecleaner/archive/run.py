@@ -5,34 +5,35 @@ from __future__ import annotations
 import json
 import logging
 import shutil
-import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import geopandas as gpd
 import pandas as pd
 
 from movecleaner.archive import batches, reading
-from movecleaner.archive.cluster import Cluster, connect, logging_from, require_dask
+from movecleaner.archive.cluster import Cluster, connect, require_dask
 from movecleaner.archive.folder import PROVENANCE_FILE, check_folder, publish, scratch_folder
-from movecleaner.archive.scratch import store
-from movecleaner.cascade.messages import tell
-from movecleaner.errors import InputError, TrackWarning
-from movecleaner.io.cleaning import clean_table
-from movecleaner.io.files import PathLike, find_files
-from movecleaner.io.fixes import Options
-from movecleaner.io.read import checked, read
+from movecleaner.cleaning.messages import tell
+from movecleaner.cleaning.run import check_tracks
+from movecleaner.errors import InputError
+from movecleaner.io.files import PathLike, find_files, protect
+from movecleaner.io.read.deployments import match_deployments
+from movecleaner.io.read.load import read
+from movecleaner.io.read.options import Options, checked
 from movecleaner.io.record import merge_provenance
 from movecleaner.io.settings import KEYS, Settings
-from movecleaner.io.writing import protect
+from movecleaner.tracks.columns import track_ids
 from movecleaner.tracks.parallel import Progress
-from movecleaner.tracks.verdicts import ERROR_CLASSES
+from movecleaner.tracks.study import track_codes
+from movecleaner.tracks.verdicts import class_dtype
 
 if TYPE_CHECKING:
     from dask.dataframe import DataFrame
     from distributed import Client
+
+TOTALS = ("rows", "kept", "outliers")
 
 logger = logging.getLogger("movecleaner")
 
@@ -91,12 +92,12 @@ def clean_archive(
     (399, 1)
     """
     require_dask()
-    options, cleaning, named_files = _sort_settings(settings)
+    options, run = _sort_settings(settings)
     is_frame = hasattr(source, "to_delayed")
     if isinstance(source, pd.DataFrame):
         raise InputError("This table is in memory already. Use gdf.move.clean_track().")
     files = {} if is_frame else find_files(source)
-    inputs = [*files, *named_files]
+    inputs = [*files, *(file for path in run.files() for file in find_files(path))]
     output = check_folder(output, overwrite, inputs)
     for file in inputs:
         protect(file)
@@ -108,18 +109,17 @@ def clean_archive(
         for folder in folders:
             folder.mkdir()
         if is_frame:
-            sources = reading.cut_frame(source, options, cluster, cut)
+            sources = reading.cut_frame(source, cluster, cut)
         else:
             sources = reading.cut_files(files, options, cluster, cut)
-        pieces, witnesses = reading.read_sources(sources, options, cluster, as_read)
+        pieces, like, animals = reading.read_sources(sources, options, cluster, as_read)
         shutil.rmtree(cut, ignore_errors=True)
-        _rehearse(witnesses, cleaning)
-        to_clean = batches.deal(pieces, cluster, dealt)
+        arguments = _arguments(run, animals)
+        to_clean = batches.deal(pieces, like, cluster, dealt)
         shutil.rmtree(as_read, ignore_errors=True)
-        clean = partial(
-            batches.clean_batch, witnesses=store(witnesses, dealt), settings=cleaning, folder=dealt
+        cleaned = cluster.run(
+            [partial(batches.clean_batch, b, like, arguments, dealt) for b in to_clean]
         )
-        cleaned = cluster.run([partial(clean, batch) for batch in to_clean])
         provenance = merge_provenance([batch.provenance for batch in cleaned])
         assert provenance, "Batches share their settings, and no track."
         check_folder(output, overwrite, inputs)  # Hours may have passed.
@@ -131,39 +131,37 @@ def clean_archive(
     return _all_counts([batch.counts for batch in cleaned])
 
 
-def _sort_settings(given: dict[str, Any]) -> tuple[Options, dict[str, Any], list[Path]]:
-    """Return the settings of reading and of cleaning, and the files that they name."""
+def _sort_settings(given: dict[str, Any]) -> tuple[Options, Settings]:
+    """Return the settings of reading, and those of cleaning."""
     if unknown := [name for name in given if name not in KEYS["read"] | KEYS["clean"]]:
         raise InputError(
             f"clean_archive has no setting {unknown[0]!r}. "
             f"It has {', '.join(KEYS['read'] | KEYS['clean'])}."
         )
-    to_read: dict[str, Any] = {name: given.get(name) for name in KEYS["read"]}
-    to_read["tz"] = given.get("tz", "UTC")
-    cleaning = {name: value for name, value in given.items() if name in KEYS["clean"]}
-    if not isinstance(cleaning.get("state"), str | None):
+    if not isinstance(given.get("state"), str | None):
         raise InputError("For an archive, give state as the name of a column.")
-    settings = Settings(clean=cleaning)
-    settings.check()
-    files = [file for path in settings.files() for file in find_files(path)]
+    run = Settings(*({key: given[key] for key in given if key in KEYS[part]} for part in KEYS))
+    run.check()
     # Workers may have started in another folder.
-    for name in ("overrides", "deployments"):
-        if isinstance(paths := cleaning.get(name), str | Path):
-            cleaning[name] = Path(paths).expanduser().absolute()
-        elif isinstance(paths, Sequence):
-            cleaning[name] = [Path(path).expanduser().absolute() for path in paths]
-    if isinstance(cleaning.get("reference"), str | Path):
-        cleaning["reference"] = read(cleaning["reference"])
-    return checked(Options(**to_read)), cleaning, files
+    return checked(Options(**run.read)), run.with_files(lambda path: path.expanduser().absolute())
 
 
-def _rehearse(witnesses: gpd.GeoDataFrame, cleaning: dict[str, Any]) -> None:
-    """Clean the witnesses alone, for the warnings on animals that the settings miss."""
-    with logging_from(logging.WARNING), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Most of the", TrackWarning)  # Witnesses are no fixes.
-        clean_table(witnesses, **{k: v for k, v in cleaning.items() if k != "overrides"})
+def _arguments(run: Settings, animals: pd.DataFrame) -> dict[str, Any]:
+    """Return the arguments of `judge_table`, with all that depends on the whole study settled."""
+    reference, deployments = run.clean.get("reference"), run.clean.get("deployments")
+    check_tracks(run.cascade(), names := track_codes(track_ids(animals))[1])
+    return {
+        "detector": run.cascade(),
+        "state": run.clean.get("state"),
+        "reference": read(reference) if isinstance(reference, Path) else reference,
+        "overrides": run.clean.get("overrides"),
+        "deployments": None if deployments is None else match_deployments(deployments, animals),
+        "all_tracks": names,
+    }
 
 
 def _all_counts(tables: list[pd.DataFrame]) -> pd.DataFrame:
     counts = pd.concat(tables).groupby(level=0, sort=False).sum().astype(int)
-    return counts.filter(["rows", "kept", "outliers", *ERROR_CLASSES, "unusable"])
+    return counts.filter(
+        [*TOTALS, *class_dtype(set(counts) - {*TOTALS, "unusable"}).categories, "unusable"]
+    )

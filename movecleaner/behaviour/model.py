@@ -253,7 +253,7 @@ class HiddenMarkovModel(BaseEstimator):
 
     def plot_densities(self) -> Figure:
         """Draw each variable's histogram, under the states' densities."""
-        from movecleaner.views.behaviour import plot_densities
+        from movecleaner.behaviour.figures import plot_densities
 
         return plot_densities(self)
 
@@ -263,7 +263,7 @@ class HiddenMarkovModel(BaseEstimator):
         `parameter` is one of those of `predict_parameters`. The other covariates are typical,
         unless given as keywords.
         """
-        from movecleaner.views.behaviour import plot_effect
+        from movecleaner.behaviour.figures import plot_effect
 
         return plot_effect(self, covariate, parameter, held)
 

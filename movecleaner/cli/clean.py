@@ -10,7 +10,7 @@ import typer
 
 from movecleaner.cli import shared
 from movecleaner.errors import InputError
-from movecleaner.io.writing import check_output
+from movecleaner.io.write.replacing import check_output
 
 if TYPE_CHECKING:
     from movecleaner.io.settings import Settings
@@ -50,6 +50,11 @@ Detectors = Annotated[
     list[str] | None,
     _cleaning("A detector, such as bridge, in place of the usual ones. Can be repeated.", "NAME"),
 ]
+Limits = Annotated[
+    list[str] | None,
+    _cleaning('What a fix must have, such as "hdop<=5" or "fix_type=3D". Can be repeated.', "RULE"),
+]
+AreaFile = Annotated[Path | None, _cleaning("Polygons, outside which fixes are removed.", "FILE")]
 Consensus = Annotated[
     str | None,
     _cleaning("class_aware (the default), strict, majority, any or weighted_evidence.", "RULE"),
@@ -93,6 +98,8 @@ def clean(
     mode: Mode = None,
     state: State = None,
     detector: Detectors = None,
+    limit: Limits = None,
+    area: AreaFile = None,
     consensus: Consensus = None,
     reference: Reference = None,
     deployments: Deployments = None,
@@ -109,14 +116,16 @@ def clean(
     tz: shared.Tz = "UTC",
 ) -> None:
     """Remove the outliers and the unusable rows of every track, and say why."""
-    from movecleaner.io.cleaning import clean_table
-    from movecleaner.io.export import SHAPEFILE_PARTS, export, export_paths
+    from movecleaner.cleaning.run import judge_table
+    from movecleaner.detectors.area import Area
     from movecleaner.io.files import list_files
-    from movecleaner.io.movebank import check_hand_back, hand_back
-    from movecleaner.io.read import read
-    from movecleaner.io.settings import Settings, make_detector
+    from movecleaner.io.read.inputs import load_inputs
+    from movecleaner.io.read.load import read
+    from movecleaner.io.settings import FILES, Settings, make_detectors, make_limit
+    from movecleaner.io.write.export import SHAPEFILE_PARTS, export, export_paths
+    from movecleaner.io.write.movebank import check_hand_back, hand_back
+    from movecleaner.review.report import check_report_path, write_report
     from movecleaner.tracks.describe import counts
-    from movecleaner.views.report import check_report_path, write_report
 
     with shared.plain_messages():
         tz_given = getattr(context.get_parameter_source("tz"), "name", "") != "DEFAULT"
@@ -128,8 +137,13 @@ def clean(
             saved.clean
             | _given(v_max=v_max, mass=mass, mode=mode, state=state, consensus=consensus)
             | _given(reference=reference, deployments=deployments, overrides=overrides or None)
-            | _given(detectors=[make_detector(name) for name in detector] if detector else None),
+            | _given(detectors=make_detectors(detector) if detector else None),
         )
+        if rules := [*map(make_limit, limit or []), *map(Area, [area] if area else [])]:
+            run.clean["detectors"] = [
+                *run.clean.get("detectors", make_detectors(["default"])),
+                *rules,
+            ]
         run.check()
         sources = list_files(files)
         inputs = [*sources, *run.files(), *filter(None, [settings])]
@@ -151,7 +165,9 @@ def clean(
         with shared.progress_bar("Reading"):
             table = read(files, **run.read)
         with shared.progress_bar("Cleaning") as progress:
-            judged = clean_table(table, **run.clean, remove=False, n_jobs=jobs, progress=progress)
+            inputs_named = load_inputs(table, **{k: v for k, v in run.clean.items() if k in FILES})
+            how = _given(state=run.clean.get("state"), n_jobs=jobs, progress=progress)
+            judged = judge_table(table, run.cascade(), **inputs_named, **how)
         _print_counts(counts(judged, judged["fix_status"].cat.codes.to_numpy()))
         with shared.progress_bar("Writing"):
             for path in output or []:

@@ -7,7 +7,7 @@ import typer
 
 from movecleaner.cli import shared
 from movecleaner.errors import InputError
-from movecleaner.io.writing import check_output
+from movecleaner.io.write.replacing import check_output
 
 Detectors = Annotated[
     list[str] | None,
@@ -44,13 +44,13 @@ def compare(
     tz: shared.Tz = "UTC",
 ) -> None:
     """Run detectors side by side, to see which suits your animals."""
-    from movecleaner.cascade.cascade import Cascade
+    from movecleaner.cleaning.cascade import Cascade
     from movecleaner.evaluation import comparison
-    from movecleaner.io.export import export, export_paths
     from movecleaner.io.files import list_files
-    from movecleaner.io.read import read
+    from movecleaner.io.read.load import read
     from movecleaner.io.settings import make_detector
-    from movecleaner.io.writing import writing
+    from movecleaner.io.write.export import export, export_paths
+    from movecleaner.io.write.replacing import writing
 
     def method(name: str) -> comparison.Method:
         if name == "default":

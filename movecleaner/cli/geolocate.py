@@ -7,7 +7,7 @@ import typer
 
 from movecleaner.cli import shared
 from movecleaner.errors import InputError
-from movecleaner.io.writing import check_output, writing
+from movecleaner.io.write.replacing import check_output, writing
 
 
 def _option(help: str, metavar: str, *flags: str) -> Any:
@@ -63,7 +63,7 @@ def geolocate(
     from scipy.stats import gamma
 
     from movecleaner import light
-    from movecleaner.io.export import export, export_paths
+    from movecleaner.io.write.export import export, export_paths
     from movecleaner.light.geolocation import SKY_BOUNDS
 
     with shared.plain_messages():

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from movecleaner.cli import shared
-from movecleaner.io.writing import check_output
+from movecleaner.io.write.replacing import check_output
 
 Output = Annotated[
     Path,
@@ -43,10 +43,10 @@ def smooth(
     tz: shared.Tz = "UTC",
 ) -> None:
     """Estimate each animal's most likely path, with 95% ellipses, from Argos or other fixes."""
-    from movecleaner.io.export import export, export_paths
     from movecleaner.io.files import list_files
-    from movecleaner.io.read import read
-    from movecleaner.smoothing.table import smooth as smooth_table
+    from movecleaner.io.read.load import read
+    from movecleaner.io.write.export import export, export_paths
+    from movecleaner.statespace.smoothing.table import smooth as smooth_table
 
     with shared.plain_messages():
         sources = list_files(files)

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass, field, replace
-from numbers import Integral, Real
-from typing import Any, ClassVar, Literal, Self, TypeAlias
+from typing import Any, ClassVar, Literal, Self, TypeAlias, get_args
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,10 +14,13 @@ from sklearn.base import BaseEstimator
 
 from movecleaner.errors import InputError
 from movecleaner.tracks.arrays import Floats, Mask
+from movecleaner.tracks.checks import check_choice
+from movecleaner.tracks.sensors import is_argos
 from movecleaner.tracks.track import Track
 
-Kind: TypeAlias = Literal["speed", "geometric", "kinematic", "quality"]
-KINDS = ("speed", "geometric", "kinematic", "quality")
+Kind: TypeAlias = Literal["speed", "geometric", "kinematic", "quality", "decisive"]
+Sensor: TypeAlias = Literal["gps", "argos"] | None
+KINDS = get_args(Kind)
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +37,8 @@ class Detection:
     columns : mapping of str to ndarray, optional
         More numbers for each fix, which `flag_outliers` adds to its table.
     details : mapping of str to ndarray, optional
-        Values for each fix that the detector's own `explain` will need.
+        Values for each fix that the detector's own `explain` will need. A decisive detector may
+        give each its own ``error_class`` here.
     learned, remarks : optional
         What `Detector.learned` and `Detector.remarks` would say, if it is known only now.
     """
@@ -59,15 +63,22 @@ class Detector(BaseEstimator):
 
     Attributes
     ----------
-    kind : {"speed", "geometric", "kinematic", "quality"}
-        The kind of evidence, which decides the detector's seat in a cascade.
+    kind : {"speed", "geometric", "kinematic", "quality", "decisive"}
+        The kind of evidence that its flag gives. A decisive detector's flag removes a fix unaided,
+        before the others see it.
+    error_class : str, optional
+        The class of the fixes that a decisive detector removes. By default, its name.
+    sensor : {"gps", "argos"}, optional
+        See `applies_to`.
+    runs_once : bool
+        A cascade runs it once, when the gross errors are gone, and not in every pass.
     min_fixes : int
-        The detector abstains on shorter tracks.
+        The detector abstains on shorter tracks: by default 10, or 1 if it is decisive.
 
     Examples
     --------
     >>> class Offshore(Detector):
-    ...     kind = "geometric"
+    ...     kind = "decisive"
     ...
     ...     def __init__(self, coast_lon=-9.5):
     ...         self.coast_lon = coast_lon
@@ -80,6 +91,14 @@ class Detector(BaseEstimator):
 
     kind: ClassVar[Kind]
     min_fixes: int = 10  # Fewer show too little of what is normal for the animal.
+    error_class: str | None = None
+    sensor: Sensor = None
+    runs_once = False
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        if vars(cls).get("kind") == "decisive" and "min_fixes" not in vars(cls):
+            cls.min_fixes = 1
 
     @property
     def name(self) -> str:
@@ -91,6 +110,16 @@ class Detector(BaseEstimator):
 
     def check_tracks(self, names: Sequence[str]) -> None:
         """Raise `InputError` if the parameters do not suit a table of these tracks."""
+
+    def applies_to(self, track: Track) -> Mask:
+        """Return the fixes that the detector is given, to learn from and to judge.
+
+        By default, all. With the `sensor` ``"gps"``, those that Argos did not locate. With
+        ``"argos"``, all those of a track that has Argos fixes: the finer ones show its path.
+        """
+        if self.sensor == "gps":
+            return ~is_argos(track)
+        return np.full(len(track), self.sensor is None or is_argos(track).any())
 
     def fit(self, tracks: Sequence[Track]) -> Self:
         """Learn what is normal from `tracks`, into attributes that end in an underscore."""
@@ -113,6 +142,15 @@ class Detector(BaseEstimator):
         return []
 
 
+class SharesParameters(Detector):
+    """A detector whose copies share its parameters, which may be as large as a whole study."""
+
+    def __sklearn_clone__(self) -> Self:
+        twin = copy(self)
+        twin.__dict__ = {key: value for key, value in vars(self).items() if not key.endswith("_")}
+        return twin
+
+
 def check_detector(detector: object) -> None:
     """Raise unless `detector` is an instance of `Detector` with a known kind."""
     if not isinstance(detector, Detector):
@@ -120,6 +158,8 @@ def check_detector(detector: object) -> None:
             f"{detector!r} is not a detector. Give an instance, with brackets, such as mc.Bridge()."
         )
     check_choice(f"{type(detector).__name__}.kind", getattr(detector, "kind", None), KINDS)
+    if detector.sensor is not None:
+        check_choice("sensor", detector.sensor, ["gps", "argos"])
     try:
         detector.get_params()
     except AttributeError as error:
@@ -150,25 +190,3 @@ def run_detector(detector: Detector, track: Track) -> Detection:
     if isinstance(answer, Detection):
         return replace(answer, score=score, flag=flag)
     return Detection(score, flag)
-
-
-def check_number(
-    name: str, value: object, above: float = 0.0, below: float = np.inf, unit: str = ""
-) -> None:
-    """Raise unless `value` is a number strictly between two bounds."""
-    if isinstance(value, bool) or not isinstance(value, Real) or not above < float(value) < below:
-        bounds = f"above {above:g}" + (f" and below {below:g}" if below < np.inf else "")
-        raise InputError(f"{name} is {value!r}. Give a number {bounds}{unit and f', in {unit}'}.")
-
-
-def check_count(name: str, value: object, least: int = 1, most: float = np.inf) -> None:
-    """Raise unless `value` is a whole number within two bounds."""
-    if not isinstance(value, Integral) or not least <= int(value) <= most:
-        bounds = f"from {least} to {most}" if most < np.inf else f"of {least} or more"
-        raise InputError(f"{name} is {value!r}. Give a whole number {bounds}.")
-
-
-def check_choice(name: str, value: object, choices: Sequence[str]) -> None:
-    """Raise unless `value` is one of `choices`."""
-    if not isinstance(value, str) or value not in choices:
-        raise InputError(f"{name} is {value!r}. Give one of {', '.join(map(repr, choices))}.")

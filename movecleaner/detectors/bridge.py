@@ -6,13 +6,14 @@ from typing import Any, Literal, Self
 
 import numpy as np
 
-from movecleaner.detectors.base import Detection, Detector, check_choice, check_number
-from movecleaner.detectors.best_path import without_gross_errors
-from movecleaner.detectors.bystanders import without_bystanders
-from movecleaner.detectors.movement import passing_step_m
-from movecleaner.detectors.reach import NOISE_M, unseen_speed_m_s
-from movecleaner.detectors.thresholds import Limits, ratio_limit
+from movecleaner.detectors._maths.best_path import without_gross_errors
+from movecleaner.detectors._maths.movement import passing_step_m
+from movecleaner.detectors._maths.neighbours import without_fixes_between
+from movecleaner.detectors._maths.reach import NOISE_M, unseen_speed_m_s
+from movecleaner.detectors._maths.thresholds import Limits, ratio_limit
+from movecleaner.detectors.base import Detection, Detector, Sensor
 from movecleaner.tracks.arrays import Floats
+from movecleaner.tracks.checks import check_choice, check_number
 from movecleaner.tracks.geodesy import arc_m, distance_m
 from movecleaner.tracks.kernel import kernel
 from movecleaner.tracks.track import Track
@@ -38,6 +39,8 @@ class Bridge(Detector):
         Use the whole residual, only its part across the chord, or each against its own limit.
     local_ratio : float
         How many times the longest nearby step a residual may be, during travel.
+    sensor : {"gps", "argos"}, optional
+        Apply it to these fixes only, as in `Detector.applies_to`.
 
     Attributes
     ----------
@@ -58,9 +61,11 @@ class Bridge(Detector):
         self,
         method: Literal["combined", "isotropic", "directional"] = "combined",
         local_ratio: float = 4.0,
+        sensor: Sensor = None,
     ) -> None:
         self.method = method
         self.local_ratio = local_ratio
+        self.sensor = sensor
 
     def check_parameters(self) -> None:
         check_choice("method", self.method, list(COMPONENTS))
@@ -92,7 +97,7 @@ class Bridge(Detector):
         for part, limits in zip(COMPONENTS[self.method], self.limits_, strict=True):
             limit_m = np.minimum(np.maximum(np.exp(limits.of(track)) * width, unseen_m), local_m)
             score = np.maximum(score, residuals_m[part] / np.maximum(limit_m, noise_m))
-        return Detection(score, without_bystanders(track.xyz, score > 1))
+        return Detection(score, without_fixes_between(track.xyz, score > 1))
 
     def explain(self, track: Track, detection: Detection, fixes: range) -> str:
         fix = fixes.start

@@ -1,27 +1,40 @@
 """The built-in detectors, by the names that settings files and the command use."""
 
+from movecleaner.detectors.area import Area
 from movecleaner.detectors.base import Detector
 from movecleaner.detectors.bridge import Bridge
 from movecleaner.detectors.ctcrw import Ctcrw
 from movecleaner.detectors.detour import Detour
 from movecleaner.detectors.gps_quality import GpsQuality
 from movecleaner.detectors.joint_probability import JointProbability
+from movecleaner.detectors.limit import Limit
 from movecleaner.detectors.roams import Roams
 from movecleaner.detectors.sequential import Sequential
 from movecleaner.detectors.speed_cap import SpeedCap
 from movecleaner.detectors.vote import Vote
 
-DETECTORS: dict[str, type[Detector]] = {
-    kind.__name__: kind
-    for kind in (
-        Bridge,
-        Ctcrw,
-        Detour,
-        GpsQuality,
-        JointProbability,
-        Roams,
-        Sequential,
-        SpeedCap,
-        Vote,
-    )
-}
+_PUBLIC: list[type[Detector]] = [
+    Area,
+    Bridge,
+    Ctcrw,
+    Detour,
+    GpsQuality,
+    JointProbability,
+    Limit,
+    Roams,
+    Sequential,
+]
+DETECTORS: dict[str, type[Detector]] = {kind.__name__: kind for kind in [*_PUBLIC, SpeedCap, Vote]}
+
+
+def default_detectors() -> list[Detector]:
+    """Return the detectors that ``clean_track()`` runs, as a new list to change or to add to.
+
+    Examples
+    --------
+    >>> len(gdf.move.clean_track(default_detectors())) == len(gdf.move.clean_track())
+    True
+    """
+    for_gps = [kind(sensor="gps") for kind in (Bridge, Detour, JointProbability, GpsQuality)]
+    for_argos = [SpeedCap(learn=True, sensor="argos"), Ctcrw(sensor="argos")]
+    return [SpeedCap(learn=True, sensor="gps"), *for_gps, *for_argos]

@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from movecleaner.detectors.base import Detection, Detector, check_number
-from movecleaner.smoothing.model import FIT_FAILURES, fit_track
-from movecleaner.smoothing.stated import is_argos
+from movecleaner.detectors.base import Detection, Detector, Sensor
+from movecleaner.statespace.smoothing.model import FIT_FAILURES, fit_track
+from movecleaner.tracks.checks import check_number
+from movecleaner.tracks.sensors import is_argos
 from movecleaner.tracks.track import Track
 from movecleaner.tracks.units import say_distance
 
@@ -28,6 +29,8 @@ class Ctcrw(Detector):
     ----------
     level : float
         A fix is flagged if that probability is higher than this.
+    sensor : {"gps", "argos"}, optional
+        Apply it to these fixes only, as in `Detector.applies_to`.
 
     Examples
     --------
@@ -39,9 +42,11 @@ class Ctcrw(Detector):
     """
 
     kind = "kinematic"
+    runs_once = True
 
-    def __init__(self, level: float = 0.5) -> None:
+    def __init__(self, level: float = 0.5, sensor: Sensor = None) -> None:
         self.level = level
+        self.sensor = sensor
 
     def check_parameters(self) -> None:
         check_number("level", self.level, below=1.0)

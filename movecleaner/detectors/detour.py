@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from movecleaner.detectors.base import Detection, Detector, check_count, check_number
-from movecleaner.detectors.bystanders import without_bystanders
-from movecleaner.detectors.reach import NOISE_M
+from movecleaner.detectors._maths.neighbours import without_fixes_between
+from movecleaner.detectors._maths.reach import NOISE_M
+from movecleaner.detectors.base import Detection, Detector, Sensor
 from movecleaner.tracks.arrays import Floats
+from movecleaner.tracks.checks import check_count, check_number
 from movecleaner.tracks.geodesy import distance_m
 from movecleaner.tracks.kernel import kernel
 from movecleaner.tracks.track import Track
@@ -28,6 +29,8 @@ class Detour(Detector):
         How many fixes to look back and ahead. Above 1, short runs of bad fixes are found too.
     min_leg_m : float
         Out-and-backs shorter than this, in metres, are never flagged.
+    sensor : {"gps", "argos"}, optional
+        Apply it to these fixes only, as in `Detector.applies_to`.
 
     Examples
     --------
@@ -39,10 +42,13 @@ class Detour(Detector):
 
     kind = "geometric"
 
-    def __init__(self, threshold: float = 3.0, k: int = 1, min_leg_m: float = NOISE_M) -> None:
+    def __init__(
+        self, threshold: float = 3.0, k: int = 1, min_leg_m: float = NOISE_M, sensor: Sensor = None
+    ) -> None:
         self.threshold = threshold
         self.k = k
         self.min_leg_m = min_leg_m
+        self.sensor = sensor
 
     def check_parameters(self) -> None:
         check_number("threshold", self.threshold, above=1)
@@ -52,7 +58,7 @@ class Detour(Detector):
     def detect(self, track: Track) -> Detection:
         shortest_m = 2 * self.min_leg_m / self.threshold
         score = _ratios(track.xyz, track.steps_m, int(self.k), shortest_m) / self.threshold
-        return Detection(score, without_bystanders(track.xyz, score > 1))
+        return Detection(score, without_fixes_between(track.xyz, score > 1))
 
     def explain(self, track: Track, detection: Detection, fixes: range) -> str:
         fix = fixes.start

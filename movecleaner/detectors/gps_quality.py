@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from movecleaner.detectors.base import Detection, Detector, check_number
+from movecleaner.detectors.base import Detection, Detector, Sensor
 from movecleaner.errors import MissingColumnError
 from movecleaner.tracks.arrays import Floats
+from movecleaner.tracks.checks import check_number
 from movecleaner.tracks.track import Track
 
 PHRASES = {
@@ -28,6 +29,8 @@ class GpsQuality(Detector):
         The highest dilution of precision that passes.
     max_error_m : float
         The largest stated horizontal error that passes, in metres.
+    sensor : {"gps", "argos"}, optional
+        Apply it to these fixes only, as in `Detector.applies_to`.
 
     Examples
     --------
@@ -41,11 +44,16 @@ class GpsQuality(Detector):
     min_fixes = 1
 
     def __init__(
-        self, min_satellites: int = 5, max_dop: float = 10.0, max_error_m: float = 100.0
+        self,
+        min_satellites: int = 5,
+        max_dop: float = 10.0,
+        max_error_m: float = 100.0,
+        sensor: Sensor = None,
     ) -> None:
         self.min_satellites = min_satellites
         self.max_dop = max_dop
         self.max_error_m = max_error_m
+        self.sensor = sensor
 
     def check_parameters(self) -> None:
         check_number("min_satellites", self.min_satellites)

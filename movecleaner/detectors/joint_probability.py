@@ -8,13 +8,14 @@ from typing import Any, Literal, Self
 import numpy as np
 from scipy.ndimage import maximum_filter1d
 
-from movecleaner.detectors import thresholds
-from movecleaner.detectors.base import Detection, Detector, check_choice, check_number
-from movecleaner.detectors.best_path import without_gross_errors
-from movecleaner.detectors.bystanders import without_bystanders
-from movecleaner.detectors.surfaces import fit_surfaces, fix_surprises
+from movecleaner.detectors._maths import thresholds
+from movecleaner.detectors._maths.best_path import without_gross_errors
+from movecleaner.detectors._maths.neighbours import without_fixes_between
+from movecleaner.detectors._maths.surfaces import fit_surfaces, fix_surprises
+from movecleaner.detectors.base import Detection, Detector, Sensor
 from movecleaner.errors import InputError
 from movecleaner.tracks.arrays import Floats
+from movecleaner.tracks.checks import check_choice, check_number
 from movecleaner.tracks.track import Track
 from movecleaner.tracks.units import say_distance, say_duration
 
@@ -50,6 +51,8 @@ class JointProbability(Detector):
     level : float, optional
         The chance of a false cut in a track (gap, 0.01; significance, 0.05), or the share of fixes
         to flag (percentile, 0.001).
+    sensor : {"gps", "argos"}, optional
+        Apply it to these fixes only, as in `Detector.applies_to`.
 
     Attributes
     ----------
@@ -77,11 +80,13 @@ class JointProbability(Detector):
         time_normalize: bool = True,
         threshold: Literal["gap", "valley", "significance", "percentile"] = "gap",
         level: float | None = None,
+        sensor: Sensor = None,
     ) -> None:
         self.alpha = alpha
         self.time_normalize = time_normalize
         self.threshold = threshold
         self.level = level
+        self.sensor = sensor
 
     def check_parameters(self) -> None:
         check_choice("threshold", self.threshold, list(RULES))
@@ -133,7 +138,7 @@ class JointProbability(Detector):
         left_out = np.zeros(len(track), dtype=bool)
         for _ in range(ECHO_ROUNDS):
             flag = surprise > limits
-            worst = np.where(without_bystanders(track.xyz, flag) & ~left_out, surprise, -np.inf)
+            worst = np.where(without_fixes_between(track.xyz, flag) & ~left_out, surprise, -np.inf)
             left_out |= np.isfinite(worst) & (worst == maximum_filter1d(worst, 3))
             if not (echoes := flag & ~left_out).any():
                 break

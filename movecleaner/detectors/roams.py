@@ -7,13 +7,13 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from scipy import optimize
 
-from movecleaner.detectors.base import Detection, Detector, check_number
+from movecleaner.detectors.base import Detection, Detector
 from movecleaner.statespace.kalman import PLAIN, Filtered, Robustness, run_filter
 from movecleaner.statespace.models import dcrw_system
 from movecleaner.tracks.arrays import Floats, Mask
+from movecleaner.tracks.checks import check_number, step_microseconds
 from movecleaner.tracks.geodesy import distance_m
 from movecleaner.tracks.kernel import kernel
-from movecleaner.tracks.regularize import step_microseconds
 from movecleaner.tracks.track import Track
 from movecleaner.tracks.units import say_distance
 

@@ -7,12 +7,13 @@ from typing import Any, Literal, Self
 
 import numpy as np
 
-from movecleaner.detectors.base import Detection, Detector, check_choice, check_count, check_number
-from movecleaner.detectors.best_path import gross_errors, without_gross_errors
-from movecleaner.detectors.scan import median_scans, scan
-from movecleaner.detectors.surfaces import fit_surfaces, fix_surprises, speed_surprises
+from movecleaner.detectors._maths.best_path import gross_errors, without_gross_errors
+from movecleaner.detectors._maths.scan import median_scans, scan
+from movecleaner.detectors._maths.surfaces import fit_surfaces, fix_surprises, speed_surprises
+from movecleaner.detectors.base import Detection, Detector
 from movecleaner.errors import TrackWarning
 from movecleaner.tracks.arrays import Floats, Ints
+from movecleaner.tracks.checks import check_choice, check_count, check_number, check_within
 from movecleaner.tracks.track import Track
 
 SCANS = ("forward-backward", "greedy", "random")
@@ -91,8 +92,7 @@ class Sequential(Detector):
         check_count("max_skip", self.max_skip)
         check_count("random_state", self.random_state, least=0)
         for name in ("autodiff_alpha", "anchor_corruption_threshold"):
-            if getattr(self, name) not in (0, 1):
-                check_number(name, getattr(self, name), below=1)
+            check_within(name, getattr(self, name), 0, 1)
         if self.threshold is not None:
             check_number("threshold", self.threshold)
 

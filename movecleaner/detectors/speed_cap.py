@@ -8,12 +8,13 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from movecleaner.detectors.base import Detection, Detector, check_choice, check_number
-from movecleaner.detectors.best_path import blame, excess_of_steps
-from movecleaner.detectors.movement import is_travel
-from movecleaner.detectors.reach import LAGS_S, NOISE_M, learn_reach, reach_at
+from movecleaner.detectors._maths.best_path import blame, excess_of_steps
+from movecleaner.detectors._maths.movement import is_travel
+from movecleaner.detectors._maths.reach import LAGS_S, NOISE_M, learn_reach, reach_at
+from movecleaner.detectors.base import Detection, Detector, Sensor, SharesParameters
 from movecleaner.errors import InputError
 from movecleaner.tracks.arrays import Floats, run_numbers
+from movecleaner.tracks.checks import check_choice, check_number
 from movecleaner.tracks.study import track_name
 from movecleaner.tracks.track import Track
 from movecleaner.tracks.units import say_distance, say_duration
@@ -24,6 +25,7 @@ ALLOMETRY = {
     "running": (25.5, 0.26, 22.0, -0.60),
     "swimming": (11.2, 0.36, 19.5, -0.56),
 }
+ARGOS_NOISE_M = 15_000.0  # Two ordinary Argos fixes can be this far apart with no movement at all.
 HEAVIEST_KG = 200_000.0  # A blue whale.
 REPORTED_EXCESS = 2.0  # A jump just past the learned reach is only the animal's new record.
 
@@ -38,7 +40,7 @@ def top_speed_m_s(mass: float, mode: str) -> float:
     return a * mass**b * (1 - math.exp(-h * mass**i)) / 3.6
 
 
-class SpeedCap(Detector):
+class SpeedCap(SharesParameters):
     """Flag the fixes that lie beyond the animal's reach.
 
     The reach is the distance that the animal can cover in a given time. It is learned from the
@@ -56,6 +58,8 @@ class SpeedCap(Detector):
         How the animal moves. Needed with `mass`.
     learn : bool
         Learn the reach even where a top speed is given, and use the lower of the two.
+    sensor : {"gps", "argos"}, optional
+        Apply it to these fixes only, as in `Detector.applies_to`. For Argos, it allows for noise.
 
     Attributes
     ----------
@@ -78,15 +82,17 @@ class SpeedCap(Detector):
         mass: float | Mapping[Any, float] | None = None,
         mode: str | Mapping[Any, str] | None = None,
         learn: bool = False,
+        sensor: Sensor = None,
     ) -> None:
         self.v_max = v_max
         self.mass = mass
         self.mode = mode
         self.learn = learn
+        self.sensor = sensor
 
-    def __sklearn_clone__(self) -> Self:
-        # Copying a mapping of every track, once for each track, would take quadratic time.
-        return type(self)(self.v_max, self.mass, self.mode, self.learn)
+    @property
+    def name(self) -> str:
+        return "argos_" * (self.sensor == "argos") + super().name
 
     @property
     def min_fixes(self) -> int:  # type: ignore[override]
@@ -164,8 +170,9 @@ class SpeedCap(Detector):
     def _low_limit(self, track: Track) -> list[str]:
         if (top_m_s := self._top_speed_m_s(track)) is None:
             return []
+        noise_m = ARGOS_NOISE_M if self.sensor == "argos" else NOISE_M
         travel = is_travel(track.xyz, track.steps_m, track.lags_s)
-        if not (beyond := travel & (track.steps_m > top_m_s * track.lags_s + NOISE_M)).any():
+        if not (beyond := travel & (track.steps_m > top_m_s * track.lags_s + noise_m)).any():
             return []
         return [
             f"The top speed of {top_m_s:.3g} m/s looks too low: steady travel exceeds it in "
@@ -198,10 +205,11 @@ class SpeedCap(Detector):
 
     def _reaches(self, track: Track) -> tuple[Floats, Floats | None]:
         """Return the reach in force, and the one beyond which a step is impossible, if known."""
+        reach_m = self.reach_m_ + (noise_m := ARGOS_NOISE_M * (self.sensor == "argos"))
         if (top_speed := self._top_speed_m_s(track)) is None:
-            return self.reach_m_, None
-        hard_reach_m = top_speed * LAGS_S + NOISE_M
-        return np.minimum(self.reach_m_, hard_reach_m) if self.learn else hard_reach_m, hard_reach_m
+            return reach_m, None
+        hard_reach_m = top_speed * LAGS_S + NOISE_M + noise_m
+        return np.minimum(reach_m, hard_reach_m) if self.learn else hard_reach_m, hard_reach_m
 
 
 def _describe_step(track: Track, step: int, reach_m: Floats) -> str:

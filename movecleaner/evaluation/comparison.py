@@ -16,8 +16,8 @@ from numpy.typing import ArrayLike
 from sklearn.base import clone
 from sklearn.metrics import precision_recall_curve
 
-from movecleaner.cascade.cascade import Cascade
-from movecleaner.cascade.run import judge_table
+from movecleaner.cleaning.cascade import Cascade
+from movecleaner.cleaning.run import judge_table
 from movecleaner.detectors.base import Detector, check_detector
 from movecleaner.detectors.bridge import Bridge
 from movecleaner.detectors.detour import Detour
@@ -104,7 +104,7 @@ class Comparison:
         track : optional
             The track to map. By default, all.
         """
-        from movecleaner.views.comparison import plot_comparison
+        from movecleaner.evaluation.figures import plot_comparison
 
         return plot_comparison(self, track)
 

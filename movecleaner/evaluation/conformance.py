@@ -7,8 +7,11 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
-from movecleaner.cascade.run import judge_table
+from movecleaner.cleaning.cascade import Cascade
+from movecleaner.cleaning.run import judge_table
 from movecleaner.detectors.base import Detector, run_detector
+from movecleaner.detectors.catalogue import default_detectors
+from movecleaner.errors import MissingColumnError
 from movecleaner.tracks.geodesy import WGS84
 from movecleaner.tracks.study import split_tracks
 
@@ -20,7 +23,8 @@ def check_conformance(detector: Detector) -> None:
     """Check that a detector keeps the contract, on simulated tracks.
 
     It must leave its parameters, the tracks and the table alone, survive tracks of one to ten
-    fixes, and give the same answer whatever the row order, CRS, number of workers or other tracks.
+    fixes, and give the same answer whatever the row order, CRS, number of workers or other tracks:
+    both alone and in the default cascade. Any column that it asks for is filled with numbers.
 
     Parameters
     ----------
@@ -36,13 +40,27 @@ def check_conformance(detector: Detector) -> None:
     --------
     >>> check_conformance(mc.Bridge())
     """
+    table = pd.concat([_animal("a", SAMPLE_FIXES), _animal("b", SAMPLE_FIXES + 1)])
+    tiny = pd.concat([_animal(f"tiny {n}", n) for n in range(1, Detector.min_fixes + 1)])
     with warnings.catch_warnings(action="ignore"):
-        table = pd.concat([_animal("a", SAMPLE_FIXES), _animal("b", SAMPLE_FIXES + 1)])
+        while (column := _missing_column(detector, table)) is not None:
+            for sample in table, tiny:
+                sample[column] = sample["error_m"]
         _check_purity(detector, table)
-        _check_invariance(detector, table.reset_index(drop=True))
-        tiny = pd.concat([_animal(f"tiny {n}", n) for n in range(1, Detector.min_fixes + 1)])
-        judge_table(tiny, detector, quiet=True)
-        judge_table(tiny, detector, reference=table, quiet=True)
+        for method in detector, Cascade([*default_detectors(), detector]):
+            _check_invariance(method, table.reset_index(drop=True), detector)
+            judge_table(tiny, method, quiet=True)
+            judge_table(tiny, method, reference=table, quiet=True)
+
+
+def _missing_column(detector: Detector, table: gpd.GeoDataFrame) -> object:
+    try:
+        judge_table(table, detector, quiet=True)
+    except MissingColumnError as error:
+        if error.column is None or error.column in table.columns:
+            raise
+        return error.column
+    return None
 
 
 def _check_purity(detector: Detector, table: gpd.GeoDataFrame) -> None:
@@ -59,16 +77,17 @@ def _check_purity(detector: Detector, table: gpd.GeoDataFrame) -> None:
     _require(same_twice, detector, "give the same answer twice")
 
 
-def _check_invariance(detector: Detector, table: gpd.GeoDataFrame) -> None:
-    expected = judge_table(table, detector, quiet=True)
+def _check_invariance(method: Detector, table: gpd.GeoDataFrame, detector: Detector) -> None:
+    expected = judge_table(table, method, quiet=True)
     variants = {
         "row order": (table.sample(frac=1, random_state=0), None),
         "CRS": (table.to_crs(FEET_CRS), None),
         "other tracks": (table[table["track_id"] == "b"], None),
+        "earlier verdicts": (expected, None),
         "number of workers": (table, 2),
     }
     for name, (variant, n_jobs) in variants.items():
-        found = judge_table(variant, detector, n_jobs=n_jobs, quiet=True)
+        found = judge_table(variant, method, n_jobs=n_jobs, quiet=True)
         wanted = expected.loc[found.index]
         same = found["fix_status"].equals(wanted["fix_status"]) and np.allclose(
             found["outlier_score"], wanted["outlier_score"], equal_nan=True
@@ -94,7 +113,6 @@ def _animal(name: str, n: int) -> gpd.GeoDataFrame:
             "hdop": rng.gamma(2, 1.5, n),
             "nsat": rng.integers(4, 12, n),
             "error_m": rng.gamma(2, 10, n),
-            "lc": rng.choice(list("321"), n),
         },
         geometry=gpd.points_from_xy(np.round(lon, 6), np.round(lat, 6), crs=4326),
     )

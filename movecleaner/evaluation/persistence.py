@@ -6,11 +6,11 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 
-from movecleaner.detectors.base import check_count
 from movecleaner.detectors.joint_probability import JointProbability
 from movecleaner.errors import InputError
 from movecleaner.tracks import verdicts
 from movecleaner.tracks.arrays import Mask
+from movecleaner.tracks.checks import check_count
 from movecleaner.tracks.study import split_tracks
 from movecleaner.tracks.track import Track
 

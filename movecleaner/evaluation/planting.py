@@ -9,10 +9,10 @@ import geopandas as gpd
 import numpy as np
 import shapely
 
-from movecleaner.detectors.base import check_count, check_number
 from movecleaner.errors import InputError
 from movecleaner.tracks import verdicts
 from movecleaner.tracks.arrays import Floats, Ints, Mask
+from movecleaner.tracks.checks import check_count, check_number
 from movecleaner.tracks.geodesy import WGS84
 from movecleaner.tracks.study import split_tracks
 from movecleaner.tracks.track import Track

@@ -1,6 +1,6 @@
 """From cells of text to numbers and typed columns, without changing what they say."""
 
-from collections.abc import Collection, Hashable
+from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
@@ -104,25 +104,58 @@ def to_coordinates(values: pd.Series) -> Floats:
     return numbers
 
 
-def with_types(table: pd.DataFrame, labels: Collection[Hashable], decimal: str) -> pd.DataFrame:
-    """Turn the columns of text that hold only numbers, or only true and false, into those.
+def cell_type(values: pd.Series, decimal: str) -> str:
+    """Return the narrowest type that holds a column of text without loss.
 
-    The columns in `labels` stay text, whatever they hold. Text loses the apostrophes that keep a
-    spreadsheet from running it.
+    That is "blank", "bool", "int", "long" (too long for a float), "float" or "text".
     """
-    columns = {}
-    for name, values in table.items():
-        if values.dtype == TEXT:
-            cells = pa.array(values)
-            typed = None if name in labels else _typed(_without_missing(cells), decimal)
-            if typed is None:
-                cells = pa.array(unescape_formulas(values))
-                values = _without(cells, pc.equal(cells, "")).to_pandas()
-            else:
-                nullable = {pa.int64(): pd.Int64Dtype(), pa.bool_(): pd.BooleanDtype()}
-                values = typed.to_pandas(types_mapper=nullable.get if typed.null_count else None)
-        columns[name] = values
-    return pd.DataFrame(columns, copy=False)
+    cells = _without_missing(pa.array(values))
+    given = cells.drop_null()
+    if not len(given):
+        return "blank"
+    if given[0].as_py() in TRUE + FALSE:
+        is_logical = pc.all(pc.is_in(given, pa.array(TRUE + FALSE, cells.type))).as_py()
+        return "bool" if is_logical else "text"
+    if decimal == ",":
+        if _any_match(given, r"\."):  # The point may separate thousands.
+            return "text"
+        given = pc.replace_substring(given, ",", ".")
+    whole = try_cast(given, pa.int64())
+    if (
+        numbers := whole if (is_whole := whole is not None) else try_cast(given, pa.float64())
+    ) is None:
+        return "text"
+    if _any_match(given.filter(pc.less(given, "1")), CODE):  # They start with a sign or a zero.
+        return "text"
+    if (np.abs(numbers) > LARGEST_EXACT_FLOAT).any():
+        return "long" if is_whole else "text"
+    return "int" if is_whole else "float"
+
+
+def common_type(types: Iterable[str]) -> str:
+    """Return the type that holds the cells of several pieces of a column.
+
+    >>> common_type(["int", "blank", "float"]), common_type(["long", "float"])
+    ('float', 'text')
+    """
+    found = set(types) - {"blank"}
+    found -= {"int"} if found & {"long", "float"} else set()
+    return found.pop() if len(found) == 1 else "text"
+
+
+def as_type(values: pd.Series, kind: str, decimal: str) -> pd.Series:
+    """Convert a column of text. Text loses the apostrophes that disarm formulas."""
+    if kind == "text":
+        cells = pa.array(unescape_formulas(values))
+        return _without(cells, pc.equal(cells, "")).to_pandas()
+    cells = _without_missing(pa.array(values))
+    if kind == "bool":
+        typed = pc.if_else(cells.is_null(), None, pc.is_in(cells, pa.array(TRUE, cells.type)))
+    else:
+        cells = pc.replace_substring(cells, ",", ".") if decimal == "," else cells
+        typed = cells.cast(pa.float64() if kind == "float" else pa.int64())
+    nullable = {pa.int64(): pd.Int64Dtype(), pa.bool_(): pd.BooleanDtype()}
+    return typed.to_pandas(types_mapper=nullable.get if typed.null_count else None)
 
 
 def _without_missing(cells: pa.Array) -> pa.Array:
@@ -133,26 +166,6 @@ def _without_missing(cells: pa.Array) -> pa.Array:
 
 def _without(cells: pa.Array, missing: pa.Array) -> pa.Array:
     return pc.if_else(missing, None, cells) if pc.any(missing).as_py() else cells
-
-
-def _typed(cells: pa.Array, decimal: str) -> pa.Array | None:
-    given = cells.drop_null()
-    if not len(given):
-        return None
-    if given[0].as_py() in TRUE + FALSE:
-        is_logical = pc.all(pc.is_in(given, pa.array(TRUE + FALSE, cells.type))).as_py()
-        is_true = pc.if_else(cells.is_null(), None, pc.is_in(cells, pa.array(TRUE, cells.type)))
-        return is_true if is_logical else None
-    if decimal == ",":
-        if _any_match(given, r"\."):  # The point may separate thousands.
-            return None
-        cells = pc.replace_substring(cells, ",", ".")
-    if (numbers := try_cast(cells, pa.int64())) is None:
-        numbers = try_cast(cells, pa.float64())
-        if numbers is None or (np.abs(numbers) > LARGEST_EXACT_FLOAT).any():
-            return None
-    suspects = given.filter(pc.less(given, "1"))  # They start with a sign or a zero.
-    return None if _any_match(suspects, CODE) else numbers
 
 
 def _any_match(cells: pa.Array, pattern: str) -> bool:

@@ -36,6 +36,28 @@ CHUNK_BYTES = 1 << 20
 NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 DAMAGE = (OSError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error, lzma.LZMAError)
 
+# Whether each file that this process has met is an input, or one that it wrote itself.
+# A table's `attrs` cannot hold this: `concat` drops them all if two tables' differ.
+is_input: dict[Path, bool] = {}
+
+
+def protect(path: PathLike) -> None:
+    """Note that a file was read, so that not even ``overwrite=True`` replaces it."""
+    is_input.setdefault(Path(path).expanduser().resolve(), True)
+
+
+class NoFixesError(InputError):
+    """A file or a sheet is empty, or holds something else than fixes."""
+
+
+@contextmanager
+def about(shown: object) -> Iterator[None]:
+    """Start any complaint with the name of its file."""
+    try:
+        yield
+    except InputError as error:
+        raise type(error)(f"{shown}: {error}") from error.__cause__
+
 
 def list_files(path: PathLike | Iterable[PathLike]) -> list[Path]:
     """Return the files meant by a file, a folder, a pattern, or a list of those."""

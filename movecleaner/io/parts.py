@@ -12,6 +12,10 @@ from movecleaner.tracks.verdicts import has_verdicts, is_kept
 
 Files: TypeAlias = Mapping[Path, Mask | slice]  # The rows of each file, the main one first.
 FIXES, REMOVED, TRACKS = "fixes", "removed", "tracks"
+# The namespaces of KML, of GPX, and of our own elements in GPX.
+KML = "http://www.opengis.net/kml/2.2"
+GPX = "http://www.topografix.com/GPX/1/1"
+OURS = "urn:movecleaner:export"
 
 
 def rows_by_layer(table: pd.DataFrame) -> dict[str, Mask]:

@@ -19,10 +19,10 @@ from movecleaner.io.field_names import field_names, free_name
 from movecleaner.tracks import columns
 from movecleaner.tracks.verdicts import (
     DETECTOR_COLUMNS,
-    ERROR_CLASSES,
     FLAG_PREFIX,
     PROVENANCE,
     STATUSES,
+    class_dtype,
     verdict_columns,
 )
 
@@ -32,7 +32,6 @@ RECORD_KEY = "movecleaner"
 VERDICT_TYPES = {
     "fix_status": pd.CategoricalDtype(STATUSES),
     "is_outlier": "bool",
-    "error_class": pd.CategoricalDtype(ERROR_CLASSES),
     "outlier_score": "float64",
     "block_id": "Int64",
     "outlier_reason": "string",
@@ -123,10 +122,12 @@ def restore(flat: gpd.GeoDataFrame, record: Record) -> gpd.GeoDataFrame:
 
 def restore_verdicts(table: pd.DataFrame) -> pd.DataFrame:
     """Give the verdict columns their types, which most formats forget."""
-    typed = {
-        name: _cast(table[name], "bool" if name.startswith(FLAG_PREFIX) else VERDICT_TYPES[name])
-        for name in map(str, verdict_columns(table))
-    }
+    typed = {}
+    for name in map(str, verdict_columns(table)):
+        usual = (
+            class_dtype(table[name].unique()) if name == "error_class" else VERDICT_TYPES.get(name)
+        )
+        typed[name] = _cast(table[name], "bool" if name.startswith(FLAG_PREFIX) else usual)
     return table.assign(**typed) if typed else table
 
 

@@ -1,23 +1,27 @@
 """A run's settings, in a TOML file. Its keys are a stored format: see docs/command.md."""
 
 import os
+import re
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
+from inspect import signature
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 import tomli_w
 
-from movecleaner.cascade.cascade import Cascade
-from movecleaner.cascade.provenance import VERSION
+from movecleaner.cleaning.cascade import Cascade
+from movecleaner.cleaning.provenance import VERSION
+from movecleaner.detectors.area import Area
 from movecleaner.detectors.base import Detector
-from movecleaner.detectors.catalogue import DETECTORS
+from movecleaner.detectors.catalogue import DETECTORS, default_detectors
+from movecleaner.detectors.limit import Limit
 from movecleaner.errors import InputError
 from movecleaner.io.files import PathLike
-from movecleaner.io.writing import writing
+from movecleaner.io.write.replacing import writing
 from movecleaner.tracks.columns import plain_name
 from movecleaner.tracks.study import track_name
 
@@ -26,6 +30,8 @@ HEADING = f"""\
 # Saved by movecleaner {VERSION}. What is not set here has its default.
 # v_max, mass and mode take one value, or one for each animal: v_max = {{ Ada = 30, Bo = 25 }}
 """
+DEFAULT = "default"  # Among detectors, it stands for the whole default list.
+LIMIT = re.compile(r"\s*(.+?)\s*(<=|>=|==?|<|>)\s*(.+?)\s*")
 FILES = ("reference", "overrides", "deployments")
 CASCADE = ("detectors", "consensus", "v_max", "mass", "mode")
 # Each key's types. `Cascade` checks the values of its own.
@@ -79,7 +85,7 @@ class Settings:
         _check_keys(stored)
         clean = stored.get("clean", {})
         if "detectors" in clean:
-            clean["detectors"] = [make_detector(entry) for entry in clean["detectors"]]
+            clean["detectors"] = make_detectors(clean["detectors"])
         clean |= _with_files(clean, lambda name: path.parent / Path(str(name)).expanduser())
         return cls(stored.get("read", {}), clean)
 
@@ -87,6 +93,9 @@ class Settings:
         """Write a TOML file, and return its path."""
         path = Path(path).expanduser()
         clean = self.clean | _with_files(self.clean, lambda name: _relative(name, path.parent))
+        usual = default_detectors()
+        if repr(list(clean.get("detectors") or [])[: len(usual)]) == repr(usual):
+            clean["detectors"] = [DEFAULT, *clean["detectors"][len(usual) :]]
         stored = {"read": _plain(self.read, "read"), "clean": _plain(clean, "clean")}
         _check_keys(stored)
         with writing(path, overwrite) as draft:
@@ -96,13 +105,49 @@ class Settings:
 
     def check(self) -> None:
         """Raise `InputError` if a parameter of the cascade is out of range."""
-        Cascade(**{key: self.clean[key] for key in CASCADE if key in self.clean}).check_parameters()
+        self.cascade().check_parameters()
+
+    def cascade(self) -> Cascade:
+        """Return the cascade that the settings describe."""
+        return Cascade(**{key: self.clean[key] for key in CASCADE if key in self.clean})
+
+    def with_files(self, change: Callable[[Path], Any]) -> Self:
+        """Return the settings with `change` of each file that they name."""
+        return type(self)(
+            self.read, self.clean | _with_files(self.clean, lambda n: change(Path(n)))
+        )
 
     def files(self) -> list[Path]:
         """Return the files that the settings name."""
         found: list[Path] = []
-        _with_files(self.clean, lambda name: found.append(Path(name)))
+        self.with_files(found.append)
         return found
+
+
+def make_detectors(entries: Iterable[str | Mapping[str, Any]]) -> list[Detector]:
+    """Return `make_detector` of each entry, and the default list for "default"."""
+    return [
+        d for e in entries for d in (default_detectors() if e == DEFAULT else [make_detector(e)])
+    ]
+
+
+def make_limit(rule: str) -> Limit:
+    """Return the limit that a rule states.
+
+    >>> make_limit("hdop <= 5"), make_limit("fix type=3D,2D")
+    (Limit(column='hdop', max=5.0), Limit(allowed=['3D', '2D'], column='fix type'))
+    """
+    with suppress(ValueError):
+        if (parts := LIMIT.fullmatch(rule)) and not parts[1].endswith("!"):
+            column, sign, value = parts.groups()
+            if sign.startswith("="):
+                return Limit(column, allowed=[one.strip() for one in value.split(",")])
+            low, high = (None, float(value)) if sign.startswith("<") else (float(value), None)
+            return Limit(column, low, high, inclusive=sign.endswith("="))
+    raise InputError(
+        f"The limit {rule!r} cannot be read. Write what a fix must have, as in 'hdop<=5', "
+        "'satellites>3' or 'fix_type=3D,2D', with a decimal point."
+    )
 
 
 def make_detector(entry: str | Mapping[str, Any]) -> Detector:
@@ -111,14 +156,20 @@ def make_detector(entry: str | Mapping[str, Any]) -> Detector:
     >>> make_detector("speed-cap"), make_detector({"class": "Detour", "k": 2})
     (SpeedCap(), Detour(k=2))
     """
+    if isinstance(entry, str) and LIMIT.fullmatch(entry):
+        return make_limit(entry)
     parameters = dict(entry) if isinstance(entry, Mapping) else {"class": entry}
     name = parameters.pop("class", None)
     for public, kind in DETECTORS.items():
         if public.lower() == plain_name(name).replace("_", ""):
-            if unknown := set(parameters) - set(allowed := kind().get_params()):
+            if unknown := set(parameters) - set(allowed := signature(kind).parameters):
                 raise InputError(
                     f"{public} has no parameter {unknown.pop()!r}. It has {', '.join(allowed)}."
                 )
+            if missing := [
+                n for n, p in allowed.items() if p.default is p.empty and n not in parameters
+            ]:
+                raise InputError(f"{public} needs its {missing[0]}. See --limit and --area.")
             return kind(**parameters)
     raise InputError(f"There is no detector {name!r}. Give one of {', '.join(DETECTORS)}.")
 
@@ -139,12 +190,19 @@ def _check_keys(stored: Mapping[str, Any]) -> None:
 
 def _with_files(clean: Mapping[str, Any], change: Any) -> dict[str, Any]:
     """Return the settings that name files, with `change` of each file's name."""
-    given = {key: clean[key] for key in FILES if key in clean}
-    return {
+    changed = {
         key: [change(name) for name in value] if isinstance(value, list | tuple) else change(value)
-        for key, value in given.items()
-        if isinstance(value, str | os.PathLike | list | tuple)
+        for key, value in clean.items()
+        if key in FILES and isinstance(value, str | os.PathLike | list | tuple)
     }
+    if isinstance(detectors := clean.get("detectors"), list | tuple):
+        changed["detectors"] = [
+            Area(change(one.polygon), one.inside)
+            if type(one) is Area and isinstance(one.polygon, str | os.PathLike)
+            else one
+            for one in detectors
+        ]
+    return changed
 
 
 def _relative(name: str | Path, folder: Path) -> str:
@@ -161,11 +219,11 @@ def _plain(value: Any, key: str) -> Any:
         value = value.item()
     if isinstance(value, str | int | float):
         return value
-    if isinstance(value, list | tuple):
+    if isinstance(value, list | tuple | set):
         return [_plain(item, key) for item in value]
     if type(value) in DETECTORS.values():
         return {"class": type(value).__name__, **_plain(value.get_params(deep=False), key)}
-    if hasattr(value, "items") and key not in ("state", *FILES):
+    if hasattr(value, "items") and key not in ("state", "polygon", *FILES):
         return {track_name(k): _plain(item, k) for k, item in value.items() if item is not None}
     raise InputError(
         f"The setting {key} holds a {type(value).__name__}, which a file cannot. Settings hold "

@@ -1,4 +1,4 @@
-"""The public figures. Each body forwards to `views`, which is imported when called."""
+"""The public figures. Each body forwards, so that matplotlib loads only when it is needed."""
 
 from __future__ import annotations
 
@@ -29,7 +29,7 @@ def plot_profile(readings: DataFrame) -> Figure:
     >>> from movecleaner import light
     >>> figure = light.plot_profile(light.simulate(gdf.head(1), days=20))
     """
-    from movecleaner.views.light import plot_profile
+    from movecleaner.light.drawing import plot_profile
 
     return plot_profile(readings)
 
@@ -58,7 +58,7 @@ def profile_page(readings: DataFrame, path: str | PathLike[str], overwrite: bool
     >>> light.profile_page(light.simulate(gdf.head(1), days=20), "profile.html").name
     'profile.html'
     """
-    from movecleaner.views.light_page import write_profile_page
+    from movecleaner.light.page import write_profile_page
 
     return write_profile_page(readings, path, overwrite)
 
@@ -83,6 +83,6 @@ def plot_track(track: GeoDataFrame, land: bool = True) -> Figure:
     >>> track = light.geolocate(light.simulate(gdf.head(1), days=5), start=(8.0, 47.0))
     >>> figure = light.plot_track(track, land=False)
     """
-    from movecleaner.views.light import plot_track
+    from movecleaner.light.drawing import plot_track
 
     return plot_track(track, land)

@@ -8,12 +8,12 @@ from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 
-import charset_normalizer
 import numpy as np
 import pandas as pd
 
 from movecleaner.errors import InputError, TrackWarning
-from movecleaner.io.writing import protect
+from movecleaner.io.files import protect
+from movecleaner.io.text import open_text
 from movecleaner.light.record import PEAK_WINDOW
 
 log = logging.getLogger("movecleaner")
@@ -162,10 +162,10 @@ def read(path: str | PathLike[str], correct_drift: bool = True) -> pd.DataFrame:
     if not path.is_file():
         raise InputError(f"There is no file {path}.")
     protect(path)
-    text = str(
-        charset_normalizer.from_path(path, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
-    )
-    contents = FORMATS[path.suffix.lower()]([line for line in text.splitlines() if line.strip()])
+    with open_text(path) as text:
+        contents = FORMATS[path.suffix.lower()](
+            [line.rstrip("\r\n") for line in text if line.strip()]
+        )
 
     times = _times(contents.rows["time"])
     light = pd.to_numeric(

@@ -19,6 +19,7 @@ from movecleaner.light.sky import zenith
 from movecleaner.light.table import to_track
 from movecleaner.light.twilights import find_twilights
 from movecleaner.tracks.arrays import Mask
+from movecleaner.tracks.checks import check_within
 from movecleaner.tracks.parallel import Progress
 
 RESOLUTIONS = (0.25, 5.0)  # Light cannot tell finer cells apart, and they would need gigabytes.
@@ -42,13 +43,6 @@ def _range(name: str, value: Any) -> tuple[float, float]:
     if not 0 <= low < high:
         raise InputError(f"{name} is {value!r}. Give (lowest, highest), neither negative.")
     return max(low, np.finfo(float).tiny), high
-
-
-def _within(name: str, value: Any, low: float, high: float) -> float:
-    (number,) = _numbers(name, value, "a number")
-    if not low <= number <= high:
-        raise InputError(f"{name} is {number:g}. Give a number from {low:g} to {high:g}.")
-    return number
 
 
 def _calibration_days(record: Record, calibration: Any) -> Mask:
@@ -135,18 +129,18 @@ def geolocate(
     """
     lon, lat = _numbers("start", start, "(longitude, latitude)")
     lon, lat = (
-        _within("start's longitude", lon, -180, 360),
-        _within("start's latitude", lat, -89, 89),
+        check_within("start's longitude", lon, -180, 360),
+        check_within("start's latitude", lat, -89, 89),
     )
     start = lon - 360 * (lon > 180), lat  # Or every local date would be a day late.
     if bbox is not None:
         bbox = _numbers("bbox", bbox, "(west, south, east, north)")
     if step is not None and not callable(step):
         raise InputError(f"step is {step!r}. Give a function from distances in km to densities.")
-    tolerance_km = _within("tolerance_km", tolerance_km, 10, 5000)
+    tolerance_km = check_within("tolerance_km", tolerance_km, 10, 5000)
     sky_bounds = _range("sky_bounds", sky_bounds)
-    grid = Grid.of(start, _within("resolution", resolution, *RESOLUTIONS))
-    allowed = allowed_cells(grid, bbox, mask, _within("buffer_km", buffer_km, 0, 5000))
+    grid = Grid.of(start, check_within("resolution", resolution, *RESOLUTIONS))
+    allowed = allowed_cells(grid, bbox, mask, check_within("buffer_km", buffer_km, 0, 5000))
 
     record = to_record(readings, start[0])
     if record.interval > MAX_INTERVAL_MIN / 1440 * 1.01:

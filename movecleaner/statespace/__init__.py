@@ -1,4 +1,4 @@
-"""State-space models of movement. They know numbers only, and no geometry."""
+"""State-space models of movement. Only `smoothing` and `figures` know of the globe."""
 
 from movecleaner.statespace.ctcrw import fit_ctcrw
 from movecleaner.statespace.fits import Fit, fit_classical, fit_huber, fit_trimmed

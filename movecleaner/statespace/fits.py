@@ -115,7 +115,7 @@ class Fit:
 
         `degrees` says whether those are longitude and latitude. By default they are, if in range.
         """
-        from movecleaner.views.roams import plot_fit
+        from movecleaner.statespace.figures import plot_fit
 
         return plot_fit(self, degrees)
 

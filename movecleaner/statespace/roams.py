@@ -98,7 +98,7 @@ class RoamsPath:
 
     def plot(self) -> Figure:
         """Draw the BIC, the flagged share and each row's shift against the penalty."""
-        from movecleaner.views.roams import plot_path
+        from movecleaner.statespace.figures import plot_path
 
         return plot_path(self)
 

@@ -1,6 +1,6 @@
 """Find the times that a tag's clock got wrong.
 
-A time is condemned only by the rest of its own track. A track that lies wholly in 1970, or runs
+A time is set aside only by the rest of its own track. A track that lies wholly in 1970, or runs
 on into the future, has sound intervals, and may be a simulation.
 """
 

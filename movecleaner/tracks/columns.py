@@ -2,14 +2,17 @@
 
 import re
 from collections.abc import Hashable, Iterable
-from datetime import time
+from datetime import time, tzinfo
 from functools import lru_cache
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from movecleaner.errors import InputError
 from movecleaner.tracks.arrays import Mask
+
+Labels: TypeAlias = dict[Hashable, pd.Series]
 
 # Best first. Case, spacing, punctuation and a trailing unit do not count: `date_time_gmt` is
 # also "Date & Time [GMT]", and `latitude` is also "Latitude (deg)".
@@ -94,6 +97,7 @@ OTHER_DATE_FORM = r"\d\d?[/.-]\w{1,3}[/.-]\d\d"
 
 # Keys of `attrs` under which `set_columns` remembers its choices.
 CHOSEN = {"time": "movecleaner.time", "track": "movecleaner.track"}
+CLASS_COLUMN = "movecleaner.argos_class"  # The key for classes that were known by their values.
 FILE_TRACK = "movecleaner.file_track"  # The key for the column that holds only files' names.
 ONLY_TRACK = "track"  # The name of the track in a table that names none.
 
@@ -202,41 +206,54 @@ def _time_rank(values: pd.Series) -> int:
     return next((rank for rank, p in enumerate(patterns) if text.str.contains(p).any()), 3)
 
 
+def time_layout(table: pd.DataFrame) -> tuple[Hashable, tzinfo | str | None]:
+    """Return the name and the zone that a new column of times should have, to match the table."""
+    given = table.index if (name := time_column(table)) is None else table[name]
+    zone = getattr(given.dtype, "tz", None) if given.dtype.kind == "M" else "UTC"
+    return given.name or "timestamp", zone
+
+
 def has_dates_alone(table: pd.DataFrame) -> bool:
     """Say whether the table's times lack their time of day."""
     name = time_column(table)
     return _time_rank(table.index.to_series() if name is None else table[name]) == DATE_ALONE
 
 
-def track_column(table: pd.DataFrame) -> Hashable | None:
-    """Return the name of the column that tells the animals apart, if there is one."""
+def track_column(table: pd.DataFrame, labels: Labels | None = None) -> Hashable | None:
+    """Return the name of the column that tells the animals apart, if there is one.
+
+    If `table` is only a sample, `labels` is `count_labels` of the whole.
+    """
     if (chosen := _chosen(table, "track")) is not None:
         return chosen
-    candidates = track_candidates(table)
-    if not candidates:
+    if not (candidates := _track_candidates(count_labels(table) if labels is None else labels)):
         return None
     # A column that holds two animals under one label is no track, whatever it is called.
     best, animals = candidates[0], matching(candidates[1:], *ANIMALS)
-    if animals and not matching([best], *ANIMALS) and splits(table[animals[0]], table[best]):
+    if animals and not matching([best], *ANIMALS) and _splits(table[animals[0]], table[best]):
         return animals[0]
     return best
 
 
-def splits(fine: pd.Series, coarse: pd.Series) -> bool:
+def count_labels(table: pd.DataFrame) -> Labels:
+    """Count the labels in each column that is named as tracks are."""
+    # Fastloc's header repeats "Id" for each satellite in view.
+    names = [name for name in named(table, *ALIASES["track"]) if f"{name}.2" not in table.columns]
+    return {name: table[name].value_counts(sort=False) for name in names}
+
+
+def _splits(fine: pd.Series, coarse: pd.Series) -> bool:
     """Say whether some label of `coarse` has several of `fine`. Blanks are no labels."""
     pairs = pd.DataFrame({"fine": fine.array, "coarse": coarse.array}).drop_duplicates().dropna()
     return bool(pairs[(pairs.astype(str) != "").all(axis="columns")]["coarse"].duplicated().any())
 
 
-def track_candidates(table: pd.DataFrame) -> list[Hashable]:
+def _track_candidates(counted: Labels) -> list[Hashable]:
     """Return the columns that may name the tracks, best first, or else one doubtful column."""
     sound: list[Hashable] = []
     doubtful: list[Hashable] = []
-    for name in named(table, *ALIASES["track"]):
-        if f"{name}.2" in table.columns:  # A header repeats it, for each satellite in view.
-            continue
-        counts = table[name].value_counts(sort=False)
-        counts.index = counts.index.astype(str).str.strip()
+    for name in matching(counted, *ALIASES["track"]):
+        counts = counted[name].set_axis(counted[name].index.astype(str).str.strip())
         counts = counts[(counts > 0) & (counts.index != "")]
         labels, is_vague = counts.index, plain_name(name) in MAY_LABEL_ROWS
         if labels.empty or (is_vague and _labels_rows(counts)):

@@ -7,7 +7,7 @@ import pandas as pd
 from movecleaner.tracks import columns
 from movecleaner.tracks.geodesy import WGS84
 from movecleaner.tracks.study import split_tracks, track_codes
-from movecleaner.tracks.verdicts import ERROR_CLASSES, Status, has_verdicts
+from movecleaner.tracks.verdicts import Status, class_dtype, has_verdicts
 
 STEP_COLUMNS = ["distance", "time_lag", "speed", "azimuth", "turn_angle"]
 MEASURES = ["start", "end", "median_lag_s", "distance_km", "median_speed_m_s", "max_speed_m_s"]
@@ -38,8 +38,9 @@ def counts(table: pd.DataFrame, status: np.ndarray) -> pd.DataFrame:
     if has_verdicts(table):
         wanted["outliers"] = status == Status.outlier
         if "error_class" in table:
-            classes = {name: table["error_class"].isin([name]).to_numpy() for name in ERROR_CLASSES}
-            wanted |= {name: rows for name, rows in classes.items() if rows.any()}
+            found = set(table["error_class"].dropna())
+            for name in filter(found.__contains__, class_dtype(found).categories):
+                wanted.setdefault(name, table["error_class"].isin([name]).to_numpy())
     wanted["unusable"] = status > Status.outlier
     return pd.DataFrame(
         {name: np.bincount(track[rows], minlength=len(names)) for name, rows in wanted.items()},

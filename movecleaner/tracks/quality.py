@@ -9,20 +9,11 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from movecleaner.tracks.arrays import Floats, Mask
-from movecleaner.tracks.columns import ALIASES, matching, named, track_ids
+from movecleaner.tracks.columns import ALIASES, CLASS_COLUMN, matching, named, track_ids
 
-NUMERIC_QUALITY = (
-    "satellites",
-    "dop",
-    "fix_type",
-    "residual",
-    "error_m",
-    "semi_major_m",
-    "semi_minor_m",
-    "ellipse_deg",
-    "sd_east_m",
-    "sd_north_m",
-)
+ELLIPSE_COLUMNS = ["semi_major_m", "semi_minor_m", "ellipse_deg"]
+NUMERIC_QUALITY = ["satellites", "dop", "fix_type", "residual", "error_m", *ELLIPSE_COLUMNS]
+NUMERIC_QUALITY += ["sd_east_m", "sd_north_m"]
 ARGOS_CLASSES = ("3", "2", "1", "0", "A", "B", "Z")
 GPS_CLASS, LIGHT_CLASS = "G", "GL"
 SATELLITE_COUNTS = [str(count) for count in range(4, 33)]  # Fastloc's, among Argos classes.
@@ -103,6 +94,9 @@ def _class(label: object) -> str:
 def class_columns(table: pd.DataFrame) -> Iterator[Hashable]:
     """Yield the columns of Argos classes: those so named, and those whose values show it."""
     yield from (by_name := named(table, *ALIASES["argos_class"]))
+    if (chosen := table.attrs.get(CLASS_COLUMN)) and chosen in table.columns:
+        yield chosen
+        return
     sample = table.iloc[:: len(table) // SAMPLE_ROWS + 1]
     labels = {*by_name, *named(table, *ALIASES["track"])}
     for name, dtype in table.dtypes.items():
@@ -110,12 +104,12 @@ def class_columns(table: pd.DataFrame) -> Iterator[Hashable]:
         is_expected = bool(matching([name], "quality") and named(table, "ptt"))
         if name in labels or not (is_expected or (dtype.kind in "OU" and dtype.name != "geometry")):
             continue
-        if max(map(len, map(str, sample[name].dropna()[:5])), default=0) > len("LC B"):
+        if not all(re.fullmatch(r"[\w /.-]{0,4}", str(cell)) for cell in sample[name].dropna()[:5]):
             continue
         counts = table[name].dropna().astype(str).value_counts().rename(_class)
         counts = counts[counts.index != ""]
         known = counts.index.isin([*ARGOS_CLASSES, GPS_CLASS, LIGHT_CLASS, *SATELLITE_COUNTS])
-        if counts[known].sum() < CLASS_SHARE * counts.sum():
+        if counts.empty or counts[known].sum() < CLASS_SHARE * counts.sum():
             continue
         if is_expected or _looks_like_classes(set(counts.index), table[name], track_ids(table)):
             yield name

@@ -1,7 +1,6 @@
 """Put tracks on a regular grid of times, with gaps."""
 
 import logging
-from contextlib import suppress
 from datetime import timedelta
 
 import geopandas as gpd
@@ -11,6 +10,7 @@ import pandas as pd
 from movecleaner.errors import InputError
 from movecleaner.tracks import columns
 from movecleaner.tracks.arrays import Ints
+from movecleaner.tracks.checks import step_microseconds
 from movecleaner.tracks.study import split_tracks
 from movecleaner.tracks.track import Track
 from movecleaner.tracks.verdicts import PROVENANCE, without_verdicts
@@ -60,19 +60,9 @@ def regularize(
     return _grid_table(table, np.concatenate(rows), track_rows, np.concatenate(times_us))
 
 
-def step_microseconds(step: object) -> int:
-    """Return the length of a step that the user gave, such as ``"6h"``."""
-    if isinstance(step, str | timedelta | np.timedelta64):
-        with suppress(ValueError):
-            # pandas reads a bare "60" as nanoseconds.
-            if (length := pd.Timedelta(step)) >= pd.Timedelta(milliseconds=1):
-                return length // pd.Timedelta(microseconds=1)
-    raise InputError(f"step is {step!r}. Give a time with its unit, such as '10min', '6h' or '1D'.")
-
-
 def _choose(track: Track, step_us: int, keep: str) -> tuple[Ints, Ints]:
     """Return the fix that holds each filled slot, and that slot's time."""
-    time_us = track.start.astype(np.int64) + np.round(track.time_s * 1e6).astype(np.int64)
+    time_us = track.time_us
     # Fixes at odd hours, rounded to even hours, would go up or down by their few seconds' delay.
     midway = np.cos(2 * np.pi * (time_us % step_us) / step_us).mean() < MIDWAY_COSINE
     origin_us = step_us // 2 if midway else 0
@@ -90,10 +80,7 @@ def _grid_table(
     taken = [name for name in ADDED_COLUMNS if name in table.columns]
     if len(taken) == 1:  # With both, the table is an earlier grid.
         raise InputError(f"regularize adds the column {taken[0]!r}. Rename yours first.")
-    time, ids = columns.time_column(table), columns.track_ids(table)
-    given = table.index if time is None else table[time]
-    zone = getattr(given.dtype, "tz", None) if given.dtype.kind == "M" else "UTC"
-
+    ids, (time, zone) = columns.track_ids(table), columns.time_layout(table)
     fixes = without_verdicts(table).reset_index(drop=True)
     if not taken:
         fixes["original_time"] = columns.utc_times(table).dt.tz_convert(zone).array
@@ -103,7 +90,6 @@ def _grid_table(
     grid = fixes.reindex(rows).reset_index(drop=True)
     grid["is_gap"] = rows < 0
     grid[ids.name] = ids.array.take(track_rows)
-    time = (given.name or "timestamp") if time is None else time
     grid[time] = pd.DatetimeIndex(times_us.astype("datetime64[us]"), tz="UTC").tz_convert(zone)
     grid.attrs.pop(PROVENANCE, None)
     return columns.with_roles(grid, time=time, track=ids.name)

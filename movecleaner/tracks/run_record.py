@@ -1,6 +1,7 @@
 """The record of a run, cut down to the rows that a table still holds."""
 
 import json
+from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
@@ -19,6 +20,17 @@ def count_by_track(track: Ints, label: Ints, n_tracks: int, n_labels: int) -> In
     """Count each label in each track. A last row counts the rows without a track."""
     cells = track % (n_tracks + 1) * n_labels + label
     return np.bincount(cells, minlength=(n_tracks + 1) * n_labels).reshape(-1, n_labels)
+
+
+def count_classes(track: Ints, names: list[str], classes: Any) -> dict[str, dict[str, int]]:
+    """Count each track's outliers by their class, which is missing for other rows."""
+    counts: dict[str, dict[str, int]] = {}
+    if classes is not None:
+        rows = np.flatnonzero(pd.notna(classes) & (track >= 0))
+        pairs = zip(track[rows].tolist(), pd.Series(classes).iloc[rows], strict=True)
+        for (place, name), count in sorted(Counter(pairs).items()):
+            counts.setdefault(names[place], {})[name] = count
+    return counts
 
 
 def name_counts(counts: Ints) -> dict[str, int]:
@@ -56,6 +68,7 @@ def record_of_rows(table: pd.DataFrame) -> dict[str, Any] | None:
     counts = {name: run["counts"].get(name, 0) for name in in_hand}
     if all(whole.values()) and (in_hand == counts or (only_kept and len(table) == counts["kept"])):
         return run | {"tracks": tracks}
+    classes = count_classes(track, names, table.get("error_class") if not only_kept else None)
     for name, place in places.items():
         own = tracks[name]
         unusable = [own.get("unusable", {}).get(cause, 0) for cause in STATUSES[2:]]
@@ -69,6 +82,7 @@ def record_of_rows(table: pd.DataFrame) -> dict[str, Any] | None:
         tracks[name] = {
             "fixes": kept + outliers,
             "outliers": outliers,
+            "classes": classes.get(name, {}),
             "learned": own["learned"],
             "remarks": [],
         }
@@ -76,8 +90,10 @@ def record_of_rows(table: pd.DataFrame) -> dict[str, Any] | None:
         action: sum(own.get("overrides", {}).get(action, 0) for own in tracks.values())
         for action in run["overrides"]
     }
-    if run.get("is_selection") and has_verdicts(table) and "error_class" in table:
-        overrides["remove"] = int(table["error_class"].isin(["manual"]).sum())
+    if run.get("is_selection"):
+        overrides["remove"] = sum(
+            own.get("classes", {}).get("manual", 0) for own in tracks.values()
+        )
     return run | {"overrides": overrides, "counts": name_counts(held.sum(axis=0)), "tracks": tracks}
 
 

@@ -1,6 +1,7 @@
 """The door: a GeoDataFrame becomes tracks, and a status for every row."""
 
 from dataclasses import dataclass
+from functools import cache, partial
 from itertools import pairwise
 from typing import Any
 
@@ -14,6 +15,7 @@ from movecleaner.tracks import columns, geodesy
 from movecleaner.tracks.animals import check_animals
 from movecleaner.tracks.arrays import Floats, Ints, Mask
 from movecleaner.tracks.duplicates import find_duplicates
+from movecleaner.tracks.own_columns import OwnColumns, find_column
 from movecleaner.tracks.positions import check_points, lon_lat
 from movecleaner.tracks.quality import quality_arrays
 from movecleaner.tracks.screening import marked_valid, screen
@@ -99,6 +101,7 @@ def split_tracks(
 
     bounds = np.flatnonzero(np.diff(track[rows], prepend=-1, append=-1))
     rows_by_track = [rows[start:stop] for start, stop in pairwise(bounds)]
+    find = cache(partial(find_column, table))
     tracks = [
         Track(
             id=names[track[own[0]]],
@@ -106,13 +109,20 @@ def split_tracks(
             lon=lon[own],
             lat=lat[own],
             xyz=xyz.take(own, axis=0),
-            quality={name: values[own] for name, values in quality.items()},
+            quality=_reported(quality, own),
             state=None if state is None else state[own],
             start=np.datetime64(int(time_us[own[0]]), "us"),
+            own_columns=OwnColumns(find, own),
         )
         for own in rows_by_track
     ]
     return Study(tracks, rows_by_track, status, lon, lat, protected)
+
+
+def _reported(quality: dict[str, NDArray[Any]], rows: Ints) -> dict[str, NDArray[Any]]:
+    """Return what one tag reports. A column that only other animals fill is none of its own."""
+    own = {name: values[rows] for name, values in quality.items()}
+    return {n: v for n, v in own.items() if (v != "" if n == "argos_class" else v == v).any()}
 
 
 def row_values(table: pd.DataFrame, given: Any, parameter: str) -> pd.Series:

@@ -30,10 +30,10 @@ AWAY_FIXES = 3  # Fewer in a row are errors.
 
 def tag_remarks(table: pd.DataFrame, study: Study) -> list[list[str]]:
     """Return the remarks on each of a study's tracks."""
-    condemned = _bad_time_remarks(table, study)
+    mistimed = _bad_time_remarks(table, study)
     crowded = _duplicate_remarks(table, study)
     return [
-        [*condemned.get(t.id, []), *crowded.get(t.id, []), *_doubts_on_times(t), *_still_end(t)]
+        [*mistimed.get(t.id, []), *crowded.get(t.id, []), *_doubts_on_times(t), *_still_end(t)]
         for t in study.tracks
     ]
 

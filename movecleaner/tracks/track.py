@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -10,8 +10,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from movecleaner.errors import MissingColumnError
 from movecleaner.tracks import geodesy
 from movecleaner.tracks.arrays import Floats, Ints, Mask
+from movecleaner.tracks.own_columns import OwnColumns
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -29,9 +31,9 @@ class Track:
     xyz : ndarray of shape (n, 3)
         Earth-centred coordinates in metres.
     quality : mapping of str to ndarray
-        What the tag said of each fix. Any of ``satellites``, ``dop``, ``error_m``,
-        ``semi_major_m``, ``semi_minor_m``, ``ellipse_deg``, ``sd_east_m`` and ``sd_north_m`` (NaN
-        where missing), and ``argos_class`` (text, empty where missing).
+        What the tag said of each fix. Any of ``satellites``, ``dop``, ``fix_type``,
+        ``residual``, ``error_m``, ``semi_major_m``, ``semi_minor_m``, ``ellipse_deg``,
+        ``sd_east_m`` and ``sd_north_m`` (NaN where missing), and ``argos_class`` (text, or empty).
     state : ndarray of str, or None
         The behavioural state of each fix, if the user gave one.
     start : numpy.datetime64
@@ -52,6 +54,7 @@ class Track:
     quality: Mapping[str, NDArray[Any]] = field(default_factory=dict)
     state: NDArray[np.str_] | None = None
     start: np.datetime64 = field(default=np.datetime64(0, "us"))
+    own_columns: OwnColumns | None = None
 
     @classmethod
     def from_degrees(
@@ -81,7 +84,22 @@ class Track:
             {name: values[index] for name, values in self.quality.items()},
             None if self.state is None else self.state[index],
             self.start,
+            self.own_columns and self.own_columns._replace(rows=self.own_columns.rows[index]),
         )
+
+    def column(self, name: Hashable) -> NDArray[Any]:
+        """Return any column of the table, for these fixes: floats if numbers, else objects.
+
+        Case and punctuation do not count, and ``"hdop"`` finds ``gps:hdop``.
+        """
+        if self.own_columns is None:
+            raise MissingColumnError(f"This track is of no table, so it has no {name!r}.", name)
+        return self.own_columns.find(name)[1][self.own_columns.rows]
+
+    @property
+    def time_us(self) -> Ints:
+        """Microseconds since 1970."""
+        return self.start.astype(np.int64) + np.round(self.time_s * 1e6).astype(np.int64)
 
     @cached_property
     def lags_s(self) -> Floats:

@@ -1,5 +1,6 @@
 """The columns that hold a run's verdicts, and how to recognise them."""
 
+import json
 from collections.abc import Hashable, Iterable
 from enum import IntEnum
 
@@ -45,7 +46,14 @@ VERDICT_COLUMNS = (
 DETECTOR_COLUMNS = ("seq_joint_prob", "outlier_votes")
 FLAG_PREFIX = "flagged_by_"
 PROVENANCE = "movecleaner.provenance"  # The key in `attrs`.
+ADDED_COLUMNS = "movecleaner.added_columns"  # In `attrs`: the columns of a user's own detector.
 OVERRIDES = "movecleaner.overrides"  # In `attrs` too. It holds positions, so it is never exported.
+
+
+def class_dtype(found: Iterable[object]) -> pd.CategoricalDtype:
+    """Return the type of `error_class`: the usual classes, then those of decisive detectors."""
+    own = {name for name in found if isinstance(name, str)} - set(ERROR_CLASSES)
+    return pd.CategoricalDtype([*ERROR_CLASSES, *sorted(own)])
 
 
 def has_verdicts(table: pd.DataFrame) -> bool:
@@ -72,7 +80,8 @@ def without_verdicts(table: pd.DataFrame, detectors: Iterable[str] = ()) -> pd.D
     judged = table["fix_status"].notna()
     if not (judged.any() and has_verdicts(table.filter(VERDICT_COLUMNS[:2])[judged])):
         return table
-    moved = [*DETECTOR_COLUMNS, *(FLAG_PREFIX + name for name in detectors)]
+    added = json.loads(table.attrs.get(ADDED_COLUMNS, "[]"))
+    moved = [*DETECTOR_COLUMNS, *added, *(FLAG_PREFIX + name for name in detectors)]
     return table.drop(columns=[*_among_verdicts(table), *moved], errors="ignore")
 
 

@@ -4,7 +4,7 @@ from samples import ROOT
 from typer.testing import CliRunner
 
 from movecleaner.cli import app
-from movecleaner.views import light as views
+from movecleaner.light import drawing as views
 
 
 @pytest.fixture

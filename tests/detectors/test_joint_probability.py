@@ -4,7 +4,7 @@ import pytest
 from samples import displace, follow, outliers, walk
 
 import movecleaner as mc
-from movecleaner.detectors import surfaces, thresholds
+from movecleaner.detectors._maths import surfaces, thresholds
 from movecleaner.tracks.study import split_tracks
 
 
@@ -64,7 +64,7 @@ def test_alpha_follows_the_autocorrelation_unless_given():
     assert fitted(persistent, alpha=0.25)[0].alpha_ == 0.25
 
 
-def test_time_normalize_excuses_a_long_step_in_a_long_gap():
+def test_time_normalize_spares_a_long_step_in_a_long_gap():
     table = displace(walk(400, turn_deg=120), 200, 8000)
     for row in (200, 201):
         table.loc[row:, "timestamp"] += pd.Timedelta(hours=12)

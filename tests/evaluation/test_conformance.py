@@ -60,7 +60,7 @@ def test_a_broken_promise_is_named(detector, promise):
         mc.check_conformance(detector)
 
 
-def test_a_users_detector_takes_a_seat(gdf):
+def test_a_users_detector_joins_a_cascade(gdf):
     judged = gdf.move.clean_track([FarFromHome(), mc.Detour()], remove=False)
     assert judged["error_class"].dropna().to_dict() == {50: "geometric_spike"}
     assert judged.loc[50, "flagged_by_far_from_home"]

@@ -69,7 +69,7 @@ def test_what_a_file_cannot_hold_is_refused(tmp_path, clean):
         ("[clean]\nv_max = -1", "v_max is -1"),
         ("[clean]\noverrides = 3", "Give text"),
         ("[read]\ndayfirst = 'no'", "true or false"),
-        ("[clean]\ndetectors = ['kalman']", "no detector 'kalman'. Give one of Bridge"),
+        ("[clean]\ndetectors = ['kalman']", "no detector 'kalman'. Give one of Area"),
         ("[clean]\ndetectors = [{class = 'Detour', size = 2}]", "no parameter 'size'"),
         ("format = 2", "Upgrade"),
     ],

@@ -12,7 +12,7 @@ from movecleaner.statespace.ctcrw.movement import Steps
 from movecleaner.statespace.ctcrw.student import Errors
 from movecleaner.tracks.arrays import Floats, Mask
 
-WITNESSES = 3  # A median of this many keeps an excursion that two fixes show, and drops a spike.
+MEDIAN_FIXES = 3  # A median of this many keeps an excursion that two fixes show, and drops a spike.
 ERROR_ALLOWANCE = 3.0  # A move counts by what it has beyond this many squared error scales.
 FAST_QUANTILE = 0.99  # Of the pace. The very fastest steps may be two errors that agree.
 MAX_PACE = 1e6  # A thousand times the usual speed.
@@ -27,14 +27,14 @@ def first_path(steps: Steps, errors: Errors, precise: Mask) -> tuple[Floats, Flo
     faster than those that two agree on.
     """
     squared_errors = (np.linalg.inv(errors.whiten) ** 2).sum(axis=(1, 2))
-    allowance = ERROR_ALLOWANCE * median_filter(squared_errors, WITNESSES, mode="mirror")
+    allowance = ERROR_ALLOWANCE * median_filter(squared_errors, MEDIAN_FIXES, mode="mirror")
     usual = (steps.noise[1:, :, 0] + steps.carry[1:, :1] ** 2 * steps.noise[0, :, 2]).sum(axis=1)
 
     def pace_of(path: Floats) -> Floats:
         moves = (np.diff(path, axis=0) ** 2).sum(axis=1) - allowance[1:] - allowance[:-1]
         return (moves / np.where(usual > 0, usual, np.inf)).clip(1, MAX_PACE)
 
-    path = median_filter(errors.y, size=(WITNESSES, 1), mode="mirror")
+    path = median_filter(errors.y, size=(MEDIAN_FIXES, 1), mode="mirror")
     fastest = np.quantile(pace_of(path), FAST_QUANTILE)
     needed = np.pad(pace_of(np.where(precise[:, None], errors.y, path)), 1)
     believed = precise & (np.maximum(needed[:-1], needed[1:]) <= fastest)

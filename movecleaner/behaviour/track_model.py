@@ -1,0 +1,157 @@
+"""A hidden Markov model that takes fixes, where the plain one takes steps."""
+
+from __future__ import annotations
+
+import logging
+import warnings
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import TYPE_CHECKING
+
+import geopandas as gpd
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from movecleaner.behaviour import HiddenMarkovModel
+from movecleaner.behaviour.distributions import Family
+from movecleaner.behaviour.sequences import (
+    REGULAR_SHARE,
+    Sequences,
+    arrange,
+    beside,
+    require_columns,
+)
+from movecleaner.behaviour.steps import regular_steps, usual_interval, with_columns
+from movecleaner.behaviour.summary import Summary
+from movecleaner.errors import TrackWarning
+from movecleaner.tracks import columns
+from movecleaner.tracks.checks import step_microseconds
+from movecleaner.tracks.positions import check_points
+from movecleaner.tracks.study import Study, split_tracks
+from movecleaner.tracks.units import say_duration
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+MEASURED = ("step", "angle")
+SPARSE_SHARE = 0.25  # With fewer of its chosen fixes starting a step, a track's states are guesses.
+TRACKS_NAMED = 5
+
+logger = logging.getLogger("movecleaner")
+
+
+@dataclass(frozen=True)
+class TrackSequences(Sequences):
+    """Sequences, and the animal, time and position of each of their rows."""
+
+    slots: pd.DataFrame
+
+
+class TrackHmm(HiddenMarkovModel):
+    """What ``gdf.move.fit_hmm()`` returns: a `HiddenMarkovModel` whose tables are of fixes.
+
+    Steps are in metres, and turns in radians to the right. A row's state is that of the step
+    that leaves it, or that was under way at its time. The other parameters are those of
+    `HiddenMarkovModel`.
+
+    Parameters
+    ----------
+    interval : str or timedelta, optional
+        The time that one step lasts. By default, the usual time between fixes.
+
+    Attributes
+    ----------
+    interval_ : Timedelta
+    steps_ : DataFrame
+        What was fitted: a row for each animal and time, with its step, turn, covariates and state.
+
+    Examples
+    --------
+    >>> TrackHmm(n_states=1).fit(gdf.move.clean_track()).interval_
+    Timedelta('0 days 00:10:00')
+    """
+
+    sequences_: TrackSequences
+
+    def __init__(
+        self,
+        n_states: int = 2,
+        transition: str = "~ 1",
+        *,
+        formulas: Mapping[str, str] | None = None,
+        distributions: Mapping[str, str | None] | None = None,
+        interval: str | timedelta | None = None,
+        start: Mapping[str, ArrayLike] | None = None,
+        max_iter: int = 500,
+        random_state: int = 0,
+    ) -> None:
+        super().__init__(
+            n_states,
+            transition,
+            formulas=formulas,
+            distributions=distributions,
+            start=start,
+            max_iter=max_iter,
+            random_state=random_state,
+        )
+        self.interval = interval
+
+    @property
+    def steps_(self) -> pd.DataFrame:
+        sequences, likelihood = self._likelihood(None)
+        places = self.sequences_.slots[["time", "lon", "lat"]]
+        return beside(sequences.table, places.assign(state=likelihood.viterbi(self.vector_) + 1))
+
+    def summary(self) -> Summary:
+        """Return an account of the fit, to print."""
+        lasting = say_duration(self.interval_.total_seconds())
+        return Summary(f"Steps are in metres, and last {lasting}.\n{super().summary()}")
+
+    def plot(self, tracks: str | Sequence[str] | None = None) -> Figure:
+        """Map some tracks, by default the first six, with each step in its state's colour."""
+        from movecleaner.behaviour.figures import plot_states
+
+        _, likelihood = self._likelihood(None)
+        slots = self.sequences_.slots.assign(state=likelihood.viterbi(self.vector_) + 1)
+        return plot_states(slots, self.n_states, tracks)
+
+    def _arrange(
+        self, table: gpd.GeoDataFrame, families: Mapping[str, Family], fitting: bool
+    ) -> TrackSequences:
+        check_points(table)
+        study = split_tracks(table)
+        if fitting:
+            given_us = self.interval is not None and step_microseconds(self.interval, "interval")
+            self.interval_ = pd.Timedelta(given_us, "us") if given_us else usual_interval(study)
+        regular = regular_steps(table, study, self.interval_)
+        if fitting:
+            self._report(regular.table, study)
+
+        track = str(columns.track_ids(table).name)
+        covariates = self._covariates(table.iloc[:0].assign(**{track: ""}))
+        observed = [name for name in families if name not in MEASURED]
+        require_columns(table, observed)
+        given = [name for name in covariates if name != track and name in table.columns]
+        steps = with_columns(regular, table, observed, given, self.interval_)
+        steps[track] = regular.table["animal"]
+        arranged = arrange(steps, track, families, covariates, in_order=True)
+        return TrackSequences(
+            arranged.table, regular.bounds, table.index, regular.rows, regular.own, regular.table
+        )
+
+    def _report(self, slots: pd.DataFrame, study: Study) -> None:
+        n_fixes, n_steps = sum(map(len, study.tracks)), slots["step"].count()
+        lasting = say_duration(self.interval_.total_seconds())
+        lines = [f"{n_fixes:,} fixes were regularised to {n_steps:,} steps of {lasting}."]
+        logger.info(lines[0])
+        counts = slots.groupby("animal", observed=True).count()
+        shares = counts["step"] / counts["lon"]
+        if sparse := [t.id for t in study.tracks if shares.get(t.id, 0) < SPARSE_SHARE]:
+            more = f" and {len(sparse) - TRACKS_NAMED} more" if len(sparse) > TRACKS_NAMED else ""
+            named = ", ".join(map(repr, sparse[:TRACKS_NAMED]))
+            lines.append(f"Few or none are of {named}{more}, whose states are guesses or missing.")
+        irregular = n_steps < REGULAR_SHARE * (n_fixes - len(study.tracks))
+        if sparse or (irregular and self.interval is None):
+            lines.append("Give interval= to choose another length of step.")
+            warnings.warn(" ".join(lines), TrackWarning, stacklevel=4)

@@ -1,0 +1,295 @@
+"""Run detectors in passes, and remove fixes by a rule."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import clone
+
+from movecleaner.cleaning.consensus import RULES, Evidence, Rule, error_classes, expand_blocks
+from movecleaner.cleaning.judgement import MIN_JUDGED_FIXES, Finding, Judgement, too_short
+from movecleaner.cleaning.states import learn_state_limits
+from movecleaner.detectors.base import Detection, Detector, SharesParameters, check_detector
+from movecleaner.detectors.catalogue import default_detectors
+from movecleaner.detectors.speed_cap import SpeedCap
+from movecleaner.errors import InputError, MissingColumnError
+from movecleaner.tracks.arrays import Mask
+from movecleaner.tracks.checks import check_choice
+from movecleaner.tracks.track import Track
+
+# One pass removes what is beyond reach, one the smaller errors, and one those that they hid.
+# Further passes would mostly wear away real movement.
+MAX_PASSES = 3
+OTHER_SENSOR = "The reference holds no fixes of this sensor, so their limits come from the track."
+
+
+class Cascade(SharesParameters):
+    """Detectors and the rule that combines them: what `clean_track` runs.
+
+    Decisive detectors remove what they flag. Speed detectors are fitted on the rest, and the
+    others learn from the fixes that those leave. Then each scores the fixes that it applies to,
+    the rule decides, and the pass is repeated on the survivors. Fixes beyond reach go first, since
+    they make their neighbours look odd too. In another cascade, a cascade is decisive.
+
+    Parameters
+    ----------
+    detectors : sequence of Detector, optional
+        By default, `default_detectors()`.
+    consensus : str or callable
+        ``"class_aware"``, ``"strict"``, ``"majority"``, ``"any"``, ``"weighted_evidence"``, or a
+        function from `Evidence` to a boolean array.
+    v_max, mass, mode : optional
+        A known top speed, as in `SpeedCap`. It tightens the learned reach, and never loosens it.
+
+    Attributes
+    ----------
+    detectors_ : dict of str to Detector
+        The fitted detectors, without those that had too little to learn from.
+
+    Examples
+    --------
+    >>> lat = np.where(np.arange(20) == 9, 47.1, 47.0)
+    >>> track = Track.from_degrees(np.arange(20) * 600, 8 + np.arange(20) / 100, lat)
+    >>> cascade = Cascade([mc.Bridge(), mc.Detour()]).fit([track])
+    >>> cascade.judge(track).reasons
+    {9: '11 km from the line between its neighbours, ... times the limit here'}
+    """
+
+    kind = "decisive"
+
+    def __init__(
+        self,
+        detectors: Sequence[Detector] | None = None,
+        consensus: str | Rule = "class_aware",
+        v_max: Any = None,
+        mass: Any = None,
+        mode: Any = None,
+    ) -> None:
+        self.detectors = detectors
+        self.consensus = consensus
+        self.v_max = v_max
+        self.mass = mass
+        self.mode = mode
+
+    def by_name(self) -> dict[str, Detector]:
+        """Return the unfitted detectors, with the top speed. A namesake gets a number."""
+        detectors = default_detectors() if self.detectors is None else list(self.detectors)
+        limit = {"v_max": self.v_max, "mass": self.mass, "mode": self.mode}
+        if any(value is not None for value in limit.values()):
+            detectors = _with_limit(detectors, limit)
+        seen: Counter[str] = Counter()
+        named = {}
+        for detector in detectors:
+            seen[name := detector.name] += 1
+            named[name if seen[name] == 1 else f"{name}_{seen[name]}"] = detector
+        return named
+
+    def check_parameters(self) -> None:
+        if not callable(self.consensus):
+            check_choice("consensus", self.consensus, list(RULES))
+        if not isinstance(self.detectors, Sequence | None) or isinstance(self.detectors, str):
+            raise InputError(
+                f"detectors is {self.detectors!r}. Give a list, such as [mc.Bridge(), mc.Detour()]."
+            )
+        for detector in self.detectors or []:
+            check_detector(detector)
+        for detector in self.by_name().values():
+            detector.check_parameters()
+        kinds = {detector.kind for detector in self.by_name().values()}
+        if not kinds:
+            raise InputError("The list of detectors is empty. Leave it out for the default.")
+        if (
+            self.consensus == "strict"
+            and kinds != {"decisive"}
+            and not ("geometric" in kinds and kinds & {"speed", "kinematic"})
+        ):
+            raise InputError(
+                "The strict rule needs a geometric detector, and a kinematic or speed detector. "
+                f"With only {' and '.join(sorted(kinds))} ones it could never remove a fix."
+            )
+
+    def check_tracks(self, names: Sequence[str]) -> None:
+        for detector in self.by_name().values():
+            detector.check_tracks(names)
+
+    def fit(self, tracks: Sequence[Track]) -> Self:
+        self.listed_ = self.by_name()
+        self.detectors_: dict[str, Detector] = {}
+        self.unseen_: list[str] = []
+        decisive = [name for name, one in self.listed_.items() if one.kind == "decisive"]
+        speed = [name for name, one in self.listed_.items() if one.kind == "speed"]
+        others = [name for name in self.listed_ if name not in decisive + speed]
+        tracks = self._fit(decisive, tracks, tracks, trim=bool(speed + others))
+        plausible = self._fit(speed, tracks, tracks, trim=bool(others))
+        self._fit(others, plausible, tracks, trim=False)
+        self.detectors_ = {n: self.detectors_[n] for n in self.listed_ if n in self.detectors_}
+        self.state_limits_ = learn_state_limits(plausible) if plausible else None
+        return self
+
+    def _fit(
+        self, names: list[str], tracks: Sequence[Track], before: Sequence[Track], trim: bool
+    ) -> Sequence[Track]:
+        """Fit those detectors for which `before` is long enough, and return what they leave."""
+        for name in names:
+            detector = clone(self.listed_[name])
+            if not (n_fixes := sum(detector.applies_to(track).sum() for track in before)):
+                self.unseen_.append(name)
+            elif n_fixes >= detector.min_fixes:
+                own = [track.take(detector.applies_to(track)) for track in tracks]
+                with _may_abstain(detector):
+                    detector.fit([track for track in own if len(track)])
+                    self.detectors_[name] = detector
+        fitted = {name: self.detectors_[name] for name in names if name in self.detectors_}
+        if not (trim and fitted):
+            return tracks
+        left = [
+            track.take(~_flagged(_find(fitted, track, np.ones(len(track), bool)), len(track)))
+            for track in tracks
+        ]
+        return [track for track in left if len(track)]
+
+    def detect(self, track: Track) -> Detection:
+        judgement = self.judge(track)
+        reasons = np.full(len(track), None)
+        reasons[list(judgement.reasons)] = list(judgement.reasons.values())
+        details = {
+            "error_class": np.array(judgement.classes)[judgement.error_class],
+            "reason": reasons,
+        }
+        return Detection(
+            judgement.score, judgement.is_outlier, {}, details, judgement.learned, judgement.remarks
+        )
+
+    def explain(self, track: Track, detection: Detection, fixes: range) -> str:
+        return str(detection.details["reason"][fixes.start])
+
+    def judge(self, track: Track, explain: bool = True) -> Judgement:
+        """Return the verdict on each fix, with scores, flags and reasons if `explain` is true."""
+        judgement, fitted = Judgement.blank(len(track)), self._fitted_for(track)
+        if fitted.keys() != self.detectors_.keys():
+            judgement.remarks.append(OTHER_SENSOR)
+        decisive = {name: one for name, one in fitted.items() if one.kind == "decisive"}
+        findings = _find(decisive, track, ~judgement.is_outlier)
+        for finding in findings:
+            judgement.obey(finding, explain)
+        voters = {name: one for name, one in fitted.items() if name not in decisive}
+        wanted = [n for n, one in self.listed_.items() if one.kind not in ("decisive", "quality")]
+        # The tag's doubt must not remove fixes alone just because the track is short.
+        can_vote = voters and (not wanted or any(one.kind != "quality" for one in voters.values()))
+        if can_vote and np.count_nonzero(~judgement.is_outlier) >= MIN_JUDGED_FIXES:
+            findings += self._judge_in_passes(judgement, track, voters, explain)
+        elif wanted:
+            judgement.remarks.append(too_short(track))
+        if not findings and not judgement.remarks:
+            raise MissingColumnError(
+                f"The table lacks the columns that {' and '.join(self.listed_)} would read, so no "
+                "fix could be judged. Add another detector, or rename the columns."
+            )
+        judgement.conclude(findings)
+        return judgement
+
+    def _fitted_for(self, track: Track) -> dict[str, Detector]:
+        """Return the fitted detectors. Any that had no fixes in a reference learn from `track`."""
+        if not (missing := [n for n in self.unseen_ if self.listed_[n].applies_to(track).any()]):
+            return self.detectors_
+        own = clone(self).fit([track]).detectors_
+        return self.detectors_ | {name: own[name] for name in missing if name in own}
+
+    def _judge_in_passes(
+        self, judgement: Judgement, track: Track, voters: Mapping[str, Detector], explain: bool
+    ) -> list[Finding]:
+        """Remove what the rule decides on, and return each detector's last finding."""
+        latest: dict[str, Finding] = {}
+        for number in range(MAX_PASSES):
+            left = ~judgement.is_outlier
+            speed = _find({n: one for n, one in voters.items() if one.kind == "speed"}, track, left)
+            gross_first = number == 0 and any(found.detection.flag.any() for found in speed)
+            # Under the default rule, nothing that the others say can spare a fix beyond reach.
+            speed_suffices = gross_first and not explain and self.consensus == "class_aware"
+            others = {
+                name: one
+                for name, one in voters.items()
+                if one.kind != "speed"
+                and not speed_suffices
+                and not (one.runs_once and (gross_first or name in latest))
+            }
+            latest |= {found.name: found for found in speed + _find(others, track, left)}
+            if not latest:
+                break
+            fixes = np.flatnonzero(left)
+            evidence = Evidence(
+                {name: latest[name].at(fixes) for name in voters if name in latest},
+                self.listed_ | dict(voters),
+                track.take(fixes),
+                self.state_limits_,
+                {name: found.saw(fixes) for name, found in latest.items()},
+            )
+            removed = self._decide(evidence, gross_first)
+            judgement.remove(fixes, removed, error_classes(evidence) if removed.any() else {})
+            if explain:
+                judgement.weigh(fixes, evidence, removed)
+                judgement.explain(fixes[removed], [latest[name] for name in evidence])
+            if not (removed.any() or gross_first) or np.count_nonzero(~removed) < MIN_JUDGED_FIXES:
+                break
+        return [latest[name] for name in voters if name in latest]
+
+    def _decide(self, evidence: Evidence, gross_first: bool) -> Mask:
+        rule = self.consensus if callable(self.consensus) else RULES[self.consensus]
+        try:
+            removed = np.asarray(rule(evidence))
+        except KeyError as error:
+            raise InputError(
+                f"The consensus function asks for {error}, but the detectors are "
+                f"{', '.join(map(repr, evidence.detectors))}."
+            ) from error
+        if removed.shape != (len(evidence.track),) or removed.dtype != bool:
+            raise InputError(
+                "The consensus function must return one boolean for each fix, but gave shape "
+                f"{removed.shape} ({removed.dtype})."
+            )
+        beyond_reach = removed & (evidence.votes("speed") > 0)
+        if not beyond_reach.any():
+            return removed
+        return expand_blocks(beyond_reach if gross_first else removed, evidence)
+
+
+def _find(detectors: Mapping[str, Detector], track: Track, among: Mask) -> list[Finding]:
+    """Run each detector on those of some fixes that it applies to."""
+    findings, left = [], track.take(among)
+    for name, detector in detectors.items():
+        if (own := detector.applies_to(left)).any():
+            with _may_abstain(detector):
+                findings.append(
+                    Finding.of(name, detector, left.take(own), np.flatnonzero(among)[own])
+                )
+    return findings
+
+
+def _flagged(findings: list[Finding], n_fixes: int) -> Mask:
+    flagged = np.zeros(n_fixes, dtype=bool)
+    for found in findings:
+        flagged[found.fixes] |= found.detection.flag
+    return flagged
+
+
+def _may_abstain(detector: Detector) -> suppress:
+    """Pass over a detector that lacks its columns, unless it is a rule that must be applied."""
+    return suppress(*[MissingColumnError] * (detector.kind != "decisive"))
+
+
+def _with_limit(detectors: list[Detector], limit: Mapping[str, Any]) -> list[Detector]:
+    """Give a top speed to the list's own speed caps and cascades, or add a cap."""
+    caps = [one for one in detectors if isinstance(one, SpeedCap | Cascade)]
+    if not caps:
+        return [SpeedCap(**limit), *detectors]
+    if any(cap.v_max is not None or cap.mass is not None for cap in caps):
+        raise InputError("A top speed is given twice. Give it to SpeedCap, or to clean_track.")
+    limited = [clone(one) if one in caps else one for one in detectors]
+    for cap in limited:
+        if isinstance(cap, SpeedCap | Cascade):
+            cap.v_max, cap.mass, cap.mode = limit.values()
+        if isinstance(cap, SpeedCap):
+            cap.learn = True
+    return limited

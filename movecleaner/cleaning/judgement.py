@@ -1,0 +1,164 @@
+"""The verdicts on one track, built up pass by pass."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from movecleaner.cleaning.consensus import Evidence
+from movecleaner.detectors.base import Detection, Detector, run_detector
+from movecleaner.tracks.arrays import Floats, Ints, Mask, run_numbers, runs
+from movecleaner.tracks.track import Track
+from movecleaner.tracks.verdicts import ERROR_CLASSES
+
+NO_CLASS = -1
+NO_FLAG = "removed by the consensus rule, though no detector flagged it"
+MIN_JUDGED_FIXES = 3  # A fix and its two neighbours.
+
+
+def too_short(track: Track) -> str:
+    """Return the remark on a track that no detector could judge."""
+    return f"Too short to judge ({len(track)} usable), so every usable fix was kept."
+
+
+class Finding(NamedTuple):
+    """What one detector made of some fixes, which stand at `fixes` in the whole track."""
+
+    name: str
+    detector: Detector
+    track: Track
+    fixes: Ints
+    detection: Detection
+
+    @classmethod
+    def of(cls, name: str, detector: Detector, track: Track, fixes: Ints) -> "Finding":
+        """Run a detector."""
+        return cls(name, detector, track, fixes, run_detector(detector, track))
+
+    def saw(self, fixes: Ints) -> Mask:
+        """Return which of some fixes of the whole track the detector was given."""
+        return np.isin(fixes, self.fixes, kind="table") if self._differs(fixes) else fixes >= 0
+
+    def at(self, fixes: Ints) -> Detection:
+        """Return the scores and flags of some fixes of the whole track."""
+        if not self._differs(fixes):
+            return self.detection
+        saw, places = self.saw(fixes), np.searchsorted(self.fixes[:-1], fixes)
+        score, flag = self.detection
+        return Detection(np.where(saw, score[places], np.nan), saw & flag[places])
+
+    def _differs(self, fixes: Ints) -> bool:
+        return not np.array_equal(fixes, self.fixes)
+
+
+@dataclass
+class Judgement:
+    """What became of each fix of a track, and why.
+
+    Attributes
+    ----------
+    error_class : ndarray of int
+        Each outlier's place in `classes`, and `NO_CLASS` for a kept fix.
+    score : ndarray
+        Higher is more suspicious.
+    flags : dict of str to ndarray
+        Each detector's flags, from the last pass that saw the fix.
+    columns : dict of str to ndarray
+        More numbers for each fix, from a detector that ran alone.
+    reasons : dict of int to str
+        A sentence for each outlier, if they were asked for.
+    learned : dict
+        The limits of each detector that took part.
+    remarks : list of str
+        What the user should know of the track.
+    """
+
+    error_class: Ints
+    score: Floats
+    classes: list[str] = field(default_factory=lambda: list(ERROR_CLASSES))
+    flags: dict[str, Mask] = field(default_factory=dict)
+    columns: Mapping[str, Floats] = field(default_factory=dict)
+    reasons: dict[int, str] = field(default_factory=dict)
+    learned: dict[str, Any] = field(default_factory=dict)
+    remarks: list[str] = field(default_factory=list)
+    fault: str = ""  # Why the detector could not run.
+
+    @classmethod
+    def blank(cls, n_fixes: int) -> "Judgement":
+        """Return a judgement that keeps every fix, and has scored none."""
+        return cls(np.full(n_fixes, NO_CLASS, dtype=np.int16), np.full(n_fixes, np.nan))
+
+    @property
+    def is_outlier(self) -> Mask:
+        """The fixes to remove."""
+        return self.error_class != NO_CLASS
+
+    @property
+    def block_id(self) -> Ints:
+        """The number of each fix's block, counted from 1 along the track, or else 0."""
+        return run_numbers(self.error_class == ERROR_CLASSES.index("block"))
+
+    def weigh(self, fixes: Ints, evidence: Evidence, removed: Mask) -> None:
+        """Note the flags and scores of a pass, which saw the fixes at the positions `fixes`."""
+        for name, flag in evidence.items():
+            self.flags.setdefault(name, np.zeros(len(self.score), dtype=bool))[fixes] = flag
+        # The mean suspicion lies between 0 and 1, so every outlier outranks every kept fix.
+        total, judges = np.zeros(len(fixes)), np.zeros(len(fixes), dtype=np.int16)
+        for score in evidence.scaled_scores():
+            total += np.fmax(1 - 1 / (1 + score), 0.0)
+            judges += ~np.isnan(score)
+        self.score[fixes] = total / np.maximum(judges, 1) + removed
+
+    def remove(self, fixes: Ints, removed: Mask, classes: Mapping[str, Mask]) -> None:
+        """Give some of `fixes` the first class whose rule each meets."""
+        self.error_class[fixes[removed]] = self._code("consensus")
+        for name, meets in reversed(list(classes.items())):
+            self.error_class[fixes[removed & meets]] = self._code(name)
+
+    def obey(self, found: Finding, explain: bool) -> None:
+        """Remove what a decisive detector flags, unless an earlier one has."""
+        score, flag = found.detection
+        new = flag & ~self.is_outlier[found.fixes]
+        own = np.full(len(flag), found.detector.error_class or found.name, dtype=object)
+        classes = found.detection.details.get("error_class", own)
+        self.remove(found.fixes, new, {str(name): classes == name for name in set(classes[new])})
+        if explain:
+            self.flags.setdefault(found.name, np.zeros(len(self.score), bool))[found.fixes] = flag
+            # A cascade's scores are on this scale already.
+            score = score if "error_class" in found.detection.details else 2.0 * flag
+            self.score[found.fixes] = np.fmax(self.score[found.fixes], score)
+            self.explain(found.fixes[new], [found])
+
+    def _code(self, name: str) -> int:
+        if name not in self.classes:
+            self.classes.append(name)
+        return self.classes.index(name)
+
+    def conclude(self, findings: Sequence[Finding]) -> None:
+        """Note that these detectors took part, with their limits and remarks on the kept fixes."""
+        for name, detector, track, fixes, detection in findings:
+            self.learned[name] = dict(detection.learned)
+            self.remarks += detection.remarks
+            if len(kept := track.take(~self.is_outlier[fixes])) >= MIN_JUDGED_FIXES:
+                self.learned[name] |= detector.learned(kept)
+                self.remarks += detector.remarks(kept)
+
+    def explain(self, removed: Ints, findings: Sequence[Finding]) -> None:
+        """Give a reason for each of the fixes that have just been removed."""
+        phrases: dict[int, dict[str, str]] = {fix: {} for fix in removed.tolist()}
+        unexplained = np.zeros(len(self.score), dtype=bool)
+        unexplained[removed] = True
+        # A limit on speed needs no second reason. Of the others, one of each kind is given.
+        for found in sorted(findings, key=lambda found: found.detector.kind != "speed"):
+            flagged, kind = found.detection.flag & unexplained[found.fixes], found.detector.kind
+            singles = np.flatnonzero(flagged)
+            for start, stop in zip(
+                *runs(flagged) if kind == "speed" else (singles, singles + 1), strict=True
+            ):
+                phrase = found.detector.explain(found.track, found.detection, range(start, stop))
+                for fix in found.fixes[start:stop].tolist():
+                    phrases[fix].setdefault(kind, phrase)
+            unexplained[found.fixes[flagged]] = kind != "speed"
+        for fix, by_kind in phrases.items():
+            self.reasons[fix] = "; ".join(by_kind.values()) or NO_FLAG

@@ -1,0 +1,91 @@
+"""The record of a run: version, settings, learned limits and counts."""
+
+import json
+import math
+from collections.abc import Mapping, Sequence
+from importlib.metadata import version
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from movecleaner.cleaning.cascade import Cascade
+from movecleaner.cleaning.judgement import Judgement
+from movecleaner.detectors.area import Area
+from movecleaner.detectors.base import Detector
+from movecleaner.tracks.arrays import Mask
+from movecleaner.tracks.columns import track_ids
+from movecleaner.tracks.run_record import count_by_track, count_classes, name_counts
+from movecleaner.tracks.study import Study, track_codes
+from movecleaner.tracks.verdicts import STATUSES, Status
+
+FORMAT_VERSION = 1
+VERSION = version("movecleaner")
+
+
+def provenance_json(
+    detector: Detector,
+    settings: Mapping[str, Any],
+    table: pd.DataFrame,
+    study: Study,
+    judgements: Sequence[Judgement],
+    classes: pd.Categorical,
+    overrides: Mapping[str, Mask],
+) -> str:
+    """Return the record as one JSON string, which is all that `attrs` can safely hold."""
+    is_cascade = isinstance(detector, Cascade)
+    named = detector.by_name() if isinstance(detector, Cascade) else {detector.name: detector}
+    track, names = track_codes(track_ids(table))
+    counts = count_by_track(track, study.status, len(names), len(STATUSES))
+    action = np.select(list(overrides.values()), range(len(overrides)), len(overrides))
+    choices = count_by_track(track, action, len(names), len(overrides) + 1)[:, :-1]
+    by_class = count_classes(track, names, classes)
+    judged = dict(zip((one.id for one in study.tracks), judgements, strict=True))
+    record = {
+        "format": FORMAT_VERSION,
+        "version": VERSION,
+        "consensus": detector.consensus if is_cascade else None,
+        "detectors": named,
+        **settings,
+        "overrides": {action: rows.sum() for action, rows in overrides.items()},
+        "counts": name_counts(counts.sum(axis=0)),
+        "tracks": {
+            name: {
+                "fixes": own[Status.kept] + own[Status.outlier],
+                "outliers": own[Status.outlier],
+                "unusable": {s: n for s, n in zip(STATUSES[2:], own[2:], strict=True) if n},
+                "classes": by_class.get(name, {}),
+                "overrides": {a: n for a, n in zip(overrides, chosen, strict=True) if n},
+                "learned": judged[name].learned if name in judged else {},
+                "remarks": judged[name].remarks if name in judged else [],
+            }
+            for name, own, chosen in zip(names, counts.tolist(), choices.tolist(), strict=False)
+            if own[Status.kept] or own[Status.outlier]
+        },
+    }
+    return json.dumps(_plain(record), ensure_ascii=False)
+
+
+def _plain(value: Any) -> Any:
+    """Return `value` in the types of strict JSON."""
+    if isinstance(value, np.generic | np.ndarray):
+        value = value.tolist()
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
+    if isinstance(value, str | int | None):
+        return value
+    if isinstance(value, Detector):
+        own: dict[str, Any] = {"detectors": value.by_name()} if isinstance(value, Cascade) else {}
+        own |= {"error_class": value.error_class} if value.kind == "decisive" else {}
+        if isinstance(value, Area) and isinstance(value.polygon, str | PathLike):
+            own["polygon"] = Path(value.polygon).name  # Its folder is nobody else's business.
+        return {"class": type(value).__name__, **_plain(value.get_params(deep=False) | own)}
+    if isinstance(value, list | tuple | set):
+        return [
+            _plain(item) for item in (sorted(value, key=str) if isinstance(value, set) else value)
+        ]
+    if hasattr(value, "items") and not hasattr(value, "crs"):
+        return {str(key): _plain(item) for key, item in value.items()}
+    return getattr(value, "__name__", type(value).__name__)

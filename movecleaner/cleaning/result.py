@@ -1,0 +1,76 @@
+"""The way out: judgements become the verdict columns."""
+
+import json
+from collections.abc import Sequence
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+
+from movecleaner.cleaning.judgement import NO_CLASS, Judgement
+from movecleaner.errors import InputError
+from movecleaner.tracks.arrays import Mask
+from movecleaner.tracks.study import Study
+from movecleaner.tracks.verdicts import ADDED_COLUMNS, FLAG_PREFIX, STATUSES, Status, class_dtype
+
+MANUAL_SCORE = 2.0  # The top of a cascade's scale.
+
+
+def outlier_classes(study: Study, judgements: Sequence[Judgement], manual: Mask) -> pd.Categorical:
+    """Return the class of each row that is an outlier in the end."""
+    dtype = class_dtype({name for judgement in judgements for name in judgement.classes})
+    code = {name: place for place, name in enumerate(dtype.categories)}
+    codes = np.full(len(manual), NO_CLASS, dtype=np.int16)
+    for rows, judgement in zip(study.rows, judgements, strict=True):
+        codes[rows] = np.array([*map(code.get, judgement.classes), NO_CLASS])[judgement.error_class]
+    codes[study.status != Status.outlier], codes[manual] = NO_CLASS, code["manual"]
+    return pd.Categorical.from_codes(codes, dtype=dtype)
+
+
+def verdict_table(
+    table: gpd.GeoDataFrame,
+    study: Study,
+    judgements: Sequence[Judgement],
+    detector_names: Sequence[str],
+    error_class: pd.Categorical,
+) -> gpd.GeoDataFrame:
+    """Return a copy of `table` with the verdict columns."""
+    score = np.full(len(table), np.nan)
+    reason = np.full(len(table), None, dtype=object)
+    block_id = np.zeros(len(table), dtype=np.int64)
+    flags = {name: np.zeros(len(table), dtype=bool) for name in detector_names}
+    more = {
+        name: np.full(len(table), np.nan) for name in {n: 0 for j in judgements for n in j.columns}
+    }
+    for rows, judgement in zip(study.rows, judgements, strict=True):
+        score[rows] = judgement.score
+        block_id[rows] = judgement.block_id
+        reason[rows[list(judgement.reasons)]] = list(judgement.reasons.values())
+        for name, flag in judgement.flags.items():
+            flags[name][rows] = flag
+        for name, values in judgement.columns.items():
+            more[name][rows] = values
+    manual = error_class == "manual"
+    overruled = manual | error_class.isna()  # Their flags and scores stand.
+    reason[overruled], block_id[overruled] = None, 0
+    reason[manual], score[manual] = "removed by the reviewer", MANUAL_SCORE
+
+    verdicts = {
+        "fix_status": pd.Categorical.from_codes(study.status, STATUSES),
+        "is_outlier": study.status == Status.outlier,
+        "error_class": error_class,
+        "outlier_score": score,
+        **{FLAG_PREFIX + name: flag for name, flag in flags.items()},
+        **more,
+        "block_id": pd.arrays.IntegerArray(block_id, block_id == 0),
+        "outlier_reason": pd.array(reason, dtype="string"),
+    }
+    if more:  # So that the next run knows them for ours.
+        table = table.copy(deep=False)
+        table.attrs[ADDED_COLUMNS] = json.dumps(list(more))
+    if clashes := [name for name in verdicts if name in table.columns]:
+        raise InputError(
+            f"The table has its own column {clashes[0]!r}, which the verdicts would overwrite. "
+            f"Rename it first: gdf.rename(columns={{{clashes[0]!r}: 'my_{clashes[0]}'}})."
+        )
+    return table.assign(**verdicts)

@@ -1,0 +1,233 @@
+"""Judge every track of a table, and turn the judgements into columns."""
+
+import json
+import logging
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import clone
+
+from movecleaner.cleaning.cascade import Cascade
+from movecleaner.cleaning.consensus import Evidence, error_classes
+from movecleaner.cleaning.deployments import outside_deployments
+from movecleaner.cleaning.judgement import Finding, Judgement, too_short
+from movecleaner.cleaning.messages import tell
+from movecleaner.cleaning.overrides import (
+    apply_overrides,
+    instants,
+    match_overrides,
+    overrides_json,
+)
+from movecleaner.cleaning.provenance import provenance_json
+from movecleaner.cleaning.result import outlier_classes, verdict_table
+from movecleaner.detectors.base import Detector, check_detector
+from movecleaner.errors import InputError, MissingColumnError
+from movecleaner.tracks import columns
+from movecleaner.tracks.columns import has_dates_alone, time_column, track_ids
+from movecleaner.tracks.parallel import Progress, map_tracks
+from movecleaner.tracks.positions import check_points
+from movecleaner.tracks.run_record import FOR_EACH_ANIMAL
+from movecleaner.tracks.screening import before_hand_back
+from movecleaner.tracks.study import Study, row_values, split_tracks, track_codes, track_name
+from movecleaner.tracks.tag_remarks import crowded_tracks, tag_remarks
+from movecleaner.tracks.track import Track
+from movecleaner.tracks.verdicts import OVERRIDES, PROVENANCE, Status, without_verdicts
+
+ALARMING_SHARE = 1 / 3  # Tags seldom err this often, so the settings are the likelier fault.
+MAX_STATES = 100  # More are a measurement, not a behaviour.
+
+logger = logging.getLogger("movecleaner")
+
+
+def judge_table(
+    table: gpd.GeoDataFrame,
+    detector: Detector,
+    *,
+    state: Hashable | ArrayLike | None = None,
+    reference: gpd.GeoDataFrame | None = None,
+    overrides: pd.DataFrame | None = None,
+    deployments: pd.DataFrame | None = None,
+    all_tracks: Sequence[str] | None = None,
+    remove: bool = False,
+    n_jobs: int | None = None,
+    progress: Progress | None = None,
+    quiet: bool = False,
+) -> gpd.GeoDataFrame:
+    """Run a cascade, or one detector alone, over a table.
+
+    Returns the kept rows if `remove` is true, and otherwise every row with the verdict columns.
+    `overrides` and `deployments` are as `io.read` gives them. `all_tracks` names those of the
+    whole study, if the table is a part. Unless `quiet`, the counts are logged, and the remarks on
+    the tracks become one warning.
+    """
+    check_points(table)
+    check_detector(detector)
+    detector.check_parameters()
+    names = list(detector.by_name()) if isinstance(detector, Cascade) else [detector.name]
+    table = without_verdicts(table, names)
+    set_aside = None if deployments is None else outside_deployments(table, deployments)
+    split = partial(split_tracks, state=_states(table, state), set_aside=set_aside)
+    study = split(table)
+    if study.tracks:
+        check_tracks(detector, all_tracks or track_codes(track_ids(table))[1])
+    if has_dates_alone(table) and (crowded := crowded_tracks(table, study)):
+        raise InputError(
+            f"The time, {time_column(table) or 'the index'!r}, holds dates without a time of day, "
+            f"so {sum(crowded.values()):,} fixes would be lost as duplicates. Join the date and "
+            "the time in one column, and name it with gdf.move.set_columns(time=...) or --time."
+        )
+    keep = manual = np.zeros(len(table), dtype=bool)
+    if overrides is not None:
+        keep, manual = match_overrides(table, overrides, study.status)
+
+    fitted = None if reference is None else _fit_to_reference(detector, reference, state)
+    judge = partial(_judge_track, detector=detector, fitted=fitted, explain=not remove)
+    judgements = map_tracks(judge, study.tracks, n_jobs, progress)
+    if judgements and all(judgement.fault for judgement in judgements):
+        raise MissingColumnError(judgements[0].fault)
+    on_tags = tag_remarks(table, study)
+    for rows, judgement, on_tag in zip(study.rows, judgements, on_tags, strict=True):
+        judgement.remarks += on_tag
+        study.status[rows[judgement.is_outlier & ~study.protected[rows]]] = Status.outlier
+        if judgement.is_outlier.mean() > ALARMING_SHARE:
+            judgement.remarks.insert(
+                0,
+                f"{judgement.is_outlier.sum():,} of {len(rows):,} fixes were judged outliers. "
+                "Check the settings, and that the track holds one animal.",
+            )
+    if (study.status == Status.outlier).any() and (unmarked := before_hand_back(table)) is not None:
+        _keep_earlier_verdicts(table, study, split(unmarked), partial(judge, explain=False), n_jobs)
+    apply_overrides(table, study.status, keep, manual)
+
+    classes = outlier_classes(study, judgements, manual)
+    if remove:  # Under pandas 2, a mask would give a table that warns when it is edited.
+        result = table.take(np.flatnonzero(study.status == Status.kept))
+    else:
+        result = verdict_table(table, study, judgements, names, classes)
+    settings: dict[str, Any] = {
+        "state": state if isinstance(state, str | None) else "given",
+        "reference_fixes": None if reference is None else len(reference),
+    }
+    result.attrs[PROVENANCE] = provenance_json(
+        detector, settings, table, study, judgements, classes, {"keep": keep, "remove": manual}
+    )
+    result.attrs.pop(OVERRIDES, None)
+    if overrides is not None and not remove:  # For the next review page.
+        result.attrs[OVERRIDES] = overrides_json(overrides)
+    if not quiet:
+        where = "on the review page, and in gdf.move.provenance"
+        tell(json.loads(result.attrs[PROVENANCE]), where, stacklevel=3)
+    return result
+
+
+def check_tracks(detector: Detector, names: Sequence[str]) -> None:
+    """Raise or warn if a value for each animal names one that is absent, or misspelt."""
+    detector.check_tracks(names)
+    for setting in FOR_EACH_ANIMAL:
+        values = getattr(detector, setting, None)
+        if isinstance(values, Mapping) and (unknown := set(map(track_name, values)) - set(names)):
+            logger.warning(
+                f"{setting} is given for tracks that the table lacks: {sorted(unknown)}."
+            )
+
+
+def _keep_earlier_verdicts(
+    table: pd.DataFrame,
+    study: Study,
+    earlier: Study,
+    judge: Callable[[Track], Judgement],
+    n_jobs: int | None,
+) -> None:
+    """Spare the outliers that are such only because a hand-back has hidden other fixes.
+
+    Otherwise each round would wear a little more off the track.
+    """
+    is_outlier = study.status == Status.outlier
+    handed_back = (study.status == Status.marked) & (earlier.status != Status.marked)
+    owners = columns.track_ids(table)
+    affected = set(map(track_name, owners[handed_back])) & set(map(track_name, owners[is_outlier]))
+    places = [place for place, track in enumerate(earlier.tracks) if track.id in affected]
+    judgements = map_tracks(judge, [earlier.tracks[place] for place in places], n_jobs)
+    for place, judgement in zip(places, judgements, strict=True):
+        spared = earlier.rows[place][~judgement.is_outlier]
+        study.status[spared[is_outlier[spared]]] = Status.kept
+    when = instants(table)
+    study.status[(study.status == Status.outlier) & when.isin(when[handed_back])] = Status.duplicate
+
+
+def _judge_track(
+    track: Track, detector: Detector, fitted: Detector | None, explain: bool
+) -> Judgement:
+    try:
+        return _run(track, detector, fitted, explain)
+    except MissingColumnError as error:
+        if error.column is not None:  # The whole table lacks it.
+            raise
+        blank = Judgement.blank(len(track))
+        return replace(blank, fault=str(error), remarks=["Its tag reports nothing to judge it by."])
+
+
+def _run(track: Track, detector: Detector, fitted: Detector | None, explain: bool) -> Judgement:
+    judgement = Judgement.blank(len(track))
+    if fitted is None:
+        if len(track) < detector.min_fixes:
+            judgement.remarks.append(too_short(track))
+            return judgement
+        fitted = clone(detector)
+        fitted.fit([track])
+    if isinstance(fitted, Cascade):
+        return fitted.judge(track, explain)
+    if not (fixes := np.flatnonzero(fitted.applies_to(track))).size:
+        return judgement
+    found = Finding.of(fitted.name, fitted, track.take(fixes), fixes)
+    every_fix = np.arange(len(track))
+    score, flag = detection = found.at(every_fix)
+    if fitted.kind == "decisive":
+        judgement.obey(found, explain)
+    else:
+        evidence = Evidence({fitted.name: detection}, {fitted.name: fitted}, track)
+        judgement.remove(every_fix, flag, error_classes(evidence))
+        judgement.explain(every_fix[flag], [found])
+    judgement.score, judgement.flags, judgement.columns = (
+        score,
+        {fitted.name: flag},
+        detection.columns,
+    )
+    judgement.conclude([found])
+    return judgement
+
+
+def _fit_to_reference(detector: Detector, reference: gpd.GeoDataFrame, state: Any) -> Detector:
+    try:
+        check_points(reference)
+        if np.ndim(state):
+            raise InputError("It needs states too, so give state as a column of both tables.")
+        tracks = split_tracks(reference, state=_states(reference, state)).tracks
+    except InputError as error:
+        raise InputError(f"The reference cannot be used. {error}") from error
+    if (n_fixes := sum(map(len, tracks))) < Detector.min_fixes:
+        raise InputError(
+            f"The reference has {n_fixes} usable fixes. Give at least {Detector.min_fixes}."
+        )
+    fitted = clone(detector)
+    fitted.fit(tracks)
+    return fitted
+
+
+def _states(table: pd.DataFrame, state: Any) -> NDArray[np.str_] | None:
+    """Return each row's state as text, empty where it is missing."""
+    if state is None:
+        return None
+    codes, labels = pd.factorize(row_values(table, state, "state"))
+    if len(labels) > MAX_STATES:
+        raise InputError(
+            f"state has {len(labels):,} different values, such as {labels[0]}. "
+            "Give a few labels, such as 'rest' and 'flight'."
+        )
+    return np.array([*map(track_name, labels), ""])[codes]  # State 1 is also state 1.0.

@@ -1,0 +1,1 @@
+"""Files become tables: one step decides on a `Schema`, and a second parses rows under it."""

@@ -1,0 +1,179 @@
+"""A delimited file as columns of text, in one piece or in several."""
+
+import re
+from collections.abc import Hashable, Iterator, Sequence
+from contextlib import ExitStack
+from itertools import chain, islice
+from pathlib import Path
+from statistics import median_low
+from tempfile import NamedTemporaryFile
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from movecleaner.errors import InputError
+from movecleaner.io.files import NoFixesError
+from movecleaner.io.read.header import (
+    LAYOUT,
+    TITLE_ROWS,
+    Rows,
+    find_header,
+    find_separator,
+    reach,
+    split_line,
+    zone_in_title,
+)
+from movecleaner.io.read.tidy import UNREAD_ROW, columns_of, tidy, without_notes
+from movecleaner.io.text import BLOCK_BYTES, open_text
+
+
+class Cutting(NamedTuple):
+    """The size of a piece, for a file that may not fit in memory, and a folder to work in."""
+
+    piece_bytes: int
+    folder: Path
+
+
+def delimited_pieces(
+    file: Path, expected: Sequence[Hashable], cutting: Cutting | None = None
+) -> Iterator[pd.DataFrame]:
+    """Yield a file's rows as text. The `expected` names help to find the header."""
+    with open_text(file) as text, ExitStack() as cleanup:
+        top = list(islice(text, TITLE_ROWS))
+        numbers = [number for number, line in enumerate(top) if line.strip()]
+        lines = [top[number].rstrip("\r\n") for number in numbers]
+        separator = find_separator(lines, expected)
+        rows = [split_line(line, separator) for line in lines]
+        if not any(map(any, rows)):
+            raise NoFixesError("It is empty.")
+        place = find_header(rows, expected)
+        header, below = rows[place], [row for row in rows[place + 1 :] if any(row)]
+        rest = iter(lambda: text.read(BLOCK_BYTES) + text.readline(), "")
+        blocks: Iterator[str] = chain(["".join(top[numbers[place] + 1 :])], rest)
+        pieces: Iterator[pa.Table]
+        if separator == " ":
+            pieces = (_split_at_spaces(block, len(header)) for block in blocks)
+            pieces = pieces if cutting else iter([pa.concat_tables(pieces)])
+        else:
+            if f"{separator} " in lines[place]:  # A quote counts only at the very start of a cell.
+                blocks = (re.sub(rf'(?<=[{separator}]) +(?="[^"])', "", b) for b in blocks)
+            header = _widen(header, below)
+            body = _as_file(blocks, cutting, cleanup)
+            pieces = _split(
+                body, separator, len(header), cutting.piece_bytes if cutting else np.inf
+            )
+        layout = {"encoding": text.encoding, "separator": separator, "line": numbers[place] + 1}
+        tables = (tidy(header, piece.columns, UNREAD_ROW) for piece in pieces)
+        for table in without_notes(tables):
+            table.attrs = {LAYOUT: layout, **zone_in_title(rows[:place])}
+            yield table
+
+
+def _as_file(blocks: Iterator[str], cutting: Cutting | None, cleanup: ExitStack) -> pa.NativeFile:
+    """Return the text in UTF-8, in memory or on disk. Arrow wants at least a line end."""
+    parts = chain(map(str.encode, blocks), [b"\n"])
+    if cutting is None:
+        return pa.BufferReader(b"".join(parts))
+    with NamedTemporaryFile(dir=cutting.folder, delete=False) as copy:
+        cleanup.callback(Path(copy.name).unlink)
+        copy.writelines(parts)
+    return cleanup.enter_context(pa.OSFile(copy.name))
+
+
+def _widen(header: list[str], rows: Rows) -> list[str]:
+    """Return the header, with blank names for any further cells that the rows have."""
+    extra = median_low([reach(row) for row in rows] or [0]) - reach(header)
+    is_numbered = len({row[0] for row in rows if row[0].isdigit()}) == len(rows)
+    if extra == 1 and is_numbered:
+        header = ["", *header]  # R's write.table numbers the rows, and gives that column no name.
+    if extra > 1 and not any(re.fullmatch(r"-?\d+[.,]\d+", cell) for row in rows for cell in row):
+        raise InputError(
+            f"Its rows have {extra} more cells than its header, as if commas both separate the "
+            "cells and mark decimals. Save it with decimal points, or with semicolons."
+        )
+    return header + [""] * (median_low([len(row) for row in rows] or [0]) - len(header))
+
+
+def _split(
+    body: pa.NativeFile, separator: str, width: int, piece_bytes: float
+) -> Iterator[pa.Table]:
+    """Yield `width` columns, and one more for the text of rows that have too many cells."""
+    odd: dict[int, str] = {}
+
+    def set_aside(row: pyarrow.csv.InvalidRow) -> str:
+        odd[row.number - 1] = row.text
+        return "skip"
+
+    names = [str(place) for place in range(width)]
+    reader = pyarrow.csv.open_csv(
+        body,
+        # Threads would hide the rows' numbers.
+        pyarrow.csv.ReadOptions(
+            column_names=names, use_threads=False, block_size=int(min(piece_bytes, 1 << 20))
+        ),
+        pyarrow.csv.ParseOptions(
+            delimiter=separator, newlines_in_values=True, invalid_row_handler=set_aside
+        ),
+        pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
+    )
+    batches, n_bytes, first = [], 0, 0
+    for batch in chain(reader, [None]):
+        if batch is not None:
+            batches.append(batch)
+            n_bytes += batch.nbytes
+        if batch is None or n_bytes >= piece_bytes:
+            table = pa.Table.from_batches(batches, reader.schema)
+            own: dict[int, str] = {}
+            for number in sorted(odd):  # The reader may have run ahead of this piece.
+                if number - first <= len(table) + len(own):
+                    own[number - first] = odd.pop(number)
+            _refuse_open_quote(
+                [*table.columns, pa.chunked_array([own.values()], pa.string())], separator
+            )
+            yield _with_odd_rows(table, own, separator) if own else table
+            batches, n_bytes, first = [], 0, first + len(table) + len(own)
+
+
+def _with_odd_rows(table: pa.Table, odd: dict[int, str], separator: str) -> pa.Table:
+    width, names = table.num_columns, table.column_names
+    rows = [split_line(text, separator) for text in odd.values()]
+    # Nobody can tell which cells of a row that is too long have moved.
+    unread = [
+        text if reach(row) > width else "" for row, text in zip(rows, odd.values(), strict=True)
+    ]
+    added = columns_of([[] if text else row for row, text in zip(rows, unread, strict=True)], width)
+    is_odd = np.zeros(len(table) + len(odd), dtype=bool)
+    is_odd[list(odd)] = True
+    order = np.argsort(np.argsort(is_odd, kind="stable"))
+    table = pa.concat_tables([table, pa.table(added, names)])
+    last = pa.array([""] * (len(table) - len(odd)) + unread, pa.large_string())
+    return table.append_column(UNREAD_ROW, last).take(order)
+
+
+def _refuse_open_quote(columns: list[pa.ChunkedArray], separator: str) -> None:
+    """Raise if a cell has swallowed a line end and coordinates: a fix would vanish in it."""
+    coordinates = rf"[{separator}] *-?\d+[.,]\d+ *[{separator}] *-?\d"
+    swallowed = rf"(?s)[\r\n].*{coordinates}|{coordinates}.*[\r\n]"
+    for cells in columns:
+        contents = (np.frombuffer(chunk.buffers()[2] or b"", np.uint8) for chunk in cells.chunks)
+        if not any(len(content) and content.min() <= ord("\r") for content in contents):
+            continue  # No line end, which is far quicker to tell.
+        if len(found := cells.filter(pc.match_substring_regex(cells, swallowed))):
+            start = found[0].as_py().splitlines()[0]
+            raise InputError(f'A quotation mark (") is never closed, at {start!r}. Remove it.')
+
+
+def _split_at_spaces(body: str, width: int) -> pa.Table:
+    lines = [line for line in re.split("[\r\n]", body) if line.strip()]
+    rows = [split_line(line, " ") for line in lines]
+    for line, row in zip(lines, rows, strict=True):
+        if len(row) != width:
+            raise InputError(
+                f"Spaces separate the {width} names of its header, but the row {line.strip()!r} "
+                f"has {len(row)} parts. Export it as CSV, or save it so from a spreadsheet."
+            )
+    return pa.table(columns_of(rows, width), [*map(str, range(width))])

@@ -1,0 +1,153 @@
+"""Read our own exports back, as the tables that they were."""
+
+import json
+import zlib
+from pathlib import Path
+from xml.etree.ElementTree import Element, ParseError, iterparse
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+import pyarrow
+import pyarrow.parquet
+import pyogrio
+from pyogrio.errors import DataLayerError, DataSourceError
+
+from movecleaner.errors import InputError
+from movecleaner.io.files import PathLike
+from movecleaner.io.parts import FIXES, GPX, KML, OURS, REMOVED, record_path
+from movecleaner.io.record import RECORD_KEY, Record, parse_record, restore
+from movecleaner.io.spreadsheet import unescape_formulas
+
+
+def read_export(path: PathLike) -> gpd.GeoDataFrame | None:
+    """Return the table that was exported to `path`, or None if the file is anything else."""
+    path = Path(path)
+    reader = READERS.get(path.suffix.lower())
+    try:
+        return reader(path) if reader else None
+    except (OSError, DataSourceError, DataLayerError, pyarrow.ArrowInvalid):
+        return None  # The ordinary reader says what is wrong with it.
+
+
+def is_export(path: Path) -> bool:
+    """Say whether a file was written as part of an export, even if it has been edited since."""
+    return path.is_file() and bool(_record_beside(path) or read_export(path) is not None)
+
+
+def _read_geopackage(path: Path) -> gpd.GeoDataFrame | None:
+    layers = [name for name, _ in pyogrio.list_layers(path) if name in (FIXES, REMOVED)]
+    if not layers or not (record := _layer_record(path, layers[0])):
+        return None
+    parts = [pyogrio.read_dataframe(path, layer=name, fid_as_index=True) for name in layers]
+    flat = pd.concat([part for part in parts if len(part)] or parts)
+    return restore(flat.sort_index(kind="stable").reset_index(drop=True), record)
+
+
+def _read_parquet(path: Path) -> gpd.GeoDataFrame | None:
+    attrs = (pyarrow.parquet.read_schema(path).metadata or {}).get(b"PANDAS_ATTRS", "{}")
+    record = parse_record(json.loads(attrs).get(RECORD_KEY))
+    return restore(gpd.read_parquet(path).reset_index(drop=True), record) if record else None
+
+
+def _read_flatgeobuf(path: Path) -> gpd.GeoDataFrame | None:
+    record = _layer_record(path)
+    return restore(pyogrio.read_dataframe(path), record) if record else None
+
+
+def _read_geojson(path: Path) -> gpd.GeoDataFrame | None:
+    if not (record := _layer_record(path, key="DESCRIPTION")):
+        return None
+    flat = pyogrio.read_dataframe(path, DATE_AS_STRING="YES")
+    fields = [column["field"] for column in record["columns"]]
+    # Only its features name a GeoJSON file's fields, and there may be none.
+    names = dict.fromkeys([*fields, *flat.columns])
+    return restore(flat.reindex(columns=list(names)), record)
+
+
+def _read_shapefile(path: Path) -> gpd.GeoDataFrame | None:
+    if not (record := _record_beside(path)):
+        return None
+    flat = pyogrio.read_dataframe(path)
+    is_ours = all(column["field"] in flat for column in record["columns"])
+    return restore(flat, record) if is_ours else None
+
+
+def _read_csv(path: Path) -> gpd.GeoDataFrame | None:
+    record = _record_beside(path)
+    if not record or zlib.crc32(path.read_bytes()) not in record["checksums"]:
+        return None
+    cells = pd.read_csv(path, dtype="string", keep_default_na=False, na_values=[""])
+    cells.columns = unescape_formulas(cells.columns.to_series())
+    coordinates = cells[record["coordinates"]].astype(float)
+    points = gpd.GeoSeries.from_xy(*coordinates.to_numpy().T, crs=4326)
+    own = {c["field"]: unescape_formulas(cells[c["field"]]) for c in record["columns"]}
+    points = points.where(coordinates.iloc[:, :2].notna().all(axis="columns"), None)
+    return restore(gpd.GeoDataFrame(own, geometry=points), record)
+
+
+def _read_xml(path: Path) -> gpd.GeoDataFrame | None:
+    record, rows, points = None, [], []
+    try:
+        with path.open("rb") as file:
+            for _, element in iterparse(file):
+                name = element.get("name", element.tag.removeprefix(f"{{{OURS}}}"))
+                if record is None:
+                    if name == RECORD_KEY:
+                        record = parse_record("".join(element.itertext()))
+                    elif element.tag.endswith(("Placemark", "trkpt", "wpt")):
+                        return None
+                elif fix := _read_fix(element):
+                    rows.append(fix[0])
+                    points.append([*fix[1], np.nan, np.nan, np.nan][:3])
+                    element.clear()
+    except ParseError as error:
+        if record is not None:
+            raise InputError(f"{path} is damaged: {error}. Export it again.") from error
+    if record is None:
+        return None
+    fields = [column["field"] for column in record["columns"]]
+    cells = pd.DataFrame(rows, columns=[*fields, record["key"]], dtype="string")
+    x, y, z = np.array(points, dtype=float).reshape(-1, 3).T
+    geometry = gpd.GeoSeries.from_xy(x, y, None if np.isnan(z).all() else z, crs=4326)
+    flat = gpd.GeoDataFrame(cells[fields], geometry=geometry.where(np.isfinite(x), None))
+    return restore(flat.iloc[cells[record["key"]].astype(float).argsort(kind="stable")], record)
+
+
+def _read_fix(element: Element) -> tuple[dict[str, str | None], list] | None:
+    """Return the fields and coordinates of an element, if it is a fix."""
+    if element.tag == f"{{{KML}}}Placemark":
+        data = element.iterfind("{*}ExtendedData/{*}Data")
+        fields = {item.attrib["name"]: item.findtext("{*}value") for item in data}
+        point = element.findtext("{*}Point/{*}coordinates")
+        return (fields, point.split(",") if point else []) if fields else None
+    if element.tag in (f"{{{GPX}}}trkpt", f"{{{OURS}}}{REMOVED}") and len(element):
+        data = element.iterfind("{*}extensions/*")
+        fields = {item.tag.removeprefix(f"{{{OURS}}}"): item.text or "" for item in data}
+        given = element.get("lon"), element.get("lat"), element.findtext("{*}ele")
+        return fields, [value for value in given if value]
+    return None
+
+
+def _layer_record(path: Path, layer: str | None = None, key: str = RECORD_KEY) -> Record | None:
+    return parse_record((pyogrio.read_info(path, layer=layer)["layer_metadata"] or {}).get(key))
+
+
+def _record_beside(path: Path) -> Record | None:
+    for main in path, path.with_name(path.stem.removesuffix(f"_{REMOVED}") + path.suffix):
+        if record_path(main).is_file():
+            return parse_record(record_path(main).read_text(encoding="utf-8", errors="replace"))
+    return None
+
+
+READERS = {
+    ".gpkg": _read_geopackage,
+    ".parquet": _read_parquet,
+    ".geoparquet": _read_parquet,
+    ".fgb": _read_flatgeobuf,
+    ".geojson": _read_geojson,
+    ".shp": _read_shapefile,
+    ".csv": _read_csv,
+    ".kml": _read_xml,
+    ".gpx": _read_xml,
+}

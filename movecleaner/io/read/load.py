@@ -1,0 +1,157 @@
+"""Load tracking files as one GeoDataFrame."""
+
+import logging
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+import geopandas as gpd
+import pandas as pd
+from pyproj import CRS
+
+from movecleaner.io.field_names import free_name
+from movecleaner.io.files import PathLike, about, find_files, protect
+from movecleaner.io.read.options import Options, checked
+from movecleaner.io.read.parsing import JOINED_TIME, parse
+from movecleaner.io.read.schema import Schema, decide
+from movecleaner.io.read.sources import ADDED_TRACK, Make, load_file, makes, stack, usable_sources
+from movecleaner.io.record import merge_provenance, restore_verdicts
+from movecleaner.tracks.animals import check_animals
+from movecleaner.tracks.columns import CHOSEN, names_animals
+from movecleaner.tracks.verdicts import PROVENANCE
+
+logger = logging.getLogger("movecleaner")
+
+
+def read(
+    path: PathLike | Iterable[PathLike],
+    time: str | Sequence[str] | None = None,
+    track: str | None = None,
+    lon: str | None = None,
+    lat: str | None = None,
+    crs: Any = None,
+    dayfirst: bool | None = None,
+    tz: str = "UTC",
+) -> gpd.GeoDataFrame:
+    """Load tracking data, as a tag, a portal or a spreadsheet wrote them.
+
+    The options are needed only where a file leaves doubt, and the error then names the one to
+    give. A row whose time or position cannot be read is kept, without it.
+
+    Parameters
+    ----------
+    path : path, or list of paths
+        Delimited text, a workbook, GPX or a GIS file, plain or packed; or a folder, or a pattern
+        such as ``"tags/*.csv"``. A file that names no animal gives its own name to its track.
+    time : str, optional
+        The column of times, or the columns of dates and of times, as ``"Date+Time"``.
+    track : str, optional
+        The column that tells the animals apart.
+    lon, lat : str, optional
+        The columns of longitude and latitude, or of x and y.
+    crs : str or int, optional
+        The system of the file's coordinates, such as ``"EPSG:32632"``, if they are not degrees.
+    dayfirst : bool, optional
+        Whether 03/04/2024 is in April. By default the whole column decides.
+    tz : str
+        The zone of times that state none, such as ``"Europe/Berlin"``.
+
+    Returns
+    -------
+    GeoDataFrame
+        Every row and column of the files, with the times in UTC.
+
+    Raises
+    ------
+    InputError
+        If a file cannot be read, or could be read in more than one way.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> _ = Path("ada.csv").write_text("Date;Time;Lat;Long\\n31.03.2024;14:05;47,75;9,05")
+    >>> fixes = mc.read("ada.csv")
+    >>> fixes.move.track_id[0], fixes.move.time[0], fixes.geometry[0]
+    ('ada', Timestamp('2024-03-31 14:05:00+0000', tz='UTC'), <POINT (9.05 47.75)>)
+    """
+    options = checked(Options(time, track, lon, lat, crs, dayfirst, tz))
+    tables = [_fixes(make, table, options) for make, table in _load(path, options)]
+    return restore_verdicts(join_makes(tables))
+
+
+def read_schema(path: PathLike | Iterable[PathLike], **options: Any) -> list[Schema]:
+    """Say how `read`, with the same arguments, would read some files.
+
+    Returns
+    -------
+    list of Schema
+        One for each make of file. Print it to see the separator, the header's line, the columns'
+        roles and types, and the order of day and month.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> _ = Path("ada.csv").write_text("Date;Time;Lat;Long\\n31.03.2024;14:05;47,75;9,05")
+    >>> [schema] = mc.read_schema("ada.csv")
+    >>> schema.layout["separator"], schema.dayfirst, schema.types["Lat"]
+    (';', True, 'float')
+    """
+    given = checked(Options(**options))
+    return [_schema(make, table, given) for make, table in _load(path, given)]
+
+
+def _load(
+    path: PathLike | Iterable[PathLike], options: Options
+) -> Iterator[tuple[Make, pd.DataFrame]]:
+    files = find_files(path)
+    for file in files:
+        protect(file)
+    loaded = (load_file(file, options, store=lambda table: table, cutting=None) for file in files)
+    for make in makes(usable_sources(files, loaded), options):
+        yield make, stack([naming.apply(source.pieces[0]) for source, naming in make.members])
+
+
+def _schema(make: Make, table: pd.DataFrame, options: Options) -> Schema:
+    with about(make.shown):
+        return decide(make.shown, make.sample, lambda survey: [survey(table)], options)
+
+
+def _fixes(make: Make, table: pd.DataFrame, options: Options) -> gpd.GeoDataFrame:
+    if _is_cleaned(table) and not options.names and options.crs is None:
+        return table  # There is nothing to guess, and removed rows may all lack a time or a place.
+    schema = _schema(make, table, options)
+    with about(make.shown):
+        fixes = parse(table, schema)
+        if options.track is None and names_animals(fixes):
+            check_animals(fixes, schema.track)
+    logger.info(f"{make.shown}: {len(fixes):,} rows. {schema.roles}")
+    return fixes
+
+
+def _is_cleaned(table: pd.DataFrame) -> bool:
+    times = table.get(table.attrs.get(CHOSEN["time"]))
+    in_utc = times is not None and times.dtype == "datetime64[us, UTC]"
+    return in_utc and PROVENANCE in table.attrs and isinstance(table, gpd.GeoDataFrame)
+
+
+def join_makes(tables: list[gpd.GeoDataFrame]) -> gpd.GeoDataFrame:
+    """Stack files of different makes, with one column for the time and one for the track."""
+    if len(tables) == 1:
+        return tables[0]
+    attrs = {k: v for k, v in tables[0].attrs.items() if all(t.attrs.get(k) == v for t in tables)}
+    for key, usual in (CHOSEN["time"], JOINED_TIME), (CHOSEN["track"], ADDED_TRACK):
+        if key not in attrs:
+            others = [name for table in tables for name in table if name != table.attrs[key]]
+            attrs[key] = free_name(usual, others)
+            for table in tables:
+                table[attrs[key]] = table[table.attrs[key]]
+    crs = tables[0].crs if all(table.crs == tables[0].crs for table in tables) else CRS(4326)
+    tables = [table.to_crs(crs) for table in tables]
+    tables = [t if t.geometry.name == "geometry" else t.rename_geometry("geometry") for t in tables]
+    names = list(dict.fromkeys(name for table in tables for name in table))
+    # A column that one file leaves blank must not decide the type of the others' values.
+    filled = [t.loc[:, t.notna().any() | (t.columns == "geometry")] for t in tables]
+    joined = pd.concat(filled, ignore_index=True).reindex(columns=names)
+    if merged := merge_provenance([table.attrs.get(PROVENANCE) for table in tables]):
+        attrs[PROVENANCE] = merged
+    joined.attrs = attrs
+    return joined

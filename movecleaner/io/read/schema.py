@@ -1,0 +1,146 @@
+"""The first step of reading: look at a table, whole or in pieces, and decide how to read it."""
+
+import re
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+from pyproj import CRS
+
+from movecleaner.errors import InputError
+from movecleaner.io.cells import TEXT, cell_type, common_type, sample
+from movecleaner.io.read.coordinates import CRS_OPTION, own_crs, read_xy, settle_crs
+from movecleaner.io.read.header import LAYOUT
+from movecleaner.io.read.options import Options, position_columns, time_source
+from movecleaner.io.read.time_columns import TimeSource, no_times
+from movecleaner.io.read.times import count_dates, day_comes_first, rough_times
+from movecleaner.io.read.utm import zone_column
+from movecleaner.tracks.columns import ALIASES, CHOSEN, named, plain_name
+from movecleaner.tracks.quality import class_columns
+
+# Calls a function on each piece of a table, here or on a cluster, and returns the results.
+EachPiece: TypeAlias = Callable[[Callable[[pd.DataFrame], Any]], Iterable[Any]]
+
+
+@dataclass(frozen=True, repr=False)
+class Schema:
+    """How files of one make are read. Print it to see what `read` has decided.
+
+    Attributes
+    ----------
+    shown : str
+        The files.
+    layout : mapping
+        For delimited text, its ``encoding``, its ``separator``, and the ``line`` of its header.
+    track, time, position
+        The columns of the animal; of the date and the clock; and of x and y, or None.
+    zone, crs
+        The zone of times that state none, and the system of the points.
+    utm_zone, argos_class : str or None
+        The column of each row's UTM zone; that of Argos classes, if its name does not tell.
+    decimal : str
+        The decimal mark.
+    dayfirst : bool or None
+        Whether 03/04/2024 is in April. None if no date is spelled so.
+    types : mapping of str to str
+        What each column of text becomes: "text", "bool", "int", "long" or "float".
+    """
+
+    shown: str
+    layout: Mapping[str, Any]
+    track: Hashable
+    time: TimeSource
+    zone: str
+    position: tuple[Hashable, Hashable] | None
+    crs: CRS
+    utm_zone: Hashable | None
+    argos_class: Hashable | None
+    decimal: str
+    dayfirst: bool | None = None
+    types: Mapping[Hashable, str] = field(default_factory=dict)
+
+    def __repr__(self) -> str:
+        order = {True: "day first", False: "month first", None: "not in doubt"}[self.dayfirst]
+        lines = {
+            **{name.replace("line", "header line"): repr(v) for name, v in self.layout.items()},
+            "decimal mark": repr(self.decimal),
+            "roles": self.roles,
+            "date order": order,
+            "types": ", ".join(f"{name}: {kind}" for name, kind in self.types.items()),
+        }
+        return "\n  ".join([self.shown, *(f"{name:<14}{text}" for name, text in lines.items())])
+
+    @property
+    def roles(self) -> str:
+        """A sentence on the columns of the time, the track and the position."""
+        place = " and ".join(map(repr, self.position)) if self.position else "its points"
+        place += f" in the zones of {self.utm_zone!r}" * bool(self.utm_zone)
+        return (
+            f"Time from {self.time} ({self.zone} unless stated), track from {self.track!r}, "
+            f"position from {place} ({self.crs.name})."
+        )
+
+
+def decide(shown: str, rows: pd.DataFrame, each_piece: EachPiece, options: Options) -> Schema:
+    """Return the schema. Some `rows` show the roles, and every cell has a say in the rest."""
+    position = position_columns(rows, options)
+    crs, utm_zone = _system(rows, position, options)
+    time = time_source(rows, options)
+    if len(rows) and rough_times(*time.cells(rows)).isna().all():
+        raise no_times(rows, time)
+    has_commas = position and any("," in cell for cell in sample(rows[position[1]]))
+    by_value = set(class_columns(rows)) - set(named(rows, *ALIASES["argos_class"]))
+    schema = Schema(
+        shown=shown,
+        layout=rows.attrs.get(LAYOUT, {}),
+        track=rows.attrs[CHOSEN["track"]],
+        time=time,
+        zone=time.zone(options.tz),
+        position=position,
+        crs=crs,
+        utm_zone=utm_zone,
+        argos_class=min(by_value, key=str, default=None),
+        decimal="," if has_commas else ".",
+    )
+    dates, types = zip(*each_piece(partial(_survey, schema=schema)), strict=True)
+    counts = pd.concat(dates).groupby(level=0, sort=False).sum()
+    names = [name for name in rows if any(name in piece for piece in types)]
+    return replace(
+        schema,
+        dayfirst=day_comes_first(counts, options.dayfirst),
+        types={name: common_type(piece.get(name, "blank") for piece in types) for name in names},
+    )
+
+
+def _survey(piece: pd.DataFrame, schema: Schema) -> tuple[pd.Series, dict[Hashable, str]]:
+    labels = [schema.track, *schema.time.names, *named(piece, *ALIASES["track"])]
+    types = {
+        name: "text" if name in labels else cell_type(values, schema.decimal)
+        for name, values in piece.items()
+        if values.dtype == TEXT
+    }
+    return count_dates(schema.time.cells(piece)[0]), types
+
+
+def _system(
+    rows: pd.DataFrame, xy: tuple[Hashable, Hashable] | None, options: Options
+) -> tuple[CRS, Hashable | None]:
+    """Return the system of the coordinates, and the column of their UTM zones if it matters."""
+    if xy is None:
+        return own_crs(rows, options.crs), None
+    x, y = read_xy(rows, xy, strict=True)
+    if (zone := zone_column(rows, x, y, options.crs)) is not None:
+        return options.crs or CRS(4326), zone
+    crs = settle_crs(x, y, options.crs)
+    if options.crs is None and re.search("easting|utm", plain_name(xy[0])):
+        raise InputError(f"{xy[0]!r} and {xy[1]!r} name a grid. Give its system with {CRS_OPTION}.")
+    in_degrees = xy[0] in named(rows, *ALIASES["lon"]) and not (np.abs(x) > 360).any()
+    if in_degrees and not crs.is_geographic:
+        raise InputError(
+            f"crs= (--crs) is {crs.name}, but {xy[0]!r} and {xy[1]!r} hold degrees. It says "
+            "what the file's coordinates are: leave it out, and use to_crs afterwards."
+        )
+    return crs, None

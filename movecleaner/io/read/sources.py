@@ -1,0 +1,212 @@
+"""The tables of fixes in a user's files: which there are, and which of them are of one make."""
+
+import os
+import unicodedata
+import warnings
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from movecleaner.cleaning.overrides import ACTIONS, OVERRIDE_COLUMNS
+from movecleaner.errors import InputError, MovecleanerWarning
+from movecleaner.io.cells import SAMPLE_CELLS, TEXT, is_missing
+from movecleaner.io.field_names import free_name
+from movecleaner.io.files import GIS, NoFixesError, about, stem, unpacked
+from movecleaner.io.read.delimited import Cutting
+from movecleaner.io.read.exports import read_export
+from movecleaner.io.read.header import LAYOUT
+from movecleaner.io.read.layers import point_layers
+from movecleaner.io.read.options import Options, column, position_columns
+from movecleaner.io.read.tables import text_tables
+from movecleaner.tracks.columns import CHOSEN, FILE_TRACK, Labels, count_labels, track_column
+from movecleaner.tracks.verdicts import has_verdicts
+
+ADDED_TRACK = "track_id"
+SAMPLE_ROWS = 2000  # Of each piece.
+MAX_LABELS = 100_000  # A column with more is counting rows, and these suffice to show that.
+
+
+@dataclass
+class Source:
+    """A file, a sheet or a layer: its pieces, and what a first look at each has shown."""
+
+    shown: Path
+    pieces: list[Any] = field(default_factory=list)  # Tables, or where they are stored.
+    sizes: list[int] = field(default_factory=list)
+    samples: list[pd.DataFrame] = field(default_factory=list)
+    labels: list[Labels] = field(default_factory=list)
+
+    def add(self, table: pd.DataFrame, store: Callable[[pd.DataFrame], Any]) -> None:
+        """Take in the next rows."""
+        self.pieces.append(store(table))
+        self.sizes.append(len(table))
+        self.samples.append(_sample(table))
+        self.labels.append({name: n.iloc[:MAX_LABELS] for name, n in count_labels(table).items()})
+
+
+class Naming(NamedTuple):
+    """How the rows of a source get their track: its column, and a file's name to fill it with."""
+
+    track: Hashable
+    file_name: str | None
+
+    def apply(self, table: pd.DataFrame) -> pd.DataFrame:
+        """Return the table with a track column, which its `attrs` name."""
+        table, track = table.copy(deep=False), self.track
+        if self.file_name is not None:
+            table[track] = pd.Series(self.file_name, table.index, dtype=TEXT)
+            table.attrs[FILE_TRACK] = track
+        if table[track].dtype == TEXT:  # macOS spells é as two characters.
+            names = {n: unicodedata.normalize("NFC", n) for n in table[track].dropna().unique()}
+            if respelled := {old: new for old, new in names.items() if old != new}:
+                table[track] = table[track].replace(respelled)
+        table.attrs[CHOSEN["track"]] = track
+        return table
+
+
+class Make(NamedTuple):
+    """Sources with the same columns. They are read as one, so any can show the order of dates."""
+
+    shown: str
+    members: Sequence[tuple[Source, Naming]]
+    sample: pd.DataFrame
+
+
+def load_file(
+    file: Path, options: Options, store: Callable[[pd.DataFrame], Any], cutting: Cutting | None
+) -> tuple[list[Source], list[NoFixesError]]:
+    """Return the tables of fixes in a file or an archive, and why any others were passed over."""
+    sources: list[Source] = []
+    passed_over = []
+    with unpacked(file) as members:
+        for shown, member in members.items():
+            try:
+                with about(shown):
+                    sources += _sources(shown, _tables(member, options, cutting), options, store)
+            except NoFixesError as error:
+                passed_over.append(error)
+    return sources, passed_over
+
+
+def _tables(
+    file: Path, options: Options, cutting: Cutting | None
+) -> Iterable[tuple[str, pd.DataFrame]]:
+    fits = cutting is None or file.stat().st_size < cutting.piece_bytes
+    if fits and (export := read_export(file)) is not None:
+        return [("", export)]
+    if file.suffix.lower() in GIS:
+        return point_layers(file, cutting.piece_bytes if cutting else None)
+    return text_tables(file, options.names, cutting)
+
+
+def _sources(
+    shown: Path,
+    tables: Iterable[tuple[str, pd.DataFrame]],
+    options: Options,
+    store: Callable[[pd.DataFrame], Any],
+) -> list[Source]:
+    found: dict[str, Source] = {}
+    faults = {-1: NoFixesError("It is empty.")}
+    for name, table in tables:
+        try:
+            if name not in found and CHOSEN["time"] not in table.attrs:  # An export may be empty.
+                position_columns(table, options)
+                if table.empty:
+                    raise NoFixesError("It has a header, but no rows.")
+                if tuple(table.columns) == OVERRIDE_COLUMNS and table["action"].isin(ACTIONS).all():
+                    raise NoFixesError("It holds a review's choices, for overrides= (--overrides).")
+            found.setdefault(name, Source(shown)).add(table, store)
+        except NoFixesError as error:
+            faults[table.size] = error
+    if not found:
+        raise faults[max(faults)]
+    for name, source in found.items() if len(found) > 1 else ():
+        source.shown = shown / name
+    return list(found.values())
+
+
+def usable_sources(
+    files: Mapping[Path, bool], loaded: Iterable[tuple[list[Source], list[NoFixesError]]]
+) -> list[Source]:
+    """Return what `load_file` found. A file that was given by its name must hold fixes."""
+    sources: list[Source] = []
+    passed_over: list[NoFixesError] = []
+    for by_name, (found, faults) in zip(files.values(), loaded, strict=True):
+        if by_name and not found:
+            raise InputError(*faults[-1].args)
+        sources += found
+        passed_over += faults
+    if not sources:
+        raise InputError(*passed_over[0].args)
+    for reason in passed_over:
+        warnings.warn(f"Left out {reason}", MovecleanerWarning, stacklevel=4)
+    sources = [source for source in sources if sum(source.sizes)] or sources[:1]
+    paths = {has_verdicts(source.samples[0]): source.shown for source in sources}
+    if len(paths) > 1:  # Exports among raw files most likely repeat their fixes.
+        raise InputError(
+            f"{paths[True]} has been cleaned, and {paths[False]} has not. Name the raw files "
+            "alone, or keep the cleaned ones in another folder."
+        )
+    return sources
+
+
+def makes(sources: list[Source], options: Options) -> Iterator[Make]:
+    """Choose each source's track column, and group the sources that are alike."""
+    alike = defaultdict(list)
+    for source, file_name in zip(sources, _file_tracks([s.shown for s in sources]), strict=True):
+        rows = stack(source.samples)
+        with about(source.shown):
+            track = column(rows, "track", options.track) or track_column(rows, _sum(source.labels))
+        added = Naming(free_name(ADDED_TRACK, list(map(str, rows))), file_name)
+        naming = added if track is None else Naming(track, None)
+        rows = naming.apply(rows)
+        attrs = [item for item in rows.attrs.items() if item[0] != LAYOUT]
+        key = repr((*rows.dtypes.items(), *attrs, getattr(rows, "crs", None)))
+        alike[key].append(((source, naming), rows))
+    for group in alike.values():
+        members, samples = zip(*group, strict=True)
+        shown = str(members[0][0].shown) + f" and {len(group) - 1} like it" * (len(group) > 1)
+        yield Make(shown, members, _sample(stack(samples)))
+
+
+def stack(tables: Sequence[pd.DataFrame]) -> pd.DataFrame:
+    """Join pieces of one make, whose `attrs` may differ in the layout of their files."""
+    table = pd.concat(tables, ignore_index=True)
+    table.attrs = tables[0].attrs
+    return table
+
+
+def _sample(table: pd.DataFrame) -> pd.DataFrame:
+    """Return rows from all over a table, with some filled cells of every column."""
+    if len(table) <= SAMPLE_ROWS:
+        return table
+    # An even stride could fall in step with the time of day.
+    rows = np.random.default_rng(0).choice(len(table), SAMPLE_ROWS, replace=False)
+    for _, values in table.items():
+        if _blank(values.iloc[rows]).all():
+            rows = np.append(rows, np.flatnonzero(~_blank(values))[:SAMPLE_CELLS])
+    return table.take(np.unique(rows)).reset_index(drop=True)
+
+
+def _blank(values: pd.Series) -> pd.Series:
+    return is_missing(values) if values.dtype == TEXT else values.isna()
+
+
+def _sum(counted: list[Labels]) -> Labels:
+    return {
+        name: pd.concat([piece[name] for piece in counted]).groupby(level=0, observed=True).sum()
+        for name in counted[0]
+    }
+
+
+def _file_tracks(paths: list[Path]) -> list[str]:
+    """Name each file's track, with its folders if the files' own names repeat."""
+    repeats = Counter(map(stem, paths))
+    whole = [path.absolute().with_name(stem(path)) for path in paths]
+    root = os.path.commonpath([path.parent for path in whole])
+    return [p.relative_to(root).as_posix() if repeats[p.name] > 1 else p.name for p in whole]

@@ -1,0 +1,77 @@
+"""A delimited file or a workbook as tables of text."""
+
+import csv
+from collections.abc import Hashable, Iterator, Sequence
+from pathlib import Path
+from zipfile import BadZipFile
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from python_calamine import CalamineError
+
+from movecleaner.errors import InputError
+from movecleaner.io.files import (
+    WORKBOOKS,
+    NoFixesError,
+    PathLike,
+    about,
+    list_files,
+    protect,
+    unpacked,
+)
+from movecleaner.io.read.delimited import Cutting, delimited_pieces
+from movecleaner.io.read.header import TITLE_ROWS, find_header, zone_in_title
+from movecleaner.io.read.tidy import columns_of, tidy, without_notes
+from movecleaner.io.read.workbooks import sheet_rows
+from movecleaner.tracks.columns import ALIASES, named
+
+
+def read_text_table(path: PathLike) -> pd.DataFrame:
+    """Return a delimited file or a workbook with every cell as text, and "" for a blank.
+
+    Title rows and blank rows are left out, so the rows are those that `read` gives.
+    """
+    tables: list[pd.DataFrame] = []
+    for file in list_files(path):
+        protect(file)
+        with unpacked(file) as members:
+            for shown, member in members.items():
+                with about(shown):
+                    tables += (table for _, table in text_tables(member))
+    if not tables:
+        raise NoFixesError(f"{path} is empty.")
+    # As in `read`, notes beside the fixes are passed over.
+    located = [table for table in tables if named(table, *ALIASES["lat"], *ALIASES["y"])]
+    cells = pd.concat(located or [max(tables, key=lambda t: t.size)], ignore_index=True)
+    cells.attrs = {}
+    return cells.fillna("")
+
+
+def text_tables(
+    file: Path, expected: Sequence[Hashable] = (), cutting: Cutting | None = None
+) -> Iterator[tuple[str, pd.DataFrame]]:
+    """Yield a file's tables, or their pieces, each with the name of its sheet."""
+    try:
+        if file.suffix.lower() in WORKBOOKS:
+            yield from _sheets(file, expected)
+        else:
+            yield from (("", piece) for piece in delimited_pieces(file, expected, cutting))
+    except (OSError, UnicodeError, csv.Error, pa.ArrowInvalid, CalamineError, BadZipFile) as error:
+        raise InputError(f"It cannot be read as a table ({error}). Save it again.") from error
+
+
+def _sheets(file: Path, expected: Sequence[Hashable]) -> Iterator[tuple[str, pd.DataFrame]]:
+    for sheet, rows in sheet_rows(file):
+        if rows:
+            top = find_header(rows[:TITLE_ROWS], expected)
+            columns = columns_of(rows[top + 1 :], len(rows[top]))
+            [table] = without_notes([tidy(rows[top], [_dates_alone(cells) for cells in columns])])
+            table.attrs = zone_in_title(rows[:top])
+            yield sheet, table
+
+
+def _dates_alone(cells: pa.Array) -> pa.Array:
+    """Take off the midnights that a workbook's dates are given, if no cell has another time."""
+    dates = pc.replace_substring_regex(cells, r"^(\d{4}-\d\d-\d\d) 00:00:00$", r"\1")
+    return cells if pc.any(pc.match_substring(dates, ":")).as_py() else dates

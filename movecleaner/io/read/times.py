@@ -1,0 +1,352 @@
+"""Read dates and times in the usual spellings."""
+
+import re
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from movecleaner.errors import InputError
+from movecleaner.io.cells import as_text, to_numbers, try_cast
+from movecleaner.tracks.arrays import Floats, Ints, Mask
+
+CLOCK = (
+    r"(?i)(?:^|T|[^\d:])(?P<hour>[01]?\d|2[0-4]):(?P<minute>[0-5]?\d)"
+    r"(?::(?P<second>(?:60|[0-5]?\d)(?:[.,]\d+)?))?\s*(?:(?P<half>[ap])\.?\s?m\.?)?"
+    r"\s*(?P<utc>Z|UTC|GMT)?"
+    r"(?:(?P<sign>[+-])(?P<zone_hours>[01]?\d)(?::?(?P<zone_minutes>[0-5]\d))?)?,?(?:$|\s)"
+)
+# Clocks that follow a date, and their usual spelling.
+OTHER_CLOCKS = {
+    r"(\d[\sT]+\d\d?)\.(\d\d)\.(\d\d)": r"\1:\2:\3",  # 14.05.00
+    r"(\d{4}\s+\d\d?)[.h](\d\d)$": r"\1:\2",  # 14.05 and 14h05
+    r"((?:\d\s+|^\d{8}T?)\d\d)(\d\d)(\d\d)(Z?)$": r"\1:\2:\3\4",  # 140500
+    r"^(\d{8})(\d\d:)": r"\1 \2",
+}
+WEEKDAY = r"\b(mon|tue|wed|thu|fri|sat|sun)[a-z]*"
+# A spreadsheet spells months in its user's language. Without these, April would be read and May
+# lost. They are the starts that differ from English in the languages of Western Europe.
+MONTHS = {
+    "jan": "ene|gen|jän",
+    "feb": "f[eé]v",
+    "mar": "mär|mrz|mrt|maa",
+    "apr": "a[bv]r",
+    "may": "ma[gij]|mei",
+    "jun": "giu|juin",
+    "jul": "juil|lug",
+    "aug": "ago|ao[uû]",
+    "sep": "set",
+    "oct": "o[ktu]t",
+    "dec": "dez|déc|des|dic",
+}
+# Dates are matched as words, without their punctuation.
+PLAIN_DATES = ("%Y %m %d", "%d %b %Y", "%b %d %Y", "%Y %b %d", "%d %b %y", "%b %d %y")
+DAY_FIRST, MONTH_FIRST = ("%d %m %Y", "%d %m %y"), ("%m %d %Y", "%m %d %y")
+# A few garbled dates may suit the other order without casting doubt on the column.
+GARBLED_ROWS, GARBLED_SHARE = 3, 0.1
+
+DAY_S = 86_400
+ZONED_YEARS = (2, 9998)  # A zone would push the year 1 or 9999, as tags write, off the calendar.
+EXCEL_DAYS_AT_1970 = 25_569
+EXCEL_DAYS = (25_569, 73_051)  # 1970 to 2100. Other numbers are more likely counts than times.
+UNIX_S = (3e8, 4.1e9)  # 1979 to 2100.
+DAYFIRST_OPTION = (
+    "Give dayfirst=True or dayfirst=False (with the command, --dayfirst or --monthfirst)."
+)
+
+
+def time_zone(tz: str) -> ZoneInfo:
+    """Return the zone of that name."""
+    try:
+        return ZoneInfo("UTC" if str(tz).upper() == "UTC" else str(tz))
+    except (ZoneInfoNotFoundError, ValueError, OSError) as error:
+        raise InputError(
+            f"tz is {tz!r}, which is no time zone. Give a name such as 'Europe/Berlin', or, for "
+            "a clock that is always two hours ahead of UTC, 'Etc/GMT-2'."
+        ) from error
+
+
+def parse_times(
+    values: pd.Series,
+    clock: pd.Series | None = None,
+    *,
+    dayfirst: bool | None = None,
+    tz: str = "UTC",
+    track: pd.Series | None = None,
+) -> pd.Series:
+    """Return each cell's time in UTC, or NaT where it cannot be read.
+
+    Parameters
+    ----------
+    values : Series
+        Dates, with their times unless `clock` holds those.
+    clock : Series, optional
+        Times of day.
+    dayfirst : bool, optional
+        Whether 03/04/2024 is in April. By default the whole column decides.
+    tz : str
+        The zone of times that state none.
+    track : Series, optional
+        Each row's animal, whose rows' order may settle the hour that a clock repeats in autumn.
+
+    Examples
+    --------
+    >>> parse_times(pd.Series(["3/4/24 2:05 PM", "13/4/24 09:00", "?"])).tolist()
+    [Timestamp('2024-04-03 14:05:00+0000', tz='UTC'),
+     Timestamp('2024-04-13 09:00:00+0000', tz='UTC'), NaT]
+    """
+    return read_times(values, clock, day_comes_first(count_dates(values), dayfirst), tz, track)
+
+
+def count_dates(values: pd.Series) -> pd.Series:
+    """Count the rows of each date whose order of day and month may be in doubt."""
+    if values.dtype.kind == "M" or _iso_times(text := as_text(values)) is not None:
+        return pd.Series(dtype=int)
+    codes, dates, numbered_s, _ = _dates(_with_colons(text))
+    return pd.Series(np.bincount(codes), dates.astype(object))[np.isnan(numbered_s)]
+
+
+def day_comes_first(counts: pd.Series, given: bool | None) -> bool | None:
+    """Return the order that the counted dates show, or None if none has one. Raise if in doubt."""
+    if counts.empty:
+        return None
+    dates = counts.index.to_series().astype(object).reset_index(drop=True)
+    words, rows = dates.map(_words), counts.to_numpy()
+    plain, by_day, by_month = (
+        _try(words, forms) for forms in (PLAIN_DATES, DAY_FIRST, MONTH_FIRST)
+    )
+    by_day, by_month = (np.where(np.isnan(plain), s, np.nan) for s in (by_day, by_month))
+    if np.isnan(by_day).all() and np.isnan(by_month).all():
+        return None
+    is_day_first = _is_day_first(dates, rows, by_day, by_month, given)
+    ordered, swapped = (by_day, by_month) if is_day_first else (by_month, by_day)
+    if given is None:
+        _refuse_year_first(dates, words, rows, ordered)
+    _refuse_half_converted(dates, plain, ordered, swapped)
+    return is_day_first
+
+
+def read_times(
+    values: pd.Series,
+    clock: pd.Series | None,
+    dayfirst: bool | None,
+    tz: str,
+    track: pd.Series | None,
+) -> pd.Series:
+    """Like `parse_times`, with the order of day and month settled."""
+    return _parse(values, clock, PLAIN_DATES + (DAY_FIRST if dayfirst else MONTH_FIRST), tz, track)
+
+
+def rough_times(values: pd.Series, clock: pd.Series | None = None, tz: str = "UTC") -> pd.Series:
+    """Return times for a first look, with day and month in whichever order fits."""
+    return _parse(values, clock, PLAIN_DATES + DAY_FIRST + MONTH_FIRST, tz)
+
+
+def _parse(
+    values: pd.Series,
+    clock: pd.Series | None,
+    forms: tuple[str, ...],
+    tz: str,
+    track: pd.Series | None = None,
+) -> pd.Series:
+    if clock is None and values.dtype.kind == "M":
+        return _in_utc(values, tz, track)
+    text = as_text(values)
+    if clock is None and (times := _iso_times(text)) is not None:
+        return _in_utc(times.to_pandas().set_axis(values.index), tz, track)
+    day_s, clock_s, offset_s = _read_parts(text, forms)
+    if clock is not None:
+        day_s = day_s // DAY_S * DAY_S
+        clock_s, offset_s = read_clock(clock)
+    wall_us = np.round(day_s * 1e3) * 1e3 + np.round(clock_s * 1e6)
+    wall = pd.Series(wall_us.astype("datetime64[us]"), index=values.index)
+    stated = pd.Series((wall_us - offset_s * 1e6).astype("datetime64[us]"), index=values.index)
+    return _in_utc(wall, tz, track).where(np.isnan(offset_s), stated.dt.tz_localize("UTC"))
+
+
+def _iso_times(text: pd.Series) -> pa.Array | None:
+    """Return the times if all are in ISO 8601, which is the usual case, and quick."""
+    cells = pa.array(text.mask(text == ""))
+    casts = (try_cast(cells, pa.timestamp("us", zone)) for zone in (None, "UTC"))
+    return next((times for times in casts if times is not None), None)
+
+
+def read_clock(values: pd.Series) -> tuple[Floats, Floats]:
+    """Return times of day, and their offsets from UTC where stated, in seconds."""
+    text = as_text(values)
+    if text.str.fullmatch(r"\d{6}").any():  # A spreadsheet takes the zeros off 093000.
+        text = text.mask(text.str.fullmatch(r"\d{1,5}"), text.str.rjust(6, "0"))
+    clock_s, offset_s = _clock_seconds(_with_colons("1 " + text))
+    share_of_day = to_numbers(text)  # As a spreadsheet stores a time.
+    is_share = (share_of_day >= 0) & (share_of_day < 1)
+    if is_share.sum() > np.isfinite(share_of_day).sum() / 2:  # Not a count that starts at 0.
+        clock_s = np.where(is_share, np.round(share_of_day * DAY_S, 3), clock_s)
+    return clock_s, offset_s
+
+
+def _in_utc(times: pd.Series, tz: str, track: pd.Series | None) -> pd.Series:
+    if times.dt.tz is None:
+        times = times.dt.tz_localize(tz) if tz == "UTC" else _in_zone(times, tz, track)
+    return times.dt.tz_convert("UTC").dt.as_unit("us")
+
+
+def _in_zone(wall: pd.Series, tz: str, track: pd.Series | None) -> pd.Series:
+    """Return the instants, or NaT in an hour that is skipped, or is repeated in no clear order."""
+    wall = wall.where(wall.dt.year.between(*ZONED_YEARS))
+    summer, winter = (
+        wall.dt.tz_localize(tz, ambiguous=np.full(len(wall), is_summer), nonexistent="NaT")
+        for is_summer in (True, False)
+    )
+    is_repeated = ((summer != winter) & summer.notna()).to_numpy()
+    if not is_repeated.any():
+        return summer
+    rows = pd.DataFrame({"wall": wall.array, "track": 0 if track is None else track.array})
+    lags = rows.groupby("track", dropna=False)["wall"].diff().dt.total_seconds()
+    direction = np.sign(lags).groupby(rows["track"], dropna=False).transform("median")
+    is_second, is_clear = np.zeros((2, len(rows)), dtype=bool)
+    nights = rows[is_repeated].assign(night=lambda r: r["wall"].dt.normalize())
+    for _, hour in nights.groupby(["track", "night"], dropna=False):
+        hour = hour[::-1] if direction[hour.index[0]] < 0 else hour  # The newest row is first.
+        goes_back = hour["wall"].diff() <= pd.Timedelta(0)
+        is_second[hour.index], is_clear[hour.index] = goes_back.cummax(), goes_back.sum() == 1
+    return summer.mask(is_second, winter).where(is_clear | ~is_repeated)
+
+
+def _read_parts(text: pd.Series, forms: tuple[str, ...]) -> tuple[Floats, Floats, Floats]:
+    """Return the seconds from 1970 to the date, from then to the time, and from UTC to the zone."""
+    text = _with_colons(text)
+    clock_s, offset_s = _clock_seconds(text)
+    codes, dates, day_s, is_unix = _dates(text)
+    if (spelled := np.isnan(day_s)).any():
+        day_s[spelled] = _try(dates[spelled].astype(object).map(_words), forms)
+    return day_s[codes], np.nan_to_num(clock_s), np.where(is_unix[codes], 0, offset_s)
+
+
+def _dates(text: pd.Series) -> tuple[Ints, pd.Series, Floats, Mask]:
+    """Return each row's date among the distinct ones; their seconds if numbers; and if Unix's."""
+    dates = pc.replace_substring_regex(pa.array(text), CLOCK, " ", max_replacements=1)
+    codes, distinct = pd.factorize(pd.Series(dates, dtype=text.dtype))
+    distinct = pd.Series(distinct).str.strip()
+    numbers = to_numbers(distinct)
+    unix_s = np.full(len(distinct), np.nan)
+    for unit_s in (1, 1e-3):
+        unix_s = np.where(_within(numbers * unit_s, UNIX_S), numbers * unit_s, unix_s)
+    day_s = np.where(_within(numbers, EXCEL_DAYS), (numbers - EXCEL_DAYS_AT_1970) * DAY_S, unix_s)
+    return codes, distinct, day_s, np.isfinite(unix_s)
+
+
+def _within(numbers: Floats, bounds: tuple[float, float]) -> Mask:
+    return (numbers >= bounds[0]) & (numbers < bounds[1])
+
+
+def _with_colons(text: pd.Series) -> pd.Series:
+    cells = pa.array(text)
+    if not pc.all(pc.string_is_ascii(cells)).as_py():  # Macs put a narrow space before PM.
+        cells = pc.replace_substring_regex(cells, r"\pZ", " ")
+    if not text.str.contains(":", regex=False).all():
+        for spelling, usual in OTHER_CLOCKS.items():
+            cells = pc.replace_substring_regex(cells, spelling, usual)
+    return pd.Series(cells, dtype=text.dtype)
+
+
+def _clock_seconds(text: pd.Series) -> tuple[Floats, Floats]:
+    found = pc.extract_regex(pa.array(text), CLOCK)
+    parts = pd.DataFrame(
+        {f.name: pd.Series(pc.struct_field(found, f.name), dtype=text.dtype) for f in found.type}
+    ).fillna("")
+    hour, minute, second, zone_hours, zone_minutes = (
+        to_numbers(parts[name])
+        for name in ("hour", "minute", "second", "zone_hours", "zone_minutes")
+    )
+    half = parts["half"].str.lower()
+    hour = np.where(
+        (half != "") & (hour <= 12), hour % 12 + 12 * (half == "p").to_numpy(bool), hour
+    )
+    offset_s = 3600 * zone_hours + 60 * np.nan_to_num(zone_minutes)
+    offset_s = np.where(parts["sign"] == "-", -offset_s, offset_s)
+    offset_s[np.isnan(offset_s) & (parts["utc"] != "").to_numpy(bool)] = 0
+    return 3600 * hour + 60 * minute + np.nan_to_num(second), offset_s
+
+
+def _words(date: str) -> str:
+    """Return a date's numbers and the start of its month's name.
+
+    >>> _words("Tue, 3 Sept. 2024"), _words("20240903")
+    ('3 sep 2024', '2024 09 03')
+    """
+    date = re.sub(r"^((?:19|20)\d\d)(\d\d)(\d\d)$", r"\1 \2 \3", re.sub(WEEKDAY, "", date.lower()))
+    return " ".join(w if w.isdigit() else _month(w) for w in re.findall(r"\d+|[^\W\d_]+", date))
+
+
+def _month(word: str) -> str:
+    return next((month for month, other in MONTHS.items() if re.match(other, word)), word[:3])
+
+
+def _try(words: pd.Series, forms: tuple[str, ...]) -> Floats:
+    seconds = np.full(len(words), np.nan)
+    for form in forms:
+        # Without this, a year of two digits could pass for one of four.
+        fits = np.isnan(seconds) & (words.str.contains(r"\d{4}").to_numpy(bool) == ("%Y" in form))
+        days = pd.to_datetime(words[fits], format=form, errors="coerce").to_numpy("datetime64[s]")
+        seconds[fits] = (days - np.datetime64(0, "s")) / np.timedelta64(1, "s")
+    return seconds
+
+
+def _is_day_first(
+    dates: pd.Series, counts: Ints, by_day: Floats, by_month: Floats, given: bool | None
+) -> bool:
+    only_day = np.isfinite(by_day) & np.isnan(by_month)
+    only_month = np.isfinite(by_month) & np.isnan(by_day)
+    for_day, for_month = counts[only_day].sum(), counts[only_month].sum()
+    if given is not None:
+        agree, differ = (only_day, only_month) if given else (only_month, only_day)
+        most_garbled = min(GARBLED_ROWS, GARBLED_SHARE * counts.sum())
+        if not agree.any() and counts[differ].sum() > most_garbled:
+            raise InputError(
+                f"dayfirst is {given}, but dates such as {dates[differ].iloc[0]!r} have the "
+                f"{'month' if given else 'day'} first. Leave the option out."
+            )
+        return given
+    if min(for_day, for_month) > min(GARBLED_ROWS, GARBLED_SHARE * max(for_day, for_month)):
+        raise InputError(
+            f"The dates have the day first in {dates[only_day].iloc[0]!r}, but the month first in "
+            f"{dates[only_month].iloc[0]!r}. Write them all in one way, or say which kind to "
+            f"read. {DAYFIRST_OPTION}"
+        )
+    if (either := np.abs(by_day - by_month) > 0).any():
+        shown, other = (by_day, by_month) if for_day > for_month else (by_month, by_day)
+        # One garbled date must not turn a week of fixes into a day in each of seven months.
+        is_spread = np.ptp(shown[either]) > np.ptp(other[either])
+        if max(for_day, for_month) <= GARBLED_ROWS * is_spread:
+            raise InputError(
+                f"No date shows whether {dates[either].iloc[0]!r} has the day or the month first. "
+                + DAYFIRST_OPTION
+            )
+    return bool(for_day > for_month)
+
+
+def _refuse_year_first(dates: pd.Series, words: pd.Series, counts: Ints, read: Floats) -> None:
+    """Raise if 24/05/01, 24/05/02, 24/05/03 would be taken for one day in each of three years."""
+    other = _try(words, ("%y %m %d",))
+    both = np.isfinite(other) & np.isfinite(read)
+    as_many = counts[np.isfinite(other)].sum() >= counts[np.isfinite(read)].sum()
+    if as_many and both.any() and np.ptp(other[both]) < np.ptp(read[both]):
+        raise InputError(
+            f"Dates such as {dates[both].iloc[0]!r} seem to start with the year. If so, write it "
+            f"with four digits. If not, say which order they have. {DAYFIRST_OPTION}"
+        )
+
+
+def _refuse_half_converted(dates: pd.Series, plain: Floats, read: Floats, swapped: Floats) -> None:
+    """Raise if a spreadsheet took the dates that fit its own order, and left the rest as text."""
+    converted = pd.DatetimeIndex(plain[np.isfinite(plain)].astype("datetime64[s]"))
+    left = np.isfinite(read)
+    could_swap = (converted.day <= 12).all() and (converted.day != converted.month).any()
+    if could_swap and left.any() and np.isnan(swapped[left]).all():
+        raise InputError(
+            f"The dates are partly like {dates[left].iloc[0]!r} and partly like "
+            f"{dates[np.isfinite(plain)].iloc[0]!r}, as when a spreadsheet has swapped day and "
+            "month in some of them. Use the file as the tag wrote it."
+        )

@@ -1,0 +1,1 @@
+"""Tables become files: the formats, the hand-back, and safe replacement."""

@@ -1,0 +1,62 @@
+"""CSV, with the positions as columns of degrees."""
+
+import zlib
+
+import geopandas as gpd
+import pandas as pd
+from pandas.api.types import is_numeric_dtype
+
+from movecleaner.io.field_names import free_name
+from movecleaner.io.parts import Files, record_path
+from movecleaner.io.record import Record, dump_record, flatten
+from movecleaner.io.spreadsheet import escape_formulas, to_cells, write_csv
+from movecleaner.tracks import columns
+
+SAME_DEG = 1e-7  # About a centimetre, which is more than a change of CRS moves a point.
+
+
+def write_csv_files(table: gpd.GeoDataFrame, files: Files) -> None:
+    """Write CSV files, and the record beside them."""
+    cells, record = plain_cells(table)
+    for field, values in cells.items():
+        cells[field] = escape_formulas(values) if values.dtype == "string" else to_cells(values)
+    cells.columns = escape_formulas(cells.columns.to_series())
+    for path, rows in files.items():
+        write_csv(cells[rows], path)
+    record["checksums"] = [zlib.crc32(path.read_bytes()) for path in files]
+    record_path(next(iter(files))).write_text(dump_record(record))
+
+
+def plain_cells(table: gpd.GeoDataFrame) -> tuple[pd.DataFrame, Record]:
+    """Return `flatten` of the table, with columns of degrees in place of the geometry."""
+    flat, record = flatten(table)
+    points = flat.geometry.to_crs(4326)
+    cells = pd.DataFrame(flat.drop(columns="geometry"))
+    record["coordinates"] = [
+        _add_degrees(cells, record, "lon", points.x),
+        _add_degrees(cells, record, "lat", points.y),
+    ]
+    if points.has_z.any():
+        record["coordinates"].append(free_name("z", cells.columns))
+        cells[record["coordinates"][-1]] = points.z
+    return cells, record
+
+
+def _add_degrees(cells: pd.DataFrame, record: Record, axis: str, degrees: pd.Series) -> str:
+    """Return the column that holds `degrees`, and add it if the table has none."""
+    known = degrees.notna()
+    for name in columns.named(cells, *columns.ALIASES[axis]):
+        values = cells[name][known]
+        if (
+            is_numeric_dtype(values)
+            and (abs(values.astype(float) - degrees[known]) < SAME_DEG).all()
+        ):
+            return str(name)
+        if columns.matching([name, axis], *columns.ALIASES[axis])[0] == name:
+            # Such as a position from before smoothing, which a reader would take for the fix's.
+            aside = free_name(f"original_{name}", cells.columns)
+            cells.columns = [aside if field == name else field for field in cells.columns]
+            next(c for c in record["columns"] if c["field"] == name)["field"] = aside
+    name = free_name(axis, cells.columns)
+    cells[name] = degrees
+    return name

@@ -1,0 +1,83 @@
+"""Write a file whole or not at all, and never over the user's data."""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from movecleaner.errors import InputError
+from movecleaner.io.files import PathLike, is_input
+
+
+def check_output(
+    path: PathLike,
+    overwrite: bool = False,
+    inputs: Iterable[PathLike] = (),
+) -> Path:
+    """Return `path`, or raise if it cannot or may not be written. Call this before long work."""
+    path = Path(path).expanduser()
+    if path.is_dir():
+        raise InputError(f"{path} is a folder. Give the name of a file.")
+    check_parent(path)
+    if path.exists():
+        sources = [*map(Path, inputs), *(met for met, read in is_input.items() if read)]
+        if any(source.exists() and path.samefile(source) for source in sources):
+            raise InputError(f"{path} is an input, which is never replaced. Choose another name.")
+        check_overwrite(path, overwrite)
+        if Path(f"{path}-wal").exists():  # SQLite would apply that log to the new GeoPackage.
+            raise InputError(f"{path} is open in another program, such as QGIS. Close it there.")
+    return path
+
+
+def check_parent(path: Path) -> None:
+    """Raise unless something can be made in the folder that holds `path`."""
+    if not path.parent.is_dir():
+        raise InputError(f"There is no folder {path.parent}. Make it first, or choose another.")
+    if not os.access(path.parent, os.W_OK):
+        raise InputError(f"The folder {path.parent} cannot be written to. Choose another.")
+
+
+def check_overwrite(path: Path, overwrite: bool) -> None:
+    """Raise unless the user asked to replace `path`, which exists."""
+    if not overwrite:
+        raise InputError(
+            f"{path} exists. Choose another name, or replace it with --overwrite "
+            "(in Python, overwrite=True)."
+        )
+
+
+@contextmanager
+def writing(
+    path: PathLike, overwrite: bool = False, superseded: Iterable[Path] = ()
+) -> Iterator[Path]:
+    """Yield a temporary path, which becomes `path` if the block ends without an error.
+
+    It has the same name, in a folder of its own. Files written beside it, such as the parts of a
+    Shapefile, move with it, and the files in `superseded` are deleted.
+
+    >>> with writing("notes.txt") as draft:
+    ...     _ = draft.write_text("whole")
+    >>> Path("notes.txt").read_text()
+    'whole'
+    """
+    path = check_output(path, overwrite)
+    folder = path.parent
+    try:
+        with TemporaryDirectory(prefix=".movecleaner-", dir=folder) as drafts:
+            yield Path(drafts, path.name)
+            parts = sorted(Path(drafts).iterdir(), key=lambda part: part.name == path.name)
+            targets = [check_output(folder / part.name, overwrite) for part in parts]
+            for part in parts:  # Some disks say that they are full only now.
+                with part.open("rb+") as file:
+                    os.fsync(file.fileno())
+            for old in [check_output(old, overwrite) for old in superseded]:
+                old.unlink(missing_ok=True)
+            for part, target in zip(parts, targets, strict=True):
+                part.replace(target)
+                is_input[target.resolve()] = False
+    except OSError as error:
+        raise InputError(
+            f"{path} could not be written: {error.strerror or error}. "
+            "Check that the disk has room, and that no other program has the file open."
+        ) from error

@@ -1,0 +1,160 @@
+"""KML and GPX, in degrees, with every column as text.
+
+They are written here, as GDAL's drivers turn an empty point into 0, 0, and hold no metadata.
+"""
+
+import re
+from collections.abc import Iterator
+from html import escape
+from pathlib import Path
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+
+from movecleaner.io.field_names import free_name, xml_name
+from movecleaner.io.parts import FIXES, GPX, KML, OURS, REMOVED, TRACKS, rows_by_layer
+from movecleaner.io.record import RECORD_KEY, Record, dump_record, flatten
+from movecleaner.io.spreadsheet import to_cells
+from movecleaner.tracks import columns
+from movecleaner.tracks.arrays import Ints
+from movecleaner.tracks.lines import to_lines
+from movecleaner.tracks.positions import lon_lat
+from movecleaner.tracks.study import track_codes
+
+XML = '<?xml version="1.0" encoding="UTF-8"?>\n'
+NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+ROWS_AT_ONCE = 20_000  # Bounds the memory that the text takes.
+# KML's colours run opacity, blue, green, red.
+KML_COLOURS = {FIXES: "ffe9b456", REMOVED: "ff005ed5", TRACKS: "ffe9b456"}
+# A balloon is a web page. It shows only the description, which is escaped for that as well.
+KML_STYLE = (
+    '<Style id="{layer}"><IconStyle><color>{colour}</color><scale>0.5</scale></IconStyle>'
+    "<LineStyle><color>{colour}</color><width>2</width></LineStyle>"
+    "<BalloonStyle><text>$[description]</text></BalloonStyle></Style>\n"
+)
+
+
+class _Fixes:
+    """A table's rows, ready to be written as elements."""
+
+    def __init__(self, table: gpd.GeoDataFrame, flat: gpd.GeoDataFrame, record: Record) -> None:
+        self.lon, self.lat = lon_lat(table)
+        self.height = flat.geometry.z.to_numpy()
+        self.track, self.names = track_codes(columns.track_ids(table))
+        self.time = columns.utc_times(table).reset_index(drop=True)
+        record["key"] = free_name("row", flat.columns)
+        self.cells = flat.drop(columns="geometry").assign(**{record["key"]: flat.index + 1})
+
+    def each(self, rows: Ints, element: str) -> Iterator[tuple[int, str, str]]:
+        """Yield each row's number, time, and fields in the template `element`."""
+        for start in range(0, len(rows), ROWS_AT_ONCE):
+            some = rows[start : start + ROWS_AT_ONCE]
+            fields = []
+            for field, values in self.cells.iloc[some].items():
+                codes, texts = pd.factorize(to_cells(values))
+                name = _text(field)
+                elements = [element.format(name=name, value=_text(text)) for text in texts]
+                fields.append(np.array([*elements, ""], dtype=object)[codes])
+            times = to_cells(self.time.iloc[some]).fillna("")
+            yield from zip(some, times, map("".join, zip(*fields, strict=True)), strict=True)
+
+
+def write_kml(table: gpd.GeoDataFrame, path: Path) -> None:
+    """Write a folder for each layer of points, and one of lines."""
+    flat, record = flatten(table)
+    fixes = _Fixes(table, flat, record)
+    data = '<Data name="{name}"><value>{value}</value></Data>'
+    reasons = _reasons(table)
+    with path.open("w", encoding="utf-8") as file:
+        file.write(f'{XML}<kml xmlns="{KML}"><Document><name>{_text(path.stem)}</name>\n')
+        file.writelines(KML_STYLE.format(layer=n, colour=c) for n, c in KML_COLOURS.items())
+        stored = data.format(name=RECORD_KEY, value=_text(dump_record(record)))
+        file.write(f"<ExtendedData>{stored}</ExtendedData>\n")
+        for layer, rows in rows_by_layer(table).items():
+            file.write(f"<Folder><name>{layer}</name>\n")
+            for row, time, fields in fixes.each(np.flatnonzero(rows), data):
+                name = fixes.names[fixes.track[row]] if fixes.track[row] >= 0 else ""
+                about = ", ".join(filter(None, [name, time, reasons[row]]))
+                when = time and f"<TimeStamp><when>{time}</when></TimeStamp>"
+                file.write(
+                    f"<Placemark>{_description(about)}{when}<styleUrl>#{layer}</styleUrl>"
+                    f"<ExtendedData>{fields}</ExtendedData>{_kml_point(fixes, row)}</Placemark>\n"
+                )
+            file.write("</Folder>\n")
+        file.write(f"<Folder><name>{TRACKS}</name>\n")
+        file.writelines(_kml_lines(to_lines(table.to_crs(4326))))
+        file.write("</Folder></Document></kml>\n")
+
+
+def write_gpx(table: gpd.GeoDataFrame, path: Path) -> None:
+    """Write a track for each animal. Other rows go into an extension, which devices skip."""
+    flat, record = flatten(table, xml_name)
+    fixes = _Fixes(table, flat, record)
+    field = "<mc:{name}>{value}</mc:{name}>"
+    shown = rows_by_layer(table)[FIXES] & np.isfinite(fixes.lon)
+    rows = np.lexsort([fixes.time.dt.tz_localize(None), fixes.track])
+    with path.open("w", encoding="utf-8") as file:
+        file.write(
+            f'{XML}<gpx version="1.1" creator="movecleaner" xmlns="{GPX}" xmlns:mc="{OURS}">\n'
+            f"<metadata><extensions><mc:{RECORD_KEY}>{_text(dump_record(record))}"
+            f"</mc:{RECORD_KEY}></extensions></metadata>\n"
+        )
+        track = None
+        for row, time, fields in fixes.each(rows[shown[rows]], field):
+            if fixes.track[row] != track:
+                file.write("" if track is None else "</trkseg></trk>\n")
+                track = fixes.track[row]
+                name = fixes.names[track] if track >= 0 else ""
+                file.write(f"<trk><name>{_text(name)}</name><trkseg>\n")
+            file.write(_gpx_point("trkpt", fixes, row, time, fields))
+        file.write("<extensions>\n" if track is None else "</trkseg></trk>\n<extensions>\n")
+        for row, time, fields in fixes.each(np.flatnonzero(~shown), field):
+            file.write(_gpx_point(f"mc:{REMOVED}", fixes, row, time, fields))
+        file.write("</extensions></gpx>\n")
+
+
+def _reasons(table: pd.DataFrame) -> np.ndarray:
+    """Return why each row was removed, and "" if it was not."""
+    removed = ~rows_by_layer(table)[FIXES]
+    reasons = np.full(len(table), "", dtype=object)
+    for name in ("fix_status", "outlier_reason"):
+        if name in table:
+            given = removed & table[name].notna().to_numpy()
+            reasons[given] = table[name][given].astype(str)
+    return reasons
+
+
+def _kml_point(fixes: _Fixes, row: int) -> str:
+    if np.isnan(fixes.lon[row]):
+        return ""
+    height = "" if np.isnan(fixes.height[row]) else f",{fixes.height[row]}"
+    degrees = f"{fixes.lon[row]:.7f},{fixes.lat[row]:.7f}"
+    return f"<Point><coordinates>{degrees}{height}</coordinates></Point>"
+
+
+def _kml_lines(lines: gpd.GeoDataFrame) -> Iterator[str]:
+    for name, line in zip(lines["track_id"], lines.geometry, strict=True):
+        yield f"<Placemark><name>{_text(name)}</name>{_description(name)}"
+        yield f"<styleUrl>#{TRACKS}</styleUrl><MultiGeometry>"
+        for part in line.geoms:
+            points = " ".join(f"{lon:.7f},{lat:.7f}" for lon, lat in part.coords)
+            yield f"<LineString><tessellate>1</tessellate><coordinates>{points}</coordinates>"
+            yield "</LineString>"
+        yield "</MultiGeometry></Placemark>\n"
+
+
+def _gpx_point(tag: str, fixes: _Fixes, row: int, time: str, fields: str) -> str:
+    lon, lat, height = fixes.lon[row], fixes.lat[row], fixes.height[row]
+    where = "" if np.isnan(lon) else f' lat="{lat:.7f}" lon="{lon:.7f}"'
+    elevation = "" if np.isnan(height) else f"<ele>{height}</ele>"
+    when = time and f"<time>{time}</time>"
+    return f"<{tag}{where}>{elevation}{when}<extensions>{fields}</extensions></{tag}>\n"
+
+
+def _description(text: str) -> str:
+    return f"<description>{_text(escape(text))}</description>"
+
+
+def _text(text: str) -> str:
+    return escape(NOT_XML.sub("\ufffd", text)).replace("\r", "&#13;")

@@ -1,0 +1,1 @@
+"""The style of every figure and page, and the map of tracks."""

@@ -1,0 +1,240 @@
+"""A run's provenance, as a paragraph for the methods of a paper."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from movecleaner.errors import InputError
+from movecleaner.tracks.units import say_distance, say_duration
+
+REFERENCES = {
+    "Albertsen et al. 2015": "Albertsen, C. M., Whoriskey, K., Yurkowski, D., Nielsen, A. & Mills "
+    "Flemming, J. (2015). Fast fitting of non-Gaussian state-space models to animal movement data "
+    "via Template Model Builder. Ecology, 96, 2598-2604.",
+    "Bjørneraas et al. 2010": "Bjørneraas, K., Van Moorter, B., Rolandsen, C. M. & Herfindal, I. "
+    "(2010). Screening Global Positioning System location data for errors using animal movement "
+    "characteristics. Journal of Wildlife Management, 74, 1361-1366.",
+    "Hirt et al. 2017": "Hirt, M. R., Jetz, W., Rall, B. C. & Brose, U. (2017). A general scaling "
+    "law reveals why the largest animals are not the fastest. Nature Ecology & Evolution, 1, "
+    "1116-1122.",
+    "Horne et al. 2007": "Horne, J. S., Garton, E. O., Krone, S. M. & Lewis, J. S. (2007). "
+    "Analyzing animal movements using Brownian bridges. Ecology, 88, 2354-2363.",
+    "Johnson et al. 2008": "Johnson, D. S., London, J. M., Lea, M.-A. & Durban, J. W. (2008). "
+    "Continuous-time correlated random walk model for animal telemetry data. Ecology, 89, "
+    "1208-1215.",
+    "Kranstauber et al. 2026": "Kranstauber, B., Safi, K. & Scharf, A. K. (2026). move2utils: a "
+    "utility toolkit for the move2 ecosystem. bioRxiv, doi:10.64898/2026.07.07.736908.",
+    "Safi 2026": "Safi, K. (2026). Self-thresholding hierarchical outlier-detection for animal "
+    "movement tracks. bioRxiv, doi:10.64898/2026.07.11.737894.",
+    "Shankar et al. 2025": "Shankar, R., Wilms, I., Raymaekers, J. & Tarr, G. (2025). Robust "
+    "outlier-adjusted mean-shift estimation of state-space models. arXiv:2511.15155.",
+}
+# What each detector measures, and whose idea that is.
+DETECTORS = {
+    "SpeedCap": ("a limit on the distance covered between fixes", None),
+    "Bridge": ("the distance from a Brownian bridge between neighbours", "Horne et al. 2007"),
+    "Detour": ("the length of out-and-back detours", "cf. Bjørneraas et al. 2010"),
+    "JointProbability": ("the joint probability of speed, turning and their changes", "Safi 2026"),
+    "GpsQuality": ("the quality of each fix, where the tag reported it", None),
+    "Sequential": ("a sequential scan of the probability of each step", None),
+    "Vote": ("a vote among three tests of the probability of each step", None),
+    "Roams": ("a robust mean-shift state-space model", "Shankar et al. 2025"),
+    "Ctcrw": (
+        "residuals from a continuous-time correlated random walk",
+        "Johnson et al. 2008; Albertsen et al. 2015",
+    ),
+}
+UNITS = {"v_max": " m/s", "mass": " kg"}
+DOUBTS = {
+    "min_satellites": "under {:g} satellites",
+    "max_dop": "a DOP over {:g}",
+    "max_error_m": "a stated error over {:g} m",
+}
+RULES = {
+    "class_aware": "the class-aware rule, which weighs the kinds of evidence against each fix",
+    "strict": "the strict rule, which needs geometric and speed or kinematic evidence to agree",
+    "majority": "majority vote",
+    "any": "removing every fix that any of them flagged",
+    "weighted_evidence": "the sum of their log scores",
+}
+SET_ASIDE = {
+    "no_position": "without a position",
+    "no_time": "without a time",
+    "bad_time": "with an implausible time",
+    "duplicate": "duplicated",
+    "outside_deployment": "outside a deployment",
+    "marked": "already marked as outlying",
+}
+
+
+def methods_text(provenance: Mapping[str, Any]) -> str:
+    """Describe a run in one paragraph, followed by its references.
+
+    Parameters
+    ----------
+    provenance : mapping
+        ``gdf.move.provenance``.
+
+    Returns
+    -------
+    str
+        The paragraph and each reference, with blank lines between them.
+
+    Examples
+    --------
+    >>> print(methods_text(gdf.move.clean_track().move.provenance))
+    We cleaned 400 records from 2 tracks with the Python package movecleaner (version ...
+    """
+    counts, package = provenance["counts"], f"movecleaner (version {provenance['version']})"
+    if counts["kept"] + counts["outlier"] and not provenance["tracks"]:
+        raise InputError(
+            "This table holds tracks that the record of its run does not name, so the methods "
+            "cannot be stated. Clean the table after renaming or adding tracks."
+        )
+    data = f"{_count(counts['rows'], 'record')} from {_count(len(provenance['tracks']), 'track')}"
+    sentences = [
+        f"The {data} described here were selected after cleaning with the Python package {package}."
+        if provenance.get("is_selection")
+        else f"We cleaned {data} with the Python package {package}.",
+        *_screening(provenance["counts"]),
+        *_detectors(provenance),
+        *_limits(provenance),
+        *_outcome(provenance),
+    ]
+    paragraph = " ".join(sentences)
+    return "\n\n".join([paragraph, *(full for key, full in REFERENCES.items() if key in paragraph)])
+
+
+def reach_in_words(track: Mapping[str, Any]) -> str | None:
+    """Return the limit on distance that was in force for a track of the provenance, if any."""
+    limit = _speed_limit(track)
+    if not limit:
+        return None
+    return f"{say_distance(limit['reach_m'])} in {say_duration(limit['typical_lag_s'])}"
+
+
+def _speed_limit(track: Mapping[str, Any]) -> Mapping[str, Any]:
+    limits = [*track["learned"].values(), *track["learned"].get("cascade", {}).values()]
+    return next((x for x in limits if x.get("reach_m") and x.get("typical_lag_s")), {})
+
+
+def _screening(counts: Mapping[str, int]) -> Iterable[str]:
+    found = [
+        f"{count:,} {SET_ASIDE.get(status, status.replace('_', ' '))}"
+        for status, count in counts.items()
+        if count and status not in ("rows", "kept", "outlier")
+    ]
+    if found:
+        yield f"Unusable records were set aside first: {_join(found)}."
+
+
+def _detectors(provenance: Mapping[str, Any]) -> Iterable[str]:
+    tracks = list(provenance["tracks"].values())
+    used = {
+        name: (settings, learned)
+        for name, settings in provenance["detectors"].items()
+        if (learned := [track["learned"][name] for track in tracks if name in track["learned"]])
+    }
+    if not used:
+        yield "No track was long enough to judge."
+    voters, rule = [], provenance["consensus"]
+    for name, (settings, learned) in used.items():
+        if settings["class"] == "Cascade" and isinstance(settings["detectors"], Mapping):
+            inner = {
+                n: t | {"learned": t["learned"].get(name, {})}
+                for n, t in provenance["tracks"].items()
+            }
+            yield from _detectors({**settings, "tracks": inner})
+        elif "error_class" in settings:
+            count = sum(
+                t.get("classes", {}).get(settings["error_class"] or name, 0) for t in tracks
+            )
+            asked = learned[0].get("rule")
+            cause = (
+                f"Our protocol asked for {asked}, which"
+                if asked
+                else f"A rule of our own ({_given(settings)})"
+            )
+            yield (
+                f"{cause} removed {_count(count, 'fix')}."
+                if count or not provenance.get("is_selection")
+                else f"{cause} was applied."
+            )
+        else:
+            voters.append(settings)
+    if not voters:
+        return
+    each_decides = len(voters) == 1 or rule == "any"
+    yield f"Fixes were judged by {_join([_detector(one, each_decides) for one in voters])}."
+    if rule:
+        yield (
+            "The detectors ran in an iterative cascade (after Safi 2026; Kranstauber et al. 2026), "
+            f"and were combined by {RULES.get(rule, 'a rule of our own')}."
+        )
+    voting = {name for name, (settings, _) in used.items() if settings in voters}
+    if short := [track["fixes"] for track in tracks if voting.isdisjoint(track["learned"])]:
+        yield (
+            f"{_count(len(short), 'track')}, with {_count(sum(short), 'fix')}, "
+            f"{'was' if len(short) == 1 else 'were'} too short to judge."
+        )
+
+
+def _detector(settings: Mapping[str, Any], decides: bool) -> str:
+    words, source = DETECTORS.get(settings["class"], ("a detector of our own", None))
+    label = _given(settings)
+    if settings["class"] == "GpsQuality" and not decides:  # Or it would read as a filter.
+        doubts = " or ".join(phrase.format(settings[key]) for key, phrase in DOUBTS.items())
+        label = f"GpsQuality: {doubts} cast doubt on a fix, but did not alone remove it"
+    return f"{words} ({label}; {source})" if source else f"{words} ({label})"
+
+
+def _given(settings: Mapping[str, Any]) -> str:
+    """Return a detector's name and parameters."""
+    given = ", ".join(
+        f"{key} set for each track{UNITS.get(key, '') and f', in{UNITS[key]}'}"
+        if isinstance(value, Mapping)
+        else f"{key} = {value}{UNITS.get(key, '')}"
+        for key, value in settings.items()
+        if key not in ("class", "error_class") and value not in (None, {})
+    )
+    return f"{settings['class']}: {given}" if given else settings["class"]
+
+
+def _limits(provenance: Mapping[str, Any]) -> Iterable[str]:
+    reference = provenance["reference_fixes"]
+    source = _count(reference, "reference fix") if reference else "each track itself"
+    states = ", for each behavioural state" if provenance["state"] else ""
+    if any(track["learned"] for track in provenance["tracks"].values()):
+        yield f"Limits that were not given were learned from {source}{states}."
+    if any(settings.get("mass") for settings in provenance["detectors"].values()):
+        yield "Top speeds were derived from body mass in kilograms (Hirt et al. 2017)."
+    # As speeds, since tracks differ in their intervals: 969 m in 2 min is more than 1 km in 10.
+    speeds = [
+        (limit["reach_m"] / limit["typical_lag_s"], reach_in_words(track))
+        for track in provenance["tracks"].values()
+        if (limit := _speed_limit(track))
+    ]
+    if speeds:
+        low, high = (f"{m_s:.3g} m/s ({reach})" for m_s, reach in (min(speeds), max(speeds)))
+        span = f"was {low}" if low == high else f"ranged from {low} to {high} among tracks"
+        yield f"At the median sampling interval, the limit {span}."
+
+
+def _outcome(provenance: Mapping[str, Any]) -> Iterable[str]:
+    kept, outliers = provenance["counts"]["kept"], provenance["counts"]["outlier"]
+    if any((review := provenance["overrides"]).values()):
+        choices = [f"to {verb} {_count(n, 'fix')}" for verb, n in review.items() if n]
+        yield f"On visual review, we chose {_join(choices)}, whatever the detectors found."
+    if provenance.get("is_selection") and not outliers:
+        yield f"The selection holds {_count(kept, 'kept fix')}."
+        return
+    share = f" ({100 * outliers / (kept + outliers):.3g}% of the usable fixes)" if outliers else ""
+    yield f"In all, we removed {_count(outliers, 'outlier')}{share} and kept {_count(kept, 'fix')}."
+
+
+def _count(number: int, noun: str) -> str:
+    plural = "es" if noun.endswith("x") else "s"
+    return f"{number:,} {noun}{'' if number == 1 else plural}"
+
+
+def _join(items: Sequence[str]) -> str:
+    return items[0] if len(items) == 1 else f"{', '.join(items[:-1])} and {items[-1]}"

@@ -1,0 +1,20 @@
+"""Fit the movement model to a track, in metres and seconds."""
+
+from movecleaner.statespace.ctcrw.fit import CtcrwFit, fit_ctcrw
+from movecleaner.statespace.ctcrw.likelihood import rough_path
+from movecleaner.statespace.smoothing.plane import Plane
+from movecleaner.statespace.smoothing.stated import stated_errors
+from movecleaner.tracks.track import Track
+
+FIT_FAILURES = (FloatingPointError, ValueError)  # The second includes InputError and LinAlgError.
+
+
+def fit_track(track: Track, errors: str = "t") -> tuple[Plane, CtcrwFit]:
+    """Return the track's map, and the model fitted on it."""
+    plane = Plane(track)
+    points = plane.project(track.lon, track.lat)
+    classes, axes_m, priors = stated_errors(track)
+    # North is taken where the animal was, which a wild fix does not show.
+    axes = plane.frames(rough_path(points)) @ axes_m
+    fit = fit_ctcrw(track.time_s, points, classes, errors, axes=axes, priors=priors, robust=True)
+    return plane, fit

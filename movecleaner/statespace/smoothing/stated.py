@@ -1,0 +1,66 @@
+"""What the tag states of each fix's error: a class, an ellipse, or standard deviations."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from movecleaner.statespace.ctcrw.prior import CLASS_PRIORS, UNKNOWN_CLASS, ErrorPrior
+from movecleaner.tracks.arrays import Floats, Mask
+from movecleaner.tracks.sensors import classes_of, has_ellipse, is_argos, stated
+from movecleaner.tracks.track import Track
+
+ELLIPSE, STATED_SD, STATED_ERROR, UNSTATED = "ellipse", "sd", "error_m", ""
+
+# Where a fix states its own error, the scales are factors on that.
+PRIORS = CLASS_PRIORS | {
+    ELLIPSE: ErrorPrior((1.0, 2.0), 0.5, 3, floor=0.8, ceiling=4),
+    STATED_SD: ErrorPrior((0.8, 0.8), 0.2, 5),
+    STATED_ERROR: ErrorPrior((1.0, 1.0), 0.7, 4, ceiling=4),
+}
+UNSTATED_M, FINEST_GPS_M = 200.0, 4.0  # The usual and the least scale of an error of unknown kind.
+# Errors alone make all but this share of the steps longer than about half their scale.
+SHORT_STEP_SHARE, SCALE_PER_SHORT_STEP = 0.05, 2.2
+NARROWEST_M = 10.0  # A thinner stated error is rounding, and would pin the path to a line.
+
+
+class StatedErrors(NamedTuple):
+    """Each fix's kind of error, its axes in metres east and north (columns), and their priors."""
+
+    classes: NDArray[np.str_]
+    axes_m: Floats
+    priors: dict[str, ErrorPrior]
+
+
+def stated_errors(track: Track) -> StatedErrors:
+    """Return the most exact account that the tag gives of each fix."""
+    argos, classes = is_argos(track), classes_of(track)
+    classes = np.where(argos | (classes == "G"), classes, UNSTATED).astype(object)
+    lengths_m, bearing = np.ones((len(track), 2)), np.full(len(track), np.pi / 2)
+
+    def restate(name: str, fixes: Mask, first: str, second: str, factor: float = 1.0) -> Mask:
+        stated_m = np.column_stack([stated(track, first), stated(track, second)]) * factor
+        fixes = fixes & np.isfinite(stated_m).all(axis=1)
+        classes[fixes], lengths_m[fixes] = name, stated_m[fixes].clip(min=NARROWEST_M)
+        return fixes
+
+    restate(STATED_ERROR, ~argos, "error_m", "error_m")
+    restate(STATED_SD, ~argos, "sd_east_m", "sd_north_m")
+    # Argos's semi-axes are the square root of two standard deviations long.
+    ellipses = restate(ELLIPSE, has_ellipse(track), "semi_major_m", "semi_minor_m", 0.5**0.5)
+    bearing[ellipses] = np.radians(stated(track, "ellipse_deg")[ellipses])
+    east, north = np.sin(bearing), np.cos(bearing)
+    axes_m = np.moveaxis(np.array([[east, -north], [north, east]]), 2, 0) * lengths_m[:, None]
+    priors = {name: PRIORS.get(name, UNKNOWN_CLASS) for name in set(classes)}
+    if UNSTATED in priors:
+        priors[UNSTATED] = _unstated_prior(track.take(classes == UNSTATED))
+    return StatedErrors(classes.astype(str), axes_m, priors)
+
+
+def _unstated_prior(track: Track) -> ErrorPrior:
+    """Allow any error that the shortest steps do: GPS shows itself where the animal rests."""
+    steps_m = track.steps_m[track.steps_m > 0]
+    short_m = np.quantile(steps_m, SHORT_STEP_SHARE) if len(steps_m) else np.inf
+    most_m = max(SCALE_PER_SHORT_STEP * short_m, *CLASS_PRIORS["G"].scales)
+    usual_m = min(UNSTATED_M, most_m)
+    return ErrorPrior((usual_m, usual_m), 1.5, 3, FINEST_GPS_M / usual_m, most_m / usual_m)

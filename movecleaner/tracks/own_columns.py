@@ -1,0 +1,43 @@
+"""Any column of the user's table, for the fixes of one track."""
+
+from collections.abc import Callable, Hashable
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from movecleaner.errors import MissingColumnError
+from movecleaner.tracks.arrays import Ints
+from movecleaner.tracks.columns import ALIASES, describe_columns, matching, named, plain_name
+
+
+class OwnColumns(NamedTuple):
+    """The way to whole columns, each with its name, and a track's rows in them."""
+
+    find: Callable[[Hashable], tuple[Hashable, NDArray[Any]]]
+    rows: Ints
+
+
+def find_column(table: pd.DataFrame, name: Hashable) -> tuple[Hashable, NDArray[Any]]:
+    """Return the column that a name means, and its values: floats if numbers, else objects.
+
+    >>> find_column(pd.DataFrame({"gps:hdop": [1, None]}), "HDOP")
+    ('gps:hdop', array([ 1., nan]))
+    """
+    found = [name] if name in table.columns else named(table, str(name))
+    found = found or [n for n in table.columns if plain_name(n).endswith(f"_{plain_name(name)}")]
+    for role in ("dop", "satellites", "fix_type"):
+        if not found and matching([name], *ALIASES[role]):
+            found = named(table, *ALIASES[role])
+            if role == "dop" and plain_name(name) != "dop":  # An HDOP is no PDOP.
+                found = matching(found, "gps_dop", "gnss_dop", "dop")
+    if len(found) != 1:
+        fault = f"could mean any of {describe_columns(table[found])}" if found else "is no column"
+        raise MissingColumnError(
+            f"{name!r} {fault}. The table has {describe_columns(table)}.", name
+        )
+    values = table[found[0]]
+    if pd.api.types.is_numeric_dtype(values):
+        return found[0], values.to_numpy(float, na_value=np.nan)
+    return found[0], values.to_numpy(object, na_value=None)

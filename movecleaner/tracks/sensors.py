@@ -1,0 +1,54 @@
+"""Which fixes Argos located, and which a finer sensor."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from movecleaner.tracks.arrays import Floats, Mask
+from movecleaner.tracks.quality import ARGOS_CLASSES
+from movecleaner.tracks.track import Track
+
+NUMBERED_CLASSES = {"-1": "A", "-2": "B", "-3": "Z", "-9": "Z"}
+FINEST_ARGOS_STEP_M = 50.0  # Even a tag that lies still seldom gets two Argos fixes this close.
+
+
+def is_argos(track: Track) -> Mask:
+    """Return the fixes that Argos located: those with an ellipse, or a class other than G."""
+    if not track.quality.keys() & {"argos_class", "semi_major_m"}:
+        return np.zeros(len(track), dtype=bool)
+    classes = classes_of(track)
+    labelled = ~np.isin(classes, ["", "G", "GL"])
+    return has_ellipse(track) | (labelled & _are_argos_classes(track.take(labelled)))
+
+
+def _are_argos_classes(track: Track) -> bool:
+    """Tell Argos's classes from land cover in a column `lc`, or a GPS tag's quality of 1 to 3."""
+    labels = classes_of(track)
+    if np.count_nonzero(np.isin(labels, ARGOS_CLASSES)) <= len(labels) / 2:
+        return False
+    if np.isin(labels, ["A", "B", "Z"]).any():
+        return True
+    steps_m = track.steps_m[track.steps_m > 0]
+    return bool(np.count_nonzero(steps_m < FINEST_ARGOS_STEP_M) <= len(steps_m) / 4)
+
+
+def classes_of(track: Track) -> NDArray[np.str_]:
+    """Return each fix's class, as Argos spells it."""
+    classes = track.quality.get("argos_class", np.full(len(track), ""))
+    return np.select(
+        [classes == code for code in NUMBERED_CLASSES], [*NUMBERED_CLASSES.values()], classes
+    )
+
+
+def has_ellipse(track: Track) -> Mask:
+    """Return the fixes that have a whole error ellipse."""
+    major_m, minor_m = stated(track, "semi_major_m"), stated(track, "semi_minor_m")
+    return (
+        (major_m > 0)
+        & (minor_m > 0)
+        & np.isfinite(major_m + minor_m + stated(track, "ellipse_deg"))
+    )
+
+
+def stated(track: Track, name: str) -> Floats:
+    """Return one of the tag's numbers for each fix, or NaN."""
+    return track.quality.get(name, np.full(len(track), np.nan))

@@ -1,0 +1,107 @@
+import numpy as np
+import pandas as pd
+import pytest
+from samples import outliers, two_animals
+
+import movecleaner as mc
+
+HEADER = "track_id,timestamp,lon,lat,action\n"
+
+
+@pytest.fixture
+def table():
+    table = two_animals().replace({"track_id": {"ada": "007", "bo": "=1+1"}})
+    table["timestamp"] += pd.Timedelta("17.25s")
+    return table
+
+
+def choices(table, time="%Y-%m-%dT%H:%M:%S.%fZ", names=("007", "'=1+1")):
+    """Restore the spike, and remove a good fix of the other animal."""
+    rows = table.loc[[50, 300]]
+    return pd.DataFrame(
+        {
+            "track_id": names,
+            "timestamp": rows["timestamp"].dt.strftime(time),
+            "lon": rows.geometry.x,
+            "lat": rows.geometry.y,
+            "action": ["keep", "remove"],
+        }
+    )
+
+
+def removed(table, overrides):
+    return outliers(table.move.clean_track(overrides=overrides, remove=False))
+
+
+def test_a_file_from_the_review_page(table, tmp_path):
+    choices(table).to_csv(tmp_path / "choices.csv", index=False, encoding="utf-8-sig")
+    assert removed(table, str(tmp_path / "choices.csv")) == [300]
+
+
+@pytest.mark.parametrize("time", ["%d.%m.%Y %H:%M", "%m/%d/%Y %H:%M", "%d/%m/%y %H:%M"])
+def test_a_file_that_excel_saved_again(table, tmp_path, time):
+    saved = choices(table, time, names=("7", "=1+1")).assign(action=["Keep ", "REMOVE"], note="é")
+    saved.rename(columns=str.title).to_csv(
+        tmp_path / "choices.csv", index=False, sep=";", decimal=",", encoding="cp1252"
+    )
+    assert removed(table, tmp_path / "choices.csv") == [300]
+
+
+def test_a_later_file_wins(table, tmp_path):
+    choices(table).to_csv(tmp_path / "a.csv", index=False)
+    choices(table).assign(action="keep").tail(1).to_csv(tmp_path / "b.csv", index=False)
+    assert removed(table, [tmp_path / "a.csv", tmp_path / "b.csv"]) == []
+
+
+def test_a_file_without_choices(table, tmp_path):
+    (tmp_path / "choices.csv").write_text(HEADER)
+    assert removed(table, tmp_path / "choices.csv") == [50]
+
+
+def test_a_choice_for_another_second_or_animal_matches_nothing(table, tmp_path, caplog):
+    wrong = pd.concat([choices(table, "%Y-%m-%d %H:%M:00"), choices(table, names=("8", "bo"))])
+    wrong.to_csv(tmp_path / "choices.csv", index=False)
+    assert removed(table, tmp_path / "choices.csv") == [50]
+    assert "4 of the 4 overrides match no fix" in caplog.text
+
+
+def test_a_minute_with_two_fixes_in_one_place_is_not_guessed(table, tmp_path, caplog):
+    choices(table, "%Y-%m-%d %H:%M").tail(1).to_csv(tmp_path / "choices.csv", index=False)
+    twin = table.loc[[300]].assign(timestamp=lambda t: t["timestamp"] + np.timedelta64(5, "s"))
+    assert removed(pd.concat([table, twin]), tmp_path / "choices.csv") == [50]
+    assert "match no fix" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (HEADER + "007,20:17.3,8.1,47.1,keep", r"007, 20:17\.3.*cannot be read"),
+        (HEADER + "007,2024-05-01T08:20:17Z,8.1,47.1,maybe", "maybe.*cannot be read"),
+        ("track_id,timestamp,lon,lat\n007,2024-05-01T08:20:17Z,8.1,47.1", "need the columns"),
+    ],
+)
+def test_a_faulty_file_names_its_fault(table, tmp_path, text, message):
+    (tmp_path / "choices.csv").write_text(text)
+    with pytest.raises(mc.InputError, match=message):
+        removed(table, tmp_path / "choices.csv")
+
+
+@pytest.mark.parametrize("time", ["%d/%m/%Y %H:%M", "%m/%d/%Y %H:%M"])
+def test_local_dates_late_in_the_month(table, tmp_path, time):
+    table["timestamp"] += pd.Timedelta("20D")
+    choices(table, time).to_csv(tmp_path / "choices.csv", index=False)
+    assert removed(table, tmp_path / "choices.csv") == [300]
+
+
+def test_choices_follow_their_fixes_into_files_of_other_names(table, tmp_path):
+    (tmp_path / "tags").mkdir()
+    for name, rows in ("a_june", table[:200]), ("b_june", table[200:]):
+        fixes = rows.get_coordinates().assign(timestamp=rows["timestamp"])
+        fixes.to_csv(tmp_path / "tags" / f"{name}.csv", index=False)
+    later = mc.read(tmp_path / "tags")
+    saved = choices(table, names=("a_may", "b_may"))
+    saved.to_csv(tmp_path / "choices.csv", index=False)
+    assert removed(later, tmp_path / "choices.csv") == [300]
+    # A metre away, it may have been the mate in the same nest.
+    saved.assign(lat=saved["lat"] + 1e-5).to_csv(tmp_path / "choices.csv", index=False)
+    assert removed(later, tmp_path / "choices.csv") == [50]

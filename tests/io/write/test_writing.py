@@ -1,0 +1,45 @@
+import pytest
+
+import movecleaner as mc
+from movecleaner.io.write.export import export
+from movecleaner.io.write.replacing import check_output, writing
+
+
+def test_a_failure_leaves_the_old_file_and_nothing_else(tmp_path):
+    path = tmp_path / "notes.txt"
+    path.write_text("old")
+    with pytest.raises(mc.InputError, match="No space"), writing(path, overwrite=True) as draft:
+        draft.write_text("half")
+        raise OSError(28, "No space left on device")
+    assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
+
+
+def test_a_file_is_replaced_only_with_overwrite(tmp_path):
+    path = tmp_path / "notes.txt"
+    path.write_text("old")
+    with pytest.raises(mc.InputError, match="--overwrite"):
+        check_output(path)
+    with writing(path, overwrite=True) as draft:
+        draft.write_text("new")
+    assert path.read_text() == "new"
+
+
+@pytest.mark.parametrize(("name", "message"), [("", "is a folder"), ("no/x.csv", "no folder")])
+def test_a_path_that_cannot_be_a_file(tmp_path, name, message):
+    with pytest.raises(mc.InputError, match=message):
+        check_output(tmp_path / name, overwrite=True)
+
+
+def test_an_input_is_known_under_another_name(tmp_path):
+    (tmp_path / "raw.csv").touch()
+    (tmp_path / "link.csv").symlink_to(tmp_path / "raw.csv")
+    with pytest.raises(mc.InputError, match="is an input"):
+        check_output(tmp_path / "raw.csv", overwrite=True, inputs=[tmp_path / "link.csv"])
+
+
+def test_a_file_that_was_read_is_never_replaced_unless_we_wrote_it(gdf, tmp_path):
+    gdf.to_file(tmp_path / "raw.gpkg")
+    with pytest.raises(mc.InputError, match="is an input"):
+        export(mc.read(tmp_path / "raw.gpkg"), tmp_path / "raw.gpkg", overwrite=True)
+    ours = export(gdf, tmp_path / "ours.gpkg")
+    assert len(mc.read(export(mc.read(ours).head(5), ours, overwrite=True))) == 5

@@ -1,0 +1,96 @@
+import pandas as pd
+import pytest
+
+import movecleaner as mc
+from movecleaner.review.methods import DETECTORS, methods_text
+from movecleaner.tracks.units import say_distance
+
+
+def test_the_default_run_is_described_and_cited(gdf):
+    cleaned = pd.concat([gdf, gdf.head(2)]).move.clean_track()
+    paragraph, *references = cleaned.move.methods.split("\n\n")
+    assert (
+        f"402 records from 2 tracks with the Python package movecleaner (version {mc.__version__})"
+        in paragraph
+    )
+    assert "set aside first: 2 duplicated." in paragraph
+    assert "removed 1 outlier (0.25% of the usable fixes) and kept 399 fixes." in paragraph
+    for name in ("SpeedCap", "Bridge", "Detour", "JointProbability"):
+        assert name in paragraph
+    assert "GpsQuality" not in paragraph  # It abstained, and so did Ctcrw.
+    assert "Ctcrw" not in paragraph
+    for track in cleaned.move.provenance["tracks"].values():
+        assert f"{say_distance(track['learned']['speed_cap']['reach_m'])} in 10 min" in paragraph
+    assert [reference.split(",")[0] for reference in references] == [
+        "Bjørneraas",
+        "Horne",
+        "Kranstauber",
+        "Safi",
+    ]
+    assert "our own" not in paragraph
+
+
+def test_limits_at_different_intervals_range_upwards(gdf):
+    run = gdf.move.clean_track().move.provenance
+    run["tracks"]["ada"]["learned"]["speed_cap"] |= {"reach_m": 960, "typical_lag_s": 120}
+    run["tracks"]["bo"]["learned"]["speed_cap"] |= {"reach_m": 1200, "typical_lag_s": 600}
+    assert "from 2 m/s (1.2 km in 10 min) to 8 m/s (960 m in 2 min)" in methods_text(run)
+
+
+def test_settings_and_a_review_are_stated(gdf):
+    fix = gdf.iloc[[7]]
+    overrides = fix.assign(lon=fix.geometry.x, lat=fix.geometry.y, action="remove")
+    text = gdf.move.clean_track(
+        mass={"ada": 3, "bo": 4}, mode="flying", consensus="majority", overrides=overrides
+    ).move.methods
+    for words in ("mass set for each track", "mode = flying", "majority vote", "Hirt, M. R."):
+        assert words in text
+    assert "we chose to remove 1 fix," in text
+
+
+def test_a_users_own_detector_is_named_and_no_cascade_is_claimed(gdf):
+    class Offshore(mc.Detector):
+        kind = "geometric"
+
+        def detect(self, track):
+            return track.lon, track.lon < 0
+
+    text = gdf.move.flag_outliers(Offshore()).move.methods
+    assert "a detector of our own (Offshore)" in text
+    assert "cascade" not in text
+    assert "removed 0 outliers and kept 400 fixes" in text
+
+
+def test_every_public_detector_has_its_words():
+    public = {name: getattr(mc, name) for name in dir(mc)}
+    detectors = {n for n, x in public.items() if isinstance(x, type) and issubclass(x, mc.Detector)}
+    assert detectors - set(DETECTORS) == {"Detector", "Cascade", "Limit", "Area"}
+
+
+@pytest.mark.parametrize("remove", [True, False])
+def test_the_counts_follow_the_rows_in_hand(gdf, remove):
+    cleaned = gdf.move.clean_track(remove=remove)
+    ada = cleaned[cleaned["track_id"] == "ada"].move.methods
+    assert "We cleaned 200 records from 1 track" in ada
+    assert "removed 1 outlier (0.5% of the usable fixes) and kept 199 fixes" in ada
+    some = cleaned.loc[100:249].move.methods
+    assert "The 150 records from 2 tracks described here were selected after cleaning" in some
+    assert "holds 150 kept fixes" in some
+    assert not any(count in some for count in ("400", "399", "outlier ("))
+
+
+def test_renamed_tracks_are_not_described_by_guess(gdf):
+    renamed = gdf.move.clean_track().replace({"track_id": {"ada": "A"}})
+    with pytest.raises(mc.InputError, match="does not name"):
+        _ = renamed.move.methods
+
+
+@pytest.mark.filterwarnings("ignore::movecleaner.TrackWarning")
+def test_short_tracks_units_and_doubts_are_told_as_they_were(gdf):
+    detectors = [mc.SpeedCap(), mc.Detour(), mc.GpsQuality(max_dop=5)]
+    text = gdf[:206].assign(hdop=6).move.clean_track(detectors).move.methods
+    assert "1 track, with 6 fixes, was too short to judge." in text
+    assert (
+        "a DOP over 5 or a stated error over 100 m cast doubt on a fix, but did not alone" in text
+    )
+    assert "v_max = 30 m/s" in gdf.move.clean_track(v_max=30).move.methods
