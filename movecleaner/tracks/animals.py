@@ -32,10 +32,7 @@ def check_animals(table: gpd.GeoDataFrame, track: Hashable | None) -> None:
         return
     times = columns.utc_times(table).reset_index(drop=True).where(table.geometry.notna().array)
     sample = table.iloc[times.dropna().nsmallest(SAMPLE_FIXES).index]
-    try:
-        points = to_xyz(*lon_lat(sample))
-    except InputError:  # These rows are all failed fixes, and show nothing.
-        return
+    points = to_xyz(*lon_lat(sample))
     own = np.zeros(len(sample), dtype=int) if track is None else pd.factorize(sample[track])[0]
     rows = np.flatnonzero(np.isfinite(points[:, 0]) & (own >= 0))
     own, points = own[rows], points[rows]

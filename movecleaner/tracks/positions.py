@@ -61,7 +61,8 @@ def lon_lat(table: gpd.GeoDataFrame) -> tuple[Floats, Floats]:
         x, y = Transformer.from_crs(table.crs, 4326, always_xy=True).transform(x, y)
     lon, lat = x.round(DECIMALS), y.round(DECIMALS)
     usable = (lon >= -180) & (lon <= 360) & (np.abs(lat) <= 90) & ((lon != 0) | (lat != 0))
-    if table.crs.is_geographic and not usable.any() and (np.abs(y) > 90).any():
+    # A tag may write one impossible position, such as 999, 999, for every failed fix.
+    if table.crs.is_geographic and not usable.any() and len(set(y[np.abs(y) > 90])) > 1:
         raise InputError(
             f"The CRS is in degrees, but the coordinates look like {x[np.abs(y) > 90][0]:g}, "
             f"{y[np.abs(y) > 90][0]:g}. Check that longitude comes first, or give the right CRS "
