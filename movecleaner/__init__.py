@@ -15,7 +15,7 @@ from movecleaner.errors import TrackWarning as TrackWarning
 if TYPE_CHECKING:
     from movecleaner.archive import clean_archive as clean_archive
     from movecleaner.cleaning.cascade import Cascade as Cascade
-    from movecleaner.cleaning.consensus import Evidence as Evidence
+    from movecleaner.cleaning.evidence import Evidence as Evidence
     from movecleaner.detectors.area import Area as Area
     from movecleaner.detectors.base import Detection as Detection
     from movecleaner.detectors.base import Detector as Detector
@@ -23,6 +23,8 @@ if TYPE_CHECKING:
     from movecleaner.detectors.catalogue import default_detectors as default_detectors
     from movecleaner.detectors.ctcrw import Ctcrw as Ctcrw
     from movecleaner.detectors.detour import Detour as Detour
+    from movecleaner.detectors.excursion import Excursion as Excursion
+    from movecleaner.detectors.frozen import Frozen as Frozen
     from movecleaner.detectors.gps_quality import GpsQuality as GpsQuality
     from movecleaner.detectors.joint_probability import JointProbability as JointProbability
     from movecleaner.detectors.limit import Limit as Limit
@@ -46,7 +48,9 @@ _MODULES = {
     "Detection": "detectors.base",
     "Detector": "detectors.base",
     "Detour": "detectors.detour",
-    "Evidence": "cleaning.consensus",
+    "Evidence": "cleaning.evidence",
+    "Excursion": "detectors.excursion",
+    "Frozen": "detectors.frozen",
     "GpsQuality": "detectors.gps_quality",
     "JointProbability": "detectors.joint_probability",
     "Limit": "detectors.limit",

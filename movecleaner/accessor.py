@@ -165,6 +165,7 @@ class MoveAccessor:
         remove: bool = True,
         n_jobs: int | None = None,
         deployments: pd.DataFrame | FilePath | None = None,
+        max_p_error: float = 0.6,
     ) -> GeoDataFrame:
         """Remove the outliers and the unusable rows of every track.
 
@@ -197,6 +198,8 @@ class MoveAccessor:
         deployments : path or DataFrame, optional
             Movebank's reference data, or any table of ``animal-id``, ``deploy-on-date`` and
             ``deploy-off-date``. Fixes outside those times get the status ``outside_deployment``.
+        max_p_error : float
+            A fix goes if its ``p_error``, the probability of a gross error, is above this.
 
         Returns
         -------
@@ -215,7 +218,7 @@ class MoveAccessor:
         from movecleaner.cleaning.run import judge_table
         from movecleaner.io.read.inputs import load_inputs
 
-        cascade = Cascade(detectors, consensus, v_max, mass, mode)
+        cascade = Cascade(detectors, consensus, v_max, mass, mode, max_p_error)
         inputs = load_inputs(self._table, reference, overrides, deployments)
         return judge_table(
             self._table, cascade, state=state, remove=remove, n_jobs=n_jobs, **inputs

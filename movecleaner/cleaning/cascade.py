@@ -8,15 +8,18 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import clone
 
-from movecleaner.cleaning.consensus import RULES, Evidence, Rule, error_classes, expand_blocks
+from movecleaner.cleaning.consensus import CLASS_AWARE, RULES, Rule, expand_blocks
+from movecleaner.cleaning.evidence import Evidence
 from movecleaner.cleaning.judgement import MIN_JUDGED_FIXES, Finding, Judgement, too_short
+from movecleaner.cleaning.probability import MAX_P_ERROR, weigh
 from movecleaner.cleaning.states import learn_state_limits
 from movecleaner.detectors.base import Detection, Detector, SharesParameters, check_detector
 from movecleaner.detectors.catalogue import default_detectors
+from movecleaner.detectors.ctcrw import Ctcrw
 from movecleaner.detectors.speed_cap import SpeedCap
 from movecleaner.errors import InputError, MissingColumnError
-from movecleaner.tracks.arrays import Mask
-from movecleaner.tracks.checks import check_choice
+from movecleaner.tracks.arrays import Floats, Mask
+from movecleaner.tracks.checks import check_choice, check_number
 from movecleaner.tracks.track import Track
 
 # One pass removes what is beyond reach, one the smaller errors, and one those that they hid.
@@ -42,6 +45,8 @@ class Cascade(SharesParameters):
         function from `Evidence` to a boolean array.
     v_max, mass, mode : optional
         A known top speed, as in `SpeedCap`. It tightens the learned reach, and never loosens it.
+    max_p_error : float
+        The default rule removes the fixes whose probability of a gross error is above this.
 
     Attributes
     ----------
@@ -66,12 +71,14 @@ class Cascade(SharesParameters):
         v_max: Any = None,
         mass: Any = None,
         mode: Any = None,
+        max_p_error: float = MAX_P_ERROR,
     ) -> None:
         self.detectors = detectors
         self.consensus = consensus
         self.v_max = v_max
         self.mass = mass
         self.mode = mode
+        self.max_p_error = max_p_error
 
     def by_name(self) -> dict[str, Detector]:
         """Return the unfitted detectors, with the top speed. A namesake gets a number."""
@@ -88,7 +95,8 @@ class Cascade(SharesParameters):
 
     def check_parameters(self) -> None:
         if not callable(self.consensus):
-            check_choice("consensus", self.consensus, list(RULES))
+            check_choice("consensus", self.consensus, [CLASS_AWARE, *RULES])
+        check_number("max_p_error", self.max_p_error, below=1)
         if not isinstance(self.detectors, Sequence | None) or isinstance(self.detectors, str):
             raise InputError(
                 f"detectors is {self.detectors!r}. Give a list, such as [mc.Bridge(), mc.Detour()]."
@@ -154,12 +162,15 @@ class Cascade(SharesParameters):
         judgement = self.judge(track)
         reasons = np.full(len(track), None)
         reasons[list(judgement.reasons)] = list(judgement.reasons.values())
-        details = {
-            "error_class": np.array(judgement.classes)[judgement.error_class],
-            "reason": reasons,
-        }
+        classes = np.array(judgement.classes, dtype=object)[judgement.error_class]
         return Detection(
-            judgement.score, judgement.is_outlier, {}, details, judgement.learned, judgement.remarks
+            judgement.score,
+            judgement.is_outlier,
+            details={"error_class": classes, "reason": reasons},
+            learned=judgement.learned,
+            remarks=judgement.remarks,
+            p_error=judgement.p_error,
+            error_95_m=judgement.error_95_m,
         )
 
     def explain(self, track: Track, detection: Detection, fixes: range) -> str:
@@ -202,19 +213,18 @@ class Cascade(SharesParameters):
     ) -> list[Finding]:
         """Remove what the rule decides on, and return each detector's last finding."""
         latest: dict[str, Finding] = {}
+        done: set[str] = set()
         for number in range(MAX_PASSES):
             left = ~judgement.is_outlier
             speed = _find({n: one for n, one in voters.items() if one.kind == "speed"}, track, left)
             gross_first = number == 0 and any(found.detection.flag.any() for found in speed)
-            # Under the default rule, nothing that the others say can spare a fix beyond reach.
-            speed_suffices = gross_first and not explain and self.consensus == "class_aware"
-            others = {
-                name: one
-                for name, one in voters.items()
-                if one.kind != "speed"
-                and not speed_suffices
-                and not (one.runs_once and (gross_first or name in latest))
-            }
+            others = {n: one for n, one in voters.items() if one.kind != "speed" and n not in done}
+            if not gross_first:
+                done |= {name for name, one in others.items() if one.runs_once}
+            elif self.consensus == CLASS_AWARE:  # Nothing that they say can spare those fixes.
+                others = {
+                    name: one for name, one in others.items() if explain and not one.runs_once
+                }
             latest |= {found.name: found for found in speed + _find(others, track, left)}
             if not latest:
                 break
@@ -226,19 +236,34 @@ class Cascade(SharesParameters):
                 self.state_limits_,
                 {name: found.saw(fixes) for name, found in latest.items()},
             )
-            removed = self._decide(evidence, gross_first)
-            judgement.remove(fixes, removed, error_classes(evidence) if removed.any() else {})
+            p_error, classes = weigh(evidence)
+            removed = self._decide(evidence, p_error, gross_first)
+            judgement.remove(fixes, removed, classes)
+            judgement.p_error[fixes] = p_error
             if explain:
-                judgement.weigh(fixes, evidence, removed)
+                judgement.note(fixes, evidence, p_error, removed)
                 judgement.explain(fixes[removed], [latest[name] for name in evidence])
-            if not (removed.any() or gross_first) or np.count_nonzero(~removed) < MIN_JUDGED_FIXES:
+            is_finished = (
+                all(n in done or one.kind == "speed" for n, one in voters.items()) and done
+            )
+            if (
+                is_finished
+                or not (removed.any() or gross_first)
+                or np.count_nonzero(~removed) < MIN_JUDGED_FIXES
+            ):
                 break
         return [latest[name] for name in voters if name in latest]
 
-    def _decide(self, evidence: Evidence, gross_first: bool) -> Mask:
-        rule = self.consensus if callable(self.consensus) else RULES[self.consensus]
+    @property
+    def cut(self) -> float:
+        """`max_p_error`, or a higher level that was given to `Ctcrw`."""
+        levels = [one.level for one in self.detectors or [] if isinstance(one, Ctcrw)]
+        return max([self.max_p_error, *levels])
+
+    def _decide(self, evidence: Evidence, p_error: Floats, gross_first: bool) -> Mask:
+        rule = self.consensus if callable(self.consensus) else RULES.get(self.consensus)
         try:
-            removed = np.asarray(rule(evidence))
+            removed = np.asarray(rule(evidence)) if rule else p_error > self.cut
         except KeyError as error:
             raise InputError(
                 f"The consensus function asks for {error}, but the detectors are "

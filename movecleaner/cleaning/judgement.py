@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from movecleaner.cleaning.consensus import Evidence
+from movecleaner.cleaning.evidence import Evidence
 from movecleaner.detectors.base import Detection, Detector, run_detector
 from movecleaner.tracks.arrays import Floats, Ints, Mask, run_numbers, runs
 from movecleaner.tracks.track import Track
@@ -45,8 +45,20 @@ class Finding(NamedTuple):
         if not self._differs(fixes):
             return self.detection
         saw, places = self.saw(fixes), np.searchsorted(self.fixes[:-1], fixes)
-        score, flag = self.detection
-        return Detection(np.where(saw, score[places], np.nan), saw & flag[places])
+        found = self.detection
+        score, p_error, error_95_m = (
+            None if values is None else np.where(saw, values[places], np.nan)
+            for values in (found.score, found.p_error, found.error_95_m)
+        )
+        details = {name: values[places] for name, values in found.details.items()}
+        return Detection(
+            np.asarray(score),
+            saw & found.flag[places],
+            {},
+            details,
+            p_error=p_error,
+            error_95_m=error_95_m,
+        )
 
     def _differs(self, fixes: Ints) -> bool:
         return not np.array_equal(fixes, self.fixes)
@@ -62,6 +74,8 @@ class Judgement:
         Each outlier's place in `classes`, and `NO_CLASS` for a kept fix.
     score : ndarray
         Higher is more suspicious.
+    p_error, error_95_m : ndarray
+        The probability of a gross error, and the radius that holds the animal 95% of the time.
     flags : dict of str to ndarray
         Each detector's flags, from the last pass that saw the fix.
     columns : dict of str to ndarray
@@ -76,6 +90,8 @@ class Judgement:
 
     error_class: Ints
     score: Floats
+    p_error: Floats
+    error_95_m: Floats
     classes: list[str] = field(default_factory=lambda: list(ERROR_CLASSES))
     flags: dict[str, Mask] = field(default_factory=dict)
     columns: Mapping[str, Floats] = field(default_factory=dict)
@@ -87,7 +103,7 @@ class Judgement:
     @classmethod
     def blank(cls, n_fixes: int) -> "Judgement":
         """Return a judgement that keeps every fix, and has scored none."""
-        return cls(np.full(n_fixes, NO_CLASS, dtype=np.int16), np.full(n_fixes, np.nan))
+        return cls(np.full(n_fixes, NO_CLASS, dtype=np.int16), *np.full((3, n_fixes), np.nan))
 
     @property
     def is_outlier(self) -> Mask:
@@ -99,16 +115,17 @@ class Judgement:
         """The number of each fix's block, counted from 1 along the track, or else 0."""
         return run_numbers(self.error_class == ERROR_CLASSES.index("block"))
 
-    def weigh(self, fixes: Ints, evidence: Evidence, removed: Mask) -> None:
-        """Note the flags and scores of a pass, which saw the fixes at the positions `fixes`."""
-        for name, flag in evidence.items():
-            self.flags.setdefault(name, np.zeros(len(self.score), dtype=bool))[fixes] = flag
-        # The mean suspicion lies between 0 and 1, so every outlier outranks every kept fix.
-        total, judges = np.zeros(len(fixes)), np.zeros(len(fixes), dtype=np.int16)
-        for score in evidence.scaled_scores():
-            total += np.fmax(1 - 1 / (1 + score), 0.0)
-            judges += ~np.isnan(score)
-        self.score[fixes] = total / np.maximum(judges, 1) + removed
+    def note(self, fixes: Ints, evidence: Evidence, p_error: Floats, removed: Mask) -> None:
+        """Keep the flags and numbers of a pass, which saw the fixes at the positions `fixes`."""
+        for name, found in reversed(list(evidence.detections.items())):
+            self.flags.setdefault(name, np.zeros(len(self.score), dtype=bool))[fixes] = found.flag
+            self._note_radius(fixes, found)
+        self.p_error[fixes], self.score[fixes] = p_error, p_error + removed
+
+    def _note_radius(self, fixes: Ints, found: Detection) -> None:
+        if found.error_95_m is not None:
+            known = ~np.isnan(found.error_95_m)
+            self.error_95_m[fixes[known]] = found.error_95_m[known]
 
     def remove(self, fixes: Ints, removed: Mask, classes: Mapping[str, Mask]) -> None:
         """Give some of `fixes` the first class whose rule each meets."""
@@ -118,16 +135,19 @@ class Judgement:
 
     def obey(self, found: Finding, explain: bool) -> None:
         """Remove what a decisive detector flags, unless an earlier one has."""
-        score, flag = found.detection
+        flag = found.detection.flag
         new = flag & ~self.is_outlier[found.fixes]
-        own = np.full(len(flag), found.detector.error_class or found.name, dtype=object)
-        classes = found.detection.details.get("error_class", own)
-        self.remove(found.fixes, new, {str(name): classes == name for name in set(classes[new])})
+        usual = np.broadcast_to(found.detector.error_class or found.name, len(flag))
+        classes = found.detection.details.get("error_class", usual)[new]
+        self.remove(
+            found.fixes[new], new[new], {str(name): classes == name for name in set(classes)}
+        )
         if explain:
             self.flags.setdefault(found.name, np.zeros(len(self.score), bool))[found.fixes] = flag
-            # A cascade's scores are on this scale already.
-            score = score if "error_class" in found.detection.details else 2.0 * flag
-            self.score[found.fixes] = np.fmax(self.score[found.fixes], score)
+            p_error = 1.0 * flag if found.detection.p_error is None else found.detection.p_error
+            self.p_error[found.fixes] = np.fmax(self.p_error[found.fixes], p_error)
+            self.score[found.fixes] = (self.p_error + self.is_outlier)[found.fixes]
+            self._note_radius(found.fixes, found.detection)
             self.explain(found.fixes[new], [found])
 
     def _code(self, name: str) -> int:
@@ -151,7 +171,10 @@ class Judgement:
         unexplained[removed] = True
         # A limit on speed needs no second reason. Of the others, one of each kind is given.
         for found in sorted(findings, key=lambda found: found.detector.kind != "speed"):
-            flagged, kind = found.detection.flag & unexplained[found.fixes], found.detector.kind
+            flag, kind, p_error = found.detection.flag, found.detector.kind, found.detection.p_error
+            flagged = (
+                flag if p_error is None or kind == "decisive" else p_error > 0
+            ) & unexplained[found.fixes]
             singles = np.flatnonzero(flagged)
             for start, stop in zip(
                 *runs(flagged) if kind == "speed" else (singles, singles + 1), strict=True

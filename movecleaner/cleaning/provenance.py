@@ -13,6 +13,7 @@ import pandas as pd
 
 from movecleaner.cleaning.cascade import Cascade
 from movecleaner.cleaning.judgement import Judgement
+from movecleaner.cleaning.probability import DOUBTFUL_P_ERROR
 from movecleaner.detectors.area import Area
 from movecleaner.detectors.base import Detector
 from movecleaner.tracks.arrays import Mask
@@ -42,11 +43,18 @@ def provenance_json(
     action = np.select(list(overrides.values()), range(len(overrides)), len(overrides))
     choices = count_by_track(track, action, len(names), len(overrides) + 1)[:, :-1]
     by_class = count_classes(track, names, classes)
+    doubtful = {
+        one.id: np.sum(
+            (judgement.p_error >= DOUBTFUL_P_ERROR) & (study.status[rows] == Status.kept)
+        )
+        for one, rows, judgement in zip(study.tracks, study.rows, judgements, strict=True)
+    }
     judged = dict(zip((one.id for one in study.tracks), judgements, strict=True))
     record = {
         "format": FORMAT_VERSION,
         "version": VERSION,
         "consensus": detector.consensus if is_cascade else None,
+        "max_p_error": detector.cut if isinstance(detector, Cascade) else None,
         "detectors": named,
         **settings,
         "overrides": {action: rows.sum() for action, rows in overrides.items()},
@@ -55,6 +63,7 @@ def provenance_json(
             name: {
                 "fixes": own[Status.kept] + own[Status.outlier],
                 "outliers": own[Status.outlier],
+                "doubtful": doubtful.get(name, 0),
                 "unusable": {s: n for s, n in zip(STATUSES[2:], own[2:], strict=True) if n},
                 "classes": by_class.get(name, {}),
                 "overrides": {a: n for a, n in zip(overrides, chosen, strict=True) if n},

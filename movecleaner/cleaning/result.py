@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from movecleaner.cleaning.judgement import NO_CLASS, Judgement
+from movecleaner.cleaning.reasons import screening_reasons
 from movecleaner.errors import InputError
 from movecleaner.tracks.arrays import Mask
 from movecleaner.tracks.study import Study
@@ -35,7 +36,7 @@ def verdict_table(
     error_class: pd.Categorical,
 ) -> gpd.GeoDataFrame:
     """Return a copy of `table` with the verdict columns."""
-    score = np.full(len(table), np.nan)
+    score, p_error, error_95_m = np.full((3, len(table)), np.nan)
     reason = np.full(len(table), None, dtype=object)
     block_id = np.zeros(len(table), dtype=np.int64)
     flags = {name: np.zeros(len(table), dtype=bool) for name in detector_names}
@@ -43,7 +44,8 @@ def verdict_table(
         name: np.full(len(table), np.nan) for name in {n: 0 for j in judgements for n in j.columns}
     }
     for rows, judgement in zip(study.rows, judgements, strict=True):
-        score[rows] = judgement.score
+        score[rows], p_error[rows] = judgement.score, judgement.p_error
+        error_95_m[rows] = judgement.error_95_m
         block_id[rows] = judgement.block_id
         reason[rows[list(judgement.reasons)]] = list(judgement.reasons.values())
         for name, flag in judgement.flags.items():
@@ -52,7 +54,7 @@ def verdict_table(
             more[name][rows] = values
     manual = error_class == "manual"
     overruled = manual | error_class.isna()  # Their flags and scores stand.
-    reason[overruled], block_id[overruled] = None, 0
+    reason[overruled], block_id[overruled] = screening_reasons(table, study.status)[overruled], 0
     reason[manual], score[manual] = "removed by the reviewer", MANUAL_SCORE
 
     verdicts = {
@@ -60,6 +62,8 @@ def verdict_table(
         "is_outlier": study.status == Status.outlier,
         "error_class": error_class,
         "outlier_score": score,
+        "p_error": p_error.round(6),
+        "error_95_m": error_95_m.round(1),
         **{FLAG_PREFIX + name: flag for name, flag in flags.items()},
         **more,
         "block_id": pd.arrays.IntegerArray(block_id, block_id == 0),

@@ -14,8 +14,8 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.base import clone
 
 from movecleaner.cleaning.cascade import Cascade
-from movecleaner.cleaning.consensus import Evidence, error_classes
 from movecleaner.cleaning.deployments import outside_deployments
+from movecleaner.cleaning.evidence import Evidence
 from movecleaner.cleaning.judgement import Finding, Judgement, too_short
 from movecleaner.cleaning.messages import tell
 from movecleaner.cleaning.overrides import (
@@ -24,6 +24,7 @@ from movecleaner.cleaning.overrides import (
     match_overrides,
     overrides_json,
 )
+from movecleaner.cleaning.probability import weigh
 from movecleaner.cleaning.provenance import provenance_json
 from movecleaner.cleaning.result import outlier_classes, verdict_table
 from movecleaner.detectors.base import Detector, check_detector
@@ -192,7 +193,9 @@ def _run(track: Track, detector: Detector, fitted: Detector | None, explain: boo
         judgement.obey(found, explain)
     else:
         evidence = Evidence({fitted.name: detection}, {fitted.name: fitted}, track)
-        judgement.remove(every_fix, flag, error_classes(evidence))
+        p_error, classes = weigh(evidence)
+        judgement.remove(every_fix, flag, classes)
+        judgement.note(every_fix, evidence, p_error, flag)
         judgement.explain(every_fix[flag], [found])
     judgement.score, judgement.flags, judgement.columns = (
         score,

@@ -20,14 +20,18 @@ def learn_state_limits(tracks: Sequence[Track]) -> Limits | None:
 
 
 def too_fast_for_state(track: Track, limits: Limits | None) -> Mask:
-    """Return the fixes that are both reached and left faster than their state allows.
+    """Return the fixes that are reached and left too fast for their state, and turn back.
 
     At a change of state, or beside a gap, the label says little of how the animal moved.
     """
     if limits is None or track.state is None or len(track) < 3:
         return np.zeros(len(track), dtype=bool)
     steady = (track.state[1:] == track.state[:-1]) & (track.lags_s < GAP_LAGS * track.typical_lag_s)
-    return np.pad(steady[1:] & steady[:-1], 1) & (_log_speeds(track) > limits.of(track))
+    direct_m = np.linalg.norm(track.xyz[2:] - track.xyz[:-2], axis=1)
+    turns_back = direct_m < np.minimum(track.steps_m[1:], track.steps_m[:-1]) / 2
+    return np.pad(steady[1:] & steady[:-1] & turns_back, 1) & (
+        _log_speeds(track) > limits.of(track)
+    )
 
 
 def _log_speeds(track: Track) -> Floats:

@@ -15,7 +15,7 @@ from sklearn.base import BaseEstimator
 from movecleaner.errors import InputError
 from movecleaner.tracks.arrays import Floats, Mask
 from movecleaner.tracks.checks import check_choice
-from movecleaner.tracks.sensors import is_argos
+from movecleaner.tracks.sensors import is_coarse
 from movecleaner.tracks.track import Track
 
 Kind: TypeAlias = Literal["speed", "geometric", "kinematic", "quality", "decisive"]
@@ -37,10 +37,15 @@ class Detection:
     columns : mapping of str to ndarray, optional
         More numbers for each fix, which `flag_outliers` adds to its table.
     details : mapping of str to ndarray, optional
-        Values for each fix that the detector's own `explain` will need. A decisive detector may
-        give each its own ``error_class`` here.
+        Values for each fix that the detector's own `explain` will need. A detector that is decisive
+        or gives `p_error` may name each fix's ``error_class`` here.
     learned, remarks : optional
         What `Detector.learned` and `Detector.remarks` would say, if it is known only now.
+    p_error : ndarray, optional
+        The probability that each fix is a gross error. The default rule then goes by this, and
+        not by the flag.
+    error_95_m : ndarray, optional
+        The radius around each fix that holds the animal 95% of the time.
     """
 
     score: Floats
@@ -49,6 +54,14 @@ class Detection:
     details: Mapping[str, NDArray[Any]] = field(default_factory=dict)
     learned: Mapping[str, Any] = field(default_factory=dict)
     remarks: Sequence[str] = ()
+    p_error: Floats | None = None
+    error_95_m: Floats | None = None
+
+    @classmethod
+    def from_probability(cls, p_error: Floats, level: float = 0.5, **more: Any) -> Detection:
+        """Return the detection that flags the fixes whose `p_error` is above `level`."""
+        score = np.log1p(-p_error.clip(max=1 - 1e-12)) / np.log1p(-level)
+        return cls(score, p_error > level, p_error=p_error, **more)
 
     def __iter__(self) -> Iterator[Any]:
         """Unpack as ``score, flag``, the pair that `detect` may return instead."""
@@ -114,12 +127,12 @@ class Detector(BaseEstimator):
     def applies_to(self, track: Track) -> Mask:
         """Return the fixes that the detector is given, to learn from and to judge.
 
-        By default, all. With the `sensor` ``"gps"``, those that Argos did not locate. With
-        ``"argos"``, all those of a track that has Argos fixes: the finer ones show its path.
+        By default, all. With the `sensor` ``"gps"``, the precise ones. With ``"argos"``, all those
+        of a track that has coarse fixes, by Argos or cell towers: the precise ones show its path.
         """
         if self.sensor == "gps":
-            return ~is_argos(track)
-        return np.full(len(track), self.sensor is None or is_argos(track).any())
+            return ~is_coarse(track)
+        return np.full(len(track), self.sensor is None or is_coarse(track).any())
 
     def fit(self, tracks: Sequence[Track]) -> Self:
         """Learn what is normal from `tracks`, into attributes that end in an underscore."""

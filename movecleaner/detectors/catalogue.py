@@ -5,6 +5,8 @@ from movecleaner.detectors.base import Detector
 from movecleaner.detectors.bridge import Bridge
 from movecleaner.detectors.ctcrw import Ctcrw
 from movecleaner.detectors.detour import Detour
+from movecleaner.detectors.excursion import Excursion
+from movecleaner.detectors.frozen import Frozen
 from movecleaner.detectors.gps_quality import GpsQuality
 from movecleaner.detectors.joint_probability import JointProbability
 from movecleaner.detectors.limit import Limit
@@ -13,18 +15,13 @@ from movecleaner.detectors.sequential import Sequential
 from movecleaner.detectors.speed_cap import SpeedCap
 from movecleaner.detectors.vote import Vote
 
-_PUBLIC: list[type[Detector]] = [
-    Area,
-    Bridge,
-    Ctcrw,
-    Detour,
-    GpsQuality,
-    JointProbability,
-    Limit,
-    Roams,
-    Sequential,
-]
-DETECTORS: dict[str, type[Detector]] = {kind.__name__: kind for kind in [*_PUBLIC, SpeedCap, Vote]}
+DETECTORS: dict[str, type[Detector]] = {
+    kind.__name__: kind
+    for kind in (
+        *(Area, Bridge, Ctcrw, Detour, Excursion, Frozen, GpsQuality, JointProbability, Limit),
+        *(Roams, Sequential, SpeedCap, Vote),
+    )
+}
 
 
 def default_detectors() -> list[Detector]:
@@ -35,6 +32,5 @@ def default_detectors() -> list[Detector]:
     >>> len(gdf.move.clean_track(default_detectors())) == len(gdf.move.clean_track())
     True
     """
-    for_gps = [kind(sensor="gps") for kind in (Bridge, Detour, JointProbability, GpsQuality)]
-    for_argos = [SpeedCap(learn=True, sensor="argos"), Ctcrw(sensor="argos")]
-    return [SpeedCap(learn=True, sensor="gps"), *for_gps, *for_argos]
+    for_gps = [Frozen(sensor="gps"), SpeedCap(learn=True, sensor="gps"), Excursion(sensor="gps")]
+    return [*for_gps, SpeedCap(learn=True, sensor="argos"), Ctcrw(sensor="argos")]

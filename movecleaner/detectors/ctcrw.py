@@ -2,18 +2,21 @@
 
 import numpy as np
 
+from movecleaner.detectors._maths.excursions import GROSS_M
+from movecleaner.detectors._maths.mixed import GROSS_COARSE_M, is_confirmed, least_errors_m
 from movecleaner.detectors.base import Detection, Detector, Sensor
 from movecleaner.statespace.smoothing.model import FIT_FAILURES, fit_track
+from movecleaner.tracks.arrays import Floats
 from movecleaner.tracks.checks import check_number
-from movecleaner.tracks.sensors import is_argos
+from movecleaner.tracks.sensors import is_argos, is_coarse
 from movecleaner.tracks.track import Track
 from movecleaner.tracks.units import say_distance
 
-# What makes an error gross must not be learned from the errors: each cleaning would then lower it
-# for the next. It is three times the bound of Argos's class 1, or what GPS does under cover...
-GROSS_ARGOS_M, GROSS_GPS_M = 4500.0, 200.0
-GROSS_STEPS = 2.0  # ...and more than this many of the animal's own mean steps.
-SUREST = 1 - 1e-12
+# What makes an error gross must not be learned from the errors, or each cleaning would lower it
+# for the next. It is a fixed distance, or this many of the animal's own mean steps.
+GROSS_STEPS = 2.0
+LONG_STEP = 6.0  # In those fixed distances.
+MEDIANS_TO_95 = 3.3  # For Student-t errors with three degrees of freedom.
 
 
 class Ctcrw(Detector):
@@ -28,7 +31,8 @@ class Ctcrw(Detector):
     Parameters
     ----------
     level : float
-        A fix is flagged if that probability is higher than this.
+        A fix is flagged if that probability is higher than this. The default rule of a cascade
+        goes by the higher of this and its own cut.
     sensor : {"gps", "argos"}, optional
         Apply it to these fixes only, as in `Detector.applies_to`.
 
@@ -52,28 +56,50 @@ class Ctcrw(Detector):
         check_number("level", self.level, below=1.0)
 
     def detect(self, track: Track) -> Detection:
+        has_coarse = is_coarse(track).any()
+        least_m = GROSS_COARSE_M if has_coarse else GROSS_M
+        confirmed = is_confirmed(track) & has_coarse
+        off_m, usual_m = least_errors_m(track, confirmed), np.full(len(track), np.nan)
+        p_error, gross_m, remarks = np.where(off_m > least_m, 1.0, np.nan), least_m, []
+        fitted = np.isnan(p_error)
         try:
-            plane, fit = fit_track(track)
+            gross_m, p_error[fitted], off_m[fitted], usual_m[fitted] = _fit(
+                track.take(fitted), least_m
+            )
         except FIT_FAILURES:
-            remark = "The movement model could not be fitted, so it judged no fix."
-            nothing = np.full(len(track), np.nan)
-            return Detection(nothing, nothing > 1, remarks=[remark])
-        stretch = np.linalg.norm(plane.frames(fit.positions)[:, 0], axis=1)  # Of the map.
-        steps_m = np.linalg.norm(np.diff(fit.positions, axis=0), axis=1) / stretch[1:]
-        least_m = np.where(is_argos(track), GROSS_ARGOS_M, GROSS_GPS_M)
-        gross_m = np.maximum(least_m, GROSS_STEPS * steps_m.mean())
-        chance = fit.chance_of_missing(gross_m * stretch).clip(max=SUREST)
-        off_m = np.linalg.norm(plane.project(track.lon, track.lat) - fit.positions, axis=1)
-        return Detection(
-            np.log1p(-chance) / np.log1p(-self.level),
-            chance > self.level,
-            details={"off_path_m": off_m / stretch, "gross_m": gross_m},
-            learned={"limit_m": round(gross_m.max())},
+            remarks = ["The movement model could not be fitted, so it judged no fix."]
+        p_error[confirmed] = 0.0
+        classes = np.select(
+            [is_argos(track), is_coarse(track)], ["argos_error", "poor_fix"], "geometric_spike"
+        )
+        return Detection.from_probability(
+            p_error,
+            self.level,
+            error_95_m=np.hypot(MEDIANS_TO_95 * usual_m, off_m * (p_error > 0.05)),
+            details={"off_path_m": off_m, "error_class": classes},
+            learned={"limit_m": round(gross_m)},
+            remarks=remarks,
         )
 
     def explain(self, track: Track, detection: Detection, fixes: range) -> str:
-        off_m, gross_m = (detection.details[n][fixes.start] for n in ("off_path_m", "gross_m"))
+        off_m, gross_m = detection.details["off_path_m"][fixes.start], detection.learned["limit_m"]
         return (
             f"{say_distance(off_m)} from the most likely path; "
             f"errors over {say_distance(gross_m)} count as gross in this track"
         )
+
+
+def _fit(track: Track, least_m: float) -> tuple[float, Floats, Floats, Floats]:
+    """Return the gross distance, and each fix's chance of that, its miss, and its usual error."""
+    plane, fit = fit_track(track)
+    stretch = np.linalg.norm(plane.frames(fit.positions)[:, 0], axis=1)  # Of the map.
+    steps_m = np.linalg.norm(np.diff(fit.positions, axis=0), axis=1) / stretch[1:]
+    # A few long flights must not hide the errors at every stopover.
+    gross_m = max(least_m, GROSS_STEPS * float(steps_m.clip(max=LONG_STEP * least_m).mean()))
+    off_m = np.linalg.norm(plane.project(track.lon, track.lat) - fit.positions, axis=1)
+    return (
+        gross_m,
+        fit.chance_of_missing(gross_m * stretch),
+        off_m / stretch,
+        fit.median_errors() / stretch,
+    )

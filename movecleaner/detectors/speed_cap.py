@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from movecleaner.detectors._maths.best_path import blame, excess_of_steps
+from movecleaner.detectors._maths.mixed import is_confirmed
 from movecleaner.detectors._maths.movement import is_travel
 from movecleaner.detectors._maths.reach import LAGS_S, NOISE_M, learn_reach, reach_at
 from movecleaner.detectors.base import Detection, Detector, Sensor, SharesParameters
@@ -137,6 +138,8 @@ class SpeedCap(SharesParameters):
 
     def detect(self, track: Track) -> Detection:
         excess, flag = blame(track, *self._reaches(track))
+        if self.sensor == "argos":
+            flag &= ~is_confirmed(track)
         if len(track) < 2:
             return Detection(np.full(len(track), np.nan), flag)
         # A fix is as suspect as its easier step. One inside a run shares the jump that leads there.

@@ -32,7 +32,7 @@ RECORD_KEY = "movecleaner"
 VERDICT_TYPES = {
     "fix_status": pd.CategoricalDtype(STATUSES),
     "is_outlier": "bool",
-    "outlier_score": "float64",
+    **dict.fromkeys(("outlier_score", "p_error", "error_95_m"), "float64"),
     "block_id": "Int64",
     "outlier_reason": "string",
     **dict.fromkeys(DETECTOR_COLUMNS, "float64"),

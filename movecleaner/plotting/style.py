@@ -31,6 +31,7 @@ CLASS_STYLES = {
     "kinematic_confluence": (GREEN, "D"),
     "poor_fix": (YELLOW, "p"),
     "argos_error": ("#882255", "h"),
+    "frozen": ("#332288", "<"),
     "manual": (BLACK, "X"),
 }
 OTHER_CLASS_STYLE = ("#999933", "*")

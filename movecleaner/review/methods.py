@@ -31,6 +31,11 @@ REFERENCES = {
 # What each detector measures, and whose idea that is.
 DETECTORS = {
     "SpeedCap": ("a limit on the distance covered between fixes", None),
+    "Excursion": (
+        "the odds that each excursion of up to six fixes was an error and no trip, given the "
+        "tag's report as calibrated on the track, the animal's other moves, and other visits",
+        None,
+    ),
     "Bridge": ("the distance from a Brownian bridge between neighbours", "Horne et al. 2007"),
     "Detour": ("the length of out-and-back detours", "cf. Bjørneraas et al. 2010"),
     "JointProbability": ("the joint probability of speed, turning and their changes", "Safi 2026"),
@@ -149,6 +154,10 @@ def _detectors(provenance: Mapping[str, Any]) -> Iterable[str]:
                 t.get("classes", {}).get(settings["error_class"] or name, 0) for t in tracks
             )
             asked = learned[0].get("rule")
+            if settings["class"] == "Frozen":
+                if count:
+                    yield f"We removed {_count(count, 'frozen position')}, repeated before a leap."
+                continue
             cause = (
                 f"Our protocol asked for {asked}, which"
                 if asked
@@ -170,6 +179,8 @@ def _detectors(provenance: Mapping[str, Any]) -> Iterable[str]:
             "The detectors ran in an iterative cascade (after Safi 2026; Kranstauber et al. 2026), "
             f"and were combined by {RULES.get(rule, 'a rule of our own')}."
         )
+    if rule == "class_aware" and (cut := provenance.get("max_p_error")):
+        yield f"A fix was removed if its probability of a gross error exceeded {cut:g}."
     voting = {name for name, (settings, _) in used.items() if settings in voters}
     if short := [track["fixes"] for track in tracks if voting.isdisjoint(track["learned"])]:
         yield (
@@ -202,6 +213,7 @@ def _given(settings: Mapping[str, Any]) -> str:
 def _limits(provenance: Mapping[str, Any]) -> Iterable[str]:
     reference = provenance["reference_fixes"]
     source = _count(reference, "reference fix") if reference else "each track itself"
+    source = "all the animals of each group" if provenance.get("pool_by") else source
     states = ", for each behavioural state" if provenance["state"] else ""
     if any(track["learned"] for track in provenance["tracks"].values()):
         yield f"Limits that were not given were learned from {source}{states}."
@@ -227,6 +239,8 @@ def _outcome(provenance: Mapping[str, Any]) -> Iterable[str]:
     if provenance.get("is_selection") and not outliers:
         yield f"The selection holds {_count(kept, 'kept fix')}."
         return
+    if doubtful := sum(track.get("doubtful", 0) for track in provenance["tracks"].values()):
+        yield f"We kept {_count(doubtful, 'doubtful fix')}, with a probability of 0.1 or more."
     share = f" ({100 * outliers / (kept + outliers):.3g}% of the usable fixes)" if outliers else ""
     yield f"In all, we removed {_count(outliers, 'outlier')}{share} and kept {_count(kept, 'fix')}."
 

@@ -1,4 +1,4 @@
-"""Which fixes Argos located, and which a finer sensor."""
+"""Which fixes a coarse sensor located, such as Argos, and which a precise one."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,7 +8,17 @@ from movecleaner.tracks.quality import ARGOS_CLASSES
 from movecleaner.tracks.track import Track
 
 NUMBERED_CLASSES = {"-1": "A", "-2": "B", "-3": "Z", "-9": "Z"}
+COARSE_M, COARSE_SHARE = 500.0, 0.05
 FINEST_ARGOS_STEP_M = 50.0  # Even a tag that lies still seldom gets two Argos fixes this close.
+
+
+def is_coarse(track: Track) -> Mask:
+    """Return the fixes that are good to kilometres only: by Argos, by light, or by cell towers."""
+    if not track.quality.keys() & {"error_m", "sd_east_m"}:
+        return is_argos(track)
+    wide = np.fmax(stated(track, "error_m"), stated(track, "sd_east_m")) > COARSE_M
+    # A GPS tag states such an error for a bad fix now and then. Another sensor does so all along.
+    return is_argos(track) | (wide & (wide.mean() > COARSE_SHARE))
 
 
 def is_argos(track: Track) -> Mask:

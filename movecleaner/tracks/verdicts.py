@@ -34,12 +34,15 @@ ERROR_CLASSES = (
     "poor_fix",
     "argos_error",
     "manual",
+    "frozen",
 )
 VERDICT_COLUMNS = (
     "fix_status",
     "is_outlier",
     "error_class",
     "outlier_score",
+    "p_error",
+    "error_95_m",
     "block_id",
     "outlier_reason",
 )

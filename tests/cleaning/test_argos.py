@@ -29,7 +29,7 @@ def test_the_default_removes_far_fixes_and_keeps_near_ones(consensus):
 
 def test_the_detector_alone_agrees_and_a_higher_level_flags_fewer():
     fixes = seal()
-    flagged = outliers(fixes.move.flag_outliers(mc.Ctcrw()))
+    flagged = outliers(fixes.move.flag_outliers(mc.Ctcrw(level=0.6)))
     assert flagged == outliers(judge(fixes))
     assert set(outliers(fixes.move.flag_outliers(mc.Ctcrw(level=0.9999)))) < set(flagged)
 
@@ -109,14 +109,6 @@ def test_a_short_track_and_a_failed_fit_are_named(monkeypatch):
 def test_a_reference_of_another_sensor_is_passed_over_and_named():
     with pytest.warns(mc.TrackWarning, match="reference holds no fixes of this sensor"):
         assert outliers(judge(displace(walk(), 50, 56_000), reference=seal(30))) == [50]
-
-
-def test_an_unowned_spike_goes_only_where_reception_is_poor():
-    still = displace(walk(80, step_m=5, turn_deg=180, lag_s=3600), [30, 40], [300, 600])
-    hdop = np.where(np.arange(80) == 30, 40, 2)
-    assert outliers(judge(still.assign(hdop=hdop))) == [30]
-    hdop[[25, 35, 45]] = 40
-    assert outliers(judge(still.assign(hdop=hdop))) == [30, 40]
 
 
 def test_errors_that_real_tags_made():

@@ -57,8 +57,8 @@ def test_nothing_is_lost_or_altered(seed, zone, crs):
     counts = judged.move.provenance["counts"]
     assert counts.pop("rows") == len(table)
     assert counts == judged["fix_status"].value_counts().to_dict()
-    for column in ("error_class", "outlier_reason"):
-        assert judged[column].notna().tolist() == judged["is_outlier"].tolist()
+    assert judged["error_class"].notna().tolist() == judged["is_outlier"].tolist()
+    assert judged["outlier_reason"].notna().tolist() == (judged["fix_status"] != "kept").tolist()
 
 
 @seeded

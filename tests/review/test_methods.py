@@ -15,15 +15,12 @@ def test_the_default_run_is_described_and_cited(gdf):
     )
     assert "set aside first: 2 duplicated." in paragraph
     assert "removed 1 outlier (0.25% of the usable fixes) and kept 399 fixes." in paragraph
-    for name in ("SpeedCap", "Bridge", "Detour", "JointProbability"):
+    for name in ("SpeedCap", "Excursion", "probability of a gross error exceeded 0.6"):
         assert name in paragraph
-    assert "GpsQuality" not in paragraph  # It abstained, and so did Ctcrw.
     assert "Ctcrw" not in paragraph
     for track in cleaned.move.provenance["tracks"].values():
         assert f"{say_distance(track['learned']['speed_cap']['reach_m'])} in 10 min" in paragraph
     assert [reference.split(",")[0] for reference in references] == [
-        "Bjørneraas",
-        "Horne",
         "Kranstauber",
         "Safi",
     ]
@@ -64,7 +61,7 @@ def test_a_users_own_detector_is_named_and_no_cascade_is_claimed(gdf):
 def test_every_public_detector_has_its_words():
     public = {name: getattr(mc, name) for name in dir(mc)}
     detectors = {n for n, x in public.items() if isinstance(x, type) and issubclass(x, mc.Detector)}
-    assert detectors - set(DETECTORS) == {"Detector", "Cascade", "Limit", "Area"}
+    assert detectors - set(DETECTORS) == {"Detector", "Cascade", "Limit", "Area", "Frozen"}
 
 
 @pytest.mark.parametrize("remove", [True, False])

@@ -9,7 +9,8 @@ import numpy as np
 from scipy.ndimage import maximum_filter1d
 
 from movecleaner.detectors._maths.movement import is_flight
-from movecleaner.detectors._maths.reach import FASTEST_M_S, learn_reach, reach_at
+from movecleaner.detectors._maths.places import other_visits
+from movecleaner.detectors._maths.reach import FASTEST_M_S, TRIP_M_S, learn_reach, reach_at
 from movecleaner.tracks.arrays import Floats, Ints, Mask
 from movecleaner.tracks.geodesy import arc_m, distance_m
 from movecleaner.tracks.kernel import kernel
@@ -18,7 +19,6 @@ from movecleaner.tracks.track import Track
 # A jump of r reaches outweighs r**4 fixes: a spike needs little, a long block about three reaches.
 JUMP_POWER = 4
 JUMP_MAX_SHARE = 0.25  # No jump outweighs more of the track, so no block is most of it.
-JUMP_MIN_CEILING = 6.0  # On the shortest tracks, a jump still outweighs one bad end.
 CUT_SHARE = 0.5  # Of the usual reach. A block's other jump may hide in a long time gap.
 
 # What remains when the ways out and back are added, as a share of both. Two jumps must only
@@ -32,7 +32,6 @@ STAY_COST = 30.0  # Animals stay where they fly to, so a run that stays needs ju
 # An end has one jump against it, where a spike has two.
 END_MIN_EXCESS = 3.0
 END_COST = 3.0
-END_FIX_COST = 1.5
 END_MAX_FIXES = 30  # More fixes before a jump are a stay in their own right.
 # An animal that otherwise stays at home may migrate while its tag is silent. So a silence this
 # long, crossed at a migrant's speed or less, says nothing against the stay beyond it.
@@ -41,6 +40,7 @@ SILENCE_RANGE_S = (6 * 3600.0, 20 * 3600.0)  # At one fix a day, every step is o
 MIGRATION_M_S = 25.0
 SILENCE, FLIGHT = 1, 2  # Why a jump may be real.
 
+KNOWN_VISITS = 2  # Among many scattered errors, two may coincide.
 MAX_PIECES_SKIPPED = 300  # Keeps the time linear.
 
 
@@ -59,21 +59,26 @@ def blame(track: Track, reach_m: Floats, hard_reach_m: Floats | None = None) -> 
     is_cut = maximum_filter1d(excess > 1, 3)  # A spike's other step may be within reach.
     is_cut |= track.steps_m > CUT_SHARE * reach_at(reach_m, track.typical_lag_s)
     starts = np.flatnonzero(np.concatenate([[True], is_cut, [True]]))
-    explained = _explanations(track, excess, is_impossible)
+    explained = _explanations(track, excess, is_impossible, reach_m)
     kept = _best_pieces(track.xyz, track.time_s, starts, excess, explained, reach_m)
     dropped = np.repeat(~kept, np.diff(starts))
+    _spare_known_places(track.xyz, track.time_s, dropped, is_impossible)
     if len(track) > 2:
         for end, neighbour in (0, 1), (-1, -2):
-            dropped[end] |= is_impossible[end] and not (explained[end] or dropped[neighbour])
+            dropped[end] |= is_impossible[end] and not (
+                explained[end] == FLIGHT or dropped[neighbour]
+            )
     return excess, dropped
 
 
-def _explanations(track: Track, excess: Floats, is_impossible: Mask) -> Ints:
+def _explanations(track: Track, excess: Floats, is_impossible: Mask, reach_m: Floats) -> Ints:
     """Return why each step may have led to a real stay, or 0 if nothing says so."""
     is_silence = track.lags_s > np.clip(SILENCE_LAGS * track.typical_lag_s, *SILENCE_RANGE_S)
     is_possible = (track.steps_m < MIGRATION_M_S * track.lags_s) & ~is_impossible
     explained = SILENCE * (is_silence & is_possible)
-    jumps = np.flatnonzero((excess > 1) & (track.steps_m < FASTEST_M_S * track.lags_s))
+    jumps = np.flatnonzero(excess > 1)
+    explained[jumps[_one_fix_explains(track.xyz, track.time_s, jumps, reach_m)]] = SILENCE
+    jumps = jumps[track.steps_m[jumps] < FASTEST_M_S * track.lags_s[jumps]]
     explained[jumps[is_flight(track.xyz, jumps)]] = FLIGHT
     return explained
 
@@ -98,9 +103,44 @@ def excess_of_steps(steps_m: Floats, lags_s: Floats, reach_m: Floats) -> Floats:
 
 
 @kernel
+def _one_fix_explains(xyz: Floats, time_s: Floats, jumps: Ints, reach_m: Floats) -> Mask:
+    """Return the jumps that would be within reach but for a stale or early fix at one end."""
+    explains = np.zeros(len(jumps), np.bool_)
+    for k, step in enumerate(jumps):
+        for first in range(max(step - 1, 0), min(step + 1, len(xyz) - 2)):
+            way_m = distance_m(xyz, first, first + 2)
+            is_lasting = way_m > distance_m(xyz, step, step + 1) / 2
+            explains[k] |= is_lasting and way_m < reach_at(
+                reach_m, time_s[first + 2] - time_s[first]
+            )
+    return explains
+
+
+@kernel
+def _spare_known_places(xyz: Floats, time_s: Floats, dropped: Mask, is_impossible: Mask) -> None:
+    """Keep the runs at a place that is visited at other times, and reached at an animal's pace."""
+    first = 0
+    for stop in range(len(xyz) + 1):
+        if stop < len(xyz) and dropped[stop]:
+            continue
+        is_known = first < stop
+        for step in (first - 1, stop - 1):
+            if is_known and 0 <= step < len(xyz) - 1:
+                way_m, fix = distance_m(xyz, step, step + 1), max(step, first)
+                is_known = (
+                    way_m < TRIP_M_S * (time_s[step + 1] - time_s[step])
+                    and not is_impossible[step]
+                    and other_visits(xyz, fix, way_m, first, stop) >= KNOWN_VISITS
+                )
+        if is_known:
+            dropped[first:stop] = False
+        first = stop + 1
+
+
+@kernel
 def _end_cost(excess: float, explanation: int, fixes: int) -> float:
     """Return the cost of dropping the fixes between an end and a jump."""
-    cost = END_COST + END_FIX_COST * fixes
+    cost = END_COST + fixes
     may_be_real = explanation == FLIGHT or (explanation == SILENCE and fixes > 1)
     if may_be_real or fixes > END_MAX_FIXES or excess < END_MIN_EXCESS or cost > excess**JUMP_POWER:
         return np.inf
@@ -128,7 +168,7 @@ def _best_pieces(
 ) -> Mask:
     """Return which pieces the cheapest path keeps. Piece k is the fixes starts[k]:starts[k + 1]."""
     n_fixes, n_pieces = len(xyz), len(starts) - 1
-    ceiling = max(JUMP_MAX_SHARE * n_fixes, JUMP_MIN_CEILING)
+    ceiling = JUMP_MAX_SHARE * n_fixes
     cost = np.empty(n_pieces)  # Of the cheapest path that ends with each piece.
     previous = np.empty(n_pieces, np.int64)
     bound = np.empty(n_pieces)  # The least cost so far, less the fixes passed: it ends the search.

@@ -15,9 +15,6 @@ TRAVEL_STRAIGHTNESS = 0.8  # Net displacement over path length.
 TRAVEL_SPEED_RATIO = 4.0  # The fastest step over the slowest, so that one jump is no travel.
 TRAVEL_EDGE_RATIO = 1.5  # Scattered errors that line up are followed by a still faster way back.
 FLIGHT_RATIO = 8.0  # A step this comparable, in the same direction, makes a jump part of a flight.
-ROUTE_TOLERANCE = 0.02  # Two steps take one route if both their ends agree to this share.
-ROUTE_TRIPS = 4  # Among many scattered errors, three may coincide.
-MAX_ROUTE_STEPS = 1000  # Of the latest; a habit shows in these, and the time stays bounded.
 PASSING_STEPS = 2  # On either side of a fix, beyond its own two.
 PASSING_STRAIGHTNESS = 0.7  # With the fix left out.
 PASSING_MIN_M = 50.0  # The jitter of a resting tag lines up now and then.
@@ -92,19 +89,6 @@ def is_flight(xyz: Floats, steps: Ints) -> Mask:
             is_straight = distance_m(xyz, fix - 1, fix + 1) > TRAVEL_STRAIGHTNESS * (in_m + out_m)
             flight[k] |= is_straight and max(in_m, out_m) < FLIGHT_RATIO * min(in_m, out_m)
     return flight
-
-
-@kernel
-def is_commute(xyz: Floats, steps: Ints) -> Mask:
-    """Return which of these steps are taken again and again, between the same two places."""
-    commute, first = np.zeros(len(steps), np.bool_), max(len(steps) - MAX_ROUTE_STEPS, 0)
-    for k in range(first, len(steps)):
-        i, trips = steps[k], 0
-        near_m = ROUTE_TOLERANCE * distance_m(xyz, i, i + 1)
-        for j in steps[first:]:
-            trips += distance_m(xyz, i, j) < near_m and distance_m(xyz, i + 1, j + 1) < near_m
-        commute[k] = trips >= ROUTE_TRIPS
-    return commute
 
 
 @kernel

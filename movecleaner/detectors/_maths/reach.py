@@ -1,7 +1,7 @@
 """Learn an animal's reach: how far it can get, as a function of the time that it has.
 
 A reach is a table of metres over `LAGS_S`. It starts from movement that errors do not imitate:
-steady one-way travel, lasting steps that recur throughout the track, and commutes. It then takes in
+steady one-way travel, and lasting steps that recur throughout the track. It then takes in
 every step that continues the range of those already admitted, and leaves a margin.
 """
 
@@ -28,14 +28,14 @@ VEHICLE_RATIO = 3.0  # Unless the median step says that this is no animal.
 # A short track may have missed the animal's faster gait. Speeds up to this, divided by the number
 # of fixes, pass unseen: 6 km/h for 40 fixes, and 160 m/h for 1,500.
 UNSEEN_M_S = 67.0
+# Between sparse fixes a bird can make a whole trip, and a few hundred such fixes may show none.
+TRIP_M_S, TRIP_LAGS_S, TRIP_FIXES = 12.0, (900.0, 3600.0), 200
 
 # A lasting step counts if this share of the track's stretches match it. Errors cluster in fewer.
 RECURRING_SHARE = 0.15
 STRETCH_FIXES = (6, 30)  # Long enough to hold a move; short enough that most hold no error.
 MAX_STRETCHES = 200  # A sample of these is enough for a quantile.
 COMMON_SHARE = 1 / 3  # Errors in a third of the fixes still leave this share of steps true.
-CHANCE_TRAVEL_SHARE = 1e-4  # In a long track a few scattered errors line up like travel by chance.
-COMMUTE_M_S = 15.0  # Spoofing returns to one place too, but seldom at so modest a pace.
 CLIMB_RATIO = 1.7  # A step continues the range if it exceeds it by no more than this.
 CLIMB_ROUNDS = 2  # Errors of every size would otherwise be a ladder to any reach.
 
@@ -43,7 +43,9 @@ CLIMB_ROUNDS = 2  # Errors of every size would otherwise be a ladder to any reac
 def learn_reach(tracks: Sequence[Track]) -> Floats:
     """Return the metres that these animals can cover in each of `LAGS_S`."""
     unseen_m = unseen_speed_m_s(tracks) * LAGS_S
-    reach_m, fastest_m_s = unseen_m, FASTEST_M_S
+    n_fixes = max(sum(map(len, tracks)), TRIP_FIXES)
+    trip_m_s = np.interp(LAGS_S, TRIP_LAGS_S, (0, TRIP_M_S)) * (TRIP_FIXES / n_fixes) ** 3
+    reach_m, fastest_m_s = np.maximum(unseen_m, trip_m_s * LAGS_S), FASTEST_M_S
     for track in tracks:
         if len(track) > 1:
             reach_m = np.maximum(reach_m, MARGIN * _shown_reach(track, unseen_m))
@@ -76,12 +78,6 @@ def _shown_reach(track: Track, unseen_m: Floats) -> Floats:
     shown_m = np.maximum(
         shown_m, _envelope(track.steps_m[common] * (np.arange(N_BINS) == bins[common]))
     )
-    beyond = np.flatnonzero(
-        (track.steps_m > shown_m[bins]) & (track.steps_m < COMMUTE_M_S * track.lags_s)
-    )
-    commutes = beyond[movement.is_commute(track.xyz, beyond)]
-    np.maximum.at(shown_m, bins[commutes], track.steps_m[commutes])
-    shown_m = _envelope(shown_m)
 
     admitted = track.steps_m <= shown_m[bins]
     waiting = np.flatnonzero(~admitted)
@@ -111,9 +107,6 @@ def _recurring_reach(trunk: Track) -> Floats:
 def _travel_reach(trunk: Track) -> Floats:
     """Return the reach that steady one-way travel shows, however rare."""
     steps = np.flatnonzero(movement.is_travel(trunk.xyz, trunk.steps_m, trunk.lags_s))
-    if by_chance := int(CHANCE_TRAVEL_SHARE * len(trunk)):
-        speeds = trunk.steps_m[steps] / trunk.lags_s[steps]
-        steps = steps[np.argsort(speeds, kind="stable")[:-by_chance]]
     farthest_m = np.zeros(N_BINS)
     np.maximum.at(farthest_m, _bins(trunk.lags_s[steps]), trunk.steps_m[steps])
     return _envelope(farthest_m)

@@ -1,0 +1,30 @@
+"""Why a row was set aside before any detector saw it, in plain words."""
+
+import numpy as np
+import pandas as pd
+
+from movecleaner.tracks import clock, columns
+from movecleaner.tracks.arrays import Ints
+from movecleaner.tracks.study import track_codes
+from movecleaner.tracks.tag_remarks import CAUSES
+from movecleaner.tracks.verdicts import Status
+
+REASONS = {
+    Status.no_position: "it has no position, or one at 0, 0 or off the globe",
+    Status.no_time: "it has no readable time",
+    Status.duplicate: "another fix of this animal has the same time, and is as good or better",
+    Status.outside_deployment: "it is outside the animal's deployment",
+    Status.marked: "it is already marked as an outlier, or as not visible",
+}
+
+
+def screening_reasons(table: pd.DataFrame, status: Ints) -> np.ndarray:
+    """Return a sentence for each unusable row, and None for the others."""
+    reasons = np.array([REASONS.get(one) for one in Status], dtype=object)[status]
+    if np.isin(status, [Status.bad_time, Status.outside_deployment]).any():
+        track = track_codes(columns.track_ids(table))[0]
+        reasons[(status == Status.outside_deployment) & (track < 0)] = "it names no animal"
+        faults = clock.time_faults(track, columns.utc_times(table))
+        for fault, cause in CAUSES.items():
+            reasons[(status == Status.bad_time) & (faults == fault)] = f"it is dated {cause}"
+    return reasons

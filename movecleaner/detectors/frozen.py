@@ -1,0 +1,79 @@
+"""Positions that a receiver repeats while the animal moves on."""
+
+import numpy as np
+
+from movecleaner.detectors._maths.best_path import blame, excess_of_steps
+from movecleaner.detectors._maths.excursions import GROSS_M
+from movecleaner.detectors._maths.reach import NOISE_M, learn_reach
+from movecleaner.detectors.base import Detection, Detector, Sensor
+from movecleaner.tracks.arrays import Floats, Ints, Mask, runs
+from movecleaner.tracks.track import Track
+from movecleaner.tracks.units import say_distance, say_duration
+
+BESIDE_FIXES = 3
+HABIT_SHARE = 0.01  # Of the fixes. Tags that hold their position at rest repeat far more.
+TRAVEL_SHARE = 0.25  # Of the speed that the leap implies.
+
+
+class Frozen(Detector):
+    """Remove a position that repeats to the last digit, and is followed by a leap.
+
+    The leap is beyond the animal's reach, unless it had been on its way since the position was
+    first given. That first fix is kept. A tag that repeats itself while the animal rests is left
+    alone, since no leap follows.
+
+    Parameters
+    ----------
+    sensor : {"gps", "argos"}, optional
+        Apply it to these fixes only, as in `Detector.applies_to`.
+
+    Examples
+    --------
+    >>> lon = 8 + np.array([*range(20), *[19] * 6, *range(26, 40)]) / 100
+    >>> track = Track.from_degrees(np.arange(40) * 60, lon, [47] * 40)
+    >>> np.flatnonzero(Frozen().detect(track).flag)
+    array([20, 21, 22, 23, 24, 25])
+    """
+
+    kind = "decisive"
+    min_fixes = Detector.min_fixes
+
+    def __init__(self, sensor: Sensor = None) -> None:
+        self.sensor = sensor
+
+    def detect(self, track: Track) -> Detection:
+        flag, leap = np.zeros(len(track), dtype=bool), np.zeros(len(track), dtype=np.int32)
+        given, last = runs(track.steps_m[:-1] == 0)  # The step that leaves `last` is the leap.
+        given, last = (fixes[track.steps_m[last] > GROSS_M] for fixes in (given, last))
+        if len(last) and len(track) > BESIDE_FIXES:
+            is_new = np.append(True, track.steps_m > 0)
+            reach_m = learn_reach([track.take(is_new)])
+            leaps_m, since_s = track.steps_m[last], track.time_s[last + 1] - track.time_s[given]
+            is_frozen = (excess_of_steps(leaps_m, track.lags_s[last], reach_m) > 1) & (
+                excess_of_steps(leaps_m, since_s, reach_m) <= 1
+            )
+            if is_frozen.any():
+                is_frozen &= ~_is_a_rest(track, given, last, leaps_m / since_s)
+                # A leap to a spike or into a block says nothing of the repeats.
+                is_frozen &= ~blame(track.take(is_new), reach_m)[1][is_new.cumsum()[last]]
+            for first, step in zip(given[is_frozen], last[is_frozen], strict=True):
+                flag[first + 1 : step + 1], leap[first + 1 : step + 1] = True, step
+        return Detection(2.0 * flag, flag, details={"leap": leap})
+
+    def explain(self, track: Track, detection: Detection, fixes: range) -> str:
+        step = detection.details["leap"][fixes.start]
+        return (
+            "the tag repeated its last position, and then leapt "
+            f"{say_distance(track.steps_m[step])} in {say_duration(track.lags_s[step])}"
+        )
+
+
+def _is_a_rest(track: Track, given: Ints, last: Ints, speeds_m_s: Floats) -> Mask:
+    """Return the repeats of a tag that repeats itself by habit, with no travel on either side."""
+    repeats = np.count_nonzero(track.steps_m == 0) - (last - given).sum()
+    first = np.clip([given - BESIDE_FIXES, last + 1], 0, len(track) - 1 - BESIDE_FIXES)
+    moved_m = np.linalg.norm(track.xyz[first + BESIDE_FIXES] - track.xyz[first], axis=2)
+    fastest_m_s = (
+        (moved_m - NOISE_M / 5) / (track.time_s[first + BESIDE_FIXES] - track.time_s[first])
+    ).max(axis=0)
+    return (repeats > HABIT_SHARE * len(track)) & (fastest_m_s < TRAVEL_SHARE * speeds_m_s)
