@@ -1,35 +1,89 @@
-"""Set aside the fixes from before a tag was put on, and after it came off."""
+"""Lay a deployment sheet over the fixes: which are outside it, and whose the others are."""
+
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from movecleaner.tracks import columns
+from movecleaner.tracks.arrays import Ints, Mask
 from movecleaner.tracks.study import track_codes
 from movecleaner.tracks.verdicts import Status
 
-TAG = ("tag_id", "tag_local_identifier", "tag")
+TAG: tuple[str, ...] = ("tag_id", "tag_local_identifier", "tag")
+TAG += ("collar_id", "collar", "device_id", "logger_id", "ptt")
 
 
-def outside_deployments(table: pd.DataFrame, periods: pd.DataFrame) -> NDArray[np.int8]:
-    """Return a `Status` for each row. A track that has no period is left whole.
+class Deployments(NamedTuple):
+    """A sheet that has been matched to a study's tracks.
 
-    `periods` has the columns ``track_id``, ``tag`` (or None), ``start`` and ``end`` (naive UTC).
+    Attributes
+    ----------
+    periods : DataFrame
+        ``track_id``, ``tag`` (or None), ``start`` and ``end`` (naive UTC), and ``name``: the
+        track of the period's fixes, which is another only if the tag was on several animals.
+    details : DataFrame
+        For each period, the columns to carry onto its fixes.
+    name_column : str or None
+        The column to add for the new names, if there are any.
+    """
+
+    periods: pd.DataFrame
+    details: pd.DataFrame
+    name_column: str | None
+
+    def track_names(self, names: list[str]) -> list[str]:
+        """Return the names that a study's tracks have under this sheet."""
+        return sorted({*names} - {*self.periods["track_id"]} | {*self.periods["name"]})
+
+
+def apply_deployments(
+    table: pd.DataFrame, sheet: Deployments
+) -> tuple[pd.DataFrame, NDArray[np.int8]]:
+    """Return the table with the sheet's names and columns, and a `Status` for each row.
+
+    A track that has no period is left whole.
     """
     track, names = track_codes(columns.track_ids(table))
+    owner = pd.Index(names).get_indexer(sheet.periods["track_id"])
+    period = _periods_of_rows(table, sheet.periods, track, owner)
+    outside: Mask = np.isin(track, owner[owner >= 0]) & (period < 0)
+    # A fix from before or after a track's only period is still that animal's row.
+    is_only = (owner >= 0) & ~pd.Index(owner).duplicated(keep=False)
+    only_period = np.full(len(names) + 1, -1)
+    only_period[owner[is_only]] = np.flatnonzero(is_only)
+    period = np.where(outside, only_period[track], period)
+
+    added = {
+        name: values.array.take(period, allow_fill=True) for name, values in sheet.details.items()
+    }
+    if sheet.name_column:  # Between two animals, a tag's fixes keep the tag's name.
+        labels = np.array([*sheet.periods["name"], *names, None], dtype=object)
+        own = np.where(track < 0, -1, len(sheet.periods) + track)
+        added[sheet.name_column] = pd.array(labels[np.where(period < 0, own, period)], "string")
+    if added:
+        table = table.copy(deep=False)
+        for name, values in added.items():
+            table[name] = values
+        table = columns.with_roles(table, track=sheet.name_column)
+    return table, np.where(outside, Status.outside_deployment, Status.kept).astype(np.int8)
+
+
+def _periods_of_rows(table: pd.DataFrame, periods: pd.DataFrame, track: Ints, owner: Ints) -> Ints:
+    """Return each row's period, or -1. A fix at the instant of a handover is the later one's."""
     tag_columns = columns.named(table, *TAG)
     tag, tags = track_codes(table[tag_columns[0]] if tag_columns else pd.Series(None, table.index))
     tag_names = np.array([*tags, ""], dtype=object)[tag]
     has_no_period = ~pd.Series(tag_names).isin(periods["tag"].dropna()).to_numpy()
     times = columns.utc_times(table).dt.tz_localize(None).to_numpy("datetime64[us]")
     rows_of = pd.Series(track).groupby(track).indices
-    owner = pd.Index(names).get_indexer(periods["track_id"])
-    outside = np.isin(track, owner[owner >= 0])
-    for place, period in zip(owner[owner >= 0], periods[owner >= 0].itertuples(), strict=True):
-        rows = rows_of[place]
+    found = np.full(len(table), -1)
+    for period in periods[owner >= 0].sort_values("start", na_position="first").itertuples():
+        rows = rows_of[owner[period.Index]]
         # A blank time compares as false, which leaves that end open.
         during = ~(times[rows] < period.start.to_numpy()) & ~(times[rows] > period.end.to_numpy())
         if pd.notna(period.tag):
             during &= (tag_names[rows] == period.tag) | has_no_period[rows]
-        outside[rows[during]] = False
-    return np.where(outside, Status.outside_deployment, Status.kept).astype(np.int8)
+        found[rows[during]] = period.Index
+    return found

@@ -15,8 +15,9 @@ from sklearn.base import clone
 
 from movecleaner.cleaning.cascade import Cascade
 from movecleaner.cleaning.consensus import Evidence, error_classes
-from movecleaner.cleaning.deployments import outside_deployments
+from movecleaner.cleaning.deployments import Deployments, apply_deployments
 from movecleaner.cleaning.judgement import Finding, Judgement, too_short
+from movecleaner.cleaning.life.setting_aside import OffAnimal, set_aside_off_animal
 from movecleaner.cleaning.messages import tell
 from movecleaner.cleaning.overrides import (
     apply_overrides,
@@ -52,7 +53,8 @@ def judge_table(
     state: Hashable | ArrayLike | None = None,
     reference: gpd.GeoDataFrame | None = None,
     overrides: pd.DataFrame | None = None,
-    deployments: pd.DataFrame | None = None,
+    deployments: Deployments | None = None,
+    off_animal: bool | None = None,
     all_tracks: Sequence[str] | None = None,
     remove: bool = False,
     n_jobs: int | None = None,
@@ -62,18 +64,29 @@ def judge_table(
     """Run a cascade, or one detector alone, over a table.
 
     Returns the kept rows if `remove` is true, and otherwise every row with the verdict columns.
-    `overrides` and `deployments` are as `io.read` gives them. `all_tracks` names those of the
-    whole study, if the table is a part. Unless `quiet`, the counts are logged, and the remarks on
-    the tracks become one warning.
+    `overrides` and `deployments` are as `io.read` gives them. Fixes made off the animal are set
+    aside if `off_animal` is true, remarked on if it is false, and not sought if it is None.
+    `all_tracks` names those of the whole study, if the table is a part. Unless `quiet`, the counts
+    are logged, and the remarks on the tracks become one warning.
     """
     check_points(table)
     check_detector(detector)
     detector.check_parameters()
     names = list(detector.by_name()) if isinstance(detector, Cascade) else [detector.name]
     table = without_verdicts(table, names)
-    set_aside = None if deployments is None else outside_deployments(table, deployments)
-    split = partial(split_tracks, state=_states(table, state), set_aside=set_aside)
-    study = split(table)
+    set_aside, dated = None, set()
+    if deployments is not None:
+        table, set_aside = apply_deployments(table, deployments)
+        dated = set(deployments.periods["name"])
+    states = _states(table, state)
+
+    def split(fixes: gpd.GeoDataFrame) -> OffAnimal:
+        whole = split_tracks(fixes, state=states, set_aside=set_aside)
+        if off_animal is None:
+            return OffAnimal(whole, [], [[] for _ in whole.tracks])
+        return set_aside_off_animal(whole, dated, remove=off_animal)
+
+    study, off_reasons, on_lives = split(table)
     if study.tracks:
         check_tracks(detector, all_tracks or track_codes(track_ids(table))[1])
     if has_dates_alone(table) and (crowded := crowded_tracks(table, study)):
@@ -91,7 +104,7 @@ def judge_table(
     judgements = map_tracks(judge, study.tracks, n_jobs, progress)
     if judgements and all(judgement.fault for judgement in judgements):
         raise MissingColumnError(judgements[0].fault)
-    on_tags = tag_remarks(table, study)
+    on_tags = map(list.__add__, tag_remarks(table, study), on_lives)
     for rows, judgement, on_tag in zip(study.rows, judgements, on_tags, strict=True):
         judgement.remarks += on_tag
         study.status[rows[judgement.is_outlier & ~study.protected[rows]]] = Status.outlier
@@ -102,7 +115,8 @@ def judge_table(
                 "Check the settings, and that the track holds one animal.",
             )
     if (study.status == Status.outlier).any() and (unmarked := before_hand_back(table)) is not None:
-        _keep_earlier_verdicts(table, study, split(unmarked), partial(judge, explain=False), n_jobs)
+        earlier = split(unmarked).study
+        _keep_earlier_verdicts(table, study, earlier, partial(judge, explain=False), n_jobs)
     apply_overrides(table, study.status, keep, manual)
 
     classes = outlier_classes(study, judgements, manual)
@@ -110,9 +124,13 @@ def judge_table(
         result = table.take(np.flatnonzero(study.status == Status.kept))
     else:
         result = verdict_table(table, study, judgements, names, classes)
+        for rows, reason in off_reasons:
+            still_off = rows[study.status[rows] == Status.off_animal]
+            result.iloc[still_off, result.columns.get_loc("outlier_reason")] = reason
     settings: dict[str, Any] = {
         "state": state if isinstance(state, str | None) else "given",
         "reference_fixes": None if reference is None else len(reference),
+        "off_animal": bool(off_animal),
     }
     result.attrs[PROVENANCE] = provenance_json(
         detector, settings, table, study, judgements, classes, {"keep": keep, "remove": manual}

@@ -1,14 +1,12 @@
-"""What a user should know about a tag, apart from its outliers: its clock, and its end."""
+"""What a user should know about a tag, apart from its outliers: its clock, and its duplicates."""
 
 import numpy as np
 import pandas as pd
 
 from movecleaner.tracks import clock, columns
-from movecleaner.tracks.arrays import Floats, runs
 from movecleaner.tracks.clock import TimeFault
 from movecleaner.tracks.study import Study, track_codes
 from movecleaner.tracks.track import Track
-from movecleaner.tracks.units import say_distance, say_duration
 from movecleaner.tracks.verdicts import Status
 
 DAY_S = 86_400.0
@@ -20,20 +18,13 @@ CAUSES = {
 MAX_STRAYS = 10  # More fixes than this after a long silence are a tag that woke up.
 CROWDED_SHARE = 0.5  # Of the fixes that remain. Two animals under one name lose as many again.
 
-# Nine in ten fixes of a tag on the ground fall this close to it.
-STILL_GPS_M, STILL_ARGOS_M, STILL_SHARE = 50.0, 3000.0, 0.9
-MIN_STILL_FIXES, MIN_STILL_S = 10, DAY_S
-ALWAYS_TOLD_S = 14 * DAY_S
-HABIT_SHARE = 0.1  # A shorter stay is no news from an animal that often stayed as long.
-AWAY_FIXES = 3  # Fewer in a row are errors.
-
 
 def tag_remarks(table: pd.DataFrame, study: Study) -> list[list[str]]:
     """Return the remarks on each of a study's tracks."""
     mistimed = _bad_time_remarks(table, study)
     crowded = _duplicate_remarks(table, study)
     return [
-        [*mistimed.get(t.id, []), *crowded.get(t.id, []), *_doubts_on_times(t), *_still_end(t)]
+        [*mistimed.get(t.id, []), *crowded.get(t.id, []), *_doubts_on_times(t)]
         for t in study.tracks
     ]
 
@@ -90,9 +81,9 @@ def _doubts_on_times(track: Track) -> list[str]:
     first_day = clock.days([track.start])
     latest_s = (clock.latest_possible_day() - first_day[0]) * DAY_S
     if n_future := len(track) - int(np.searchsorted(track.time_s, latest_s)):
-        return [f"{_fixes(n_future)} dated in the future, until {_date(track, -1)}."]
+        return [f"{_fixes(n_future)} dated in the future, until {say_date(track, -1)}."]
     if clock.is_clock_start(first_day, clock.OLD_STARTS_DAYS)[0]:
-        return [f"It starts on {_date(track, 0)}, like a clock that was never set."]
+        return [f"It starts on {say_date(track, 0)}, like a clock that was never set."]
     if track.time_s[-1] - track.time_s[0] > clock.SILENCE_DAYS * DAY_S:
         cut = int(track.lags_s.argmax())
         few = min(cut + 1, len(track) - cut - 1)
@@ -100,45 +91,12 @@ def _doubts_on_times(track: Track) -> list[str]:
             MAX_STRAYS, clock.STRAY_SHARE * len(track)
         ):
             return [
-                f"{_fixes(few)} cut off from the rest by a gap from {_date(track, cut)} to "
-                f"{_date(track, cut + 1)}. Check the dates."
+                f"{_fixes(few)} cut off from the rest by a gap from {say_date(track, cut)} to "
+                f"{say_date(track, cut + 1)}. Check the dates."
             ]
     return []
 
 
-def _date(track: Track, fix: int) -> str:
+def say_date(track: Track, fix: int) -> str:
+    """Return the day of a fix, in UTC."""
     return str((track.start + np.timedelta64(int(track.time_s[fix]), "s")).astype("datetime64[D]"))
-
-
-def _still_end(track: Track) -> list[str]:
-    """Tell of a tag that stays in one place to its last fix, for unusually long."""
-    time_s, xyz = track.time_s, track.xyz
-    classes = track.quality.get("argos_class", np.array([""]))[-MIN_STILL_FIXES:]
-    radius_m = STILL_GPS_M if np.isin(classes, ["", "G"]).all() else STILL_ARGOS_M
-    last_day = min(
-        int(np.searchsorted(time_s, time_s[-1] - MIN_STILL_S)), len(xyz) - MIN_STILL_FIXES
-    )
-    if last_day < 0 or not _is_still(xyz[last_day:], radius_m):
-        return []
-    away = np.linalg.norm(xyz - np.median(xyz[last_day:], axis=0), axis=1) > radius_m
-    left, back = runs(away[:last_day])
-    start = int(back[back - left >= AWAY_FIXES].max(initial=0))
-    start += int(away[start:].argmin())
-    stay_s = time_s[-1] - time_s[start]
-    if stay_s < MIN_STILL_S or not _is_still(xyz[start:], radius_m):
-        return []
-    if stay_s < ALWAYS_TOLD_S:
-        periods = np.split(xyz[:start], np.flatnonzero(np.diff(time_s[:start] // stay_s)) + 1)
-        stays = [_is_still(period, radius_m) for period in periods if len(period) >= AWAY_FIXES]
-        if not stays or np.mean(stays) > HABIT_SHARE:
-            return []
-    return [
-        f"The tag lies within {say_distance(radius_m)} of one place from {_date(track, start)} to "
-        f"its last fix ({say_duration(stay_s)}, {len(xyz) - start:,} fixes). It may have dropped "
-        "off, or the animal may be dead or in a den or nest. Nothing was removed for this."
-    ]
-
-
-def _is_still(xyz: Floats, radius_m: float) -> bool:
-    distances_m = np.linalg.norm(xyz - np.median(xyz, axis=0), axis=1)
-    return bool((distances_m <= radius_m).mean() >= STILL_SHARE)

@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from samples import displace, follow, perch_and_fly, walk
+from samples import walk
 
 from movecleaner.tracks.study import split_tracks
 from movecleaner.tracks.tag_remarks import tag_remarks
@@ -98,34 +98,3 @@ def test_other_tracks_and_the_order_of_rows_change_nothing():
 
 def test_a_fix_marked_valid_keeps_its_time():
     assert bad_rows(shifted(walk(50), [7], -ROLLOVER).assign(manually_marked_valid=True)) == []
-
-
-def hourly(*spells):
-    """Return a track that walks and lies still by turns, for these numbers of hours."""
-    steps_m = np.repeat(np.resize([400, 0], len(spells)), spells)
-    track = follow(steps_m, np.zeros(len(steps_m)), lag_s=3600)
-    rng = np.random.default_rng(0)
-    return displace(
-        track, slice(None), rng.rayleigh(10, len(track)), rng.uniform(0, 360, len(track))
-    )
-
-
-def test_a_tag_that_lies_still_to_the_end_is_told_despite_outliers():
-    table = displace(hourly(240, 72), [280, 312], 5000)
-    assert "from 2024-05-11 to its last fix (3 days, 73 fixes)" in remarks(table)
-    assert (split_tracks(table).status == Status.kept).all()
-
-
-@pytest.mark.parametrize(
-    "table",
-    [
-        hourly(240, 12),
-        hourly(100, 72, 30),
-        hourly(*[10, 70] * 4, 10, 30),
-        perch_and_fly(630),
-        walk(3),
-    ],
-    ids=["a night", "moves on", "a habit", "perches", "short"],
-)
-def test_an_ordinary_rest_is_not(table):
-    assert remarks(table) == ""

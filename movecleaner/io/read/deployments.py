@@ -1,116 +1,255 @@
-"""Read when each tag was put on and came off."""
+"""Read when each tag was put on and came off, from a sheet as a field team keeps it."""
 
-import warnings
+from collections.abc import Hashable, Sequence
+from datetime import timedelta
 
-import numpy as np
 import pandas as pd
 
 from movecleaner.cleaning.deployments import TAG
-from movecleaner.errors import InputError, TrackWarning
+from movecleaner.errors import InputError
+from movecleaner.io.cells import TEXT, as_type, cell_type
 from movecleaner.io.files import PathLike
 from movecleaner.io.read.tables import read_text_table
-from movecleaner.io.read.times import parse_times
-from movecleaner.io.spreadsheet import match_names, to_cells, unescape_formulas
+from movecleaner.io.read.time_columns import TimeSource, require_zone
+from movecleaner.io.read.times import count_dates, day_comes_first, read_times, time_zone
+from movecleaner.io.spreadsheet import to_cells, unescape_formulas
 from movecleaner.tracks import columns
-from movecleaner.tracks.study import track_codes, track_name
 
 # Spelled as `plain_name` gives them, with Movebank's reference data first.
-ANIMAL = ("animal_id", "animal_local_identifier", "individual_local_identifier", "individual_id")
-NAMES = (*ANIMAL, "track_id", "animal", "id", "deployment_id", "deployment_local_identifier", *TAG)
-ON = ("deploy_on_date", "deploy_on_timestamp", "deploy_on", "on", "start")
-OFF = ("deploy_off_date", "deploy_off_timestamp", "deploy_off", "off", "end")
-NAMES_SHOWN = 5
+ANIMAL = ("animal_id", "animal_local_identifier", *columns.ANIMALS, "track_id", "ring", "band")
+NAMES = (
+    *dict.fromkeys(ANIMAL),
+    *("id", "name", "deployment_id", "deploy_id", "deployment_local_identifier", *TAG),
+)
+# The events that head a sheet's times. The first three leave no doubt, whatever else it has.
+EVENTS = {
+    "start": """deploy_on on start deployment_start deployment deployed deploy release released
+        capture captured tagging tagged attachment attached fitted collared begin from""".split(),  # noqa: SIM905
+    "end": """deploy_off off end deployment_end retrieval retrieved recovery recovered recapture
+        recaptured removal removed drop_off death mortality stop until to""".split(),  # noqa: SIM905
+}
+SURE_EVENTS = 3
+DATE_WORDS, ZONE_WORDS = ("date", "timestamp", "date_time", "day"), ("", "utc", "gmt", "local")
+LOOKS_LIKE_DATE = r"\d{1,4}[-/. ]\w{1,9}[-/. ]\d{2,4}\b"
+END_OF_DAY = "23:59:59.999999"
+ADVICE = "Write the deployments' times as 2024-03-31 14:05, or leave them blank."
 
 
-def match_deployments(deployments: pd.DataFrame | PathLike, table: pd.DataFrame) -> pd.DataFrame:
-    """Return the periods of a table's tracks and tags, as `outside_deployments` takes them."""
-    if not isinstance(deployments, pd.DataFrame):
-        deployments = read_text_table(deployments)
-    deployments = deployments.reset_index(drop=True)
-    if not (columns.named(deployments, *NAMES) and columns.named(deployments, *ON, *OFF)):
+def read_deployments(
+    path: PathLike | pd.DataFrame,
+    tz: str = "UTC",
+    dayfirst: bool | None = None,
+    track: str | None = None,
+    start: str | Sequence[str] | None = None,
+    end: str | Sequence[str] | None = None,
+    drop_after_capture: str | timedelta | None = None,
+) -> pd.DataFrame:
+    """Load a deployment sheet, for ``clean_track(deployments=...)``.
+
+    The options are needed only where the sheet leaves doubt, and the error then names the one.
+
+    Parameters
+    ----------
+    path : path or DataFrame
+        Delimited text or a workbook, with a row for each deployment.
+    tz : str
+        The zone of times that state none, such as ``"Europe/Berlin"``.
+    dayfirst : bool, optional
+        Whether 03/04/2024 is in April. By default all the sheet's dates decide.
+    track : str, optional
+        The column that names the animals.
+    start, end : str, optional
+        The column of the time on, or off; or those of a date and a time, as ``"Date+Time"``.
+    drop_after_capture : str or timedelta, optional
+        How long an animal takes to recover, such as ``"48h"``. Each start is put off by this.
+
+    Returns
+    -------
+    DataFrame
+        The animal as ``track_id``, ``start`` and ``end`` in UTC, and the sheet's other columns.
+        A blank time leaves that end open, and a date alone means the whole day.
+
+    Raises
+    ------
+    InputError
+        If the sheet cannot be read, or could be read in more than one way.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> text = "Bird ID;Sex;Release date;Release time\\nada;f;30.04.2024;14:05"
+    >>> _ = Path("sheet.csv").write_text(text)
+    >>> sheet = mc.read_deployments("sheet.csv", tz="Europe/Berlin", drop_after_capture="12h")
+    >>> sheet["track_id"][0], sheet["start"][0], sheet["Sex"][0]
+    ('ada', Timestamp('2024-05-01 00:05:00+0000', tz='UTC'), 'f')
+    """
+    if dayfirst not in (None, True, False):
+        raise InputError(f"dayfirst is {dayfirst!r}. Give True or False.")
+    is_file = not isinstance(path, pd.DataFrame)
+    sheet = (read_text_table(path) if is_file else pd.DataFrame(path)).reset_index(drop=True)
+    sources = {"start": _source(sheet, "start", start), "end": _source(sheet, "end", end)}
+    animal = _named(sheet, "track", track) if track else None
+    if not (animal or columns.named(sheet, *NAMES)) or not any(sources.values()):
         raise InputError(
             "A deployment table needs the columns animal-id (or tag-id), deploy-on-date and "
-            f"deploy-off-date, but this one has {columns.describe_columns(deployments)}."
+            f"deploy-off-date, but this one has {columns.describe_columns(sheet)}. Name its own "
+            "with track=, start= and end= in movecleaner.read_deployments."
         )
-    names = track_codes(columns.track_ids(table))[1]
-    owner = _owners(table, deployments, names)
-    on, off = _periods(deployments[owner >= 0], names, owner)
-    if unlisted := [names[number] for number in np.setdiff1d(range(len(names)), owner)]:
-        warnings.warn(
-            f"The deployment table has no row for {_some(unlisted)}. Their fixes all stay in.",
-            TrackWarning,
-            stacklevel=5,
-        )
-    periods = {"track_id": np.array(names)[owner], "tag": _tags(table, deployments)}
-    return pd.DataFrame(periods)[owner >= 0].assign(start=on, end=off)
-
-
-def _owners(table: pd.DataFrame, deployments: pd.DataFrame, names: list[str]) -> np.ndarray:
-    """Return each deployment's track, or -1, by the column that names the most tracks."""
-    # Tags and animals may both be numbered from 1, so a tie goes to the column of the same kind.
-    by_tag = columns.plain_name(columns.track_column(table)) in TAG
-    candidates = columns.named(deployments, *TAG) if by_tag else []
-    candidates += columns.named(deployments, *NAMES)
-    owners = [_places(deployments[column], names) for column in candidates]
-    owner = max(owners, key=lambda places: len(set(places) - {-1}))
-    if (owner < 0).all():
+    rest = sheet.drop(columns=[name for one in sources.values() if one for name in one.names])
+    if not (start or end):
+        _refuse_unknown_dates(rest, sources)
+    times = _times(sheet, sources, dayfirst, time_zone(tz).key)
+    if (backwards := times["end"] < times["start"]).any():
+        row = sheet.loc[backwards.idxmax()]
+        off, on = (" ".join(map(str, row[s.names])) for s in reversed(sources.values()) if s)
         raise InputError(
-            f"The deployment table names none of the tracks, which are {_some(names)}."
+            f"The deployment of {row[animal or columns.named(sheet, *NAMES)[0]]!r} ends ({off}) "
+            f"before it starts ({on}). {ADVICE}"
         )
-    return owner
+    if drop_after_capture is not None:
+        times = _after_recovery(times, drop_after_capture)
+    animal = animal or next(iter(columns.named(rest, *ANIMAL)), None)
+    if is_file:
+        labels = [animal, *columns.named(rest, *NAMES)]
+        rest = rest.apply(lambda cells: cells if cells.name in labels else _typed(cells))
+    if animal is not None:
+        times.insert(0, "track_id", rest.pop(animal))
+    return times.join(rest.rename(columns={name: f"{name}_in_sheet" for name in times}))
 
 
-def _tags(table: pd.DataFrame, deployments: pd.DataFrame) -> np.ndarray | None:
-    """Return the tag of each deployment, as the table spells it, if both name the tags."""
-    ours, theirs = columns.named(table, *TAG), columns.named(deployments, *TAG)
-    if not (ours and theirs):
-        return None
-    names = track_codes(table[ours[0]])[1]
-    return np.array([*names, None])[_places(deployments[theirs[0]], names)]
+def _typed(cells: pd.Series) -> pd.Series:
+    cells = unescape_formulas(cells).astype(TEXT)
+    return as_type(cells, cell_type(cells, "."), ".")
 
 
-def _places(labels: pd.Series, names: list[str]) -> np.ndarray:
-    typed = unescape_formulas(labels.map(track_name).astype(str))
-    return np.where(labels.isna(), -1, pd.Index(names).get_indexer(match_names(typed, names)))
-
-
-def _periods(
-    deployments: pd.DataFrame, names: list[str], owner: np.ndarray
-) -> tuple[pd.Series, pd.Series]:
-    """Return the times on and off, in UTC without a zone."""
-    blank = pd.Series("", index=deployments.index, dtype="string")
-    found = [columns.named(deployments, *aliases) for aliases in (ON, OFF)]
-    # One column, so that a date in either shows whether the day comes first in both.
-    text = pd.concat(
-        [_as_typed(deployments[c[0]]) if c else blank for c in found], keys=["on", "off"]
+def _named(sheet: pd.DataFrame, option: str, name: str) -> Hashable:
+    if found := [name] if name in sheet.columns else columns.named(sheet, name):
+        return found[0]
+    raise InputError(
+        f"{option}= names the column {name!r}, but the deployment table has only "
+        f"{columns.describe_columns(sheet)}."
     )
-    text = text.fillna("").str.strip().replace("NA", "")
-    advice = "Write the deployments' times as 2024-03-31 14:05, in UTC, or leave them blank."
+
+
+def _source(sheet: pd.DataFrame, side: str, given: str | Sequence[str] | None) -> TimeSource | None:
+    """Return the columns of the time on or off: those that were named, or those of one event."""
+    if given:
+        if isinstance(given, str):
+            given = [given] if given in sheet.columns else given.split("+")
+        date, *clock = (_named(sheet, side, name) for name in given)
+        return TimeSource([date], clock)
+    found = []
+    for place, event in enumerate(EVENTS[side]):
+        dates, clocks = _headed(sheet, event, DATE_WORDS), _headed(sheet, event, ["time"])
+        is_sure = place < SURE_EVENTS
+        # A column "Recovered" may say yes or no.
+        dates += [
+            name for name in _headed(sheet, event, [""]) if is_sure or _has_dates(sheet[name])
+        ]
+        if names := dates[:1] + clocks[:1]:
+            found.append(TimeSource(names[:1], names[1:]))
+            if is_sure:
+                break
+    if len(found) > 1:
+        raise InputError(
+            f"A deployment's {side} could be in {' or in '.join(map(str, found))}. Say which, as "
+            f"in movecleaner.read_deployments(..., {side}={'+'.join(map(str, found[0].names))!r})."
+        )
+    return found[0] if found else None
+
+
+def _headed(sheet: pd.DataFrame, event: str, words: Sequence[str]) -> list[Hashable]:
+    spellings = (
+        f"{heading}_{zone}"
+        for zone in ZONE_WORDS
+        for word in words
+        for heading in (f"{event}_{word}", f"{word}_{event}", f"{word}_of_{event}")
+    )
+    return columns.named(sheet, *spellings)
+
+
+def _has_dates(values: pd.Series) -> bool:
+    return bool(_as_typed(values).str.match(LOOKS_LIKE_DATE).any())
+
+
+def _refuse_unknown_dates(rest: pd.DataFrame, sources: dict[str, TimeSource | None]) -> None:
+    """Raise rather than leave an end open whose dates stand under a heading that is not known."""
+    known = [name for source in sources.values() if source for name in source.names]
+    if all(sources.values()) or columns.plain_name(known[0]).startswith("deploy_o"):
+        return
+    side = "end" if sources["start"] else "start"
+    for name, values in rest.items():
+        if _has_dates(values):
+            other = "start" if sources["start"] else "end"
+            raise InputError(
+                f"The deployment table has no known column for the {side}, but {name!r} holds "
+                f"dates. If they are the {side}, give {side}={name!r} to "
+                f"movecleaner.read_deployments, and if not, {other}={'+'.join(map(str, known))!r}."
+            )
+
+
+def _times(
+    sheet: pd.DataFrame, sources: dict[str, TimeSource | None], dayfirst: bool | None, tz: str
+) -> pd.DataFrame:
+    """Return the times on and off, in UTC."""
+    given = {side: source for side, source in sources.items() if source}
+    cells = sheet.assign()
+    for name in {name for source in given.values() for name in source.names}:
+        cells[name] = _as_typed(sheet[name])
+    # A date in either column shows whether the day comes first in both.
+    dates = pd.concat([cells[source.date[0]] for source in given.values()], ignore_index=True)
     try:
-        times = parse_times(text.reset_index(drop=True)).set_axis(text.index).dt.tz_localize(None)
+        dayfirst = day_comes_first(count_dates(dates), dayfirst)
     except InputError as error:
         raise InputError(
-            f"It is not clear what {text[text != ''].iloc[0]!r} means. {advice}"
+            f"It is not clear what {dates[dates != ''].iloc[0]!r} means. {ADVICE} Or give "
+            "dayfirst= to movecleaner.read_deployments (--deployments-dayfirst or "
+            "--deployments-monthfirst)."
         ) from error
-    if (unreadable := text[times.isna() & (text != "")]).size:
-        raise InputError(f"{unreadable.iloc[0]!r} is not a time. {advice}")
-    on, off = times["on"].dt.as_unit("us"), times["off"].dt.as_unit("us")
-    whole_day = (off == off.dt.normalize()) & ~text["off"].str.contains(":")
-    off = off.mask(whole_day, off + np.timedelta64(1, "D") - np.timedelta64(1, "us"))
-    if (backwards := off < on).any():
-        row = backwards.idxmax()
-        raise InputError(
-            f"The deployment of {names[owner[row]]!r} ends ({text['off'][row]}) before it starts "
-            f"({text['on'][row]}). {advice}"
-        )
-    return on, off
+    times = pd.DataFrame(pd.NaT, sheet.index, list(sources), dtype="datetime64[us, UTC]")
+    for side, source in given.items():
+        try:
+            require_zone(cells, source, tz)
+        except InputError as error:
+            raise InputError(str(error).replace("--tz", "--deployments-tz")) from error
+        times[side] = _instants(cells, source, dayfirst, source.zone(tz), is_end=side == "end")
+    return times
+
+
+def _instants(
+    cells: pd.DataFrame, source: TimeSource, dayfirst: bool | None, tz: str, is_end: bool
+) -> pd.Series:
+    date, clock = source.cells(cells)
+    clock = pd.Series("", date.index, TEXT) if clock is None else clock
+    typed = (date + " " + clock).str.strip()
+    if is_end:
+        wall = read_times(date, None, dayfirst, "UTC", None)
+        is_day = (clock == "") & (wall == wall.dt.normalize()) & ~date.str.contains(":")
+        clock = clock.mask(is_day, END_OF_DAY)
+    times = read_times(date, None, dayfirst, tz, None)
+    if (clock != "").any():
+        times = times.where(clock == "", read_times(date, clock, dayfirst, tz, None))
+    if (unreadable := typed[times.isna() & (typed != "")]).size:
+        raise InputError(f"{unreadable.iloc[0]!r} is not a time, in {source}. {ADVICE}")
+    return times.dt.as_unit("us")
 
 
 def _as_typed(values: pd.Series) -> pd.Series:
     """Return times as text. Nothing but midnights is how pandas holds dates alone."""
     is_naive = values.dtype.kind == "M" and values.dt.tz is None
-    return to_cells(values.dt.date if is_naive and values.equals(values.dt.normalize()) else values)
+    is_dates = is_naive and values.equals(values.dt.normalize())
+    text = to_cells(values.dt.date if is_dates else values)
+    return text.fillna("").str.strip().replace("NA", "").astype(TEXT)
 
 
-def _some(names: list[str]) -> str:
-    return ", ".join(map(repr, names[:NAMES_SHOWN])) + " and more" * (len(names) > NAMES_SHOWN)
+def _after_recovery(times: pd.DataFrame, period: str | timedelta) -> pd.DataFrame:
+    """Put off each start. A deployment that is over by then keeps one instant, its end."""
+    # pandas would take a bare number for nanoseconds.
+    has_unit = isinstance(period, timedelta) or str(period).strip()[-1:].isalpha()
+    length = pd.to_timedelta(period, errors="coerce") if has_unit else pd.NaT
+    if not length >= pd.Timedelta(0):
+        raise InputError(
+            f"drop_after_capture is {period!r}. Give a time such as '48h' or '2 days'."
+        )
+    start = (times["start"] + length).dt.as_unit("us")
+    return times.assign(start=start.mask(start > times["end"], times["end"]))

@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pyogrio
 import pytest
+from samples import reference_path
 
 import movecleaner as mc
 
@@ -82,3 +83,97 @@ def test_fixes_outside_get_their_own_status_and_are_not_judged(gdf):
 def test_a_faulty_table_names_its_fault(gdf, inside, text, message):
     with pytest.raises(mc.InputError, match=message):
         inside(gdf, text)
+
+
+def sheet(tmp_path, text, **options):
+    (tmp_path / "sheet.csv").write_text(text)
+    return mc.read_deployments(tmp_path / "sheet.csv", **options)
+
+
+def utc(*times):
+    return [pd.Timestamp(time, tz="UTC") for time in times]
+
+
+def test_a_teams_sheet_needs_only_its_zone():
+    found = mc.read_deployments(reference_path("cases/boobies.deployments.csv"), tz="Indian/Chagos")
+    assert found["track_id"].tolist() == ["GV37501", "GV37503", "GV37734"]
+    assert found.loc[0, ["start", "end"]].tolist() == utc("2016-06-25 10:25", "2016-06-29 03:32")
+    assert found["NestLat"][0] == -7.2386
+
+
+def test_dates_and_times_apart_and_a_whole_day_when_the_clocks_change(tmp_path):
+    text = "Ring,Date deployed,Time deployed,Recovered,Recovery date,Recovery time\n"
+    text += "007,03/10/2024,9:30,yes,27/10/2024,\n8,04/10/2024,,no,,\n"
+    found = sheet(tmp_path, text, tz="Europe/Berlin")
+    assert found["track_id"].tolist() == ["007", "8"]
+    assert found["start"].tolist() == utc("2024-10-03 07:30", "2024-10-03 22:00")
+    assert found["end"].dropna().tolist() == utc("2024-10-27 22:59:59.999999")
+    assert mc.read_deployments(found).equals(found)
+
+
+def test_headers_of_the_teams_own(tmp_path):
+    text = "Nom;Jour;Heure;Fin\nada;01/05/2024;10:00;02/05/2024\n"
+    names = {"track": "Nom", "start": "Jour+Heure", "end": "Fin"}
+    found = sheet(tmp_path, text, **names, dayfirst=True, drop_after_capture="2h")
+    assert found.iloc[0].tolist() == ["ada", *utc("2024-05-01 12:00", "2024-05-02 23:59:59.999999")]
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "message"),
+    [
+        ("animal,capture date,release date\nada,2024-05-01,2024-05-03", {}, "could be in"),
+        ("animal,start,fin\nada,2024-05-01,2024-05-03", {}, "end='fin'"),
+        ("animal,start\nada,01/05/2024", {}, "dayfirst="),
+        ("animal,start,time zone\nada,2024-05-01 10:00,CEST", {}, "tz="),
+        ("animal,start date,start time\nada,2024-05-01,noon", {}, "noon' is not a time"),
+        ("animal,start\nada,2024-05-01", {"drop_after_capture": 48}, "such as '48h'"),
+        ("animal,start\nada,2024-05-01", {"end": "off"}, "names the column 'off'"),
+    ],
+)
+def test_it_asks_where_in_doubt(tmp_path, text, options, message):
+    with pytest.raises(mc.InputError, match=message):
+        sheet(tmp_path, text, **options)
+
+
+def test_other_columns_reach_the_fixes_and_the_record_stays(gdf, tmp_path):
+    text = "animal,start,sex,mass,note,lat\nada,2024-05-01 01:00,f,3.5,theirs,1\nbo,,m,,theirs,2\n"
+    kept = gdf.assign(note="mine").move.clean_track(deployments=sheet(tmp_path, text))
+    assert list(kept) == [*gdf, "note", "sex", "mass"] and "sex" not in gdf
+    assert kept.loc[6, ["note", "sex", "mass"]].tolist() == ["mine", "f", 3.5]
+    assert kept["sex"][399] == "m"
+    assert kept.move.provenance["counts"]["outside_deployment"] == 6
+    assert mc.read(kept.move.export(tmp_path / "kept.gpkg"))["sex"].value_counts()["m"] == 200
+
+
+def test_tracks_named_after_files_find_their_animals(gdf, tmp_path):
+    fixes = pd.DataFrame({"time": gdf["timestamp"], "lon": gdf.geometry.x, "lat": gdf.geometry.y})
+    for name in "2024_B1_gps", "2024_b12_gps", "B1-again":
+        fixes[200:].to_csv(tmp_path / f"{name}.csv", index=False)
+    table = mc.read(tmp_path)
+    dates = pd.DataFrame(
+        {"bird id": ["B1", "B12"], "end": ["2024-05-01 00:10", "2024-05-01 00:20"]}
+    )
+    kept = table.move.clean_track(deployments=dates).move.track_id.value_counts()
+    assert kept.to_dict() == {"2024_b12_gps": 3, "2024_B1_gps": 2, "B1-again": 2}
+    with pytest.raises(mc.InputError, match="could be any of '2024', 'B1'"):
+        table.move.clean_track(deployments=dates.replace({"B12": "2024"}))
+
+
+def test_a_tag_on_two_animals_becomes_two_tracks(gdf, tmp_path):
+    tag = gdf.assign(track_id="T1").rename(columns={"track_id": "tag_id"})
+    tag.loc[200:, "timestamp"] += pd.Timedelta("2D")
+    text = HEADER + "T1,A,,2024-05-02 09:00\nT1,B,2024-05-03 00:00,\n"
+    dates = sheet(tmp_path, text)
+    judged = tag.move.clean_track(deployments=dates, remove=False, v_max={"A": 5})
+    assert judged.move.track_id.tolist() == ["A"] * 199 + ["T1"] + ["B"] * 200
+    assert judged["tag_id"].equals(tag["tag_id"])
+    assert list(judged.move.provenance["tracks"]) == ["A", "B"]
+    assert len(judged.move.kept().move.clean_track(deployments=dates)) == 398
+    (tmp_path / "choices.csv").write_text(
+        "track_id,timestamp,lon,lat,action\nB,2024-05-03T00:00:00Z,8.5,47.2,remove"
+    )
+    assert (
+        200 not in tag.move.clean_track(deployments=dates, overrides=tmp_path / "choices.csv").index
+    )
+    with pytest.raises(mc.InputError, match="on 'A' and on 'B' at once"):
+        tag.move.clean_track(deployments=dates.assign(end=pd.NaT))

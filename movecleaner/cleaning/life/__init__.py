@@ -1,0 +1,1 @@
+"""A tag's life: before release, on the animal, and after."""

@@ -1,0 +1,147 @@
+"""Propose each track's deployment, with the bounds that are too doubtful to act on unasked."""
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+from scipy.spatial import KDTree
+
+from movecleaner.cleaning.life.route import DAY_S, MEDIAN_FIXES, Route
+from movecleaner.cleaning.life.search import (
+    DOUBTFUL_STAY,
+    FEWEST_FIXES,
+    PLAIN_NOISE_M,
+    Bound,
+    Life,
+    find_life,
+)
+from movecleaner.cleaning.life.transport import SHELF_RADIUS_M, SHORTEST_CARRY_M
+from movecleaner.tracks.study import split_tracks
+from movecleaner.tracks.track import Track
+from movecleaner.tracks.units import say_distance, say_duration
+from movecleaner.tracks.verdicts import without_verdicts
+
+EXPLANATIONS = [
+    f"{end}_{what}" for end in ("start", "end") for what in ("kind", "is_plain", "reason")
+]
+BOTH = [True, False]  # The start, and the end.
+SILENT_S, SILENT_LAGS = 3 * DAY_S, 10
+# The share of a track that may lie beyond a silence: any few fixes, or more if they lie still or
+# come at under `FAILING_SHARE` of the usual rate and leap about.
+FEW_SHARE, OUTER_SHARE, FAILING_SHARE, LEAP_RATIO = 0.01, 1 / 3, 0.1, 10.0
+HOME_RADIUS_M = 25.0  # Tells a nest from the camp beside it.
+COLONY_M = 250.0  # A trip may set out from a perch this far from the nest.
+HOME_SHARE = 0.6  # Of the resting. An animal that rests more widely has no one home.
+TRIP_SHARE = 1 / 3  # Of the farthest round trip. A shorter one may be the field team's.
+BESIDE_SHARE = 0.4  # Of the later fixes. The others are on the way to the station, and at it.
+SETTLED_S = 1800.0
+
+
+def find_deployments(table: gpd.GeoDataFrame) -> pd.DataFrame:
+    """Return a row for each track. A bound that nothing shows is blank."""
+    rows = []
+    for track in split_tracks(without_verdicts(table)).tracks:
+        row: dict[str, object] = {"track_id": track.id}
+        for end, bounds in zip(("start", "end"), propose(track), strict=True):
+            if bounds:
+                fix, kind, reason, is_plain = bounds[-1]
+                row[end] = pd.Timestamp(track.time_us[fix], unit="us", tz="UTC")
+                row |= {f"{end}_kind": kind, f"{end}_is_plain": is_plain, f"{end}_reason": reason}
+        rows.append(row)
+    types = dict.fromkeys(("start", "end"), "datetime64[us, UTC]")
+    types |= {name: "boolean" if "plain" in name else "string" for name in EXPLANATIONS}
+    return pd.DataFrame(rows, columns=["track_id", *types], dtype=object).astype(types)
+
+
+def propose(track: Track) -> Life:
+    """Return the bounds of `find_life`, and any doubtful ones within them."""
+    life = find_life(track)
+    if len(track) < FEWEST_FIXES:
+        return life
+    route = Route.of(track)
+    # `find_life` has looked for a last stay already.
+    for search, sides in (_silent_end, BOTH), (_unvisited_stay, [True]), (_left_home, BOTH):
+        for is_start in sides:
+            first = life.starts[-1].fix if life.starts else 0
+            last = life.ends[-1].fix if life.ends else len(track) - 1
+            if last - first + 1 < FEWEST_FIXES:
+                return life
+            own = route.part(first, last + 1)
+            if bound := search(own.backwards() if is_start else own):
+                fix = last - bound.fix if is_start else first + bound.fix
+                (life.starts if is_start else life.ends).append(bound._replace(fix=fix))
+    return life
+
+
+def _silent_end(route: Route) -> Bound | None:
+    """Return the last fix before a silence, if what follows is unlike the track."""
+    is_silence = route.lags_s > max(SILENT_S, SILENT_LAGS * route.typical_lag_s)
+    for last in np.flatnonzero(is_silence).tolist():
+        if (beyond := len(route) - last - 1) > OUTER_SHARE * len(route):
+            continue
+        outer, life = route.part(last, len(route)), route.part(0, last + 1)
+        scheduled = (outer.time_s[-1] - outer.time_s[0]) / route.typical_lag_s
+        step_m = np.median(np.linalg.norm(np.diff(outer.xyz, axis=0), axis=1))
+        leaps = step_m > LEAP_RATIO * life.steps_m.max()
+        is_failing = beyond < FAILING_SHARE * scheduled
+        is_shelved = (
+            beyond >= MEDIAN_FIXES - 2
+            and outer.distances_m(outer.steady[-1])[1:].max() < SHELF_RADIUS_M
+            and life.distances_m(outer.steady[-1]).min() > SHORTEST_CARRY_M
+        )
+        if is_shelved or (is_failing and (leaps or beyond <= FEW_SHARE * len(route))):
+            away_m = np.linalg.norm(outer.xyz - outer.xyz[0], axis=1).max()
+            reason = (
+                f"a silence of {say_duration(route.lags_s[last])} cuts off {beyond:,} "
+                f"fix{'es' * (beyond > 1)}, up to {say_distance(away_m)} away"
+            )
+            return Bound(last, "silent", reason, False)
+    return None
+
+
+def _unvisited_stay(route: Route) -> Bound | None:
+    """Return the fix before an unusually long stay at a place where the animal never went."""
+    stay = route.last_stay(PLAIN_NOISE_M)
+    if stay is None or stay.start < FEWEST_FIXES:
+        return None
+    life, stay_s = route.part(0, stay.start), route.watched_s(stay.start, stay.stop)
+    least_s, rests = DOUBTFUL_STAY
+    if min(stay_s, life.watched_s(0, len(life))) < least_s:
+        return None
+    is_visited = (life.distances_m(stay.site) < stay.radius_m).sum() > MEDIAN_FIXES
+    if is_visited or stay_s < rests * life.longest_rest_s(stay.radius_m):
+        return None
+    reason = f"the tag lay for {say_duration(stay_s)} at a place where the animal never stayed"
+    return Bound(stay.start - 1, "still", reason, False)
+
+
+def _left_home(route: Route) -> Bound | None:
+    """Return the last fix at the home of an animal that has one, if the tag then lay beside it.
+
+    Home is wherever it rests between its long round trips. A team's camp is seldom far off.
+    """
+    starts, stops, rest_s = route.rests(HOME_RADIUS_M)
+    is_settled = (rest_s >= SETTLED_S) & (stops - starts >= MEDIAN_FIXES)
+    starts, stops = starts[is_settled], stops[is_settled]
+    if len(starts) < 2:
+        return None
+    sites = np.array([np.median(route.xyz[a:b], 0) for a, b in zip(starts, stops, strict=True)])
+    trips_m = np.zeros(len(sites))  # How far the trip went that came back to each rest.
+    for rest in 1 + np.flatnonzero(np.linalg.norm(np.diff(sites, axis=0), axis=1) < COLONY_M):
+        trips_m[rest] = route.part(stops[rest - 1] - 1, starts[rest]).distances_m(sites[rest]).max()
+    if trips_m.max() < SHORTEST_CARRY_M:
+        return None
+    first, last = np.flatnonzero(trips_m >= TRIP_SHARE * trips_m.max())[[0, -1]]
+    homes, fixes = slice(first - 1, last + 1), stops - starts
+    is_beside = np.linalg.norm(sites - sites[last], axis=1) < SHORTEST_CARRY_M
+    from_home_m = KDTree(sites[homes]).query(sites)[0]
+    stop = int(stops[from_home_m < HOME_RADIUS_M][-1])
+    later = np.flatnonzero(is_beside & (starts >= stop))
+    is_faithful = np.average(is_beside[homes], weights=fixes[homes]) >= HOME_SHARE
+    if not is_faithful or fixes[later].sum() <= BESIDE_SHARE * (len(route) - stop):
+        return None
+    reason = (
+        f"for {say_duration(route.time_s[-1] - route.time_s[stop - 1])} the tag mostly lay "
+        f"still, {say_distance(from_home_m[later[fixes[later].argmax()]])} from where "
+        "the animal rests between its trips"
+    )
+    return Bound(stop - 1, "still", reason, False)

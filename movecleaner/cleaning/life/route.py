@@ -1,0 +1,213 @@
+"""Where a tag went and where it rested, with its stray fixes ironed out."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from movecleaner.tracks.arrays import Floats, Ints
+from movecleaner.tracks.geodesy import step_lengths_m
+from movecleaner.tracks.kernel import kernel
+from movecleaner.tracks.track import Track
+
+DAY_S = 86_400.0
+MEDIAN_FIXES = 5  # A running median of five ignores two gross errors in a row.
+SAMPLE_FIXES = 2000  # Enough for a median.
+AWAY_COST = 4  # A stay lasts while it has this many fixes at the site for each one away.
+REST_PATIENCE, STAY_PATIENCE = 3 * AWAY_COST, 50 * AWAY_COST  # Bad reception can last for days.
+SITE_FIXES = 24  # With a day's fixes if those are more, they show a site and its noise.
+NOISE_MEMORY_S = 600.0  # Errors of fixes closer in time are alike, so their steps hide them.
+NOISE_RADII, SMALLEST_RADIUS_M = 2.5, 20.0
+CLOSE_SHARE = 0.8  # Of that radius. Most single fixes of a stay are this close.
+SILENT_LAGS = 5
+ROAMING_LAGS = 50  # An animal with a range gets no farther in more time than this.
+
+
+class Stay(NamedTuple):
+    """The fixes from `start` to before `stop`, which lie about one site.
+
+    Half of them are expected within `noise_m` of it.
+    """
+
+    start: int
+    stop: int
+    site: Floats
+    noise_m: float
+
+    @property
+    def radius_m(self) -> float:
+        """How far from the site the running median strays by noise alone."""
+        return max(NOISE_RADII * self.noise_m, SMALLEST_RADIUS_M)
+
+
+@dataclass(frozen=True)
+class Route:
+    """A track's times and positions, with their running median as `steady`."""
+
+    time_s: Floats
+    xyz: Floats
+    steady: Floats
+    typical_lag_s: float
+
+    @classmethod
+    def of(cls, track: Track) -> Route:
+        """Return the route of a track of at least `MEDIAN_FIXES`."""
+        return cls(track.time_s, track.xyz, _running_median(track.xyz), track.typical_lag_s)
+
+    def __len__(self) -> int:
+        return len(self.time_s)
+
+    def part(self, start: int, stop: int) -> Route:
+        """Return the fixes from `start` to before `stop`."""
+        fixes = slice(start, stop)
+        return Route(self.time_s[fixes], self.xyz[fixes], self.steady[fixes], self.typical_lag_s)
+
+    def backwards(self) -> Route:
+        """Return the route from its last fix to its first, so that one search serves both ends."""
+        xyz, steady = self.xyz[::-1].copy(), self.steady[::-1].copy()
+        return Route(-self.time_s[::-1], xyz, steady, self.typical_lag_s)
+
+    @cached_property
+    def lags_s(self) -> Floats:
+        """Seconds from each fix to the next."""
+        return np.diff(self.time_s)
+
+    @cached_property
+    def steps_m(self) -> Floats:
+        """Metres from each steady position to the next."""
+        return step_lengths_m(self.steady)
+
+    @cached_property
+    def strides_m(self) -> Floats:
+        """The steps, shrunk to the typical lag as a random walk's would be."""
+        return self.steps_m / np.sqrt(np.clip(self.lags_s / self.typical_lag_s, 1.0, ROAMING_LAGS))
+
+    @property
+    def silence_s(self) -> float:
+        """The lag beyond which the tag was not watching."""
+        return max(DAY_S, SILENT_LAGS * self.typical_lag_s)
+
+    def watched_s(self, start: int, stop: int) -> float:
+        """Return how long some fixes last. A silence counts as no more than `silence_s`."""
+        return float(np.minimum(np.diff(self.time_s[start:stop]), self.silence_s).sum())
+
+    def distances_m(self, site: Floats) -> Floats:
+        """Return how far each steady position is from a site, in a straight line."""
+        return np.linalg.norm(self.steady - site, axis=1)
+
+    def rests(self, radius_m: float) -> tuple[Ints, Ints, Floats]:
+        """Cut the route into rests, if only of one fix. Return their starts, stops and seconds."""
+        bounds = _rest_bounds(self.steady, radius_m)
+        starts, stops = bounds[:-1], bounds[1:]
+        return starts, stops, self.time_s[stops - 1] - self.time_s[starts]
+
+    def longest_rest_s(self, radius_m: float) -> float:
+        """Return the longest time for which most fixes lay within a radius."""
+        starts, _, rest_s = self.rests(radius_m)
+        scatter_m = np.linalg.norm(self.xyz - self.steady, axis=1)
+        is_tight = np.add.reduceat(np.sign(CLOSE_SHARE * radius_m - scatter_m), starts) >= 0
+        return float(rest_s[is_tight].max(initial=0.0))
+
+    def last_stay(self, noisiest_m: float) -> Stay | None:
+        """Return the stay at the site of the last day's fixes, unless they scatter too widely."""
+        last_day = int(np.searchsorted(self.time_s, self.time_s[-1] - DAY_S))
+        first = max(min(last_day, len(self) - SITE_FIXES), 0)
+        stay = self._stay_about(first, len(self), noisiest_m)
+        if stay is None or self.time_s[stay.stop - 1] - self.time_s[stay.start] < DAY_S / 2:
+            return None
+        # The whole stay shows its noise better than its last day does.
+        return self._stay_about(stay.start, stay.stop, noisiest_m)
+
+    def _stay_about(self, start: int, stop: int, noisiest_m: float) -> Stay | None:
+        if stop - start < MEDIAN_FIXES or (noise_m := self._noise_m(start, stop)) > noisiest_m:
+            return None
+        stay = Stay(start, stop, _median(sample(self.xyz[start:stop])), noise_m)
+        start, stop = _stay_bounds(self.steady, stay.site, stay.radius_m)
+        if stop - start >= MEDIAN_FIXES:
+            # The median of sparse fixes in a small range is steady too, but the fixes are not.
+            away_m = np.linalg.norm(self.xyz[start:stop] - stay.site, axis=1)
+            closeness = np.sign(CLOSE_SHARE * stay.radius_m - away_m)
+            start = stop - 1 - int(closeness[::-1].cumsum().argmax())
+        return stay._replace(start=start, stop=stop) if stop - start >= MEDIAN_FIXES else None
+
+    def _noise_m(self, start: int, stop: int) -> float:
+        """Return the median error, were the tag still. Steps show it even if the tag drifts."""
+        xyz = self.xyz[start:stop]
+        skip = min(int(NOISE_MEMORY_S // self.typical_lag_s) + 1, len(xyz) // 2)
+        steps_m = np.linalg.norm(sample(xyz[skip:]) - sample(xyz[:-skip]), axis=1)
+        return float(_median(steps_m) / np.sqrt(2))
+
+
+def sample(values: Floats, size: int = SAMPLE_FIXES) -> Floats:
+    """Return at most `size` evenly spaced rows."""
+    return values[:: len(values) // size + 1]
+
+
+def _median(values: Floats) -> Floats:
+    """On the few values of a short track, `numpy.median` costs more than the whole search."""
+    return np.sort(values, axis=0)[len(values) // 2]
+
+
+@kernel
+def _running_median(xyz: Floats) -> Floats:
+    steady = np.empty_like(xyz)
+    for fix in range(len(xyz)):
+        i = min(max(fix - 2, 0), len(xyz) - MEDIAN_FIXES)
+        for axis in range(3):
+            a, b, c, d = xyz[i, axis], xyz[i + 1, axis], xyz[i + 2, axis], xyz[i + 3, axis]
+            # The middle two of four, and the fifth held between them.
+            one, other = max(min(a, b), min(c, d)), min(max(a, b), max(c, d))
+            steady[fix, axis] = max(min(one, other), min(max(one, other), xyz[i + 4, axis]))
+    return steady
+
+
+@kernel
+def _is_near(xyz: Floats, fix: int, x: float, y: float, z: float, radius_m: float) -> bool:
+    return (xyz[fix, 0] - x) ** 2 + (xyz[fix, 1] - y) ** 2 + (xyz[fix, 2] - z) ** 2 <= radius_m**2
+
+
+@kernel
+def _stay_bounds(steady: Floats, site: Floats, radius_m: float) -> tuple[int, int]:
+    """Go back from the last fix at the site, to where a cumulative sum of presence peaks."""
+    start = stop = 0
+    shortfall = 0
+    for fix in range(len(steady) - 1, -1, -1):
+        if _is_near(steady, fix, site[0], site[1], site[2], radius_m):
+            stop = max(stop, fix + 1)
+            if shortfall == 0:
+                start = fix
+            shortfall = max(shortfall - 1, 0)
+        elif stop:
+            shortfall += AWAY_COST
+            if shortfall > STAY_PATIENCE:
+                break
+    return start, stop
+
+
+@kernel
+def _rest_bounds(steady: Floats, radius_m: float) -> Ints:
+    """Grow each rest about the mean of its fixes, by the same sum as a stay."""
+    bounds = np.empty(len(steady) + 1, np.int64)
+    bounds[0], count, start = 0, 0, 0
+    while start < len(steady):
+        x, y, z = steady[start, 0], steady[start, 1], steady[start, 2]
+        stop, near, shortfall = start + 1, 1, 0
+        for fix in range(start + 1, len(steady)):
+            if _is_near(steady, fix, x, y, z, radius_m):
+                near += 1
+                x += (steady[fix, 0] - x) / near
+                y += (steady[fix, 1] - y) / near
+                z += (steady[fix, 2] - z) / near
+                if shortfall == 0:
+                    stop = fix + 1
+                shortfall = max(shortfall - 1, 0)
+            else:
+                shortfall += AWAY_COST
+                if shortfall > min(REST_PATIENCE, near):
+                    break
+        count += 1
+        bounds[count], start = stop, stop
+    return bounds[: count + 1]

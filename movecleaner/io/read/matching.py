@@ -1,0 +1,155 @@
+"""Find the tracks that a deployment sheet means."""
+
+import re
+import warnings
+from collections import defaultdict
+from collections.abc import Hashable, Mapping
+from inspect import signature
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from movecleaner.cleaning.deployments import TAG, Deployments
+from movecleaner.cleaning.life.proposals import EXPLANATIONS
+from movecleaner.errors import InputError, TrackWarning
+from movecleaner.io.field_names import free_name
+from movecleaner.io.files import PathLike
+from movecleaner.io.read.deployments import NAMES, read_deployments
+from movecleaner.io.spreadsheet import match_names, unescape_formulas
+from movecleaner.tracks import columns
+from movecleaner.tracks.screening import MOVEBANK_MARKS
+from movecleaner.tracks.study import track_codes, track_name
+from movecleaner.tracks.verdicts import is_verdict_name
+
+NAMES_SHOWN = 5
+WORD = re.compile(r"\d+|[^\W\d_]+")
+# On the fixes, a column of such a name would be taken for the tag's own.
+NOT_CARRIED = (
+    *(name for names in columns.ALIASES.values() for name in names),
+    *(*NAMES, *EXPLANATIONS, *MOVEBANK_MARKS, "manually_marked_valid", "visible", "start", "end"),
+)
+
+
+def match_deployments(
+    deployments: pd.DataFrame | PathLike,
+    table: pd.DataFrame,
+    options: Mapping[str, Any] | None = None,
+) -> Deployments:
+    """Read a sheet with these options of `read_deployments`, and match it to a table's tracks."""
+    known = list(signature(read_deployments).parameters)[1:]
+    if unknown := set(options or ()) - set(known):
+        raise InputError(f"deployment_options has no {unknown.pop()!r}. It has {', '.join(known)}.")
+    sheet = read_deployments(deployments, **options or {})
+    names = track_codes(columns.track_ids(table))[1]
+    column, owners = _owners(table, sheet, names)
+    if unlisted := sorted(set(names) - set(owners)):
+        warnings.warn(
+            f"The deployment table has no row for {_some(unlisted)}. No dates are applied to them.",
+            TrackWarning,
+            stacklevel=5,
+        )
+    sheet = sheet.loc[owners.index].reset_index(drop=True)
+    periods = sheet[["start", "end"]].apply(lambda times: times.dt.tz_localize(None))
+    periods = periods.assign(track_id=owners.to_numpy(), tag=_tags(table, sheet))
+    is_by_tag = bool(columns.matching([column], *TAG)) and "track_id" in sheet
+    periods["name"] = _new_names(periods, sheet, names) if is_by_tag else periods["track_id"]
+    details = _details(sheet, table)
+    taken = list(map(str, [*table.columns, *details.columns]))
+    is_split = (periods["name"] != periods["track_id"]).any()
+    return Deployments(periods, details, free_name("track_id", taken) if is_split else None)
+
+
+def _owners(
+    table: pd.DataFrame, sheet: pd.DataFrame, names: list[str]
+) -> tuple[Hashable, pd.Series]:
+    """Return the sheet's column that names the most tracks, and the tracks of its rows."""
+    # Tags and animals may both be numbered from 1, so a tie goes to the column of the same kind.
+    tags = columns.named(sheet, *TAG)
+    candidates = tags if columns.matching([columns.track_column(table)], *TAG) else []
+    candidates = [*candidates, *columns.named(sheet, "track_id"), *columns.named(sheet, *NAMES)]
+    found = {name: _respelt(sheet[name], names).dropna() for name in candidates}
+    if not columns.names_animals(table) or not any(map(len, found.values())):
+        for name in [*columns.named(sheet, "track_id", "id", "name"), *tags]:
+            unmatched = sorted(set(names) - set(found[name]))
+            found[name] = pd.concat([found[name], _named_within(sheet[name], unmatched)])
+            if found[name].nunique() == len(names):
+                break
+    column, owners = max(found.items(), key=lambda item: item[1].nunique())
+    if owners.empty:
+        raise InputError(
+            f"The deployment table names none of the tracks, which are {_some(names)}."
+        )
+    return column, owners
+
+
+def _labels(values: pd.Series) -> pd.Series:
+    text = unescape_formulas(values.astype(object).map(track_name).astype(str))
+    return text.where(values.notna() & (text.str.strip() != ""))
+
+
+def _respelt(values: pd.Series, names: list[str]) -> pd.Series:
+    """Return each label as `names` spells it, or missing."""
+    meant = match_names(_labels(values).fillna(""), names)
+    return meant.where(meant.isin(names)).astype(object)
+
+
+def _named_within(values: pd.Series, names: list[str]) -> pd.Series:
+    """Return the tracks whose names hold a row's label as whole words: Ada in ``2024_ada_GPS``."""
+    rows_of = defaultdict(list)
+    for row, label in _labels(values).dropna().items():
+        rows_of[tuple(WORD.findall(label.casefold()))].append(row)
+    found: list[tuple[Hashable, str]] = []
+    for name in names:
+        words = tuple(WORD.findall(name.casefold()))
+        spans = [(a, b) for b in range(len(words) + 1) for a in range(b) if words[a:b] in rows_of]
+        # "Ada 2" holds "Ada", and means the longer.
+        held = {words[a:b] for a, b in spans if sum(c <= a and b <= d for c, d in spans) == 1}
+        if len(held) > 1:
+            labels = sorted(str(values[rows_of[label][0]]) for label in held)
+            raise InputError(
+                f"The track {name!r} could be any of {_some(labels)} in the deployment table. "
+                "Give it the name of one."
+            )
+        found += [(row, name) for label in held for row in rows_of[label]]
+    return pd.Series([name for _, name in found], [row for row, _ in found], dtype=object)
+
+
+def _tags(table: pd.DataFrame, sheet: pd.DataFrame) -> pd.Series | None:
+    """Return the tag of each deployment, as the table spells it, if both name the tags."""
+    ours, theirs = columns.named(table, *TAG), columns.named(sheet, *TAG)
+    return _respelt(sheet[theirs[0]], track_codes(table[ours[0]])[1]) if ours and theirs else None
+
+
+def _new_names(periods: pd.DataFrame, sheet: pd.DataFrame, names: list[str]) -> pd.Series:
+    """Name the periods of a tag that was on several animals after those animals."""
+    track = periods["track_id"]
+    animal = _labels(sheet["track_id"]).str.strip().astype(object)
+    animal = _respelt(animal, names).fillna(animal)
+    is_shared = (animal.groupby(track).transform("nunique") > 1) & animal.notna()
+    for name, own in periods.assign(animal=animal)[is_shared].groupby("track_id"):
+        own = own.sort_values("start", na_position="first")
+        follows = own["start"] >= own["end"].shift()
+        if (overlaps := ~follows & (own["animal"] != own["animal"].shift()))[1:].any():
+            second = 1 + int(np.argmax(overlaps.to_numpy()[1:]))
+            one, other = own["animal"].iloc[second - 1 : second + 1]
+            raise InputError(
+                f"The deployment table has {name!r} on {one!r} and on {other!r} at once. "
+                "Give the time at which it came off the one, and went on the other."
+            )
+    # A track is cleaned whole, so it cannot take the name of another.
+    clashes = animal.isin(names) | (track.groupby(animal).transform("nunique") > 1)
+    return track.mask(is_shared, animal.mask(clashes, animal + " (" + track + ")"))
+
+
+def _details(sheet: pd.DataFrame, table: pd.DataFrame) -> pd.DataFrame:
+    """Return the sheet's other columns, less those that the table has or would misread."""
+    left_out = columns.named(sheet, *NOT_CARRIED, *map(str, table.columns))
+    details = sheet.drop(columns=[*left_out, *filter(is_verdict_name, sheet)], errors="ignore")
+    details = details.dropna(axis="columns", how="all").convert_dtypes()
+    # Text would be copied for every fix.
+    return details.astype(dict.fromkeys(details.select_dtypes(["string", "object"]), "category"))
+
+
+def _some(names: list[str]) -> str:
+    return ", ".join(map(repr, names[:NAMES_SHOWN])) + " and more" * (len(names) > NAMES_SHOWN)
