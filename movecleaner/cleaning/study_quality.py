@@ -1,0 +1,151 @@
+"""The quality of a study: a row for each animal."""
+
+import json
+from collections.abc import Iterator
+from itertools import pairwise
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+from scipy.spatial import ConvexHull, QhullError
+
+from movecleaner.tracks import columns
+from movecleaner.tracks.arrays import Floats, Ints, Mask
+from movecleaner.tracks.geodesy import WGS84, step_lengths_m, to_xyz
+from movecleaner.tracks.positions import lon_lat
+from movecleaner.tracks.quality import quality_arrays
+from movecleaner.tracks.run_record import count_by_track
+from movecleaner.tracks.schedule import DAY_S, fix_success
+from movecleaner.tracks.study import track_codes
+from movecleaner.tracks.verdicts import PROVENANCE, STATUSES, Status, require_verdicts
+
+DOUBTFUL_P = 0.1
+OFF = (Status.off_animal, Status.outside_deployment)
+# A tenth of a track judged wrong deserves a look as much as all of it set aside, or one remark.
+SET_ASIDE_WEIGHT, REMARK_WEIGHT = 0.1, 0.1
+SENSOR = ("sensor_type", "sensor_type_id", "sensor", "data_type", "record_type")
+RANKING = ["concern", "look_at"]
+MEASURES = [
+    *("days_tracked", "schedule_s", "fix_success", "longest_gap_s", "typical_error_m"),
+    *("path_km_before", "path_km_after", "area_km2_before", "area_km2_after"),
+]
+
+
+def quality(table: gpd.GeoDataFrame) -> pd.DataFrame:
+    """Return the `concerns` and the measures of each track. docs/quality.md defines them."""
+    require_verdicts(table, "quality()")
+    status, time_s, (lon, lat) = statuses(table), seconds(table), lon_lat(table)
+    if "error_95_m" in table:
+        error_m = table["error_95_m"].to_numpy(float, na_value=np.nan)
+    else:
+        error_m = quality_arrays(table, lat).get("error_m", np.full(len(table), np.nan))
+    sensors = columns.named(table, *SENSOR)
+    sensor = pd.factorize(table[sensors[0]])[0] if sensors else np.zeros(len(table), dtype=int)
+    measures = {}
+    for name, rows in timed_rows(table):
+        located = rows[status[rows] != Status.no_position]
+        kept = rows[status[rows] == Status.kept]
+        blank = rows[(status[rows] == Status.no_position) & np.isin(sensor[rows], sensor[located])]
+        is_on = ~np.isin(status[located], OFF)
+        errors_m = error_m[kept][np.isfinite(error_m[kept])]
+        before, after = (_extent(lon[fixes], lat[fixes]) for fixes in (located, kept))
+        measures[name] = [
+            np.ptp(time_s[kept]) / DAY_S if len(kept) else 0.0,
+            *fix_success(time_s[located[is_on]], _while_on(time_s[blank], time_s[located], is_on)),
+            np.diff(time_s[kept]).max() if len(kept) > 1 else np.nan,
+            np.median(errors_m) if len(errors_m) else np.nan,
+            *(before[0], after[0], before[1], after[1]),
+        ]
+    measured = pd.DataFrame.from_dict(measures, orient="index", columns=MEASURES, dtype=float)
+    counted = concerns(table)
+    return counted.drop(columns=RANKING).join(measured).join(counted[RANKING])
+
+
+def concerns(table: pd.DataFrame) -> pd.DataFrame:
+    """Return each track's counts and shares, how much it needs a look (0 to 1), and why."""
+    track, names = track_codes(columns.track_ids(table))
+    status = statuses(table)
+    counts = count_by_track(track, status, len(names), len(STATUSES))[:-1]
+    fixes = counts.sum(axis=1) - counts[:, Status.no_position]
+    kept, outliers = counts[:, Status.kept], counts[:, Status.outlier]
+    off = counts[:, OFF].sum(axis=1)
+    doubtful = np.full(len(names), np.nan)
+    if "p_error" in table:
+        is_doubtful = table["p_error"].to_numpy(float, na_value=np.nan) >= DOUBTFUL_P
+        doubtful = np.bincount(track[is_doubtful & (status == Status.kept)], minlength=len(names))
+    record = json.loads(table.attrs.get(PROVENANCE, "{}")).get("tracks", {})
+    has_remarks = np.array([bool(record.get(name, {}).get("remarks")) for name in names], bool)
+    judged, every = np.maximum(kept + outliers, 1), np.maximum(fixes, 1)
+    unusable = fixes - kept - outliers - off
+    causes = pd.DataFrame(
+        {
+            "no fix kept": kept == 0,
+            "outliers": outliers / judged,
+            "doubtful fixes": np.nan_to_num(doubtful) / judged,
+            "remarks": REMARK_WEIGHT * has_remarks,
+            "fixes off the animal": SET_ASIDE_WEIGHT * off / every,
+            "unusable fixes": SET_ASIDE_WEIGHT * unusable / every,
+        },
+        dtype=float,
+    )
+    concern = causes.sum(axis="columns").clip(upper=1.0)
+    found = {
+        "fixes": fixes,
+        "kept": kept,
+        "outliers": outliers,
+        "outlier_share": outliers / every,
+        "off_animal_share": off / every,
+        "unusable_share": unusable / every,
+        "doubtful": pd.array(doubtful, dtype="Int64"),
+        "concern": concern,
+        "look_at": causes.idxmax(axis="columns").where(concern > 0, ""),
+    }
+    return pd.DataFrame(found).set_axis(pd.Index(names, name="track_id"))
+
+
+def statuses(table: pd.DataFrame) -> Ints:
+    """Return each row's `Status`."""
+    return pd.Categorical(table["fix_status"], STATUSES).codes
+
+
+def seconds(table: pd.DataFrame) -> Floats:
+    """Return each row's seconds since 1970, or NaN."""
+    times = columns.utc_times(table).dt.tz_localize(None).to_numpy("datetime64[us]")
+    return (times - np.datetime64(0, "us")) / np.timedelta64(1, "s")
+
+
+def timed_rows(table: pd.DataFrame) -> Iterator[tuple[str, Ints]]:
+    """Yield each track's name, and its rows that have a credible time, in that order."""
+    track, names = track_codes(columns.track_ids(table))
+    time_s, status = seconds(table), statuses(table)
+    rows = np.flatnonzero(np.isfinite(time_s) & (status != Status.bad_time) & (track >= 0))
+    rows = rows[np.lexsort([status[rows], time_s[rows], track[rows]])]
+    bounds = np.searchsorted(track[rows], np.arange(len(names) + 1))
+    for name, (start, stop) in zip(names, pairwise(bounds), strict=True):
+        yield name, rows[start:stop]
+
+
+def _while_on(blank_s: Floats, located_s: Floats, is_on: Mask) -> Floats:
+    """Return the times of the failed attempts whose neighbouring fixes are on the animal."""
+    after = np.searchsorted(located_s, blank_s)
+    padded = np.concatenate([[True], is_on, [True]])
+    return blank_s[padded[after] & padded[after + 1]]
+
+
+def _extent(lon: Floats, lat: Floats) -> tuple[float, float]:
+    """Return the length of a path in km, and the area of its convex polygon in square km."""
+    xyz = to_xyz(lon, lat)
+    path_km = float(step_lengths_m(xyz).sum()) / 1000
+    if len(xyz) < 3:
+        return path_km, 0.0
+    # The corners are found on an azimuthal map about the middle, and measured on the ellipsoid.
+    directions = xyz / np.linalg.norm(xyz, axis=1, keepdims=True)
+    axes = np.linalg.svd(directions.mean(axis=0, keepdims=True))[2]
+    up = directions @ axes[0]
+    up *= np.sign(up.mean())
+    plane = directions @ axes[1:].T / np.sqrt(1 + up.clip(min=-0.999))[:, None]
+    try:
+        corners = ConvexHull(plane).vertices
+    except QhullError:  # The fixes lie on one line.
+        return path_km, 0.0
+    return path_km, abs(WGS84.polygon_area_perimeter(lon[corners], lat[corners])[0]) / 1e6

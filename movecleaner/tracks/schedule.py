@@ -1,0 +1,63 @@
+"""How often a tag tried for a fix, and how often it got one."""
+
+import numpy as np
+import pandas as pd
+
+from movecleaner.tracks.arrays import Floats
+
+HOUR_S, DAY_S = 3600.0, 86_400.0
+SHORTEST_SCHEDULE_S = 30.0  # Faster fixes come in bursts, and the pauses are no failures.
+# Schedules change with the season. Missed fixes only lengthen lags, so the short ones show them.
+NEARBY_LAGS, SCHEDULE_QUANTILE = 51, 0.2
+ON_TIME, REGULAR_SHARE = 0.2, 0.7  # By chance, 0.4 of lags are within 0.2 of a whole number.
+DUTY_CYCLE_S = 3 * DAY_S  # An hour without a fix on so many days is an hour off.
+
+
+def fix_success(fix_s: Floats, blank_s: Floats) -> tuple[float, float]:
+    """Return the seconds between attempts, and the share of them that gave a position.
+
+    `fix_s` and `blank_s` are the times of the rows with a position, and without. Attempts that
+    left no row count too, if the schedule is regular. If nothing shows them, the share is NaN.
+
+    >>> fix_success(np.array([0, 1, 2, 3, 5, 6, 7]) * 3600.0, np.array([]))
+    (3600.0, 0.875)
+    """
+    fix_s = np.unique(fix_s)
+    if len(fix_s) < 2:
+        return np.nan, np.nan
+    tried_s = np.union1d(fix_s, blank_s)
+    if _shortest_usual_lag_s(tried_s) < (1 - ON_TIME) * _shortest_usual_lag_s(fix_s):
+        tried_s = fix_s  # Rows between the fixes' own times are another sensor's.
+    lags_s = np.diff(tried_s)
+    short_s = pd.Series(lags_s).rolling(NEARBY_LAGS, 1, center=True)
+    short_s = short_s.quantile(SCHEDULE_QUANTILE, "lower").to_numpy()
+    # The time that a fix takes makes lags vary about the schedule, so take their middle.
+    single_s = pd.Series(lags_s).where(np.round(lags_s / short_s) <= 1)
+    schedule_s = single_s.rolling(NEARBY_LAGS, 1, center=True).median().to_numpy()
+    schedule_s = np.where(np.isnan(schedule_s), short_s, schedule_s)
+    slots = lags_s / schedule_s
+    is_regular = (np.abs(slots - np.round(slots)) <= ON_TIME).mean() >= REGULAR_SHARE
+    if not is_regular or (usual_s := float(np.median(schedule_s))) < SHORTEST_SCHEDULE_S:
+        share = len(fix_s) / len(tried_s) if len(tried_s) > len(fix_s) else np.nan
+        return float(np.median(lags_s)), share
+    missed = np.where(schedule_s < SHORTEST_SCHEDULE_S, 0, np.maximum(np.round(slots) - 1, 0))
+    return usual_s, float(len(fix_s) / (len(tried_s) + _on_duty(tried_s, missed, schedule_s)))
+
+
+def _shortest_usual_lag_s(times_s: Floats) -> float:
+    return float(np.quantile(np.diff(times_s), SCHEDULE_QUANTILE / 2))
+
+
+def _on_duty(tried_s: Floats, missed: Floats, schedule_s: Floats) -> float:
+    """Count the missed attempts, but for those at hours of the day when the tag is off."""
+    if tried_s[-1] - tried_s[0] < DUTY_CYCLE_S:
+        return float(missed.sum())
+    looked_at = np.minimum(missed, np.ceil(DAY_S / schedule_s)).astype(int)  # One day of each gap.
+    gap = np.repeat(np.arange(len(missed)), looked_at)
+    slot = 1 + np.arange(len(gap)) - (np.cumsum(looked_at) - looked_at)[gap]
+    is_on = np.isin(_hours(tried_s[gap] + slot * schedule_s[gap]), np.unique(_hours(tried_s)))
+    return float((is_on * missed[gap] / looked_at[gap]).sum())
+
+
+def _hours(times_s: Floats) -> Floats:
+    return np.round(times_s / HOUR_S) % 24
