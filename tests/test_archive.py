@@ -119,6 +119,7 @@ def test_tracks_spread_over_files_get_the_verdicts_of_the_call_in_memory(client,
         "no_time": 2,
         "bad_time": 1,
         "marked": 1,
+        "off_animal": 0,
     }
     assert len(list(Path("out").glob("*.parquet"))) == 4
     kept = gpd.read_parquet("out")

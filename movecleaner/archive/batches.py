@@ -16,6 +16,7 @@ from movecleaner.archive.reading import ReadPiece
 from movecleaner.archive.rows import stack
 from movecleaner.archive.scratch import fetch, new_file, store_each
 from movecleaner.cleaning.run import judge_table
+from movecleaner.cleaning.study_quality import concerns
 from movecleaner.errors import InputError
 from movecleaner.io.field_names import free_name
 from movecleaner.io.read.inputs import load_inputs
@@ -39,6 +40,7 @@ class Cleaned(NamedTuple):
     kept: Path
     removed: Path
     counts: pd.DataFrame
+    concern: pd.Series
     provenance: str
     n_overrides: int
 
@@ -121,7 +123,9 @@ def clean_batch(
     parts = [fetch(*place) for place in batch]
     numbers, table = np.concatenate([part.numbers for part in parts]), stack(parts, like)
     del parts
-    inputs = load_inputs(table, None, arguments["overrides"], None, arguments["all_tracks"])
+    inputs = load_inputs(
+        table, None, arguments["overrides"], arguments["deployments"], arguments["all_tracks"]
+    )
     judged = judge_table(table, **arguments | {"overrides": inputs["overrides"]})
     judged[free_name(ROW_NUMBER, list(map(str, judged.columns)))] = numbers
     files = {new_file(folder): is_kept(judged), new_file(folder): ~is_kept(judged)}
@@ -131,6 +135,7 @@ def clean_batch(
         kept=next(iter(files)),
         removed=next(reversed(files)),
         counts=counts(judged, judged["fix_status"].cat.codes.to_numpy()),
+        concern=concerns(judged)["concern"],
         provenance=judged.attrs[PROVENANCE],
         n_overrides=len({tuple(fix) for *fix, _action in choices}),
     )

@@ -33,7 +33,14 @@ from movecleaner.io.read.sources import (
     usable_sources,
 )
 from movecleaner.tracks.animals import check_animals
-from movecleaner.tracks.columns import CHOSEN, ONLY_TRACK, named, names_animals, track_ids
+from movecleaner.tracks.columns import (
+    CHOSEN,
+    FILE_TRACK,
+    ONLY_TRACK,
+    named,
+    names_animals,
+    track_ids,
+)
 from movecleaner.tracks.study import track_codes
 
 PIECE_BYTES = 32_000_000  # Reading takes about ten times as much memory.
@@ -107,8 +114,12 @@ def read_sources(
     loose = like.columns[(like.dtypes == "object") | (like.dtypes == "category")]
     like[loose] = like[loose].astype(object).convert_dtypes()  # Or the parts' types would differ.
     animals = pd.concat([piece.animals for piece in pieces])
-    animals[track := like.attrs[CHOSEN["track"]]] = animals.index
-    animals.attrs = {CHOSEN["track"]: track}
+    animals[like.attrs[CHOSEN["track"]]] = animals.index
+    # A sheet's own columns must not replace any of the archive's.
+    animals = animals.reindex(columns=like.columns)
+    animals.attrs = {
+        key: like.attrs[key] for key in (CHOSEN["track"], FILE_TRACK) if key in like.attrs
+    }
     return pieces, like.iloc[:0], animals.reset_index(drop=True)
 
 

@@ -19,7 +19,7 @@ from movecleaner.cleaning.messages import tell
 from movecleaner.cleaning.run import check_tracks
 from movecleaner.errors import InputError
 from movecleaner.io.files import PathLike, find_files, protect
-from movecleaner.io.read.deployments import match_deployments
+from movecleaner.io.read.inputs import load_deployments
 from movecleaner.io.read.load import read
 from movecleaner.io.read.options import Options, checked
 from movecleaner.io.record import merge_provenance
@@ -33,7 +33,7 @@ if TYPE_CHECKING:
     from dask.dataframe import DataFrame
     from distributed import Client
 
-TOTALS = ("rows", "kept", "outliers")
+TOTALS, SET_ASIDE = ("rows", "kept", "outliers"), ("unusable", "off_animal")
 
 logger = logging.getLogger("movecleaner")
 
@@ -91,6 +91,19 @@ def clean_archive(
     >>> len(mc.read("cleaned")), len(mc.read("cleaned/_removed"))
     (399, 1)
     """
+    return run_archive(source, output, scheduler, n_jobs, overwrite, progress, settings)[0]
+
+
+def run_archive(
+    source: Any,
+    output: PathLike,
+    scheduler: str | Client | None,
+    n_jobs: int | None,
+    overwrite: bool,
+    progress: Progress | None,
+    settings: dict[str, Any],
+) -> tuple[pd.DataFrame, pd.Series]:
+    """Do as `clean_archive` does, and also return how much each track needs a look."""
     require_dask()
     options, run = _sort_settings(settings)
     is_frame = hasattr(source, "to_delayed")
@@ -125,10 +138,11 @@ def clean_archive(
         check_folder(output, overwrite, inputs)  # Hours may have passed.
         publish([(batch.kept, batch.removed) for batch in cleaned], provenance, scratch, output)
     record, n_overrides = json.loads(provenance), cleaned[0].n_overrides
-    tell(record, f"in {PROVENANCE_FILE}", stacklevel=2)
+    tell(record, f"in {PROVENANCE_FILE}", stacklevel=3)
     if (unmatched := n_overrides - sum(record["overrides"].values())) > 0:
         logger.warning(f"{unmatched:,} of the {n_overrides:,} overrides match no fix.")
-    return _all_counts([batch.counts for batch in cleaned])
+    concern = pd.concat([batch.concern for batch in cleaned])
+    return _all_counts([batch.counts for batch in cleaned]), concern
 
 
 def _sort_settings(given: dict[str, Any]) -> tuple[Options, Settings]:
@@ -149,19 +163,21 @@ def _sort_settings(given: dict[str, Any]) -> tuple[Options, Settings]:
 def _arguments(run: Settings, animals: pd.DataFrame) -> dict[str, Any]:
     """Return the arguments of `judge_table`, with all that depends on the whole study settled."""
     reference, deployments = run.clean.get("reference"), run.clean.get("deployments")
-    check_tracks(run.cascade(), names := track_codes(track_ids(animals))[1])
+    deployments = load_deployments(animals, deployments, run.clean.get("deployment_options"))
+    names = track_codes(track_ids(animals))[1]
+    check_tracks(run.cascade(), names := deployments.track_names(names) if deployments else names)
     return {
         "detector": run.cascade(),
         "state": run.clean.get("state"),
         "reference": read(reference) if isinstance(reference, Path) else reference,
         "overrides": run.clean.get("overrides"),
-        "deployments": None if deployments is None else match_deployments(deployments, animals),
+        "deployments": deployments,
+        "off_animal": run.clean.get("off_animal", True),
         "all_tracks": names,
     }
 
 
 def _all_counts(tables: list[pd.DataFrame]) -> pd.DataFrame:
     counts = pd.concat(tables).groupby(level=0, sort=False).sum().astype(int)
-    return counts.filter(
-        [*TOTALS, *class_dtype(set(counts) - {*TOTALS, "unusable"}).categories, "unusable"]
-    )
+    classes = class_dtype(set(counts) - {*TOTALS, *SET_ASIDE}).categories
+    return counts.filter([*TOTALS, *classes, *SET_ASIDE])

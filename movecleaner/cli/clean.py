@@ -15,9 +15,15 @@ from movecleaner.io.write.replacing import check_output
 if TYPE_CHECKING:
     from movecleaner.io.settings import Settings
 
+ANIMALS_SHOWN = 20
+
 
 def _cleaning(help: str, metavar: str, *flags: str) -> Any:
     return typer.Option(*flags, help=help, metavar=metavar, rich_help_panel="Cleaning")
+
+
+def _life(help: str, metavar: str | None, *flags: str) -> Any:
+    return typer.Option(*flags, help=help, metavar=metavar, rich_help_panel="Deployments")
 
 
 Outputs = Annotated[
@@ -60,7 +66,25 @@ Consensus = Annotated[
     _cleaning("class_aware (the default), strict, majority, any or weighted_evidence.", "RULE"),
 ]
 Reference = Annotated[Path | None, _cleaning("Good tracks to learn the limits from.", "FILE")]
-Deployments = Annotated[Path | None, _cleaning("When each tag was put on and came off.", "FILE")]
+Deployments = Annotated[Path | None, _life("When each tag was put on and came off.", "FILE")]
+DeploymentsTz = Annotated[str | None, _life("The zone of that sheet's times, if not UTC.", "ZONE")]
+DeploymentsDayfirst = Annotated[
+    bool | None,
+    _life(
+        "Whether 03/04/2024 in that sheet is in April or in March.",
+        None,
+        "--deployments-dayfirst/--deployments-monthfirst",
+    ),
+]
+DropAfterCapture = Annotated[
+    str | None, _life("Also set aside this long after each start, such as 48h.", "TIME")
+]
+KeepOffAnimal = Annotated[
+    bool, _life("Keep the fixes that were plainly made off the animal.", None, "--keep-off-animal")
+]
+ProposeDeployments = Annotated[
+    Path | None, _life("Write when each tag seems to have been on, for --deployments.", "FILE")
+]
 Overrides = Annotated[
     list[Path] | None,
     _cleaning("Choices saved from the review page. Can be repeated; later files win.", "FILE"),
@@ -103,6 +127,11 @@ def clean(
     consensus: Consensus = None,
     reference: Reference = None,
     deployments: Deployments = None,
+    deployments_tz: DeploymentsTz = None,
+    deployments_dayfirst: DeploymentsDayfirst = None,
+    drop_after_capture: DropAfterCapture = None,
+    keep_off_animal: KeepOffAnimal = False,
+    propose_deployments: ProposeDeployments = None,
     overrides: Overrides = None,
     jobs: Jobs = None,
     dask: Dask = False,
@@ -116,12 +145,15 @@ def clean(
     tz: shared.Tz = "UTC",
 ) -> None:
     """Remove the outliers and the unusable rows of every track, and say why."""
+    from movecleaner.cleaning.life.proposals import find_deployments
     from movecleaner.cleaning.run import judge_table
+    from movecleaner.cleaning.study_quality import concerns
     from movecleaner.detectors.area import Area
     from movecleaner.io.files import list_files
     from movecleaner.io.read.inputs import load_inputs
     from movecleaner.io.read.load import read
     from movecleaner.io.settings import FILES, Settings, make_detectors, make_limit
+    from movecleaner.io.write.deployments import check_sheet_path, write_deployments
     from movecleaner.io.write.export import SHAPEFILE_PARTS, export, export_paths
     from movecleaner.io.write.movebank import check_hand_back, hand_back
     from movecleaner.review.report import check_report_path, write_report
@@ -137,8 +169,13 @@ def clean(
             saved.clean
             | _given(v_max=v_max, mass=mass, mode=mode, state=state, consensus=consensus)
             | _given(reference=reference, deployments=deployments, overrides=overrides or None)
-            | _given(detectors=make_detectors(detector) if detector else None),
+            | _given(detectors=make_detectors(detector) if detector else None)
+            | _given(off_animal=False if keep_off_animal else None),
         )
+        if sheet := _given(
+            tz=deployments_tz, dayfirst=deployments_dayfirst, drop_after_capture=drop_after_capture
+        ):
+            run.clean["deployment_options"] = run.clean.get("deployment_options", {}) | sheet
         if rules := [*map(make_limit, limit or []), *map(Area, [area] if area else [])]:
             run.clean["detectors"] = [
                 *run.clean.get("detectors", make_detectors(["default"])),
@@ -148,7 +185,9 @@ def clean(
         sources = list_files(files)
         inputs = [*sources, *run.files(), *filter(None, [settings])]
         if dask or scheduler is not None:
-            folder = _archive_folder(output, report, movebank)
+            folder = _archive_folder(
+                output, report=report, movebank=movebank, propose_deployments=propose_deployments
+            )
             _check_targets([save_settings] if save_settings else [], overwrite, inputs)
             _clean_archive(
                 files, folder, run, scheduler=scheduler, n_jobs=jobs, overwrite=overwrite
@@ -158,6 +197,7 @@ def clean(
             return
         targets = [part for path in output or [] for part in export_paths(path)]
         targets += filter(None, [report, movebank and check_hand_back(movebank), save_settings])
+        targets += map(check_sheet_path, filter(None, [propose_deployments]))
         _check_targets(targets, overwrite, inputs)
         if report:
             check_report_path(report, overwrite)
@@ -165,15 +205,20 @@ def clean(
         with shared.progress_bar("Reading"):
             table = read(files, **run.read)
         with shared.progress_bar("Cleaning") as progress:
-            inputs_named = load_inputs(table, **{k: v for k, v in run.clean.items() if k in FILES})
+            to_load = {k: v for k, v in run.clean.items() if k in (*FILES, "deployment_options")}
+            inputs_named = load_inputs(table, **to_load)
             how = _given(state=run.clean.get("state"), n_jobs=jobs, progress=progress)
+            how["off_animal"] = run.clean.get("off_animal", True)
             judged = judge_table(table, run.cascade(), **inputs_named, **how)
-        _print_counts(counts(judged, judged["fix_status"].cat.codes.to_numpy()))
+        status = judged["fix_status"].cat.codes.to_numpy()
+        _print_counts(counts(judged, status), concerns(judged)["concern"])
         with shared.progress_bar("Writing"):
             for path in output or []:
                 export(judged, path, overwrite)
             if movebank:
                 hand_back(judged, movebank, sources, overwrite)
+            if propose_deployments:
+                write_deployments(find_deployments(table), propose_deployments, overwrite)
             if save_settings:
                 run.save(save_settings, overwrite)
             if report:
@@ -183,10 +228,10 @@ def clean(
         shared.say(f"Wrote {written}." if written else "Nothing was written. Add -o cleaned.gpkg.")
 
 
-def _archive_folder(output: list[Path] | None, report: Path | None, movebank: Path | None) -> Path:
-    if report or movebank:
+def _archive_folder(output: list[Path] | None, **in_memory: Path | None) -> Path:
+    for option in _given(**in_memory):
         raise InputError(
-            f"{'--report' if report else '--movebank'} needs the whole table in memory, so it "
+            f"--{option.replace('_', '-')} needs the whole table in memory, so it "
             "cannot be used with --dask. Leave it out, or clean a few animals without --dask."
         )
     if not output or len(output) > 1:
@@ -195,11 +240,12 @@ def _archive_folder(output: list[Path] | None, report: Path | None, movebank: Pa
 
 
 def _clean_archive(files: list[Path], folder: Path, run: Settings, **how: Any) -> None:
-    from movecleaner.archive import clean_archive
+    from movecleaner.archive.run import run_archive
 
     with shared.progress_bar("Cleaning") as progress:
-        counts = clean_archive(files, folder, progress=progress, **how, **run.read, **run.clean)
-    _print_counts(counts)
+        settings = run.read | run.clean
+        counts, concern = run_archive(files, folder, progress=progress, settings=settings, **how)
+    _print_counts(counts, concern)
     shared.say(f"Wrote the kept rows to {folder}, and the others to {folder / '_removed'}.")
 
 
@@ -214,9 +260,12 @@ def _check_targets(targets: list[Path], overwrite: bool, inputs: list[Path]) -> 
             raise InputError(f"Two outputs would be written to {path}. Give each its own name.")
 
 
-def _print_counts(table: pd.DataFrame) -> None:
-    if len(table) > 1:
-        table = pd.concat([table, table.sum().to_frame("(all)").T])
+def _print_counts(table: pd.DataFrame, concern: pd.Series) -> None:
+    totals = [table.sum().to_frame("(all)").T] if len(table) > 1 else []
+    if len(concern) > ANIMALS_SHOWN:
+        shared.say(f"The {ANIMALS_SHOWN} of {len(concern):,} animals that most need a look:")
+        table = table.loc[concern.sort_index().nlargest(ANIMALS_SHOWN).index]
+    table = pd.concat([table, *totals])
     # Two short lines for each class keep the table within a terminal's width.
     table.columns = table.columns.str.replace("_", "\n")
     shared.print_table(table.rename_axis("track"))

@@ -30,7 +30,7 @@ def steps(table: gpd.GeoDataFrame) -> pd.DataFrame:
 
 
 def counts(table: pd.DataFrame, status: np.ndarray) -> pd.DataFrame:
-    """Count each track's rows: kept, outliers (by class too, if known), and unusable."""
+    """Count each track's rows: kept, outliers (by class too), and unusable (off the animal too)."""
     track, names = track_codes(columns.track_ids(table))
     if (track < 0).any():
         track, names = np.where(track < 0, len(names), track), [*names, NO_TRACK]
@@ -42,6 +42,8 @@ def counts(table: pd.DataFrame, status: np.ndarray) -> pd.DataFrame:
             for name in filter(found.__contains__, class_dtype(found).categories):
                 wanted.setdefault(name, table["error_class"].isin([name]).to_numpy())
     wanted["unusable"] = status > Status.outlier
+    if (status == Status.off_animal).any():
+        wanted["off_animal"] = status == Status.off_animal
     return pd.DataFrame(
         {name: np.bincount(track[rows], minlength=len(names)) for name, rows in wanted.items()},
         index=pd.Index(names, name="track_id"),
