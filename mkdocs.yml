@@ -29,8 +29,10 @@ nav:
   - index.md
   - Cleaning:
       - reading.md
+      - deployments.md
       - cascade.md
       - detectors.md
+      - quality.md
       - review.md
       - export.md
       - movebank.md

@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from movecleaner.detectors.speed_cap import SpeedCap as SpeedCap
     from movecleaner.detectors.vote import Vote as Vote
     from movecleaner.evaluation.conformance import check_conformance as check_conformance
+    from movecleaner.io.read.deployments import read_deployments as read_deployments
     from movecleaner.io.read.load import read as read
     from movecleaner.io.read.load import read_schema as read_schema
     from movecleaner.io.settings import Settings as Settings
@@ -64,6 +65,7 @@ _MODULES = {
     "clean_archive": "archive",
     "default_detectors": "detectors.catalogue",
     "read": "io.read.load",
+    "read_deployments": "io.read.deployments",
     "read_schema": "io.read.load",
 }
 

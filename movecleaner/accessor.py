@@ -165,7 +165,10 @@ class MoveAccessor:
         remove: bool = True,
         n_jobs: int | None = None,
         deployments: pd.DataFrame | FilePath | None = None,
+        deployment_options: Mapping[str, Any] | None = None,
+        off_animal: bool = True,
         max_p_error: float = 0.6,
+        pool_by: Hashable | None = None,
     ) -> GeoDataFrame:
         """Remove the outliers and the unusable rows of every track.
 
@@ -196,10 +199,18 @@ class MoveAccessor:
         n_jobs : int, optional
             How many tracks to clean at once; -1 uses every core. The result is the same.
         deployments : path or DataFrame, optional
-            Movebank's reference data, or any table of ``animal-id``, ``deploy-on-date`` and
-            ``deploy-off-date``. Fixes outside those times get the status ``outside_deployment``.
+            Movebank's reference data, a field team's sheet, or the result of `find_deployments`.
+            Fixes outside its times get the status ``outside_deployment``, and its other columns
+            are added to the fixes. A tag that was on two animals becomes two tracks.
+        deployment_options : mapping, optional
+            Arguments of `read_deployments` for that sheet, such as ``{"tz": "Europe/Berlin"}``.
+        off_animal : bool
+            Set aside the fixes that were plainly made before release, or after the tag came off,
+            with the status ``off_animal``. Tracks that `deployments` lists are not searched.
         max_p_error : float
             A fix goes if its ``p_error``, the probability of a gross error, is above this.
+        pool_by : str, optional
+            A column such as the species. The animals of each group are learned from together.
 
         Returns
         -------
@@ -219,10 +230,72 @@ class MoveAccessor:
         from movecleaner.io.read.inputs import load_inputs
 
         cascade = Cascade(detectors, consensus, v_max, mass, mode, max_p_error)
-        inputs = load_inputs(self._table, reference, overrides, deployments)
+        inputs = load_inputs(self._table, reference, overrides, deployments, (), deployment_options)
+        inputs |= {"off_animal": bool(off_animal), "pool_by": pool_by}
         return judge_table(
             self._table, cascade, state=state, remove=remove, n_jobs=n_jobs, **inputs
         )
+
+    def find_deployments(self) -> pd.DataFrame:
+        """Propose when each tag was on its animal. Edit the table, and give it as ``deployments=``.
+
+        Returns
+        -------
+        DataFrame
+            A row a track: ``track_id``, and the first and last fix on the animal as ``start`` and
+            ``end``, blank where nothing shows one. Each has a ``_kind`` (``transport``, ``still``
+            or ``silent``), a ``_reason``, and ``_is_plain``: whether `clean_track` acts on it
+            unasked.
+
+        Examples
+        --------
+        >>> proposed = gdf.move.find_deployments()
+        >>> proposed["track_id"].tolist(), bool(proposed["end"].isna().all())
+        (['ada', 'bo'], True)
+        """
+        from movecleaner.cleaning.life.proposals import find_deployments
+
+        return find_deployments(self._table)
+
+    def quality(self) -> pd.DataFrame:
+        """Say how good each animal's data are, and what cleaning did to them.
+
+        The table must hold verdicts, from ``clean_track(remove=False)``.
+
+        Returns
+        -------
+        DataFrame
+            A row an animal: ``days_tracked``, ``schedule_s``, ``fix_success``, ``longest_gap_s``,
+            ``typical_error_m``, the shares removed, ``doubtful`` fixes, and ``path_km`` and
+            ``area_km2`` before and after cleaning. Sort by ``concern``, from 0 to 1, for the
+            animals that most need a look; ``look_at`` says why.
+
+        Examples
+        --------
+        >>> quality = gdf.move.clean_track(remove=False).move.quality()
+        >>> quality["outliers"].to_dict(), quality["concern"].idxmax()
+        ({'ada': 1, 'bo': 0}, 'ada')
+        """
+        from movecleaner.cleaning.study_quality import quality
+
+        return quality(self._table)
+
+    def plot_quality(self) -> Figure:
+        """Draw the study: a line for each animal over time, with gaps, removals and deployment.
+
+        The table must hold verdicts. Of over 60 animals, those that most need a look are drawn.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+
+        Examples
+        --------
+        >>> gdf.move.clean_track(remove=False).move.plot_quality().savefig("study.png")
+        """
+        from movecleaner.cleaning.study_figure import plot_quality
+
+        return plot_quality(self._table)
 
     def flag_outliers(
         self, detector: Detector | None = None, reference: GeoDataFrame | None = None

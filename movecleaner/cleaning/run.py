@@ -14,9 +14,11 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.base import clone
 
 from movecleaner.cleaning.cascade import Cascade
-from movecleaner.cleaning.deployments import outside_deployments
+from movecleaner.cleaning.deployments import Deployments, apply_deployments
 from movecleaner.cleaning.evidence import Evidence
 from movecleaner.cleaning.judgement import Finding, Judgement, too_short
+from movecleaner.cleaning.learning import fit_copy, fit_to_groups, fit_to_reference, states_of
+from movecleaner.cleaning.life.setting_aside import OffAnimal, set_aside_off_animal
 from movecleaner.cleaning.messages import tell
 from movecleaner.cleaning.overrides import (
     apply_overrides,
@@ -41,7 +43,6 @@ from movecleaner.tracks.track import Track
 from movecleaner.tracks.verdicts import OVERRIDES, PROVENANCE, Status, without_verdicts
 
 ALARMING_SHARE = 1 / 3  # Tags seldom err this often, so the settings are the likelier fault.
-MAX_STATES = 100  # More are a measurement, not a behaviour.
 
 logger = logging.getLogger("movecleaner")
 
@@ -52,8 +53,10 @@ def judge_table(
     *,
     state: Hashable | ArrayLike | None = None,
     reference: gpd.GeoDataFrame | None = None,
+    pool_by: Hashable | None = None,
     overrides: pd.DataFrame | None = None,
-    deployments: pd.DataFrame | None = None,
+    deployments: Deployments | None = None,
+    off_animal: bool | None = None,
     all_tracks: Sequence[str] | None = None,
     remove: bool = False,
     n_jobs: int | None = None,
@@ -63,18 +66,29 @@ def judge_table(
     """Run a cascade, or one detector alone, over a table.
 
     Returns the kept rows if `remove` is true, and otherwise every row with the verdict columns.
-    `overrides` and `deployments` are as `io.read` gives them. `all_tracks` names those of the
-    whole study, if the table is a part. Unless `quiet`, the counts are logged, and the remarks on
-    the tracks become one warning.
+    `overrides` and `deployments` are as `io.read` gives them. Fixes made off the animal are set
+    aside if `off_animal` is true, remarked on if it is false, and not sought if it is None.
+    `all_tracks` names those of the whole study, if the table is a part. Unless `quiet`, the counts
+    are logged, and the remarks on the tracks become one warning.
     """
     check_points(table)
     check_detector(detector)
     detector.check_parameters()
     names = list(detector.by_name()) if isinstance(detector, Cascade) else [detector.name]
     table = without_verdicts(table, names)
-    set_aside = None if deployments is None else outside_deployments(table, deployments)
-    split = partial(split_tracks, state=_states(table, state), set_aside=set_aside)
-    study = split(table)
+    set_aside, dated = None, set()
+    if deployments is not None:
+        table, set_aside = apply_deployments(table, deployments)
+        dated = set(deployments.periods["name"])
+    states = states_of(table, state)
+
+    def split(fixes: gpd.GeoDataFrame) -> OffAnimal:
+        whole = split_tracks(fixes, state=states, set_aside=set_aside)
+        if off_animal is None:
+            return OffAnimal(whole, [], [[] for _ in whole.tracks])
+        return set_aside_off_animal(whole, dated, remove=off_animal)
+
+    study, off_reasons, on_lives = split(table)
     if study.tracks:
         check_tracks(detector, all_tracks or track_codes(track_ids(table))[1])
     if has_dates_alone(table) and (crowded := crowded_tracks(table, study)):
@@ -87,12 +101,16 @@ def judge_table(
     if overrides is not None:
         keep, manual = match_overrides(table, overrides, study.status)
 
-    fitted = None if reference is None else _fit_to_reference(detector, reference, state)
+    if reference is not None and pool_by is not None:
+        raise InputError("reference and pool_by both say what to learn from. Give only one.")
+    fitted = {} if pool_by is None else fit_to_groups(detector, table, study, pool_by)
+    if reference is not None:
+        fitted = dict.fromkeys((t.id for t in study.tracks), fit_to_reference(detector, reference, state))
     judge = partial(_judge_track, detector=detector, fitted=fitted, explain=not remove)
     judgements = map_tracks(judge, study.tracks, n_jobs, progress)
     if judgements and all(judgement.fault for judgement in judgements):
         raise MissingColumnError(judgements[0].fault)
-    on_tags = tag_remarks(table, study)
+    on_tags = map(list.__add__, tag_remarks(table, study), on_lives)
     for rows, judgement, on_tag in zip(study.rows, judgements, on_tags, strict=True):
         judgement.remarks += on_tag
         study.status[rows[judgement.is_outlier & ~study.protected[rows]]] = Status.outlier
@@ -103,7 +121,8 @@ def judge_table(
                 "Check the settings, and that the track holds one animal.",
             )
     if (study.status == Status.outlier).any() and (unmarked := before_hand_back(table)) is not None:
-        _keep_earlier_verdicts(table, study, split(unmarked), partial(judge, explain=False), n_jobs)
+        earlier = split(unmarked).study
+        _keep_earlier_verdicts(table, study, earlier, partial(judge, explain=False), n_jobs)
     apply_overrides(table, study.status, keep, manual)
 
     classes = outlier_classes(study, judgements, manual)
@@ -111,9 +130,14 @@ def judge_table(
         result = table.take(np.flatnonzero(study.status == Status.kept))
     else:
         result = verdict_table(table, study, judgements, names, classes)
+        for rows, reason in off_reasons:
+            still_off = rows[study.status[rows] == Status.off_animal]
+            result.iloc[still_off, result.columns.get_loc("outlier_reason")] = reason
     settings: dict[str, Any] = {
         "state": state if isinstance(state, str | None) else "given",
         "reference_fixes": None if reference is None else len(reference),
+        "pool_by": pool_by if isinstance(pool_by, str | None) else "given",
+        "off_animal": bool(off_animal),
     }
     result.attrs[PROVENANCE] = provenance_json(
         detector, settings, table, study, judgements, classes, {"keep": keep, "remove": manual}
@@ -163,10 +187,10 @@ def _keep_earlier_verdicts(
 
 
 def _judge_track(
-    track: Track, detector: Detector, fitted: Detector | None, explain: bool
+    track: Track, detector: Detector, fitted: Mapping[str, Detector], explain: bool
 ) -> Judgement:
     try:
-        return _run(track, detector, fitted, explain)
+        return _run(track, detector, fitted.get(track.id), explain)
     except MissingColumnError as error:
         if error.column is not None:  # The whole table lacks it.
             raise
@@ -180,8 +204,7 @@ def _run(track: Track, detector: Detector, fitted: Detector | None, explain: boo
         if len(track) < detector.min_fixes:
             judgement.remarks.append(too_short(track))
             return judgement
-        fitted = clone(detector)
-        fitted.fit([track])
+        fitted = fit_copy(detector, [track])
     if isinstance(fitted, Cascade):
         return fitted.judge(track, explain)
     if not (fixes := np.flatnonzero(fitted.applies_to(track))).size:
@@ -204,33 +227,3 @@ def _run(track: Track, detector: Detector, fitted: Detector | None, explain: boo
     )
     judgement.conclude([found])
     return judgement
-
-
-def _fit_to_reference(detector: Detector, reference: gpd.GeoDataFrame, state: Any) -> Detector:
-    try:
-        check_points(reference)
-        if np.ndim(state):
-            raise InputError("It needs states too, so give state as a column of both tables.")
-        tracks = split_tracks(reference, state=_states(reference, state)).tracks
-    except InputError as error:
-        raise InputError(f"The reference cannot be used. {error}") from error
-    if (n_fixes := sum(map(len, tracks))) < Detector.min_fixes:
-        raise InputError(
-            f"The reference has {n_fixes} usable fixes. Give at least {Detector.min_fixes}."
-        )
-    fitted = clone(detector)
-    fitted.fit(tracks)
-    return fitted
-
-
-def _states(table: pd.DataFrame, state: Any) -> NDArray[np.str_] | None:
-    """Return each row's state as text, empty where it is missing."""
-    if state is None:
-        return None
-    codes, labels = pd.factorize(row_values(table, state, "state"))
-    if len(labels) > MAX_STATES:
-        raise InputError(
-            f"state has {len(labels):,} different values, such as {labels[0]}. "
-            "Give a few labels, such as 'rest' and 'flight'."
-        )
-    return np.array([*map(track_name, labels), ""])[codes]  # State 1 is also state 1.0.

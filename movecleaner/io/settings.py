@@ -40,7 +40,8 @@ KEYS: dict[str, dict[str, Any]] = {
     | {"time": str | list, "crs": str | int, "dayfirst": bool},
     "clean": dict.fromkeys(CASCADE, object)
     | dict.fromkeys(("state", *FILES), str)
-    | {"detectors": list, "overrides": str | list},
+    | {"detectors": list, "overrides": str | list}
+    | {"off_animal": bool, "deployment_options": dict},
 }
 
 
@@ -184,7 +185,8 @@ def _check_keys(stored: Mapping[str, Any]) -> None:
                     f"[{section}] has no setting {key!r}. It has {', '.join(KEYS[section])}."
                 )
             if not isinstance(value, KEYS[section][key]):
-                kind = {"dayfirst": "true or false", "detectors": "a list"}.get(key, "text")
+                kinds = {bool: "true or false", list: "a list", dict: "a table"}
+                kind = kinds.get(KEYS[section][key], "text")
                 raise InputError(f"The setting {key} is {value!r}. Give {kind}.")
 
 

@@ -68,6 +68,7 @@ SET_ASIDE = {
     "duplicate": "duplicated",
     "outside_deployment": "outside a deployment",
     "marked": "already marked as outlying",
+    "off_animal": "made off the animal (judged against its own pace and longest rests)",
 }
 
 

@@ -21,6 +21,7 @@ class Status(IntEnum):
     duplicate = 5
     outside_deployment = 6
     marked = 7
+    off_animal = 8
 
 
 STATUSES = tuple(status.name for status in Status)
