@@ -42,6 +42,9 @@ def compare(
     crs: shared.Crs = None,
     dayfirst: shared.Dayfirst = None,
     tz: shared.Tz = "UTC",
+    yearfirst: shared.Yearfirst = None,
+    names: shared.Names = None,
+    column: shared.Columns = None,
 ) -> None:
     """Run detectors side by side, to see which suits your animals."""
     from movecleaner.cleaning.cascade import Cascade
@@ -68,7 +71,8 @@ def compare(
         for path in [*filter(None, [plot]), *(export_paths(disputed) if disputed else [])]:
             check_output(path, overwrite, sources)
 
-        table = read(files, time, track, lon, lat, crs, dayfirst, tz)
+        more = shared.more_reading(yearfirst, names, column)
+        table = read(files, time, track, lon, lat, crs, dayfirst, tz, **more)
         if plant:
             table, truth = table.move.clean_track().move.plant_errors(), "is_planted"
         with shared.progress_bar("Comparing") as progress:

@@ -53,9 +53,38 @@ Dayfirst = Annotated[
         rich_help_panel="Reading",
     ),
 ]
+Yearfirst = Annotated[
+    bool | None,
+    typer.Option(
+        "--yearfirst",
+        help="Read 24/03/04 as a day in 2024, where the file does not show it.",
+        rich_help_panel="Reading",
+    ),
+]
+Names = Annotated[
+    str | None, _reading("For a file without a header, a name for each column.", "time,lat,lon")
+]
+Columns = Annotated[
+    list[str] | None, _reading("A quality column, such as hdop=Dil. Can be repeated.", "ROLE=NAME")
+]
 Overwrite = Annotated[
     bool, typer.Option("--overwrite", help="Replace existing files. An input is never replaced.")
 ]
+
+
+def more_reading(
+    yearfirst: bool | None, names: str | None, column: list[str] | None
+) -> dict[str, Any]:
+    """Return those of these options that were given, as `read` and the settings take them."""
+    if wrong := [pair for pair in column or () if "=" not in pair]:
+        raise InputError(f"--column is {wrong[0]!r}. Give a role and its column, as in hdop=Dil.")
+    pairs = (pair.partition("=") for pair in column or ())
+    given = {
+        "yearfirst": yearfirst,
+        "names": names and [name.strip() for name in names.split(",")],
+        "columns": {role.strip(): name.strip() for role, _, name in pairs},
+    }
+    return {option: value for option, value in given.items() if value}
 
 
 def say(text: str, style: str | None = None) -> None:

@@ -104,32 +104,29 @@ def to_coordinates(values: pd.Series) -> Floats:
     return numbers
 
 
-def cell_type(values: pd.Series, decimal: str) -> str:
-    """Return the narrowest type that holds a column of text without loss.
+def narrowest(values: pd.Series, decimal: str) -> tuple[str, pd.Series | None]:
+    """Return the narrowest type that holds a column of text without loss, and any numbers so cast.
 
-    That is "blank", "bool", "int", "long" (too long for a float), "float" or "text".
+    The type is "blank", "bool", "int", "long" (too long for a float), "float" or "text".
     """
     cells = _without_missing(pa.array(values))
-    given = cells.drop_null()
-    if not len(given):
-        return "blank"
-    if given[0].as_py() in TRUE + FALSE:
-        is_logical = pc.all(pc.is_in(given, pa.array(TRUE + FALSE, cells.type))).as_py()
-        return "bool" if is_logical else "text"
+    if cells.null_count == len(cells):
+        return "blank", None
+    if cells[pc.index(cells.is_valid(), True).as_py()].as_py() in TRUE + FALSE:
+        is_logical = pc.is_in(cells, pa.array([*TRUE, *FALSE, None], cells.type))
+        return "bool" if pc.all(is_logical).as_py() else "text", None
     if decimal == ",":
-        if _any_match(given, r"\."):  # The point may separate thousands.
-            return "text"
-        given = pc.replace_substring(given, ",", ".")
-    whole = try_cast(given, pa.int64())
-    if (
-        numbers := whole if (is_whole := whole is not None) else try_cast(given, pa.float64())
-    ) is None:
-        return "text"
-    if _any_match(given.filter(pc.less(given, "1")), CODE):  # They start with a sign or a zero.
-        return "text"
-    if (np.abs(numbers) > LARGEST_EXACT_FLOAT).any():
-        return "long" if is_whole else "text"
-    return "int" if is_whole else "float"
+        if _any_match(cells, r"\."):  # The point may separate thousands.
+            return "text", None
+        cells = pc.replace_substring(cells, ",", ".")
+    whole = try_cast(cells, pa.int64())
+    if (numbers := try_cast(cells, pa.float64()) if whole is None else whole) is None:
+        return "text", None
+    if _any_match(cells.filter(pc.less(cells, "1")), CODE):  # They start with a sign or a zero.
+        return "text", None
+    if any(abs(end) > LARGEST_EXACT_FLOAT for end in pc.min_max(numbers).as_py().values()):
+        return ("text", None) if whole is None else ("long", _to_pandas(whole))
+    return "float" if whole is None else "int", _to_pandas(numbers)
 
 
 def common_type(types: Iterable[str]) -> str:
@@ -154,6 +151,10 @@ def as_type(values: pd.Series, kind: str, decimal: str) -> pd.Series:
     else:
         cells = pc.replace_substring(cells, ",", ".") if decimal == "," else cells
         typed = cells.cast(pa.float64() if kind == "float" else pa.int64())
+    return _to_pandas(typed)
+
+
+def _to_pandas(typed: pa.Array) -> pd.Series:
     nullable = {pa.int64(): pd.Int64Dtype(), pa.bool_(): pd.BooleanDtype()}
     return typed.to_pandas(types_mapper=nullable.get if typed.null_count else None)
 
@@ -175,7 +176,8 @@ def _any_match(cells: pa.Array, pattern: str) -> bool:
 def try_cast(cells: pa.Array, to: pa.DataType) -> pa.Array | None:
     """Return the cells as another type, if every one of them fits it."""
     try:
-        cells[:SAMPLE_CELLS].cast(to)  # Words give themselves away at once, and failing is slow.
+        # Words give themselves away at once, and failing is slow.
+        cells[: SAMPLE_CELLS * 50].drop_null()[:SAMPLE_CELLS].cast(to)
         return cells.cast(to)
     except pa.ArrowInvalid:
         return None

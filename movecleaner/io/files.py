@@ -6,6 +6,7 @@ import glob
 import gzip
 import lzma
 import os
+import re
 import tempfile
 import zipfile
 import zlib
@@ -14,17 +15,28 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO, Any, TypeAlias
 
+import numpy as np
+
 from movecleaner.errors import InputError
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
-DELIMITED = (".csv", ".tsv", ".txt", ".tab", ".dat")
+DELIMITED = (".csv", ".tsv", ".txt", ".tab", ".dat", ".nmea", ".nma")
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 PARQUET = (".parquet", ".geoparquet")
-GIS = (".gpkg", ".shp", ".geojson", ".json", ".fgb", ".gpx", ".kml", ".kmz", ".gml", *PARQUET)
+FEATHER = (".feather", ".arrow")
+JSON = (".json", ".jsonl", ".ndjson")
+R_FILES = (".rds", ".rda", ".rdata")
+GIS = (".gpkg", ".shp", ".geojson", ".fgb", ".gpx", ".kml", ".kmz", ".gml", *PARQUET, *FEATHER)
 STREAMS: dict[str, Callable[[Path], Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
-# Bare JSON in a folder is more often notes on a file than a file of fixes.
-SOUGHT = {*DELIMITED, *WORKBOOKS, *GIS, *STREAMS, ".zip"} - {".json"}
+STREAM_STARTS = {b"\x1f\x8b": ".gz", b"BZ": ".bz2", b"\xfd7": ".xz"}  # R's names do not tell.
+FRAME_STARTS = (0x184D2204, 0xFD2FB528)  # Of LZ4 and Zstandard, which pack Feather's columns.
+SOUGHT = {*DELIMITED, *WORKBOOKS, *GIS, *JSON, *R_FILES, *STREAMS, ".zip"}
+# Hidden files, Excel's locks, the notes that come with a download, and our own records.
+ASIDE = re.compile(r"(?i)\.|~\$|readme|license|citation|_provenance\.json|.*\.(csv|shp)\.json$")
+# Wildlife Computers' portal writes a tag's positions again beside its dives and its messages.
+PORTAL_FILE = re.compile(r"(.+?)(?:-\d{1,2})?(?:-([A-Z][A-Za-z0-9]*))?\.(?:csv|km[lz])")
+PORTAL_FIXES, PORTAL_SIGNS = {"Locations", "FastGPS"}, {"Argos", "RawArgos", "Summary", "Status"}
 ZIPPED_INSIDE = (".xlsx", ".xlsm", ".ods", ".kmz")
 
 # Tracking data shrink 5 to 30 times, so these leave room for any study that fits in memory.
@@ -84,12 +96,10 @@ def _expand(path: Path) -> list[Path]:
     if path.is_file():
         return [path]
     if path.is_dir():
-        if found := [file for file in sorted(path.iterdir()) if _may_hold_fixes(file)]:
-            return found
-        raise InputError(
-            f"The folder {path} holds no CSV, Excel, GPX or GIS file. "
-            f"To look in the folders under it, give a pattern such as {path / '**' / '*.csv'}."
-        )
+        for depth in range(MAX_DEPTH):  # A download may have a folder for each tag.
+            if found := _data_files(path.glob("[!._]*/" * depth + "*")):
+                return found
+        raise InputError(f"The folder {path} holds no CSV, Excel, GPX, GIS or other data file.")
     matches = sorted(map(Path, glob.glob(str(path), recursive=True)))  # noqa: PTH207
     wanted = SOUGHT | {path.suffix.lower()}
     if found := [file for file in matches if _may_hold_fixes(file, wanted)]:
@@ -98,9 +108,19 @@ def _expand(path: Path) -> list[Path]:
 
 
 def _may_hold_fixes(file: Path, suffixes: set[str] = SOUGHT) -> bool:
-    """Leave out hidden files, Excel's locks, and the notes that come with a download."""
-    aside = file.name.lower().startswith((".", "~$", "readme", "license", "citation"))
-    return file.is_file() and file.suffix.lower() in suffixes and not aside
+    return file.is_file() and file.suffix.lower() in suffixes and not ASIDE.match(file.name)
+
+
+def _data_files(contents: Iterable[Path]) -> list[Path]:
+    """Return the files of a folder or an archive that are worth reading."""
+    files = sorted(filter(_may_hold_fixes, contents))
+    parts = {file: part for file in files if (part := PORTAL_FILE.fullmatch(file.name))}
+    kinds: dict[Path, set[str]] = {}
+    for file, part in parts.items():
+        kinds.setdefault(file.parent / part[1], set()).add(part[2])
+    tags = {tag for tag, own in kinds.items() if "Locations" in own and own & PORTAL_SIGNS}
+    repeats = {f for f, p in parts.items() if f.parent / p[1] in tags and p[2] not in PORTAL_FIXES}
+    return [file for file in files if file not in repeats]
 
 
 def stem(file: Path) -> str:
@@ -129,49 +149,73 @@ def unpacked(file: Path) -> Iterator[dict[Path, Path]]:
                 "Download or save it again."
             ) from error
         if not found:
-            raise InputError(f"{file} holds no CSV, Excel, GPX or GIS file.")
+            raise InputError(f"{file} holds no CSV, Excel, GPX, GIS or other data file.")
         yield found
 
 
-class _Unpacker:
+class Allowance:
+    """The bytes to which one file may grow as it is unpacked."""
+
+    def __init__(self, file: Path) -> None:
+        by_ratio = max(MAX_UNPACKED_RATIO * file.stat().st_size, ALWAYS_UNPACKED_BYTES)
+        self.file, self.limit_bytes, self.spent_bytes = file, min(by_ratio, MAX_UNPACKED_BYTES), 0
+
+    def spend(self, n_bytes: int) -> None:
+        """Count some bytes, and raise once there are too many."""
+        self.spent_bytes += n_bytes
+        if self.spent_bytes > self.limit_bytes:
+            raise InputError(
+                f"{self.file.name} unpacks to more than {self.limit_bytes / 1e6:,.0f} MB, the "
+                "limit for a file of its size. If you trust it, unpack it yourself, or save it as "
+                "CSV, and read that."
+            )
+
+
+class _Unpacker(Allowance):
     """Unpacks one file, and the archives in it, on one allowance of bytes."""
 
     def __init__(self, file: Path, cleanup: ExitStack) -> None:
-        by_ratio = max(MAX_UNPACKED_RATIO * file.stat().st_size, ALWAYS_UNPACKED_BYTES)
-        self.file, self.cleanup = file, cleanup
-        self.limit_bytes, self.spent_bytes = min(by_ratio, MAX_UNPACKED_BYTES), 0
+        super().__init__(file)
+        self.cleanup = cleanup
 
     def unpack(self, shown: Path, file: Path, depth: int = 0) -> dict[Path, Path]:
-        suffix = file.suffix.lower()
+        suffix, inner_name = file.suffix.lower(), file.stem
         if suffix in (".zip", *ZIPPED_INSIDE):
             with zipfile.ZipFile(file) as archive:  # It never reads past the declared sizes.
-                self._spend(sum(member.file_size for member in archive.infolist()))
+                self.spend(sum(member.file_size for member in archive.infolist()))
+        elif suffix in FEATHER:
+            self.spend(_feather_bytes(file))
+        elif suffix in R_FILES:
+            with file.open("rb") as raw:
+                suffix, inner_name = STREAM_STARTS.get(raw.read(2), suffix), file.name
         if suffix != ".zip" and suffix not in STREAMS:
             return {shown: file}
         if depth == MAX_DEPTH:
             raise InputError(f"{self.file} holds archives within archives. Unpack it first.")
         folder = Path(self.cleanup.enter_context(tempfile.TemporaryDirectory("", "movecleaner-")))
         if suffix in STREAMS:
-            with STREAMS[suffix](file) as source, (folder / file.stem).open("wb") as target:
+            with STREAMS[suffix](file) as source, (folder / inner_name).open("wb") as target:
                 self._copy(source, target)
-            return self.unpack(shown, folder / file.stem, depth + 1)
+            return self.unpack(shown, folder / inner_name, depth + 1)
         with zipfile.ZipFile(file) as archive:
             archive.extractall(folder)
         found: dict[Path, Path] = {}
-        for member in filter(_may_hold_fixes, sorted(folder.rglob("*"))):
+        for member in _data_files(folder.rglob("*")):
             found |= self.unpack(shown / member.relative_to(folder), member, depth + 1)
         return found
 
     def _copy(self, source: IO[bytes], target: IO[bytes]) -> None:
         while chunk := source.read(CHUNK_BYTES):
-            self._spend(len(chunk))
+            self.spend(len(chunk))
             target.write(chunk)
 
-    def _spend(self, n_bytes: int) -> None:
-        self.spent_bytes += n_bytes
-        if self.spent_bytes > self.limit_bytes:
-            raise InputError(
-                f"{self.file} unpacks to more than {self.limit_bytes / 1e6:,.0f} MB, the limit "
-                "for an archive of its size. If you trust it, unpack it yourself, or save it as "
-                "CSV, and read that."
-            )
+
+def _feather_bytes(file: Path) -> int:
+    """Sum the sizes that stand before a Feather file's packed buffers. Arrow sets no limit."""
+    total, before = 0, np.zeros(1, "<u8")
+    with file.open("rb") as raw:
+        while len(chunk := np.fromfile(raw, "<u8", CHUNK_BYTES)):  # Buffers start at eights.
+            sizes = np.append(before, chunk[:-1])[np.isin(chunk.astype("<u4"), FRAME_STARTS)]
+            # Other data can look like a frame's start, but hardly follow a believable size too.
+            total, before = total + int(sizes[sizes < 1 << 44].sum()), chunk[-1:]
+    return total

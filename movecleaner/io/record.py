@@ -65,6 +65,8 @@ def flatten(
         "geometry": {"name": str(points.name), "place": _geometry_place(table, len(own))},
         "columns": described,
     }
+    if columns.QUALITY in table.attrs:
+        record["quality"] = json.loads(table.attrs[columns.QUALITY])
     flat = gpd.GeoDataFrame(plain, geometry=points.rename("geometry"))
     flat.attrs = {}
     return flat, record
@@ -115,6 +117,8 @@ def restore(flat: gpd.GeoDataFrame, record: Record) -> gpd.GeoDataFrame:
     table.insert(place, name, flat.geometry.to_crs(record["crs"]))
     table = gpd.GeoDataFrame(table.reset_index(drop=True), geometry=name)
     table.attrs = {key: record[role] for role, key in columns.CHOSEN.items() if record[role] in own}
+    if record.get("quality"):
+        table.attrs[columns.QUALITY] = json.dumps(record["quality"])
     if record["provenance"]:
         table.attrs[PROVENANCE] = json.dumps(record["provenance"], ensure_ascii=False)
     return restore_verdicts(table)

@@ -37,7 +37,8 @@ CASCADE = ("detectors", "consensus", "v_max", "mass", "mode")
 # Each key's types. `Cascade` checks the values of its own.
 KEYS: dict[str, dict[str, Any]] = {
     "read": dict.fromkeys(("track", "lon", "lat", "tz"), str)
-    | {"time": str | list, "crs": str | int, "dayfirst": bool},
+    | {"time": str | list, "crs": str | int, "dayfirst": bool, "yearfirst": bool}
+    | {"names": list, "columns": dict},
     "clean": dict.fromkeys(CASCADE, object)
     | dict.fromkeys(("state", *FILES), str)
     | {"detectors": list, "overrides": str | list},
@@ -184,7 +185,8 @@ def _check_keys(stored: Mapping[str, Any]) -> None:
                     f"[{section}] has no setting {key!r}. It has {', '.join(KEYS[section])}."
                 )
             if not isinstance(value, KEYS[section][key]):
-                kind = {"dayfirst": "true or false", "detectors": "a list"}.get(key, "text")
+                kinds = {bool: "true or false", list: "a list", dict: "a table of names"}
+                kind = kinds.get(KEYS[section][key], "text")
                 raise InputError(f"The setting {key} is {value!r}. Give {kind}.")
 
 

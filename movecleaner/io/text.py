@@ -1,5 +1,6 @@
 """The one place where bytes become text."""
 
+import re
 from pathlib import Path
 from typing import TextIO
 
@@ -7,7 +8,8 @@ import charset_normalizer
 
 from movecleaner.errors import InputError
 
-ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # In order of trust: nearly any bytes pass for the last.
+# In order of trust: nearly any bytes pass for the last three.
+ENCODINGS = ["utf_8", "utf_16", "cp1252", "utf_16_le", "utf_16_be"]
 BLOCK_BYTES = 1 << 24
 
 
@@ -23,5 +25,11 @@ def open_text(file: Path) -> TextIO:
                 raise InputError(
                     "It is not text, a workbook or a GIS file. Save it as CSV in UTF-8."
                 )
-            encoding = min((reading.encoding for reading in readings), key=ENCODINGS.index)
+            encoding = min((r.encoding for r in readings), key=lambda name: _doubt(block, name))
     return file.open(encoding=encoding.replace("utf_8", "utf_8_sig"), newline="")
+
+
+def _doubt(block: bytes, encoding: str) -> tuple[bool, int]:
+    """Rank a reading. UTF-16 read otherwise is half nulls, and the reverse has no digits."""
+    start = block[:4096].decode(encoding, "ignore")
+    return "\0" in start[:4] or not re.search("[0-9]", start), ENCODINGS.index(encoding)

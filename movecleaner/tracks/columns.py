@@ -1,5 +1,6 @@
 """Which column plays which role, in one table of aliases."""
 
+import json
 import re
 from collections.abc import Hashable, Iterable
 from datetime import time, tzinfo
@@ -10,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from movecleaner.errors import InputError
+from movecleaner.tracks import words
 from movecleaner.tracks.arrays import Mask
 
 Labels: TypeAlias = dict[Hashable, pd.Series]
@@ -59,7 +61,7 @@ _SPELLINGS = {
         gps_hdop gnss_hdop hdop gps_horizontal_dilution gps_dop gnss_dop dop gps_pdop gnss_pdop
         pdop gps_positional_dilution
     """,
-    "fix_type": "gps_fix_type gps_fix_type_raw gnss_fix_type fix_type eobs_type_of_fix nav",
+    "fix_type": "gps_fix_type gps_fix_type_raw gnss_fix_type fix_type eobs_type_of_fix nav 2d_3d",
     "residual": "residual",
     "error_m": """
         eobs_horizontal_accuracy_estimate horizontal_accuracy_estimate location_error_numerical
@@ -80,6 +82,7 @@ _SPELLINGS = {
     "sd_north_m": "sd_north_m sd_north y_sd lat_err lat_sd var_y",
 }
 ALIASES = {role: tuple(names.split()) for role, names in _SPELLINGS.items()}
+QUALITY_ROLES = tuple(ALIASES)[tuple(ALIASES).index("satellites") :]
 # The names of tracks that can only mean one animal. Others may be its trips, or its tags.
 ANIMALS = """
     individual_local_identifier individual_id animal_id individual_name animal_name individual
@@ -98,6 +101,7 @@ OTHER_DATE_FORM = r"\d\d?[/.-]\w{1,3}[/.-]\d\d"
 # Keys of `attrs` under which `set_columns` remembers its choices.
 CHOSEN = {"time": "movecleaner.time", "track": "movecleaner.track"}
 CLASS_COLUMN = "movecleaner.argos_class"  # The key for classes that were known by their values.
+QUALITY = "movecleaner.quality"  # The key for what `columns=` said, as JSON.
 FILE_TRACK = "movecleaner.file_track"  # The key for the column that holds only files' names.
 ONLY_TRACK = "track"  # The name of the track in a table that names none.
 
@@ -114,7 +118,7 @@ def plain_name(name: Hashable) -> str:
 @lru_cache(maxsize=4096)
 def _keys(name: str) -> tuple[str, str]:
     """Return a name's letters and digits, with and without its unit."""
-    plain = plain_name(name)
+    plain = plain_name(words.DBASE_TYPE.sub("", name))
     return plain.replace("_", ""), UNIT.sub("", plain).replace("_", "")
 
 
@@ -163,6 +167,22 @@ def with_roles(table: pd.DataFrame, **roles: Hashable | None) -> pd.DataFrame:
 def _chosen(table: pd.DataFrame, role: str) -> Hashable | None:
     name = table.attrs.get(CHOSEN[role])
     return name if name in table.columns else None
+
+
+def chosen_quality(table: pd.DataFrame, role: str) -> dict[Hashable, str]:
+    """Return the columns that the user gave a role of quality, each with the user's word for it."""
+    given = json.loads(table.attrs.get(QUALITY, "{}"))
+    keys = [key for key in given if quality_role(key) == role]
+    return {name: key for key in keys for name in named(table, given[key])}
+
+
+def quality_role(word: str) -> str | None:
+    """Return the role of quality that a word means.
+
+    >>> quality_role("HDOP"), quality_role("error_m"), quality_role("time")
+    ('dop', 'error_m', None)
+    """
+    return next((role for role in QUALITY_ROLES if matching([word], role, *ALIASES[role])), None)
 
 
 def is_guessed(table: pd.DataFrame, role: str) -> bool:
@@ -238,8 +258,17 @@ def track_column(table: pd.DataFrame, labels: Labels | None = None) -> Hashable 
 def count_labels(table: pd.DataFrame) -> Labels:
     """Count the labels in each column that is named as tracks are."""
     # Fastloc's header repeats "Id" for each satellite in view.
-    names = [name for name in named(table, *ALIASES["track"]) if f"{name}.2" not in table.columns]
+    names = [name for name in track_names(table.columns) if f"{name}.2" not in table.columns]
     return {name: table[name].value_counts(sort=False) for name in names}
+
+
+def track_names(names: Iterable[Hashable]) -> list[Hashable]:
+    """Return the names that may be a track's, best first: the known ones, then by their words."""
+    names = list(names)
+    worded = sorted(
+        filter(words.names_track, names), key=lambda n: not words.suggests(n, words.ANIMAL)
+    )
+    return list(dict.fromkeys([*matching(names, *ALIASES["track"]), *worded]))
 
 
 def _splits(fine: pd.Series, coarse: pd.Series) -> bool:
@@ -252,10 +281,11 @@ def _track_candidates(counted: Labels) -> list[Hashable]:
     """Return the columns that may name the tracks, best first, or else one doubtful column."""
     sound: list[Hashable] = []
     doubtful: list[Hashable] = []
-    for name in matching(counted, *ALIASES["track"]):
+    for name in track_names(counted):
         counts = counted[name].set_axis(counted[name].index.astype(str).str.strip())
         counts = counts[(counts > 0) & (counts.index != "")]
-        labels, is_vague = counts.index, plain_name(name) in MAY_LABEL_ROWS
+        labels = counts.index
+        is_vague = plain_name(name) in MAY_LABEL_ROWS or not matching([name], *ALIASES["track"])
         if labels.empty or (is_vague and _labels_rows(counts)):
             continue
         # Each collar may number its own rows.

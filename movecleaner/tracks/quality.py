@@ -8,8 +8,16 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from movecleaner.tracks import words
 from movecleaner.tracks.arrays import Floats, Mask
-from movecleaner.tracks.columns import ALIASES, CLASS_COLUMN, matching, named, track_ids
+from movecleaner.tracks.columns import (
+    ALIASES,
+    CLASS_COLUMN,
+    chosen_quality,
+    matching,
+    named,
+    track_ids,
+)
 
 ELLIPSE_COLUMNS = ["semi_major_m", "semi_minor_m", "ellipse_deg"]
 NUMERIC_QUALITY = ["satellites", "dop", "fix_type", "residual", "error_m", *ELLIPSE_COLUMNS]
@@ -30,8 +38,8 @@ def quality_arrays(table: pd.DataFrame, lat: Floats | float = 0.0) -> dict[str, 
     classes, satellites = _argos_classes(table)
     for role in NUMERIC_QUALITY:
         found = [
-            _in_metres(_numbers(table[name], role), name, role, lat, classes == LIGHT_CLASS)
-            for name in named(table, *ALIASES[role])
+            _in_metres(_numbers(table[name], role), known_as, role, lat, classes == LIGHT_CLASS)
+            for name, known_as in quality_columns(table, role).items()
         ]
         for values in [*found, satellites] if role == "satellites" else found:
             if role in quality:  # Each make of tag in a study fills its own column.
@@ -43,11 +51,20 @@ def quality_arrays(table: pd.DataFrame, lat: Floats | float = 0.0) -> dict[str, 
     return quality
 
 
+def quality_columns(table: pd.DataFrame, role: str) -> dict[Hashable, Hashable]:
+    """Return the columns of a role, best first, each with the name that tells its unit."""
+    by_name = named(table, *ALIASES[role]) or [n for n in table if words.names_quality(n, role)]
+    chosen = chosen_quality(table, role)
+    return {**chosen, **{name: name for name in by_name if name not in chosen}}
+
+
 def _numbers(column: pd.Series, role: str) -> Floats:
     if role == "fix_type":  # "val. GPS-3D", "2D", or a plain 3.
         codes, labels = pd.factorize(column)
         found = [re.search(r"(?i)([23])-?D|^([23])(?:\.0)?$", str(label)) for label in labels]
         return np.array([*(float(m[1] or m[2]) if m else np.nan for m in found), np.nan])[codes]
+    if role == "satellites" and not pd.api.types.is_numeric_dtype(column):
+        column = column.astype("string").str.replace(r"/\d+$", "", regex=True)  # Used/in view.
     values = pd.to_numeric(column, errors="coerce").to_numpy(float, na_value=np.nan)
     # Tags write zero or less for "not measured".
     return values if role == "ellipse_deg" else np.where(values > 0, values, np.nan)
@@ -93,7 +110,7 @@ def _class(label: object) -> str:
 
 def class_columns(table: pd.DataFrame) -> Iterator[Hashable]:
     """Yield the columns of Argos classes: those so named, and those whose values show it."""
-    yield from (by_name := named(table, *ALIASES["argos_class"]))
+    yield from (by_name := quality_columns(table, "argos_class"))
     if (chosen := table.attrs.get(CLASS_COLUMN)) and chosen in table.columns:
         yield chosen
         return

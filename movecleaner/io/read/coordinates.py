@@ -1,6 +1,7 @@
 """Choose the columns that hold the position, and make points of them."""
 
 import gc
+import re
 from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 
@@ -13,10 +14,16 @@ from pyproj import CRS
 from movecleaner.errors import InputError
 from movecleaner.io.cells import as_text, sample, to_coordinates
 from movecleaner.io.files import NoFixesError
+from movecleaner.io.read.header import NUMERIC, roles_named
+from movecleaner.tracks import words
 from movecleaner.tracks.arrays import Floats
-from movecleaner.tracks.columns import ALIASES, describe_columns, named
+from movecleaner.tracks.columns import ALIASES, describe_columns, matching, named
 
 CRS_OPTION = "crs= (--crs), as in crs='EPSG:32632' for UTM zone 32 north"
+NAMES_OPTION = "a name for each column with names= (--names), as in names=['time', 'lat', 'lon']"
+DECIMAL = re.compile(r"[+-]?\d+[.,]\d")
+COMPASS = frozenset(["n", "s", "e", "w", "ns", "ew", "north", "south", "east", "west"])
+RUN_TOGETHER_SHARE = 0.9  # The rest may be a tag's marks for failed fixes.
 # The names of columns that hold a coordinate's hemisphere.
 SIDES = ("dir", "direction", "hem", "hemi", "hemisphere", "ref")
 NORTH_SOUTH = ("n_s", *(f"{lat}_{side}" for lat in ALIASES["lat"] for side in (*SIDES, "ns")))
@@ -27,25 +34,100 @@ def find_coordinates(
     table: pd.DataFrame, lon: Hashable | None, lat: Hashable | None, crs: CRS | None
 ) -> tuple[Hashable, Hashable]:
     """Return the columns of x and y. Degrees are preferred, unless `crs` is a projection."""
-    pairs = [("lon", "lat"), ("x", "y")]
-    for x_role, y_role in reversed(pairs) if crs and crs.is_projected else pairs:
-        xs = named(table, *ALIASES[x_role]) if lon is None else [lon]
-        ys = named(table, *ALIASES[y_role]) if lat is None else [lat]
-        if xs and ys:
-            if x_role == "x":  # Beside x and y, X is what R calls the rows' numbers.
-                xs.sort(key=lambda name: str(name)[0].islower() != str(ys[0])[0].islower())
-            return xs[0], ys[0]
+    has_no_header = sum(bool(NUMERIC.match(str(name))) for name in table) > table.shape[1] / 2
+    if lon is not None and lat is not None:
+        if not (has_no_header and DECIMAL.match(str(lat))):  # Or the first fix would be lost.
+            return lon, lat
+    elif found := _find_pair(table, lon, lat, crs):
+        return found
+    listed = describe_columns(table)[:500]
+    if has_no_header:
+        raise NoFixesError(f"It has no header: its first row is {listed}. Give {NAMES_OPTION}.")
     raise NoFixesError(
-        f"No longitude and latitude were recognised among {describe_columns(table)[:500]}. "
-        "The file needs a header. Name the columns with lon= and lat= (--lon and --lat)."
+        f"No longitude and latitude were recognised among {listed}. Name the columns with lon= "
+        f"and lat= (--lon and --lat). If those are not the columns' names, give {NAMES_OPTION}."
     )
 
 
+def _find_pair(
+    table: pd.DataFrame, lon: Hashable | None, lat: Hashable | None, crs: CRS | None
+) -> tuple[Hashable, Hashable] | None:
+    in_degrees, on_grid = (
+        _by_alias(table, lon, lat, *roles) for roles in (("lon", "lat"), ("x", "y"))
+    )
+    if on_grid and crs and crs.is_projected:
+        return on_grid
+    return in_degrees or _by_words(table, lon, lat) or on_grid
+
+
+def _by_alias(
+    table: pd.DataFrame, lon: Hashable | None, lat: Hashable | None, x_role: str, y_role: str
+) -> tuple[Hashable, Hashable] | None:
+    xs = named(table, *ALIASES[x_role]) if lon is None else [lon]
+    ys = named(table, *ALIASES[y_role]) if lat is None else [lat]
+    if not (xs and ys):
+        return None
+    if x_role == "x":  # Beside x and y, X is what R calls the rows' numbers.
+        xs.sort(key=lambda name: str(name)[0].islower() != str(ys[0])[0].islower())
+    return xs[0], ys[0]
+
+
+def _by_words(
+    table: pd.DataFrame, lon: Hashable | None, lat: Hashable | None
+) -> tuple[Hashable, Hashable] | None:
+    """Return the two columns that are named alike but for their axis, and hold the fixes."""
+
+    def rest(name: Hashable) -> list[str]:
+        return [w for w in words.words(name) if w not in words.LAT | words.LON | COMPASS]
+
+    def moves(name: Hashable) -> int:
+        numbers = to_coordinates(sample(table[name]))
+        return min(len(np.unique(numbers[np.isfinite(numbers)])), 2)
+
+    xs = [n for n in table if words.suggests(n, words.LON)] if lon is None else [lon]
+    ys = [n for n in table if words.suggests(n, words.LAT)] if lat is None else [lat]
+    pairs = [(x, y) for x in xs for y in ys if x != y and rest(x) == rest(y)]
+    # Argos numbers its two solutions, and puts the likelier first.
+    merits = {
+        (x, y): (max(moves(x), moves(y)), "2" not in rest(y), bool(words.OF_THE_FIX & {*rest(y)}))
+        for x, y in pairs
+    }
+    best = [pair for pair in pairs if merits[pair] == max(merits.values()) and merits[pair][0]]
+    if len(best) > 1:
+        raise InputError(
+            f"The position may be in {best[0]} or in {best[1]}. Name the columns, as in "
+            f"lon={best[0][0]!r}, lat={best[0][1]!r} (--lon and --lat)."
+        )
+    return best[0] if best else None
+
+
+def are_run_together(table: pd.DataFrame, xy: tuple[Hashable, Hashable]) -> bool:
+    """Say whether two columns spell 48° 16.19' as 4816.19, as NMEA does."""
+    if "lat" not in roles_named(xy[1:]) or matching(xy[1:], *ALIASES["y"]):
+        return False
+    x, y = map(np.abs, read_xy(table, xy))
+    located = np.isfinite(x + y) & (x + y > 0)
+    x, y = x[located], y[located]
+    # Near the equator and Greenwich, only the leading zeros tell them from degrees.
+    is_long = as_text(table[xy[1]])[located].str.match(r"[NS+-]?\s*\d{4}[.,]").to_numpy(bool)
+    fits = (x <= 18_000) & (y <= 9000) & (x % 100 < 60) & (y % 100 < 60)
+    return bool(len(x) and (fits & (is_long | (x >= 1000))).mean() > RUN_TOGETHER_SHARE)
+
+
 def read_xy(
-    table: pd.DataFrame, xy: tuple[Hashable, Hashable], strict: bool = False
+    table: pd.DataFrame,
+    xy: tuple[Hashable, Hashable],
+    strict: bool = False,
+    run_together: bool = False,
 ) -> tuple[Floats, Floats]:
     """Return the numbers in two columns. If `strict`, raise where one has none, but is filled."""
-    return _read(table, xy[0], EAST_WEST, strict), _read(table, xy[1], NORTH_SOUTH, strict)
+    x, y = _read(table, xy[0], EAST_WEST, strict), _read(table, xy[1], NORTH_SOUTH, strict)
+    return (_from_minutes(x), _from_minutes(y)) if run_together else (x, y)
+
+
+def _from_minutes(numbers: Floats) -> Floats:
+    degrees, minutes = np.divmod(np.abs(numbers), 100)
+    return np.where(minutes < 60, np.copysign(degrees + minutes / 60, numbers).round(9), np.nan)
 
 
 def _read(
@@ -58,13 +140,23 @@ def _read(
             f"No coordinate can be read in {name!r}, which holds {given.iloc[0]!r}. Write them "
             "as in -47.25, or name other columns with lon= and lat= (--lon and --lat)."
         )
-    for side in named(table, *hemispheres):
+    sides = {word[0] for word in COMPASS.intersection(words.words(name)) if len(word) != 2}
+    if sides in ({"s"}, {"w"}):  # "Longitude (W)" may or may not spell out the minus.
+        if strict and (numbers > 0).any() and (numbers < 0).any():
+            raise InputError(
+                f"{name!r} has both signs. Rename it, and make west and south negative."
+            )
+        numbers = -np.abs(numbers)
+    stem = "_".join(words.words(name))
+    for side in named(table, *hemispheres, *(f"{stem}_{side}" for side in SIDES)):
         negative = as_text(table[side]).str.upper().isin(["S", "W", "SOUTH", "WEST"])
         numbers = np.where(negative, -np.abs(numbers), numbers)
     return numbers
 
 
-def settle_crs(x: Floats, y: Floats, crs: CRS | None) -> CRS:
+def settle_crs(
+    x: Floats, y: Floats, crs: CRS | None, xy: tuple[Hashable, Hashable] | None = None
+) -> CRS:
     """Return `crs`, or WGS 84 if none is given, unless the coordinates speak against it."""
     located = np.isfinite(x) & np.isfinite(y) & ((x != 0) | (y != 0))
     x, y = x[located], y[located]
@@ -74,12 +166,15 @@ def settle_crs(x: Floats, y: Floats, crs: CRS | None) -> CRS:
     # Some tags write one impossible position, such as 999, 999, for every failed fix.
     if len(np.unique(y[~fits])) > fits.sum() or (len(x) and not fits.any()):
         found = f"Coordinates such as {x[~fits][0]:.8g}, {y[~fits][0]:.8g}"
-        if (np.abs(x) <= 90).all() and (np.abs(y) <= 360).all():
+        if xy and (np.abs(x) <= 90).all() and (np.abs(y) <= 360).all():
             raise InputError(
-                f"{found} seem to have the latitude first. Name the columns with lon= and lat= "
+                f"{found} seem to have the latitude first. Give lon={xy[1]!r}, lat={xy[0]!r} "
                 f"(--lon and --lat), or, if they are not degrees, their system with {CRS_OPTION}."
             )
-        raise InputError(f"{found} are not degrees. Give their system with {CRS_OPTION}.")
+        raise InputError(
+            f"{found} are not degrees of longitude and latitude. If they are on a grid, give its "
+            f"system with {CRS_OPTION}. If not, write them as in -47.25."
+        )
     return crs or CRS(4326)
 
 

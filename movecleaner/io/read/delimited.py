@@ -7,7 +7,7 @@ from itertools import chain, islice
 from pathlib import Path
 from statistics import median_low
 from tempfile import NamedTemporaryFile
-from typing import NamedTuple
+from typing import NamedTuple, TextIO
 
 import numpy as np
 import pandas as pd
@@ -19,14 +19,18 @@ from movecleaner.errors import InputError
 from movecleaner.io.files import NoFixesError
 from movecleaner.io.read.header import (
     LAYOUT,
+    SEPARATORS,
     TITLE_ROWS,
     Rows,
     find_header,
     find_separator,
+    first_data_row,
     reach,
+    separator_for,
     split_line,
     zone_in_title,
 )
+from movecleaner.io.read.spaced import lines_of, spaced_layout
 from movecleaner.io.read.tidy import UNREAD_ROW, columns_of, tidy, without_notes
 from movecleaner.io.text import BLOCK_BYTES, open_text
 
@@ -39,38 +43,51 @@ class Cutting(NamedTuple):
 
 
 def delimited_pieces(
-    file: Path, expected: Sequence[Hashable], cutting: Cutting | None = None
+    file: Path,
+    expected: Sequence[Hashable],
+    cutting: Cutting | None = None,
+    names: Sequence[str] | None = None,
 ) -> Iterator[pd.DataFrame]:
-    """Yield a file's rows as text. The `expected` names help to find the header."""
+    """Yield a file's rows as text. `expected` helps to find the header; `names` stands for one."""
     with open_text(file) as text, ExitStack() as cleanup:
         top = list(islice(text, TITLE_ROWS))
         numbers = [number for number, line in enumerate(top) if line.strip()]
         lines = [top[number].rstrip("\r\n") for number in numbers]
-        separator = find_separator(lines, expected)
-        rows = [split_line(line, separator) for line in lines]
-        if not any(map(any, rows)):
+        if not any(line.strip(f'{SEPARATORS} "') for line in lines):
             raise NoFixesError("It is empty.")
-        place = find_header(rows, expected)
-        header, below = rows[place], [row for row in rows[place + 1 :] if any(row)]
-        rest = iter(lambda: text.read(BLOCK_BYTES) + text.readline(), "")
-        blocks: Iterator[str] = chain(["".join(top[numbers[place] + 1 :])], rest)
+        separator = separator_for(lines, len(names)) if names else find_separator(lines, expected)
+        rows = [split_line(line, separator) for line in lines]
+        place = first_data_row(rows) if names else find_header(rows, expected)
+        start = numbers[place] + (not names)
+        header = list(names or rows[place])
+        blocks = _blocks("".join(top[start:]), text)
         pieces: Iterator[pa.Table]
         if separator == " ":
-            pieces = (_split_at_spaces(block, len(header)) for block in blocks)
+            with open_text(file) as again:
+                body = _blocks("".join(list(islice(again, TITLE_ROWS))[start:]), again)
+                header, cut = spaced_layout(names or lines[place], body)
+            cells = (columns_of([*map(cut, lines_of(block))], len(header)) for block in blocks)
+            pieces = (pa.table(own, [*map(str, range(len(header)))]) for own in cells)
             pieces = pieces if cutting else iter([pa.concat_tables(pieces)])
         else:
             if f"{separator} " in lines[place]:  # A quote counts only at the very start of a cell.
                 blocks = (re.sub(rf'(?<=[{separator}]) +(?="[^"])', "", b) for b in blocks)
-            header = _widen(header, below)
-            body = _as_file(blocks, cutting, cleanup)
+            header = _widen(header, [row for row in rows[place + (not names) :] if any(row)])
+            copy = _as_file(blocks, cutting, cleanup)
             pieces = _split(
-                body, separator, len(header), cutting.piece_bytes if cutting else np.inf
+                copy, separator, len(header), cutting.piece_bytes if cutting else np.inf
             )
-        layout = {"encoding": text.encoding, "separator": separator, "line": numbers[place] + 1}
+        line = None if names else start
+        layout = {"encoding": text.encoding, "separator": separator, "line": line}
         tables = (tidy(header, piece.columns, UNREAD_ROW) for piece in pieces)
         for table in without_notes(tables):
             table.attrs = {LAYOUT: layout, **zone_in_title(rows[:place])}
             yield table
+
+
+def _blocks(start: str, text: TextIO) -> Iterator[str]:
+    """Yield `start`, and then the rest of a file in whole lines."""
+    return chain([start], iter(lambda: text.read(BLOCK_BYTES) + text.readline(), ""))
 
 
 def _as_file(blocks: Iterator[str], cutting: Cutting | None, cleanup: ExitStack) -> pa.NativeFile:
@@ -165,15 +182,3 @@ def _refuse_open_quote(columns: list[pa.ChunkedArray], separator: str) -> None:
         if len(found := cells.filter(pc.match_substring_regex(cells, swallowed))):
             start = found[0].as_py().splitlines()[0]
             raise InputError(f'A quotation mark (") is never closed, at {start!r}. Remove it.')
-
-
-def _split_at_spaces(body: str, width: int) -> pa.Table:
-    lines = [line for line in re.split("[\r\n]", body) if line.strip()]
-    rows = [split_line(line, " ") for line in lines]
-    for line, row in zip(lines, rows, strict=True):
-        if len(row) != width:
-            raise InputError(
-                f"Spaces separate the {width} names of its header, but the row {line.strip()!r} "
-                f"has {len(row)} parts. Export it as CSV, or save it so from a spreadsheet."
-            )
-    return pa.table(columns_of(rows, width), [*map(str, range(width))])

@@ -6,18 +6,23 @@ from collections import Counter
 from collections.abc import Hashable, Sequence
 from functools import lru_cache
 
+from movecleaner.errors import InputError
+from movecleaner.tracks import words
 from movecleaner.tracks.columns import ALIASES, matching
 
 Rows = Sequence[Sequence[str]]
 
 SEPARATORS = "\t;|,"  # A comma comes last, as it may be a decimal comma.
 TITLE_ROWS = 300  # The most that may stand above a header.
-HEADER_ROLES = (
-    ALIASES["time"] + ALIASES["local_time"],
-    ALIASES["lon"] + ALIASES["x"],
-    ALIASES["lat"] + ALIASES["y"],
-    ALIASES["track"],
-)
+LEAST_COLUMNS = 3  # A time and a position.
+HEADER_ROLES = {
+    "time": ALIASES["time"] + ALIASES["local_time"],
+    "lon": ALIASES["lon"] + ALIASES["x"],
+    "lat": ALIASES["lat"] + ALIASES["y"],
+    "track": ALIASES["track"],
+}
+ROLE_WORDS = {"time": words.TIME, "lon": words.LON, "lat": words.LAT}
+NUMERIC = re.compile(r"[+-]?\d")
 OTHER_ZONE = re.compile(
     r"(?:utc|gmt)(?: offset)?[\s:=(]*[+-]\s*0?[1-9]|local time"
     r"|time ?zone[\s:=(]+(?!utc|gmt|z\b|[+-]?0+(?::00)?\s*$)[\w+-]",
@@ -78,10 +83,43 @@ def _known_names(row: Sequence[str], expected: Sequence[Hashable]) -> int:
 
 
 @lru_cache(maxsize=64)  # The rows of data repeat their words.
-def _count_roles(words: tuple[str, ...], expected: tuple[Hashable, ...]) -> int:
-    count = sum(bool(matching(words, *aliases)) for aliases in HEADER_ROLES)
-    count += len(matching(words, *map(str, expected)))
-    return count if count > 1 else 0
+def _count_roles(names: tuple[str, ...], expected: tuple[Hashable, ...]) -> int:
+    # A whole line may be one cell, under the wrong separator, so each plays one role at most.
+    roles = set().union(*(own for name in names if len(own := roles_named((name,))) == 1))
+    count = len(roles) + len(matching(names, *map(str, expected)))
+    known = sum(bool(matching(names, *aliases)) for aliases in HEADER_ROLES.values())
+    return count + known if count > 1 else 0
+
+
+@lru_cache(maxsize=4096)
+def roles_named(names: tuple[Hashable, ...]) -> frozenset[str]:
+    """Return which of "time", "lon", "lat" and "track" some names may mean."""
+    known = (role for role, aliases in HEADER_ROLES.items() if matching(names, *aliases))
+    worded = (r for r, own in ROLE_WORDS.items() if any(words.suggests(n, own) for n in names))
+    return frozenset([*known, *worded])
+
+
+def separator_for(lines: Sequence[str], width: int) -> str:
+    """Return the separator that parts the most lines into as many cells as the user has named."""
+    rows = {sep: [split_line(line, sep) for line in lines] for sep in f"{SEPARATORS} "}
+    fits = {sep: sum(reach(row) <= width <= len(row) for row in rows[sep]) for sep in rows}
+    if width >= LEAST_COLUMNS and any(fits.values()):
+        return max(fits, key=fits.__getitem__)
+    raise wrong_width(width, max((own[-1] for own in rows.values()), key=len))
+
+
+def wrong_width(n_names: int, row: Sequence[str]) -> InputError:
+    """Return the error for `names` that do not fit the rows."""
+    return InputError(
+        f"names= (--names) gives {n_names} names, but its rows have {len(row)} cells, such as "
+        f"{', '.join(map(repr, row))[:300]}. Give a name for each."
+    )
+
+
+def first_data_row(rows: Rows) -> int:
+    """Return the place of the first row with several numbers, which no title has."""
+    counts = (sum(bool(NUMERIC.match(cell)) for cell in row) for row in rows)
+    return next((place for place, count in enumerate(counts) if count > 1), 0)
 
 
 def column_names(header: Sequence[str]) -> list[str]:

@@ -1,4 +1,4 @@
-"""The layers of points in a GPX or GIS file."""
+"""The layers of points in a GPX, GIS, Parquet or Feather file."""
 
 from collections.abc import Iterator
 from io import BytesIO
@@ -7,12 +7,13 @@ from pathlib import Path
 import geopandas as gpd
 import pandas as pd
 import pyarrow
+import pyarrow.ipc
 import pyarrow.parquet
 import pyogrio
 from pyogrio.errors import DataLayerError, DataSourceError
 
 from movecleaner.errors import InputError
-from movecleaner.io.files import PARQUET, NoFixesError
+from movecleaner.io.files import FEATHER, PARQUET, NoFixesError
 from movecleaner.tracks.columns import track_column
 
 # GDAL gives these formats every field that they allow, used or not.
@@ -28,8 +29,9 @@ def point_layers(file: Path, piece_bytes: int | None = None) -> Iterator[tuple[s
     """Yield a file's layers of points by name. Parquet may come in pieces, and lack a geometry."""
     suffix = file.suffix.lower()
     try:
-        if suffix in PARQUET:
-            for table in _parquet_pieces(file, piece_bytes):
+        if suffix in PARQUET + FEATHER:
+            pieces = _parquet_pieces(file, piece_bytes) if suffix in PARQUET else [_feather(file)]
+            for table in pieces:
                 if not _holds_points(table):
                     raise NoFixesError(NO_POINTS)
                 has_names = any(table.index.names)  # MovingPandas keeps the time in the index.
@@ -51,6 +53,12 @@ def point_layers(file: Path, piece_bytes: int | None = None) -> Iterator[tuple[s
     if not (points := {name: layer for name, layer in layers.items() if _holds_points(layer)}):
         raise NoFixesError(NO_POINTS)
     yield from points.items()
+
+
+def _feather(file: Path) -> pd.DataFrame:
+    with pyarrow.ipc.open_file(file) as arrow:
+        is_geo = b"geo" in (arrow.schema.metadata or {})
+        return gpd.read_feather(file) if is_geo else arrow.read_pandas()
 
 
 def _parquet_pieces(file: Path, piece_bytes: int | None) -> Iterator[pd.DataFrame]:

@@ -1,29 +1,41 @@
 """Load tracking files as one GeoDataFrame."""
 
 import logging
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import geopandas as gpd
 import pandas as pd
 from pyproj import CRS
 
+from movecleaner.errors import InputError
 from movecleaner.io.field_names import free_name
 from movecleaner.io.files import PathLike, about, find_files, protect
+from movecleaner.io.read.frames import as_frame, has_own_index, plain_frame
 from movecleaner.io.read.options import Options, checked
 from movecleaner.io.read.parsing import JOINED_TIME, parse
+from movecleaner.io.read.repeats import without_repeats
 from movecleaner.io.read.schema import Schema, decide
-from movecleaner.io.read.sources import ADDED_TRACK, Make, load_file, makes, stack, usable_sources
+from movecleaner.io.read.sources import (
+    ADDED_TRACK,
+    Make,
+    Source,
+    load_file,
+    makes,
+    stack,
+    usable_sources,
+)
 from movecleaner.io.record import merge_provenance, restore_verdicts
 from movecleaner.tracks.animals import check_animals
-from movecleaner.tracks.columns import CHOSEN, names_animals
+from movecleaner.tracks.columns import CHOSEN, ONLY_TRACK, names_animals
 from movecleaner.tracks.verdicts import PROVENANCE
 
 logger = logging.getLogger("movecleaner")
 
 
 def read(
-    path: PathLike | Iterable[PathLike],
+    path: PathLike | Iterable[PathLike] | pd.DataFrame | Any,
     time: str | Sequence[str] | None = None,
     track: str | None = None,
     lon: str | None = None,
@@ -31,6 +43,10 @@ def read(
     crs: Any = None,
     dayfirst: bool | None = None,
     tz: str = "UTC",
+    *,
+    yearfirst: bool | None = None,
+    names: Sequence[str] | None = None,
+    columns: Mapping[str, str] | None = None,
 ) -> gpd.GeoDataFrame:
     """Load tracking data, as a tag, a portal or a spreadsheet wrote them.
 
@@ -39,9 +55,10 @@ def read(
 
     Parameters
     ----------
-    path : path, or list of paths
-        Delimited text, a workbook, GPX or a GIS file, plain or packed; or a folder, or a pattern
-        such as ``"tags/*.csv"``. A file that names no animal gives its own name to its track.
+    path : path, list of paths, or table
+        Text, a workbook, NMEA, JSON, GPX, a GIS file or one of R's, plain or packed; a folder, or
+        a pattern such as ``"tags/*.csv"``; or a DataFrame, a GeoDataFrame, or a MovingPandas
+        trajectory or collection. A file that names no animal gives its own name to its track.
     time : str, optional
         The column of times, or the columns of dates and of times, as ``"Date+Time"``.
     track : str, optional
@@ -54,6 +71,12 @@ def read(
         Whether 03/04/2024 is in April. By default the whole column decides.
     tz : str
         The zone of times that state none, such as ``"Europe/Berlin"``.
+    yearfirst : bool, optional
+        Whether 24/03/04 is in 2024. By default the whole column decides.
+    names : list of str, optional
+        A name for each column, for text or a workbook without a header.
+    columns : mapping of str to str, optional
+        Quality columns that are not recognised, such as ``{"hdop": "Dil", "satellites": "SV"}``.
 
     Returns
     -------
@@ -73,12 +96,23 @@ def read(
     >>> fixes.move.track_id[0], fixes.move.time[0], fixes.geometry[0]
     ('ada', Timestamp('2024-03-31 14:05:00+0000', tz='UTC'), <POINT (9.05 47.75)>)
     """
-    options = checked(Options(time, track, lon, lat, crs, dayfirst, tz))
-    tables = [_fixes(make, table, options) for make, table in _load(path, options)]
-    return restore_verdicts(join_makes(tables))
+    options = checked(Options(time, track, lon, lat, crs, dayfirst, tz, yearfirst, names, columns))
+    loaded = [(make, _fixes(make, table, options)) for make, table in _load(path, options)]
+    fixes = restore_verdicts(join_makes(without_repeats(loaded)))
+    if isinstance(path, pd.DataFrame) and not has_own_index(path):
+        fixes.index = path.index
+    return fixes
 
 
-def read_schema(path: PathLike | Iterable[PathLike], **options: Any) -> list[Schema]:
+def read_cells(cells: pd.DataFrame, shown: str, options: Options) -> gpd.GeoDataFrame:
+    """Return the fixes in a table of text, as `read` would from a file of it."""
+    [(make, table)] = _stacked([_source(cells, shown)], options)
+    return _fixes(make, table, options)
+
+
+def read_schema(
+    path: PathLike | Iterable[PathLike] | pd.DataFrame | Any, **options: Any
+) -> list[Schema]:
     """Say how `read`, with the same arguments, would read some files.
 
     Returns
@@ -99,26 +133,48 @@ def read_schema(path: PathLike | Iterable[PathLike], **options: Any) -> list[Sch
     return [_schema(make, table, given) for make, table in _load(path, given)]
 
 
-def _load(
-    path: PathLike | Iterable[PathLike], options: Options
-) -> Iterator[tuple[Make, pd.DataFrame]]:
+def _load(path: Any, options: Options) -> Iterator[tuple[Make, pd.DataFrame]]:
+    if (frame := as_frame(path)) is not None:
+        if frame.empty:
+            raise InputError("The table has no rows. Check the file, or the filter that made it.")
+        if options.names:
+            raise InputError("names= is for a file without a header. Leave it out.")
+        return _stacked([_source(plain_frame(frame), ONLY_TRACK)], options, "The table")
     files = find_files(path)
     for file in files:
         protect(file)
     loaded = (load_file(file, options, store=lambda table: table, cutting=None) for file in files)
-    for make in makes(usable_sources(files, loaded), options):
-        yield make, stack([naming.apply(source.pieces[0]) for source, naming in make.members])
+    return _stacked(usable_sources(files, loaded), options)
 
 
-def _schema(make: Make, table: pd.DataFrame, options: Options) -> Schema:
+def _source(table: pd.DataFrame, name: str) -> Source:
+    source = Source(Path(name))
+    source.add(table, store=lambda table: table)
+    return source
+
+
+def _stacked(
+    sources: list[Source], options: Options, shown: str | None = None
+) -> Iterator[tuple[Make, pd.DataFrame]]:
+    for make in makes(sources, options):
+        table = stack([naming.apply(source.pieces[0]) for source, naming in make.members])
+        yield make._replace(shown=shown or make.shown), table
+
+
+def _schema(
+    make: Make, table: pd.DataFrame, options: Options, numbers: dict[Hashable, Any] | None = None
+) -> Schema:
     with about(make.shown):
-        return decide(make.shown, make.sample, lambda survey: [survey(table)], options)
+        return decide(make.shown, make.sample, lambda look: [look(table, numbers=numbers)], options)
 
 
 def _fixes(make: Make, table: pd.DataFrame, options: Options) -> gpd.GeoDataFrame:
-    if _is_cleaned(table) and not options.names and options.crs is None:
+    if _is_cleaned(table) and not options.named_columns and options.crs is None:
         return table  # There is nothing to guess, and removed rows may all lack a time or a place.
-    schema = _schema(make, table, options)
+    numbers: dict[Hashable, Any] = {}
+    schema = _schema(make, table, options, numbers)
+    for name, values in numbers.items():  # With only one piece, its types are the schema's.
+        table[name] = values
     with about(make.shown):
         fixes = parse(table, schema)
         if options.track is None and names_animals(fixes):

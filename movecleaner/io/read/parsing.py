@@ -12,6 +12,7 @@ from movecleaner.io.field_names import free_name
 from movecleaner.io.read.coordinates import make_points, read_xy
 from movecleaner.io.read.header import LAYOUT, ZONE_IN_TITLE
 from movecleaner.io.read.schema import Schema
+from movecleaner.io.read.swapped import refuse_swapped
 from movecleaner.io.read.tidy import UNREAD_ROW
 from movecleaner.io.read.times import read_times
 from movecleaner.io.read.utm import from_zones
@@ -20,6 +21,11 @@ from movecleaner.tracks.columns import CHOSEN, CLASS_COLUMN
 
 JOINED_TIME = "timestamp_utc"  # The first of the aliases, so that it is found again.
 UNREAD_TIME = "unread_time"
+STATED_ORDER = {
+    "day": "dayfirst=True (--dayfirst)",
+    "month": "dayfirst=False (--monthfirst)",
+    **dict.fromkeys(["year", None], "yearfirst=True (--yearfirst)"),
+}
 
 logger = logging.getLogger("movecleaner")
 
@@ -29,9 +35,17 @@ def parse(piece: pd.DataFrame, schema: Schema) -> gpd.GeoDataFrame:
     shown, source = schema.shown, schema.time
     if UNREAD_ROW in piece:
         unread = as_text(piece[UNREAD_ROW])
-        _tell_unread(shown, "too many cells, which are kept in 'unread_row'", unread, unread != "")
+        _tell_unread(
+            shown,
+            "too many cells or a fault, and the text is in 'unread_row'",
+            unread,
+            unread != "",
+        )
     points = _points(piece, schema)
-    times = read_times(*source.cells(piece), schema.dayfirst, schema.zone, piece[schema.track])
+    times = read_times(*source.cells(piece), schema.order, schema.zone, piece[schema.track])
+    if not schema.is_order_given:
+        wall = times.dt.tz_convert(schema.zone).dt.tz_localize(None)
+        refuse_swapped(wall, piece[schema.track], points, STATED_ORDER[schema.order])
     unread = as_text(piece.loc[times.isna(), source.names[-1]])
     _tell_unread(shown, f"no readable time in {source}", unread, ~is_missing(unread))
 
@@ -59,7 +73,7 @@ def parse(piece: pd.DataFrame, schema: Schema) -> gpd.GeoDataFrame:
 def _points(piece: pd.DataFrame, schema: Schema) -> gpd.array.GeometryArray:
     if schema.position is None:
         return piece.geometry.set_crs(schema.crs, allow_override=True).array
-    x, y = read_xy(piece, schema.position)
+    x, y = read_xy(piece, schema.position, run_together=schema.run_together)
     for name, numbers in zip(schema.position, (x, y), strict=True):
         unread = as_text(piece.loc[np.isnan(numbers), name])
         if len(header := unread[unread.isin([str(other) for other in piece if other != name])]):

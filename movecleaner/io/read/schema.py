@@ -11,18 +11,25 @@ import pandas as pd
 from pyproj import CRS
 
 from movecleaner.errors import InputError
-from movecleaner.io.cells import TEXT, cell_type, common_type, sample
-from movecleaner.io.read.coordinates import CRS_OPTION, own_crs, read_xy, settle_crs
+from movecleaner.io.cells import TEXT, common_type, narrowest, sample
+from movecleaner.io.read.coordinates import (
+    CRS_OPTION,
+    are_run_together,
+    own_crs,
+    read_xy,
+    settle_crs,
+)
+from movecleaner.io.read.dates import Order, date_order
 from movecleaner.io.read.header import LAYOUT
 from movecleaner.io.read.options import Options, position_columns, time_source
 from movecleaner.io.read.time_columns import TimeSource, no_times
-from movecleaner.io.read.times import count_dates, day_comes_first, rough_times
+from movecleaner.io.read.times import count_dates, rough_times
 from movecleaner.io.read.utm import zone_column
-from movecleaner.tracks.columns import ALIASES, CHOSEN, named, plain_name
+from movecleaner.tracks.columns import ALIASES, CHOSEN, named, plain_name, track_names
 from movecleaner.tracks.quality import class_columns
 
 # Calls a function on each piece of a table, here or on a cluster, and returns the results.
-EachPiece: TypeAlias = Callable[[Callable[[pd.DataFrame], Any]], Iterable[Any]]
+EachPiece: TypeAlias = Callable[[Callable[..., Any]], Iterable[Any]]
 
 
 @dataclass(frozen=True, repr=False)
@@ -43,8 +50,12 @@ class Schema:
         The column of each row's UTM zone; that of Argos classes, if its name does not tell.
     decimal : str
         The decimal mark.
-    dayfirst : bool or None
-        Whether 03/04/2024 is in April. None if no date is spelled so.
+    run_together : bool
+        Whether the coordinates are degrees and minutes, as 4816.19 for 48° 16.19'.
+    order : {"day", "month", "year", None}
+        What comes first in a date such as 03/04/05. None if no date is spelled so.
+    is_order_given : bool
+        Whether the user said so. If not, dates that seem to have been swapped are refused.
     types : mapping of str to str
         What each column of text becomes: "text", "bool", "int", "long" or "float".
     """
@@ -59,11 +70,18 @@ class Schema:
     utm_zone: Hashable | None
     argos_class: Hashable | None
     decimal: str
-    dayfirst: bool | None = None
+    run_together: bool = False
+    order: Order = None
+    is_order_given: bool = False
     types: Mapping[Hashable, str] = field(default_factory=dict)
 
+    @property
+    def dayfirst(self) -> bool | None:
+        """Whether 03/04/2024 is in April. None if no date ends with its year."""
+        return self.order == "day" if self.order in ("day", "month") else None
+
     def __repr__(self) -> str:
-        order = {True: "day first", False: "month first", None: "not in doubt"}[self.dayfirst]
+        order = f"{self.order} first" if self.order else "not in doubt"
         lines = {
             **{name.replace("line", "header line"): repr(v) for name, v in self.layout.items()},
             "decimal mark": repr(self.decimal),
@@ -77,6 +95,7 @@ class Schema:
     def roles(self) -> str:
         """A sentence on the columns of the time, the track and the position."""
         place = " and ".join(map(repr, self.position)) if self.position else "its points"
+        place += " as degrees and minutes" * self.run_together
         place += f" in the zones of {self.utm_zone!r}" * bool(self.utm_zone)
         return (
             f"Time from {self.time} ({self.zone} unless stated), track from {self.track!r}, "
@@ -87,7 +106,9 @@ class Schema:
 def decide(shown: str, rows: pd.DataFrame, each_piece: EachPiece, options: Options) -> Schema:
     """Return the schema. Some `rows` show the roles, and every cell has a say in the rest."""
     position = position_columns(rows, options)
-    crs, utm_zone = _system(rows, position, options)
+    in_degrees = options.crs is None or options.crs.is_geographic
+    run_together = bool(position and in_degrees and are_run_together(rows, position))
+    crs, utm_zone = _system(rows, position, run_together, options)
     time = time_source(rows, options)
     if len(rows) and rough_times(*time.cells(rows)).isna().all():
         raise no_times(rows, time)
@@ -104,37 +125,45 @@ def decide(shown: str, rows: pd.DataFrame, each_piece: EachPiece, options: Optio
         utm_zone=utm_zone,
         argos_class=min(by_value, key=str, default=None),
         decimal="," if has_commas else ".",
+        run_together=run_together,
+        is_order_given=options.dayfirst is not None or options.yearfirst is not None,
     )
     dates, types = zip(*each_piece(partial(_survey, schema=schema)), strict=True)
     counts = pd.concat(dates).groupby(level=0, sort=False).sum()
     names = [name for name in rows if any(name in piece for piece in types)]
     return replace(
         schema,
-        dayfirst=day_comes_first(counts, options.dayfirst),
+        order=date_order(counts, options.dayfirst, options.yearfirst),
         types={name: common_type(piece.get(name, "blank") for piece in types) for name in names},
     )
 
 
-def _survey(piece: pd.DataFrame, schema: Schema) -> tuple[pd.Series, dict[Hashable, str]]:
-    labels = [schema.track, *schema.time.names, *named(piece, *ALIASES["track"])]
-    types = {
-        name: "text" if name in labels else cell_type(values, schema.decimal)
-        for name, values in piece.items()
-        if values.dtype == TEXT
-    }
+def _survey(
+    piece: pd.DataFrame, schema: Schema, numbers: dict[Hashable, Any] | None = None
+) -> tuple[pd.Series, dict[Hashable, str]]:
+    """Return a piece's dates and types. The columns cast on the way are put into `numbers`."""
+    labels = [schema.track, *schema.time.names, *track_names(piece.columns)]
+    types = {}
+    for name, values in piece.items():
+        if values.dtype == TEXT:
+            types[name], cast = (
+                ("text", None) if name in labels else narrowest(values, schema.decimal)
+            )
+            if numbers is not None and cast is not None:
+                numbers[name] = cast
     return count_dates(schema.time.cells(piece)[0]), types
 
 
 def _system(
-    rows: pd.DataFrame, xy: tuple[Hashable, Hashable] | None, options: Options
+    rows: pd.DataFrame, xy: tuple[Hashable, Hashable] | None, run_together: bool, options: Options
 ) -> tuple[CRS, Hashable | None]:
     """Return the system of the coordinates, and the column of their UTM zones if it matters."""
     if xy is None:
         return own_crs(rows, options.crs), None
-    x, y = read_xy(rows, xy, strict=True)
+    x, y = read_xy(rows, xy, strict=True, run_together=run_together)
     if (zone := zone_column(rows, x, y, options.crs)) is not None:
         return options.crs or CRS(4326), zone
-    crs = settle_crs(x, y, options.crs)
+    crs = settle_crs(x, y, options.crs, xy)
     if options.crs is None and re.search("easting|utm", plain_name(xy[0])):
         raise InputError(f"{xy[0]!r} and {xy[1]!r} name a grid. Give its system with {CRS_OPTION}.")
     in_degrees = xy[0] in named(rows, *ALIASES["lon"]) and not (np.abs(x) > 360).any()

@@ -1,5 +1,6 @@
 """The tables of fixes in a user's files: which there are, and which of them are of one make."""
 
+import json
 import os
 import unicodedata
 import warnings
@@ -16,14 +17,25 @@ from movecleaner.cleaning.overrides import ACTIONS, OVERRIDE_COLUMNS
 from movecleaner.errors import InputError, MovecleanerWarning
 from movecleaner.io.cells import SAMPLE_CELLS, TEXT, is_missing
 from movecleaner.io.field_names import free_name
-from movecleaner.io.files import GIS, NoFixesError, about, stem, unpacked
+from movecleaner.io.files import GIS, JSON, R_FILES, NoFixesError, about, stem, unpacked
 from movecleaner.io.read.delimited import Cutting
 from movecleaner.io.read.exports import read_export
 from movecleaner.io.read.header import LAYOUT
+from movecleaner.io.read.json_records import is_geojson
 from movecleaner.io.read.layers import point_layers
 from movecleaner.io.read.options import Options, column, position_columns
+from movecleaner.io.read.r_files import r_tables
 from movecleaner.io.read.tables import text_tables
-from movecleaner.tracks.columns import CHOSEN, FILE_TRACK, Labels, count_labels, track_column
+from movecleaner.io.read.time_columns import has_times, no_time_column
+from movecleaner.tracks.columns import (
+    CHOSEN,
+    FILE_TRACK,
+    QUALITY,
+    Labels,
+    count_labels,
+    named,
+    track_column,
+)
 from movecleaner.tracks.verdicts import has_verdicts
 
 ADDED_TRACK = "track_id"
@@ -40,6 +52,8 @@ class Source:
     sizes: list[int] = field(default_factory=list)
     samples: list[pd.DataFrame] = field(default_factory=list)
     labels: list[Labels] = field(default_factory=list)
+    is_part: bool = False  # One of several sheets, layers or lists, whose name has no ending.
+    by_name: bool = False  # Whether the user asked for just this table.
 
     def add(self, table: pd.DataFrame, store: Callable[[pd.DataFrame], Any]) -> None:
         """Take in the next rows."""
@@ -54,6 +68,7 @@ class Naming(NamedTuple):
 
     track: Hashable
     file_name: str | None
+    quality: Mapping[str, str] | None = None  # What `columns=` said.
 
     def apply(self, table: pd.DataFrame) -> pd.DataFrame:
         """Return the table with a track column, which its `attrs` name."""
@@ -66,6 +81,8 @@ class Naming(NamedTuple):
             if respelled := {old: new for old, new in names.items() if old != new}:
                 table[track] = table[track].replace(respelled)
         table.attrs[CHOSEN["track"]] = track
+        if self.quality:
+            table.attrs[QUALITY] = json.dumps(dict(self.quality))
         return table
 
 
@@ -99,9 +116,11 @@ def _tables(
     fits = cutting is None or file.stat().st_size < cutting.piece_bytes
     if fits and (export := read_export(file)) is not None:
         return [("", export)]
-    if file.suffix.lower() in GIS:
+    if (suffix := file.suffix.lower()) in R_FILES:
+        return r_tables(file)
+    if suffix in GIS or (suffix in JSON and is_geojson(file)):
         return point_layers(file, cutting.piece_bytes if cutting else None)
-    return text_tables(file, options.names, cutting)
+    return text_tables(file, options.named_columns, cutting, options.names)
 
 
 def _sources(
@@ -118,6 +137,8 @@ def _sources(
                 position_columns(table, options)
                 if table.empty:
                     raise NoFixesError("It has a header, but no rows.")
+                if not (options.time or has_times(table)):
+                    raise no_time_column(table)
                 if tuple(table.columns) == OVERRIDE_COLUMNS and table["action"].isin(ACTIONS).all():
                     raise NoFixesError("It holds a review's choices, for overrides= (--overrides).")
             found.setdefault(name, Source(shown)).add(table, store)
@@ -126,7 +147,7 @@ def _sources(
     if not found:
         raise faults[max(faults)]
     for name, source in found.items() if len(found) > 1 else ():
-        source.shown = shown / name
+        source.shown, source.is_part = shown / name.replace("/", "_"), True
     return list(found.values())
 
 
@@ -139,6 +160,8 @@ def usable_sources(
     for by_name, (found, faults) in zip(files.values(), loaded, strict=True):
         if by_name and not found:
             raise InputError(*faults[-1].args)
+        for source in found:
+            source.by_name = by_name and len(found) == 1
         sources += found
         passed_over += faults
     if not sources:
@@ -157,13 +180,18 @@ def usable_sources(
 
 def makes(sources: list[Source], options: Options) -> Iterator[Make]:
     """Choose each source's track column, and group the sources that are alike."""
+    for name in (options.columns or {}).values():  # Each make of tag has columns of its own.
+        if not any(named(source.samples[0], name) for source in sources):
+            with about(sources[0].shown):
+                column(sources[0].samples[0], "columns", name)
     alike = defaultdict(list)
-    for source, file_name in zip(sources, _file_tracks([s.shown for s in sources]), strict=True):
+    for source, file_name in zip(sources, _file_tracks(sources), strict=True):
         rows = stack(source.samples)
         with about(source.shown):
             track = column(rows, "track", options.track) or track_column(rows, _sum(source.labels))
         added = Naming(free_name(ADDED_TRACK, list(map(str, rows))), file_name)
         naming = added if track is None else Naming(track, None)
+        naming = naming._replace(quality=options.columns)
         rows = naming.apply(rows)
         attrs = [item for item in rows.attrs.items() if item[0] != LAYOUT]
         key = repr((*rows.dtypes.items(), *attrs, getattr(rows, "crs", None)))
@@ -204,9 +232,9 @@ def _sum(counted: list[Labels]) -> Labels:
     }
 
 
-def _file_tracks(paths: list[Path]) -> list[str]:
+def _file_tracks(sources: list[Source]) -> list[str]:
     """Name each file's track, with its folders if the files' own names repeat."""
-    repeats = Counter(map(stem, paths))
-    whole = [path.absolute().with_name(stem(path)) for path in paths]
+    whole = [(s.shown if s.is_part else s.shown.parent / stem(s.shown)).absolute() for s in sources]
+    repeats = Counter(path.name for path in whole)
     root = os.path.commonpath([path.parent for path in whole])
     return [p.relative_to(root).as_posix() if repeats[p.name] > 1 else p.name for p in whole]

@@ -1,4 +1,4 @@
-"""A delimited file or a workbook as tables of text."""
+"""A file of text, or a workbook, as tables of text."""
 
 import csv
 from collections.abc import Hashable, Iterator, Sequence
@@ -12,6 +12,7 @@ from python_calamine import CalamineError
 
 from movecleaner.errors import InputError
 from movecleaner.io.files import (
+    JSON,
     WORKBOOKS,
     NoFixesError,
     PathLike,
@@ -21,7 +22,15 @@ from movecleaner.io.files import (
     unpacked,
 )
 from movecleaner.io.read.delimited import Cutting, delimited_pieces
-from movecleaner.io.read.header import TITLE_ROWS, find_header, zone_in_title
+from movecleaner.io.read.header import (
+    TITLE_ROWS,
+    find_header,
+    first_data_row,
+    wrong_width,
+    zone_in_title,
+)
+from movecleaner.io.read.json_records import json_tables
+from movecleaner.io.read.nmea import is_nmea, nmea_table
 from movecleaner.io.read.tidy import columns_of, tidy, without_notes
 from movecleaner.io.read.workbooks import sheet_rows
 from movecleaner.tracks.columns import ALIASES, named
@@ -49,24 +58,35 @@ def read_text_table(path: PathLike) -> pd.DataFrame:
 
 
 def text_tables(
-    file: Path, expected: Sequence[Hashable] = (), cutting: Cutting | None = None
+    file: Path,
+    expected: Sequence[Hashable] = (),
+    cutting: Cutting | None = None,
+    names: Sequence[str] | None = None,
 ) -> Iterator[tuple[str, pd.DataFrame]]:
     """Yield a file's tables, or their pieces, each with the name of its sheet."""
     try:
         if file.suffix.lower() in WORKBOOKS:
-            yield from _sheets(file, expected)
+            yield from _sheets(file, expected, names)
+        elif file.suffix.lower() in JSON:
+            yield from json_tables(file)
+        elif is_nmea(file):
+            yield "", nmea_table(file)
         else:
-            yield from (("", piece) for piece in delimited_pieces(file, expected, cutting))
+            yield from (("", piece) for piece in delimited_pieces(file, expected, cutting, names))
     except (OSError, UnicodeError, csv.Error, pa.ArrowInvalid, CalamineError, BadZipFile) as error:
         raise InputError(f"It cannot be read as a table ({error}). Save it again.") from error
 
 
-def _sheets(file: Path, expected: Sequence[Hashable]) -> Iterator[tuple[str, pd.DataFrame]]:
+def _sheets(
+    file: Path, expected: Sequence[Hashable], names: Sequence[str] | None
+) -> Iterator[tuple[str, pd.DataFrame]]:
     for sheet, rows in sheet_rows(file):
         if rows:
-            top = find_header(rows[:TITLE_ROWS], expected)
-            columns = columns_of(rows[top + 1 :], len(rows[top]))
-            [table] = without_notes([tidy(rows[top], [_dates_alone(cells) for cells in columns])])
+            top = first_data_row(rows) if names else find_header(rows[:TITLE_ROWS], expected)
+            if len(header := names or rows[top]) != len(rows[top]):
+                raise wrong_width(len(header), rows[top])
+            columns = columns_of(rows[top + (not names) :], len(header))
+            [table] = without_notes([tidy(header, [_dates_alone(cells) for cells in columns])])
             table.attrs = zone_in_title(rows[:top])
             yield sheet, table
 

@@ -10,11 +10,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from movecleaner.io.cells import MISSING, TEXT, trimmed
-from movecleaner.io.read.header import Rows, column_names
+from movecleaner.io.read.header import Rows, column_names, roles_named
 from movecleaner.tracks.columns import ALIASES, named
 
 FOOTER = re.compile(r"(grand )?(total|sum|mean|average)s?\b|\W+$", re.IGNORECASE)
 UNREAD_ROW = "unread_row"
+TOTALS_ROWS = 100  # The longest table of totals: a row for each tag.
 
 
 def columns_of(rows: Rows, width: int) -> list[pa.Array]:
@@ -49,7 +50,11 @@ def without_notes(pieces: Iterable[pd.DataFrame]) -> Iterator[pd.DataFrame]:
     filled = (piece for place, piece in enumerate(pieces) if len(piece) or not place)
     for place, (table, following) in enumerate(pairwise(chain(filled, [None]))):
         assert table is not None
-        if (lats := named(table, *ALIASES["lat"], *ALIASES["y"])) and len(table) > 1 - bool(place):
+        lats = [name for name in table if "lat" in roles_named((name,))]
+        lats = named(table, *ALIASES["lat"], *ALIASES["y"]) or lats
+        if lats and following is None:
+            table = _without_totals(table, lats[0])
+        if lats and len(table) > 1 - bool(place):
             first, last = table.iloc[0], " ".join(table.iloc[-1]).strip()
             units = first[lats[0]] not in MISSING and not any(re.match(r"-?\d", c) for c in first)
             is_name = table.iloc[-1, 0] != "" and table.iloc[-1, 0] in table.iloc[-2:-1, 0].array
@@ -57,3 +62,16 @@ def without_notes(pieces: Iterable[pd.DataFrame]) -> Iterator[pd.DataFrame]:
             rows = slice(int(units and not place), len(table) - (footer and following is None))
             table = table.iloc[rows].reset_index(drop=True)
         yield table
+
+
+def _without_totals(table: pd.DataFrame, lat: str) -> pd.DataFrame:
+    """Drop a small table under the fixes, known by a header of its own and by holding no fix."""
+    last = table.iloc[-TOTALS_ROWS:]
+    for back, row in enumerate(last[::-1].itertuples(index=False), start=1):
+        cells = [cell for cell in row if cell not in MISSING]
+        if re.search(r"\d[.,]\d", last[lat].iloc[-back]) or re.search(r"\d:\d", " ".join(cells)):
+            break
+        is_header = len(cells) > 1 and not re.search(r"\d", "".join(cells))
+        if is_header and back > 1 and named(table, *cells):
+            return table.iloc[:-back]
+    return table

@@ -1,16 +1,18 @@
 """Choose the column, or the columns, that hold the time of each fix."""
 
 import re
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from movecleaner.errors import InputError
-from movecleaner.io.cells import SAMPLE_CELLS, TEXT, as_text, sample
+from movecleaner.io.cells import SAMPLE_CELLS, TEXT, as_text, sample, to_numbers
+from movecleaner.io.files import NoFixesError
 from movecleaner.io.read.header import ZONE_IN_TITLE
 from movecleaner.io.read.times import read_clock, rough_times
+from movecleaner.tracks import words
 from movecleaner.tracks.columns import (
     ALIASES,
     describe_columns,
@@ -20,6 +22,7 @@ from movecleaner.tracks.columns import (
 )
 
 DATE_PARTS = ("year", "yr"), ("month", "mon"), ("day",)
+DAY_OF_YEAR = ("day_of_year", "julian_day", "julian_date", "julian", "jday", "yday", "doy")
 HOUR = ("hour", "hours", "hr")
 MINUTE = ("minute", "minutes", "min")
 SECOND = ("second", "seconds", "sec")
@@ -38,6 +41,8 @@ CAUSES = {
         "tz= (--tz), as in tz='Europe/Berlin'."
     ),
 }
+QUALIFIERS = words.OF_THE_FIX | words.UTC
+PLAIN_WORDS = QUALIFIERS | words.TIME | words.FILLERS | {"stamp", "local", "lmt"}
 LONGEST_FIX_S = 900
 DATE_SHARE = 0.8  # Under half of the times of a day pass for dates.
 TIME_OPTION = "Name the column with time= (--time), or a date and a time as 'Date+Time'."
@@ -74,12 +79,14 @@ class TimeSource(NamedTuple):
 
     def _plain_cells(self, table: pd.DataFrame) -> tuple[pd.Series, pd.Series | None]:
         date, *more = (table[name] for name in self.date)
-        if more:
+        if len(more) == 1:
+            date = _from_day_of_year(date, more[0])
+        elif more:
             year, month, day = map(_whole, [date, *more])
             date = year.str.replace(r"^(\d\d)$", r"20\1", regex=True) + "-" + month + "-" + day
         if not self.clock:
             return date, None
-        if len(self.clock) == 1 and not matching(self.clock, *HOUR):
+        if len(self.clock) == 1 and not parts_named(self.clock, HOUR):
             return date, table[self.clock[0]]
         hour, *more = (_whole(table[name]) for name in self.clock)
         if not more:
@@ -96,22 +103,57 @@ class TimeSource(NamedTuple):
 
     def is_local(self) -> bool:
         """Say whether the columns' names say that they are not in UTC."""
-        return bool(matching(self.names, *ALIASES["local_time"])) or self.zone("UTC") != "UTC"
+        is_named = matching(self.names, *ALIASES["local_time"]) or any(
+            map(words.is_local, self.names)
+        )
+        return bool(is_named) or self.zone("UTC") != "UTC"
 
 
 def _whole(values: pd.Series) -> pd.Series:
     return as_text(values).str.replace(r"\.0$", "", regex=True)
 
 
+def _from_day_of_year(year: pd.Series, day: pd.Series) -> pd.Series:
+    """Return times, of which 1 January is day 1. A fraction of a day is its time."""
+    years = pd.Series(to_numbers(year), year.index)
+    years = _whole(years.mask(years < 100, years + 2000))
+    new_year = pd.to_datetime(years, format="%Y", errors="coerce")
+    days = pd.Series(to_numbers(day), year.index).where(lambda d: d.between(1, 367))
+    times = new_year + pd.to_timedelta(((days - 1) * 86_400).round(), unit="s")
+    return times.where(times.dt.year == new_year.dt.year)
+
+
+def parts_named(names: Iterable[Hashable], aliases: Sequence[str]) -> list[Hashable]:
+    """Return the columns of one part of a time, such as "Hour", or failing that "GMT Hour"."""
+    bare = {n: "_".join(w for w in words.words(n) if w not in QUALIFIERS) for n in names}
+    return matching(bare, *aliases) or [n for n in bare if matching([bare[n]], *aliases)]
+
+
+def no_time_column(table: pd.DataFrame) -> NoFixesError:
+    """Return the error for a table without a time, which names a column that would serve."""
+    spelled = [name for name in table if _spells_dates(table[name])]
+    advice = spelled and f"If {spelled[0]!r} holds it, give time={spelled[0]!r} (--time)."
+    listed = describe_columns(table)
+    return NoFixesError(f"No time column was recognised among {listed}. {advice or TIME_OPTION}")
+
+
+def has_times(table: pd.DataFrame) -> bool:
+    """Say whether any column is named as a time is, or holds dates."""
+    is_named = _known_columns(table) or any(words.suggests(n, words.TIME) for n in table)
+    others = (n for n in table if words.OF_SOMETHING_ELSE.isdisjoint(words.words(n)))
+    return bool(is_named or _date_parts(table) or any(_spells_dates(table[n]) for n in others))
+
+
 def find_time(table: pd.DataFrame) -> TimeSource:
-    """Return the best of the known columns that really holds times."""
-    sources = list(_sources(table))
+    """Return the columns that really hold the time: by their names, their words or their values."""
+    known = _known_columns(table)
+    sources = list(_sources(table, known))
+    if all(source.is_local() for source in sources):
+        wider = list(_sources(table, [*known, *_likely_columns(table, known)]))
+        sources = [source for source in wider if not source.is_local()] or sources or wider
+        _refuse_rivals(table, sources)
     if not sources:
-        if not (names := _known_columns(table)):
-            raise InputError(
-                f"No time column was recognised among {describe_columns(table)}. {TIME_OPTION}"
-            )
-        raise no_times(table, TimeSource(names[:1]))
+        return _dates_alone(table, [*known, *_likely_columns(table, known)])
     best = sources[0]
     # A spreadsheet drops the seconds of a date with a time, but not those of a time alone.
     rows = _some_rows(table)
@@ -166,9 +208,68 @@ def _known_columns(table: pd.DataFrame) -> list[Hashable]:
     return sorted(known, key=lambda n: (TimeSource([n]).is_local(), not TimeSource([n]).zone("")))
 
 
-def _sources(table: pd.DataFrame) -> Iterator[TimeSource]:
-    """Yield the ways to a time, best first."""
-    known = _known_columns(table)
+def _likely_columns(table: pd.DataFrame, known: list[Hashable]) -> list[Hashable]:
+    """Return other columns that may hold the fix's time, best first."""
+    unlikely = words.OF_THE_MESSAGE | words.OF_SOMETHING_ELSE
+    others = [n for n in table if n not in known and unlikely.isdisjoint(words.words(n))]
+    worded = [name for name in others if words.suggests(name, words.TIME)]
+    # Under any other name, a time must be spelled out, and change from row to row.
+    valued = [n for n in others if n not in worded and _spells_dates(table[n])]
+    valued = [n for n in valued if sample(table[n]).nunique() > len(sample(table[n])) / 2]
+    return sorted([*worded, *valued], key=_rank)
+
+
+def _rank(name: Hashable) -> tuple[bool, ...]:
+    own = set(words.words(name))
+    is_worded, is_plain = words.suggests(name, words.TIME), own <= PLAIN_WORDS
+    return not is_worded, not is_plain, not own & words.OF_THE_FIX, not own & words.UTC
+
+
+def _spells_dates(values: pd.Series) -> bool:
+    """Say whether a column holds dates. A number alone, such as a serial, could be anything."""
+    if values.dtype.kind != "O" or values.dtype.name == "geometry":
+        return values.dtype.kind == "M"
+    cells = sample(values)
+    spelled = cells[cells.str.contains(r"\d[-/. ]\w+[-/. ,]+\d")]
+    return len(spelled) > 0 and rough_times(spelled).count() > DATE_SHARE * len(cells)
+
+
+def _refuse_rivals(table: pd.DataFrame, sources: list[TimeSource]) -> None:
+    """Raise if two columns are as likely as each other to be the time, and disagree."""
+    rows = _some_rows(table)
+    for other in sources[1:]:
+        best = sources[0]
+        if _rank(other.names[0]) == _rank(best.names[0]) and not other.is_local():
+            lags = rough_times(*best.cells(rows)) - rough_times(*other.cells(rows))
+            if lags.abs().median() > pd.Timedelta(minutes=1):
+                raise InputError(
+                    f"The time may be in {best} or in {other}. Name it, as in "
+                    f"time={'+'.join(map(str, best.names))!r} (--time)."
+                )
+
+
+def _date_parts(table: pd.DataFrame) -> list[Hashable]:
+    """Return the columns of year, month and day, or of year and day of the year."""
+    year, month, day, of_year = (parts_named(table, p)[:1] for p in (*DATE_PARTS, DAY_OF_YEAR))
+    if year and month and day:
+        return year + month + day
+    if day and not of_year and (to_numbers(table[day[0]]) > 31).any():
+        of_year = day
+    return year + of_year if year and of_year else []
+
+
+def _dates_alone(table: pd.DataFrame, names: list[Hashable]) -> TimeSource:
+    """Return the columns of a table that has no time of day, or raise."""
+    if date := [name for name in names if _kind(table[name]) == "date"][:1] or _date_parts(table):
+        _refuse_unknown_clock(table, TimeSource(date))
+        return TimeSource(date)
+    if names:
+        raise no_times(table, TimeSource(names[:1]))
+    raise no_time_column(table)
+
+
+def _sources(table: pd.DataFrame, known: list[Hashable]) -> Iterator[TimeSource]:
+    """Yield the ways to a date with its time of day, best first."""
     kinds = {name: _kind(table[name]) for name in known}
     # A clock that never moves is an offset or a filler, and must not hide one that does.
     still = [name for name in known if kinds[name] in ("clock", "both") and _is_still(table[name])]
@@ -178,40 +279,48 @@ def _sources(table: pd.DataFrame) -> Iterator[TimeSource]:
         _refuse_moving_clock(table, known, still[0])
     dates = [[name] for name in known if kinds[name] == "date"]
     clocks = [[name] for name in known if kinds[name] == "clock"]
-    date_parts, clock_parts = (
-        [name for part in parts for name in named(table, *part)[:1]]
-        for parts in (DATE_PARTS, (HOUR, MINUTE, SECOND))
-    )
-    dates += [date_parts] if len(date_parts) == 3 else []
-    clocks += [clock_parts] if named(table, *HOUR) and named(table, *MINUTE) else []
+    # "Sunrise time" is no partner for "Date", but "Pass time" is for "Pass date".
+    families = {_family(date[0]) for date in dates}
+    clocks = [c for c in clocks if c[0] in _known_columns(table) or _is_partner(c[0], families)]
+    hour, minute, second = (parts_named(table, part)[:1] for part in (HOUR, MINUTE, SECOND))
+    dates += filter(None, [_date_parts(table)])
+    clocks += [hour + minute + second] if hour and minute else []
     for name in known:
         if kinds[name] == "both":
             yield TimeSource([name])
         elif kinds[name] == "date" and clocks:
             yield TimeSource([name], _partner(name, clocks))
-        elif kinds[name] == "clock" and dates:
+        elif [name] in clocks and dates:
             yield TimeSource(_partner(name, dates), [name])
     if dates and clocks:
         yield TimeSource(dates[-1], clocks[-1])
-    elif dates and "both" not in kinds.values():
-        _refuse_unknown_clock(table, TimeSource(dates[0]))
-        yield TimeSource(dates[0])
 
 
 def _partner(name: Hashable, others: list[list[Hashable]]) -> list[Hashable]:
     """Return LMT_Time for LMT_Date, and failing such a match the best of `others`."""
+    return next((other for other in others if _family(other[0]) == _family(name)), others[0])
 
-    def family(column: Hashable) -> str:
-        return re.sub("date|time|_", "", plain_name(column))
 
-    return next((other for other in others if family(other[0]) == family(name)), others[0])
+def _family(name: Hashable) -> tuple[str, ...]:
+    return tuple(w for w in words.words(name) if w not in words.DATE | words.CLOCK | words.FILLERS)
+
+
+def _is_partner(clock: Hashable, families: set[tuple[str, ...]]) -> bool:
+    return _family(clock) in families or set(words.words(clock)) <= PLAIN_WORDS
 
 
 def _refuse_unknown_clock(table: pd.DataFrame, dates: TimeSource) -> None:
     """Raise rather than put all of a day's fixes at midnight."""
     for name, values in table.drop(columns=dates.names).select_dtypes(exclude="geometry").items():
         cells = sample(values)
-        if len(cells) and (re.search("time|hour", plain_name(name)) or ":" in cells.iloc[0]):
+        if cells.empty or not (parts_named([name], HOUR) or _kind(values) in ("clock", "both")):
+            if len(cells) and re.search("time|hour", plain_name(name)) and _kind(values) is None:
+                raise InputError(
+                    f"{dates} holds dates alone, and no time of day can be read in {name!r}, "
+                    f"which holds {cells.iloc[0]!r}. Write it as 14:05:00. If the dates will do, "
+                    f"give time={'+'.join(map(str, dates.names))!r} (--time)."
+                )
+        elif re.search("time|hour|hr", plain_name(name)) or ":" in cells.iloc[0]:
             both = "+".join(map(str, [*dates.names, name]))
             raise InputError(
                 f"{dates} holds dates alone. The time of day may be in {name!r}, which holds "

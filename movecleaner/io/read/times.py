@@ -1,6 +1,5 @@
 """Read dates and times in the usual spellings."""
 
-import re
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 import numpy as np
@@ -10,6 +9,7 @@ import pyarrow.compute as pc
 
 from movecleaner.errors import InputError
 from movecleaner.io.cells import as_text, to_numbers, try_cast
+from movecleaner.io.read.dates import FORMS, Order, date_order, date_words, seconds_since_1970
 from movecleaner.tracks.arrays import Floats, Ints, Mask
 
 CLOCK = (
@@ -25,36 +25,12 @@ OTHER_CLOCKS = {
     r"((?:\d\s+|^\d{8}T?)\d\d)(\d\d)(\d\d)(Z?)$": r"\1:\2:\3\4",  # 140500
     r"^(\d{8})(\d\d:)": r"\1 \2",
 }
-WEEKDAY = r"\b(mon|tue|wed|thu|fri|sat|sun)[a-z]*"
-# A spreadsheet spells months in its user's language. Without these, April would be read and May
-# lost. They are the starts that differ from English in the languages of Western Europe.
-MONTHS = {
-    "jan": "ene|gen|jän",
-    "feb": "f[eé]v",
-    "mar": "mär|mrz|mrt|maa",
-    "apr": "a[bv]r",
-    "may": "ma[gij]|mei",
-    "jun": "giu|juin",
-    "jul": "juil|lug",
-    "aug": "ago|ao[uû]",
-    "sep": "set",
-    "oct": "o[ktu]t",
-    "dec": "dez|déc|des|dic",
-}
-# Dates are matched as words, without their punctuation.
-PLAIN_DATES = ("%Y %m %d", "%d %b %Y", "%b %d %Y", "%Y %b %d", "%d %b %y", "%b %d %y")
-DAY_FIRST, MONTH_FIRST = ("%d %m %Y", "%d %m %y"), ("%m %d %Y", "%m %d %y")
-# A few garbled dates may suit the other order without casting doubt on the column.
-GARBLED_ROWS, GARBLED_SHARE = 3, 0.1
-
+ANY_FORM = tuple(dict.fromkeys(form for forms in FORMS.values() for form in forms))
 DAY_S = 86_400
 ZONED_YEARS = (2, 9998)  # A zone would push the year 1 or 9999, as tags write, off the calendar.
 EXCEL_DAYS_AT_1970 = 25_569
 EXCEL_DAYS = (25_569, 73_051)  # 1970 to 2100. Other numbers are more likely counts than times.
 UNIX_S = (3e8, 4.1e9)  # 1979 to 2100.
-DAYFIRST_OPTION = (
-    "Give dayfirst=True or dayfirst=False (with the command, --dayfirst or --monthfirst)."
-)
 
 
 def time_zone(tz: str) -> ZoneInfo:
@@ -97,7 +73,7 @@ def parse_times(
     [Timestamp('2024-04-03 14:05:00+0000', tz='UTC'),
      Timestamp('2024-04-13 09:00:00+0000', tz='UTC'), NaT]
     """
-    return read_times(values, clock, day_comes_first(count_dates(values), dayfirst), tz, track)
+    return read_times(values, clock, date_order(count_dates(values), dayfirst), tz, track)
 
 
 def count_dates(values: pd.Series) -> pd.Series:
@@ -108,40 +84,20 @@ def count_dates(values: pd.Series) -> pd.Series:
     return pd.Series(np.bincount(codes), dates.astype(object))[np.isnan(numbered_s)]
 
 
-def day_comes_first(counts: pd.Series, given: bool | None) -> bool | None:
-    """Return the order that the counted dates show, or None if none has one. Raise if in doubt."""
-    if counts.empty:
-        return None
-    dates = counts.index.to_series().astype(object).reset_index(drop=True)
-    words, rows = dates.map(_words), counts.to_numpy()
-    plain, by_day, by_month = (
-        _try(words, forms) for forms in (PLAIN_DATES, DAY_FIRST, MONTH_FIRST)
-    )
-    by_day, by_month = (np.where(np.isnan(plain), s, np.nan) for s in (by_day, by_month))
-    if np.isnan(by_day).all() and np.isnan(by_month).all():
-        return None
-    is_day_first = _is_day_first(dates, rows, by_day, by_month, given)
-    ordered, swapped = (by_day, by_month) if is_day_first else (by_month, by_day)
-    if given is None:
-        _refuse_year_first(dates, words, rows, ordered)
-    _refuse_half_converted(dates, plain, ordered, swapped)
-    return is_day_first
-
-
 def read_times(
     values: pd.Series,
     clock: pd.Series | None,
-    dayfirst: bool | None,
+    order: Order,
     tz: str,
     track: pd.Series | None,
 ) -> pd.Series:
     """Like `parse_times`, with the order of day and month settled."""
-    return _parse(values, clock, PLAIN_DATES + (DAY_FIRST if dayfirst else MONTH_FIRST), tz, track)
+    return _parse(values, clock, FORMS[order], tz, track)
 
 
 def rough_times(values: pd.Series, clock: pd.Series | None = None, tz: str = "UTC") -> pd.Series:
     """Return times for a first look, with day and month in whichever order fits."""
-    return _parse(values, clock, PLAIN_DATES + DAY_FIRST + MONTH_FIRST, tz)
+    return _parse(values, clock, ANY_FORM, tz)
 
 
 def _parse(
@@ -220,7 +176,7 @@ def _read_parts(text: pd.Series, forms: tuple[str, ...]) -> tuple[Floats, Floats
     clock_s, offset_s = _clock_seconds(text)
     codes, dates, day_s, is_unix = _dates(text)
     if (spelled := np.isnan(day_s)).any():
-        day_s[spelled] = _try(dates[spelled].astype(object).map(_words), forms)
+        day_s[spelled] = seconds_since_1970(dates[spelled].astype(object).map(date_words), forms)
     return day_s[codes], np.nan_to_num(clock_s), np.where(is_unix[codes], 0, offset_s)
 
 
@@ -268,85 +224,3 @@ def _clock_seconds(text: pd.Series) -> tuple[Floats, Floats]:
     offset_s = np.where(parts["sign"] == "-", -offset_s, offset_s)
     offset_s[np.isnan(offset_s) & (parts["utc"] != "").to_numpy(bool)] = 0
     return 3600 * hour + 60 * minute + np.nan_to_num(second), offset_s
-
-
-def _words(date: str) -> str:
-    """Return a date's numbers and the start of its month's name.
-
-    >>> _words("Tue, 3 Sept. 2024"), _words("20240903")
-    ('3 sep 2024', '2024 09 03')
-    """
-    date = re.sub(r"^((?:19|20)\d\d)(\d\d)(\d\d)$", r"\1 \2 \3", re.sub(WEEKDAY, "", date.lower()))
-    return " ".join(w if w.isdigit() else _month(w) for w in re.findall(r"\d+|[^\W\d_]+", date))
-
-
-def _month(word: str) -> str:
-    return next((month for month, other in MONTHS.items() if re.match(other, word)), word[:3])
-
-
-def _try(words: pd.Series, forms: tuple[str, ...]) -> Floats:
-    seconds = np.full(len(words), np.nan)
-    for form in forms:
-        # Without this, a year of two digits could pass for one of four.
-        fits = np.isnan(seconds) & (words.str.contains(r"\d{4}").to_numpy(bool) == ("%Y" in form))
-        days = pd.to_datetime(words[fits], format=form, errors="coerce").to_numpy("datetime64[s]")
-        seconds[fits] = (days - np.datetime64(0, "s")) / np.timedelta64(1, "s")
-    return seconds
-
-
-def _is_day_first(
-    dates: pd.Series, counts: Ints, by_day: Floats, by_month: Floats, given: bool | None
-) -> bool:
-    only_day = np.isfinite(by_day) & np.isnan(by_month)
-    only_month = np.isfinite(by_month) & np.isnan(by_day)
-    for_day, for_month = counts[only_day].sum(), counts[only_month].sum()
-    if given is not None:
-        agree, differ = (only_day, only_month) if given else (only_month, only_day)
-        most_garbled = min(GARBLED_ROWS, GARBLED_SHARE * counts.sum())
-        if not agree.any() and counts[differ].sum() > most_garbled:
-            raise InputError(
-                f"dayfirst is {given}, but dates such as {dates[differ].iloc[0]!r} have the "
-                f"{'month' if given else 'day'} first. Leave the option out."
-            )
-        return given
-    if min(for_day, for_month) > min(GARBLED_ROWS, GARBLED_SHARE * max(for_day, for_month)):
-        raise InputError(
-            f"The dates have the day first in {dates[only_day].iloc[0]!r}, but the month first in "
-            f"{dates[only_month].iloc[0]!r}. Write them all in one way, or say which kind to "
-            f"read. {DAYFIRST_OPTION}"
-        )
-    if (either := np.abs(by_day - by_month) > 0).any():
-        shown, other = (by_day, by_month) if for_day > for_month else (by_month, by_day)
-        # One garbled date must not turn a week of fixes into a day in each of seven months.
-        is_spread = np.ptp(shown[either]) > np.ptp(other[either])
-        if max(for_day, for_month) <= GARBLED_ROWS * is_spread:
-            raise InputError(
-                f"No date shows whether {dates[either].iloc[0]!r} has the day or the month first. "
-                + DAYFIRST_OPTION
-            )
-    return bool(for_day > for_month)
-
-
-def _refuse_year_first(dates: pd.Series, words: pd.Series, counts: Ints, read: Floats) -> None:
-    """Raise if 24/05/01, 24/05/02, 24/05/03 would be taken for one day in each of three years."""
-    other = _try(words, ("%y %m %d",))
-    both = np.isfinite(other) & np.isfinite(read)
-    as_many = counts[np.isfinite(other)].sum() >= counts[np.isfinite(read)].sum()
-    if as_many and both.any() and np.ptp(other[both]) < np.ptp(read[both]):
-        raise InputError(
-            f"Dates such as {dates[both].iloc[0]!r} seem to start with the year. If so, write it "
-            f"with four digits. If not, say which order they have. {DAYFIRST_OPTION}"
-        )
-
-
-def _refuse_half_converted(dates: pd.Series, plain: Floats, read: Floats, swapped: Floats) -> None:
-    """Raise if a spreadsheet took the dates that fit its own order, and left the rest as text."""
-    converted = pd.DatetimeIndex(plain[np.isfinite(plain)].astype("datetime64[s]"))
-    left = np.isfinite(read)
-    could_swap = (converted.day <= 12).all() and (converted.day != converted.month).any()
-    if could_swap and left.any() and np.isnan(swapped[left]).all():
-        raise InputError(
-            f"The dates are partly like {dates[left].iloc[0]!r} and partly like "
-            f"{dates[np.isfinite(plain)].iloc[0]!r}, as when a spreadsheet has swapped day and "
-            "month in some of them. Use the file as the tag wrote it."
-        )

@@ -11,6 +11,7 @@ from movecleaner.io.parts import record_path, removed_path
 from movecleaner.io.read.exports import is_export
 from movecleaner.io.write import gis, xml
 from movecleaner.io.write.csv import write_csv_files
+from movecleaner.io.write.layouts import write_layout
 from movecleaner.io.write.replacing import check_output, writing
 from movecleaner.tracks.positions import check_points
 from movecleaner.tracks.run_record import record_of_rows
@@ -35,9 +36,13 @@ SHAPEFILE_PARTS = (".shx", ".dbf", ".prj", ".cpg")
 SHAPEFILE_INDEXES = (".qix", ".sbn", ".sbx")
 
 
-def export(table: gpd.GeoDataFrame, path: PathLike, overwrite: bool = False) -> Path:
+def export(
+    table: gpd.GeoDataFrame, path: PathLike, overwrite: bool = False, layout: str | None = None
+) -> Path:
     """Write every row of a table, the kept ones apart from the others, and return the path."""
     check_points(table)
+    if layout is not None:
+        return write_layout(table, path, layout, overwrite)
     path = check_output(export_paths(path)[0], overwrite)
     suffix = path.suffix.lower()
     if record := record_of_rows(table):

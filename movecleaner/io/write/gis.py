@@ -15,6 +15,7 @@ from movecleaner.io.field_names import SHAPEFILE_WIDTH, free_name, short_name
 from movecleaner.io.parts import TRACKS, Files, record_path, rows_by_layer
 from movecleaner.io.record import RECORD_KEY, dump_record, flatten
 from movecleaner.io.spreadsheet import to_cells
+from movecleaner.io.write.styles import STYLES_TABLE, layer_styles
 from movecleaner.tracks.lines import to_lines
 
 GEOPACKAGE_VERSION = "1.2"  # GDAL before 3.7, as in older QGIS, warns of the default 1.4.
@@ -24,9 +25,9 @@ SHAPEFILE_FIELDS = 255
 
 
 def write_geopackage(table: gpd.GeoDataFrame, path: Path) -> None:
-    """Write the layers of points and of lines. A point's key is the number of its row."""
+    """Write points, lines and their styles. A point's key is the number of its row."""
     flat, record = flatten(table)
-    key = free_name("fid", flat.columns)
+    key, geometry = free_name("fid", flat.columns), free_name("geom", flat.columns)
     flat[key] = np.arange(1, len(flat) + 1)
     for layer, rows in rows_by_layer(table).items():
         _write(
@@ -35,9 +36,16 @@ def write_geopackage(table: gpd.GeoDataFrame, path: Path) -> None:
             layer=layer,
             layer_metadata={RECORD_KEY: dump_record(record)},
             dataset_options={"VERSION": GEOPACKAGE_VERSION},
-            layer_options={"FID": key, "GEOMETRY_NAME": free_name("geom", flat.columns)},
+            layer_options={"FID": key, "GEOMETRY_NAME": geometry},
         )
     _write(to_lines(table), path, "MultiLineString", layer=TRACKS)
+    styles = layer_styles(flat, record, geometry)
+    try:
+        pyogrio.write_dataframe(styles, path, layer=STYLES_TABLE, layer_options={"FID": "id"})
+        if pyogrio.read_info(path, STYLES_TABLE)["features"] != len(styles):
+            raise OSError("Its end is missing")
+    except (DataSourceError, DataLayerError) as error:
+        raise OSError(str(error)) from error
 
 
 def write_parquet(table: gpd.GeoDataFrame, files: Files) -> None:

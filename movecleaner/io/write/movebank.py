@@ -12,7 +12,7 @@ import pandas as pd
 
 from movecleaner.errors import InputError
 from movecleaner.io.cells import FALSE_ABROAD, TRUE_ABROAD, to_numbers
-from movecleaner.io.files import GIS, NoFixesError, PathLike, list_files, unpacked
+from movecleaner.io.files import GIS, JSON, R_FILES, NoFixesError, PathLike, list_files, unpacked
 from movecleaner.io.read.tables import read_text_table
 from movecleaner.io.spreadsheet import to_cells, write_csv
 from movecleaner.io.write.csv import plain_cells
@@ -95,7 +95,7 @@ def _set(cells: pd.DataFrame, alias: str, answers: Mask, blank: bool | None) -> 
 
 def _source_cells(table: pd.DataFrame, sources: list[Path]) -> Cells | None:
     """Return the cells of the files that a table was read from, if they are text of one make."""
-    if not sources or any(map(_holds_gis, sources)):
+    if not sources or any(map(_holds_other_than_text, sources)):
         return None
     parts = []
     for source in sources:
@@ -103,6 +103,7 @@ def _source_cells(table: pd.DataFrame, sources: list[Path]) -> Cells | None:
             parts.append(_exact_cells(source))
     # A folder may also hold tables that `read` left out, such as the reference data.
     parts = [part for part in parts if set(part) <= set(table)] or parts
+    parts = [part for part in parts if set(part) & set(table)]  # Not those read with names=.
     if not parts or any(not part.columns.equals(parts[0].columns) for part in parts):
         return None
     cells = pd.concat(parts, ignore_index=True)
@@ -128,9 +129,9 @@ def _exact_cells(source: Path) -> pd.DataFrame:
     return cells
 
 
-def _holds_gis(source: Path) -> bool:
+def _holds_other_than_text(source: Path) -> bool:
     with unpacked(source) as members:
-        return any(member.suffix.lower() in GIS for member in members.values())
+        return any(member.suffix.lower() in GIS + JSON + R_FILES for member in members.values())
 
 
 def _same_rows(table: pd.DataFrame, cells: pd.DataFrame) -> bool:

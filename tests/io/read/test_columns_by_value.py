@@ -35,22 +35,22 @@ def two_birds():
     return pd.concat(birds, ignore_index=True)
 
 
-@pytest.mark.parametrize(
-    "name",
-    [
-        "two_birds_one_trackid.csv",
-        "fastloc_satellite_id.csv.gz",
-        "gmt_offset_column.csv",
-        "dotted_short_year_daily.csv",
-        "utm_two_zones.csv",
-        "seal_classes_in_quality.csv.gz",
-        "clock_goes_back.csv",
-    ],
-)
-def test_real_files(name):
-    expected = json.loads(reference_path("cases/expected.json").read_text())[name]
-    fault = runpy.run_path(reference_path("cases/check.py"))["fault"]
-    assert not fault(reference_path(f"cases/{name}"), expected)
+def test_real_files():
+    cases = json.loads(reference_path("cases/expected.json").read_text())
+    misread = runpy.run_path(reference_path("cases/check.py"))["misread"]
+    faults = {
+        name: misread(mc.read(reference_path(f"cases/{name}"), **case["options"]), case)
+        for name, case in cases.items()
+        if "located" in case
+    }
+    assert len(faults) > 20
+    assert {name: fault for name, fault in faults.items() if fault} == {}
+
+
+@pytest.mark.parametrize("name", ["seal_classes_in_quality.csv.gz", "argos_fix_column.txt"])
+def test_real_argos_classes_under_other_names(name):
+    classes = quality_arrays(mc.read(reference_path(f"cases/{name}")))["argos_class"]
+    assert set(classes) >= {"1", "2", "A", "B"}
 
 
 def test_the_animal_outranks_a_track_that_holds_two_of_them(read):

@@ -1,0 +1,86 @@
+"""Notice dates whose day and month were swapped before the file was written.
+
+A spreadsheet in the wrong language turns 1 to 12 June into the 6th of each month, and leaves
+13 June as it is. The test is to swap them back, and see whether the track then makes more sense.
+"""
+
+import numpy as np
+import pandas as pd
+import shapely
+from geopandas.array import GeometryArray
+
+from movecleaner.errors import InputError
+from movecleaner.tracks.arrays import Floats, Ints
+from movecleaner.tracks.geodesy import to_xyz
+
+DAY_US = 86_400_000_000
+LEAST_CHANGES = 4  # Fewer breaks than this can close by chance.
+BREAK_RATIO = 4  # The swap must leave at most this small a part of the calendar's breaks.
+LEAP_RATIO = 3.0  # Or it must shorten the typical leap between days this many times,
+LEAP_SCATTER = 6.0  # and by four standard deviations, where the log of a leap has one of 1.5.
+LONGER_RATIO = 1.5  # Leaps that grow by more speak for the dates as they are.
+NOISE_M = 10.0
+
+
+def refuse_swapped(wall: pd.Series, track: pd.Series, points: GeometryArray, if_right: str) -> None:
+    """Raise if swapping day and month would mend a track. `wall` is the time as written."""
+    time_us = wall.to_numpy("datetime64[us]").view(np.int64)
+    rows = np.flatnonzero(wall.notna().to_numpy() & ~points.isna())
+    day, (animal, names) = time_us[rows] // DAY_US, pd.factorize(track.array)
+    # A run of rows of one day and one animal is known by its ends, which spares most of the work.
+    changes = (np.diff(day) != 0) | (np.diff(animal[rows]) != 0)
+    if not changes.any():
+        return
+    rows = rows[np.append(True, changes) | np.append(changes, True)]
+    ends = pd.DataFrame({"animal": animal[rows], "day": time_us[rows] // DAY_US}, index=rows)
+    by_day = pd.Series(time_us[rows], rows).groupby([ends["animal"], ends["day"]])
+    days = pd.DataFrame({"first": by_day.idxmin(), "last": by_day.idxmax()}).reset_index()
+    dates = pd.DatetimeIndex(days["day"].to_numpy().astype("datetime64[D]"))
+    months = dates.to_numpy().astype("datetime64[Y]").astype("datetime64[M]")
+    other = (months + (dates.day.to_numpy() - 1)).astype("datetime64[D]").astype(np.int64)
+    written = days["day"].to_numpy()
+    swapped = np.where(dates.day > 12, written, other + dates.month.to_numpy() - 1)
+    first, last = (_places(points[days[end].to_numpy()]) for end in ("first", "last"))
+    for code, own in days.groupby("animal").indices.items():
+        moved = own[written[own] != swapped[own]]
+        if code < 0 or len(moved) < LEAST_CHANGES:
+            continue
+        gain, n_leaps = _shortening(swapped[own], first[own], last[own])
+        is_shorter = gain > max(n_leaps * np.log(LEAP_RATIO), LEAP_SCATTER * np.sqrt(n_leaps))
+        is_longer = gain < -n_leaps * np.log(LONGER_RATIO)
+        fills = _fills_calendar(written[own], swapped[own], dates.day.to_numpy()[own])
+        if (is_shorter and n_leaps >= LEAST_CHANGES) or (fills and not is_longer):
+            was, meant = (np.datetime64(int(d[moved[0]]), "D") for d in (written, swapped))
+            raise InputError(
+                f"Day and month seem to be swapped in {len(moved)} dates of {str(names[code])!r}, "
+                f"as a spreadsheet may do: the track is far more continuous if {was} is {meant}, "
+                "and so on. Use the file as the tag wrote it, or mend the dates. If they are "
+                f"right as they stand, give {if_right}."
+            )
+
+
+def _places(points: GeometryArray) -> Floats:
+    x, y = shapely.bounds(np.asarray(points))[:, :2].T
+    return to_xyz(x, y) if points.crs.is_geographic else np.column_stack([x, y])
+
+
+def _shortening(swapped: Ints, first: Floats, last: Floats) -> tuple[float, int]:
+    """Return by how much the swap cuts the sum of the leaps' logarithms, and how many it alters."""
+
+    def leaps(order: Ints) -> float:
+        metres = np.linalg.norm(first[order[1:]] - last[order[:-1]], axis=1)
+        return float(np.nansum(np.log(metres + NOISE_M)))
+
+    order = np.argsort(swapped)
+    return leaps(np.arange(len(order))) - leaps(order), np.count_nonzero(np.diff(order) != 1)
+
+
+def _fills_calendar(written: Ints, swapped: Ints, day_of_month: Ints) -> bool:
+    """Say whether the swap gives all the dates the rhythm of those after the 12th."""
+    gaps, mended = np.diff(written), np.diff(np.sort(swapped))
+    in_one_month = (day_of_month[:-1] > 12) & (np.diff(day_of_month) == gaps)
+    if np.count_nonzero(in_one_month) < LEAST_CHANGES or mended.max() > gaps.max():
+        return False
+    longest_usual = 1.5 * np.median(gaps[in_one_month])
+    before, after = (np.count_nonzero(days > longest_usual) for days in (gaps, mended))
+    return before - after >= LEAST_CHANGES and after * BREAK_RATIO <= before

@@ -1,0 +1,144 @@
+"""The kept fixes as the CSV files that R's movement packages read."""
+
+from collections.abc import Callable, Hashable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+
+from movecleaner.errors import InputError
+from movecleaner.io.field_names import free_name
+from movecleaner.io.files import PathLike
+from movecleaner.io.spreadsheet import escape_formulas, to_cells
+from movecleaner.io.write.replacing import writing
+from movecleaner.tracks import columns
+from movecleaner.tracks.arrays import Floats
+from movecleaner.tracks.quality import GPS_CLASS, LIGHT_CLASS, quality_columns
+from movecleaner.tracks.screening import MOVEBANK_MARKS
+from movecleaner.tracks.sensors import classes_of, has_ellipse, is_argos, stated
+from movecleaner.tracks.study import split_tracks
+from movecleaner.tracks.track import Track
+from movecleaner.tracks.verdicts import verdict_columns
+
+LEARNED_ERROR = "error_95_m"
+# For a round normal error, the radius that holds 95% in standard deviations of one axis.
+RADIUS_95_IN_SD = float(np.sqrt(2 * np.log(20)))
+ELLIPSE = {"semi_major_m": "smaj", "semi_minor_m": "smin", "ellipse_deg": "eor"}
+ERROR_ROLES = ("error_m", "dop", "sd_east_m", "sd_north_m")
+
+
+class Kept(NamedTuple):
+    """The kept fixes, by animal and time: their rows, and their tracks."""
+
+    rows: pd.DataFrame
+    tracks: list[Track]
+
+    def each(self, values: Callable[[Track], Any]) -> np.ndarray:
+        """Return something of each track, fix by fix."""
+        return np.concatenate([np.broadcast_to(values(t), len(t)) for t in self.tracks])
+
+    def stated(self, role: str) -> Floats:
+        """Return one of the tag's numbers, or NaN."""
+        return self.each(lambda track: stated(track, role))
+
+    @property
+    def sd_m(self) -> Floats:
+        """The learned error along one axis, or NaN."""
+        radius_m = self.rows.get(LEARNED_ERROR, pd.Series(np.nan, self.rows.index))
+        return radius_m.to_numpy(float, na_value=np.nan) / RADIUS_95_IN_SD
+
+
+def write_layout(table: gpd.GeoDataFrame, path: PathLike, layout: str, overwrite: bool) -> Path:
+    """Write the kept fixes for the packages that `layout` names, and return the path."""
+    path = Path(path).expanduser()
+    if (arrange := LAYOUTS.get(str(layout).lower())) is None:
+        raise InputError(f"layout is {layout!r}. Give {' or '.join(map(repr, LAYOUTS))}.")
+    if path.suffix.lower() != ".csv":
+        raise InputError(f"A layout is a CSV file. End {path.name!r} in .csv.")
+    study = split_tracks(table)
+    if not study.tracks:
+        raise InputError("No fix was kept, so there is nothing to write.")
+    cells = arrange(Kept(table.iloc[np.concatenate(study.rows)], study.tracks))
+    for name, values in cells.items():
+        is_text = values.dtype.kind not in "biufM"
+        cells[name] = escape_formulas(to_cells(values)) if is_text else to_cells(values)
+    cells.columns = escape_formulas(cells.columns.to_series())
+    with writing(path, overwrite) as draft:
+        cells.to_csv(draft, index=False)  # No byte order mark, which R may take into a name.
+    return path
+
+
+def _times(kept: Kept) -> np.ndarray:
+    times = columns.utc_times(kept.rows).dt.strftime("%Y-%m-%d %H:%M:%S.%f").str[:-3]
+    return times.to_numpy()
+
+
+def _movebank(kept: Kept) -> pd.DataFrame:
+    argos = kept.each(is_argos)
+    cells = {
+        "individual-local-identifier": kept.each(lambda track: track.id),
+        "timestamp": _times(kept),
+        "location-long": kept.each(lambda track: track.lon),
+        "location-lat": kept.each(lambda track: track.lat),
+    }
+    has_learned = np.isfinite(kept.sd_m).any()
+    # ctmm's error is the root mean square of the distance, and so has both axes in it.
+    error_m = np.sqrt(2) * kept.sd_m if has_learned else kept.stated("error_m")
+    errors = {
+        "location.error.m": error_m.round(3),
+        "VAR.x": (kept.sd_m**2).round(6),
+        "VAR.y": (kept.sd_m**2).round(6),
+        "argos:lc": pd.Series(kept.each(classes_of)).where(argos).replace("", np.nan),
+        "argos:semi-major": kept.stated("semi_major_m"),
+        "argos:semi-minor": kept.stated("semi_minor_m"),
+        "argos:orientation": np.where(argos, kept.stated("ellipse_deg"), np.nan),
+    }
+    standard = pd.DataFrame(cells | {n: v for n, v in errors.items() if pd.notna(v).any()})
+    rivals = [n for role in ERROR_ROLES if has_learned for n in quality_columns(kept.rows, role)]
+    return _with_own_columns(standard, kept.rows, rivals)
+
+
+def _with_own_columns(
+    standard: pd.DataFrame, rows: gpd.GeoDataFrame, rivals: list[Hashable]
+) -> pd.DataFrame:
+    """Add the user's other columns. One that R could take for ours gets another name."""
+    replaced = {rows.geometry.name, columns.time_column(rows), *verdict_columns(rows)}
+    replaced |= {LEARNED_ERROR, *columns.named(rows, "visible", *MOVEBANK_MARKS)}
+    replaced |= {*columns.named(rows, *columns.ALIASES["lon"], *columns.ALIASES["lat"])}
+    replaced |= {*columns.named(rows, *(name for name in standard if name.startswith("argos")))}
+    replaced.add(columns.track_column(rows))
+    rivals = [*rivals, *columns.named(rows, *standard)]
+    for name, values in rows.items():
+        if name not in replaced:
+            field = f"original_{name}" if name in rivals else str(name)
+            standard[free_name(field, list(standard))] = values.array
+    return standard
+
+
+def _animotum(kept: Kept) -> pd.DataFrame:
+    classes, argos = kept.each(classes_of), kept.each(is_argos)
+    is_light = ~argos & np.isfinite(kept.stated("sd_east_m") + kept.stated("sd_north_m"))
+    is_light |= classes == LIGHT_CLASS
+    cells = pd.DataFrame(
+        {
+            "id": kept.each(lambda track: track.id),
+            "date": _times(kept),
+            "lc": np.select([argos & (classes != ""), is_light], [classes, LIGHT_CLASS], GPS_CLASS),
+            "lon": kept.each(lambda track: track.lon),
+            "lat": kept.each(lambda track: track.lat),
+        }
+    )
+    # An ellipse is the one error whose unit aniMotum's manual and code agree on. Its axes are
+    # Argos's: the root of two times a standard deviation.
+    radius_m = np.where(argos | is_light, np.nan, np.sqrt(2) * kept.sd_m).round(3)
+    circle = radius_m, radius_m, 0 * radius_m
+    for (role, name), learned in zip(ELLIPSE.items(), circle, strict=True):
+        cells[name] = np.where(kept.each(has_ellipse), kept.stated(role), learned)
+    for role, name in ("sd_east_m", "x.sd"), ("sd_north_m", "y.sd"):
+        cells[name] = np.where(is_light, kept.stated(role), np.nan).round(3)
+    return cells.dropna(axis="columns", how="all")
+
+
+LAYOUTS = {"movebank": _movebank, "animotum": _animotum}
