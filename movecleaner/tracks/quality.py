@@ -48,6 +48,12 @@ def quality_arrays(table: pd.DataFrame, lat: Floats | float = 0.0) -> dict[str, 
                 quality[role] = values
     if classes.ndim:
         quality["argos_class"] = classes
+    if "semi_major_m" in quality and (is_gps := classes == GPS_CLASS).any():
+        # aniMotum takes a GPS fix's error as a circle, which does not make it an Argos fix.
+        is_circle = is_gps & (quality["semi_major_m"] == quality.get("semi_minor_m"))
+        radius_m = np.where(is_circle, quality["semi_major_m"], quality.get("error_m", np.nan))
+        quality["semi_major_m"] = np.where(is_circle, np.nan, quality["semi_major_m"])
+        quality |= {"error_m": radius_m} if is_circle.any() else {}
     return quality
 
 
@@ -63,11 +69,21 @@ def _numbers(column: pd.Series, role: str) -> Floats:
         codes, labels = pd.factorize(column)
         found = [re.search(r"(?i)([23])-?D|^([23])(?:\.0)?$", str(label)) for label in labels]
         return np.array([*(float(m[1] or m[2]) if m else np.nan for m in found), np.nan])[codes]
-    if role == "satellites" and not pd.api.types.is_numeric_dtype(column):
-        column = column.astype("string").str.replace(r"/\d+$", "", regex=True)  # Used/in view.
+    if not pd.api.types.is_numeric_dtype(column):
+        column = _plain_digits(column.astype("string"))
     values = pd.to_numeric(column, errors="coerce").to_numpy(float, na_value=np.nan)
     # Tags write zero or less for "not measured".
     return values if role == "ellipse_deg" else np.where(values > 0, values, np.nan)
+
+
+def _plain_digits(text: pd.Series) -> pd.Series:
+    """Drop the marks between thousands, and the satellites in view from "6/8"."""
+    text = text.str.replace(r"\s|\xa0|/\d+$", "", regex=True)
+    if text.str.contains(r"\d,\d{3}\.\d").any():
+        return text.str.replace(",", "")
+    if text.str.contains(r"\d\.\d{3},\d").any():
+        return text.str.replace(".", "").str.replace(",", ".")
+    return text
 
 
 def _in_metres(

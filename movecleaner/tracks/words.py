@@ -21,10 +21,10 @@ RUN_TOGETHER = re.compile(
 LONGEST_NAME_WORDS = 8  # More make a sentence.
 
 LAT = _set("lat latitude latitud latitudine breite breitengrad")
-LON = _set("lon long lng longitude longitud longitudine länge laenge längengrad")
+LON = _set("lon long lng longitude longtitude longitud longitudine länge laenge längengrad")
 DATE = _set("date dates datum fecha data yyyy yyyymmdd")
 CLOCK = _set("time times zeit uhrzeit hora heure ora tijd tid hh hhmmss")
-TIME = DATE | CLOCK | _set("timestamp timestamps zeitstempel utc gmt dt ts epoch unix")
+TIME = DATE | CLOCK | _set("timestamp timestamps zeitstempel utc gmt ts epoch recorded")
 OF_THE_FIX = _set("fix gps gnss argos loc location pos position pass event acq acquisition obs")
 OF_THE_MESSAGE = _set("""
     msg message received receive reception sent upload uploaded download downloaded transmission
@@ -42,7 +42,7 @@ FILLERS = _set("of at the and de du y mm dd ss yy iso")
 UTC = _set("utc gmt z")
 OTHER_ZONE = re.compile(r"locale?|lokal|lmt|lt|(?:[ecmpahn]|ak|a[ecw]|nz)[sd]t|[cewm]es?t|bst|sast")
 
-ANIMAL = _set("animal animals individual individuals indiv ind bird organism")
+ANIMAL = _set("animal animals individual individuals indiv ind bird organism subject")
 TAG = _set("tag collar device logger transmitter tracker ptt platform hardware")
 LABEL = _set("id name code serial sn number no nr num identifier")
 SATELLITES = _set("sat sats satellite satellites sv svs")

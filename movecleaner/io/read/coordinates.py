@@ -23,6 +23,7 @@ CRS_OPTION = "crs= (--crs), as in crs='EPSG:32632' for UTM zone 32 north"
 NAMES_OPTION = "a name for each column with names= (--names), as in names=['time', 'lat', 'lon']"
 DECIMAL = re.compile(r"[+-]?\d+[.,]\d")
 COMPASS = frozenset(["n", "s", "e", "w", "ns", "ew", "north", "south", "east", "west"])
+PLAIN_WORDS = words.LAT | words.OF_THE_FIX | COMPASS | {"1", "dd", "deg", "wgs", "84"}
 RUN_TOGETHER_SHARE = 0.9  # The rest may be a tag's marks for failed fixes.
 # The names of columns that hold a coordinate's hemisphere.
 SIDES = ("dir", "direction", "hem", "hemi", "hemisphere", "ref")
@@ -57,7 +58,12 @@ def _find_pair(
     )
     if on_grid and crs and crs.is_projected:
         return on_grid
-    return in_degrees or _by_words(table, lon, lat) or on_grid
+    if in_degrees:
+        return in_degrees
+    worded = _by_words(table, lon, lat)
+    # X and Y may be an accelerometer's, but "lat_smooth" is no more the fix's than they are.
+    is_plain = worded and set(words.words(worded[1])) <= PLAIN_WORDS
+    return worded if is_plain else on_grid or worded
 
 
 def _by_alias(
@@ -92,7 +98,8 @@ def _by_words(
         (x, y): (max(moves(x), moves(y)), "2" not in rest(y), bool(words.OF_THE_FIX & {*rest(y)}))
         for x, y in pairs
     }
-    best = [pair for pair in pairs if merits[pair] == max(merits.values()) and merits[pair][0]]
+    pairs = [pair for pair in pairs if merits[pair][0] or table.empty]
+    best = [pair for pair in pairs if merits[pair] == max(merits.values())]
     if len(best) > 1:
         raise InputError(
             f"The position may be in {best[0]} or in {best[1]}. Name the columns, as in "
@@ -135,7 +142,8 @@ def _read(
 ) -> Floats:
     """Return a column's numbers, signed by any column that has a name in `hemispheres`."""
     numbers = to_coordinates(table[name])
-    if strict and np.isnan(numbers).all() and len(given := sample(table[name])):
+    is_blank = strict and not np.nan_to_num(numbers).any()  # Tags write 0 for a failed fix.
+    if is_blank and len(given := sample(table[name][np.isnan(numbers)])):
         raise InputError(
             f"No coordinate can be read in {name!r}, which holds {given.iloc[0]!r}. Write them "
             "as in -47.25, or name other columns with lon= and lat= (--lon and --lat)."

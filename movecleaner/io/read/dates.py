@@ -79,7 +79,8 @@ def date_words(date: str) -> str:
     ('3 sep 2024', '2024 09 03')
     """
     date = re.sub(r"^((?:19|20)\d\d)(\d\d)(\d\d)$", r"\1 \2 \3", re.sub(WEEKDAY, "", date.lower()))
-    date = re.sub(r"^((?:19|20)\d\d)\W?(\d{3})$", r"\1 day \2", date.strip())
+    date = re.sub(r"^(\d\d)(\d\d)(\d\d)$", r"\1 \2 \3", date.strip())
+    date = re.sub(r"^((?:19|20)\d\d)\W?(\d{3})$", r"\1 day \2", date)
     return " ".join(w if w.isdigit() else _month(w) for w in re.findall(r"\d+|[^\W\d_]+", date))
 
 
@@ -127,7 +128,7 @@ def _is_day_first(
                 f"No date shows whether {dates[either].iloc[0]!r} has the day or the month first. "
                 + DAYFIRST_OPTION
                 + " If the year comes first, give yearfirst=True (--yearfirst)."
-                * (not re.search(r"\d{4}", dates[either].iloc[0]))
+                * (not re.search(r"\b\d{4}\b", dates[either].iloc[0]))
             )
     return bool(for_day > for_month)
 

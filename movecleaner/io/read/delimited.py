@@ -1,6 +1,7 @@
 """A delimited file as columns of text, in one piece or in several."""
 
 import re
+from codecs import BOM_UTF8
 from collections.abc import Hashable, Iterator, Sequence
 from contextlib import ExitStack
 from itertools import chain, islice
@@ -70,12 +71,15 @@ def delimited_pieces(
             pieces = (pa.table(own, [*map(str, range(len(header)))]) for own in cells)
             pieces = pieces if cutting else iter([pa.concat_tables(pieces)])
         else:
-            if f"{separator} " in lines[place]:  # A quote counts only at the very start of a cell.
+            if is_spaced := f"{separator} " in lines[place]:  # A quote must start its cell.
                 blocks = (re.sub(rf'(?<=[{separator}]) +(?="[^"])', "", b) for b in blocks)
             header = _widen(header, [row for row in rows[place + (not names) :] if any(row)])
-            copy = _as_file(blocks, cutting, cleanup)
+            if text.encoding == "utf_8_sig" and not is_spaced and len(rows) - place > 2:
+                stream = _from_line(file, top[:start], cleanup)
+            else:
+                stream = _as_file(blocks, cutting, cleanup)
             pieces = _split(
-                copy, separator, len(header), cutting.piece_bytes if cutting else np.inf
+                stream, separator, len(header), cutting.piece_bytes if cutting else np.inf
             )
         line = None if names else start
         layout = {"encoding": text.encoding, "separator": separator, "line": line}
@@ -88,6 +92,13 @@ def delimited_pieces(
 def _blocks(start: str, text: TextIO) -> Iterator[str]:
     """Yield `start`, and then the rest of a file in whole lines."""
     return chain([start], iter(lambda: text.read(BLOCK_BYTES) + text.readline(), ""))
+
+
+def _from_line(file: Path, skipped: list[str], cleanup: ExitStack) -> pa.NativeFile:
+    """Return the rest of a file in UTF-8, which Arrow reads without a copy."""
+    raw = cleanup.enter_context(pa.OSFile(str(file)))
+    raw.seek(len(BOM_UTF8) * (raw.read(len(BOM_UTF8)) == BOM_UTF8) + len("".join(skipped).encode()))
+    return raw
 
 
 def _as_file(blocks: Iterator[str], cutting: Cutting | None, cleanup: ExitStack) -> pa.NativeFile:

@@ -13,15 +13,8 @@ from movecleaner.errors import InputError
 from movecleaner.io.cells import to_numbers
 from movecleaner.io.files import NoFixesError
 from movecleaner.io.read.coordinates import find_coordinates
-from movecleaner.io.read.time_columns import (
-    DATE_PARTS,
-    DAY_OF_YEAR,
-    HOUR,
-    TimeSource,
-    find_time,
-    parts_named,
-    require_zone,
-)
+from movecleaner.io.read.time_columns import find_time, require_zone
+from movecleaner.io.read.time_source import DATE_PARTS, DAY_OF_YEAR, HOUR, TimeSource, parts_named
 from movecleaner.io.read.times import time_zone
 from movecleaner.tracks.columns import CHOSEN, QUALITY_ROLES, describe_columns, named, quality_role
 

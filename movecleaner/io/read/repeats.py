@@ -26,7 +26,7 @@ def without_repeats(read: Sequence[tuple[Make, gpd.GeoDataFrame]]) -> list[gpd.G
     from scipy.spatial import KDTree  # It is slow to import, and seldom needed.
 
     fixes = [_scaled(table) for table in tables]
-    is_located = [np.isfinite(own).all(axis=1) for own in fixes]
+    is_located = [np.isfinite(own.sum(axis=1)) for own in fixes]
     keep = [np.ones(len(table), dtype=bool) for table in tables]
     # The poorest goes first, so that of two equal forms the richer stays.
     order = sorted(

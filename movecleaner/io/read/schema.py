@@ -22,7 +22,8 @@ from movecleaner.io.read.coordinates import (
 from movecleaner.io.read.dates import Order, date_order
 from movecleaner.io.read.header import LAYOUT
 from movecleaner.io.read.options import Options, position_columns, time_source
-from movecleaner.io.read.time_columns import TimeSource, no_times
+from movecleaner.io.read.time_columns import no_times
+from movecleaner.io.read.time_source import TimeSource
 from movecleaner.io.read.times import count_dates, rough_times
 from movecleaner.io.read.utm import zone_column
 from movecleaner.tracks.columns import ALIASES, CHOSEN, named, plain_name, track_names

@@ -215,10 +215,11 @@ def _sample(table: pd.DataFrame) -> pd.DataFrame:
         return table
     # An even stride could fall in step with the time of day.
     rows = np.random.default_rng(0).choice(len(table), SAMPLE_ROWS, replace=False)
-    for _, values in table.items():
-        if _blank(values.iloc[rows]).all():
-            rows = np.append(rows, np.flatnonzero(~_blank(values))[:SAMPLE_CELLS])
-    return table.take(np.unique(rows)).reset_index(drop=True)
+    some = table.take(np.sort(rows))
+    blank = [name for name in table if _blank(some[name]).all()]
+    if len(more := [r for n in blank for r in np.flatnonzero(~_blank(table[n]))[:SAMPLE_CELLS]]):
+        some = table.take(np.union1d(rows, more))
+    return some.reset_index(drop=True)
 
 
 def _blank(values: pd.Series) -> pd.Series:

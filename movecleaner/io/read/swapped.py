@@ -72,7 +72,7 @@ def _shortening(swapped: Ints, first: Floats, last: Floats) -> tuple[float, int]
         return float(np.nansum(np.log(metres + NOISE_M)))
 
     order = np.argsort(swapped)
-    return leaps(np.arange(len(order))) - leaps(order), np.count_nonzero(np.diff(order) != 1)
+    return leaps(np.arange(len(order))) - leaps(order), int((np.diff(order) != 1).sum())
 
 
 def _fills_calendar(written: Ints, swapped: Ints, day_of_month: Ints) -> bool:
@@ -83,4 +83,4 @@ def _fills_calendar(written: Ints, swapped: Ints, day_of_month: Ints) -> bool:
         return False
     longest_usual = 1.5 * np.median(gaps[in_one_month])
     before, after = (np.count_nonzero(days > longest_usual) for days in (gaps, mended))
-    return before - after >= LEAST_CHANGES and after * BREAK_RATIO <= before
+    return bool(before - after >= LEAST_CHANGES and after * BREAK_RATIO <= before)

@@ -1,7 +1,7 @@
 """Columns of text become a table, without the rows that hold no data."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from functools import reduce
 from itertools import chain, pairwise
 
@@ -64,7 +64,7 @@ def without_notes(pieces: Iterable[pd.DataFrame]) -> Iterator[pd.DataFrame]:
         yield table
 
 
-def _without_totals(table: pd.DataFrame, lat: str) -> pd.DataFrame:
+def _without_totals(table: pd.DataFrame, lat: Hashable) -> pd.DataFrame:
     """Drop a small table under the fixes, known by a header of its own and by holding no fix."""
     last = table.iloc[-TOTALS_ROWS:]
     for back, row in enumerate(last[::-1].itertuples(index=False), start=1):

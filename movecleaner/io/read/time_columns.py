@@ -1,17 +1,27 @@
 """Choose the column, or the columns, that hold the time of each fix."""
 
 import re
-from collections.abc import Hashable, Iterable, Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Hashable, Iterator
 
 import numpy as np
 import pandas as pd
 
 from movecleaner.errors import InputError
-from movecleaner.io.cells import SAMPLE_CELLS, TEXT, as_text, sample, to_numbers
+from movecleaner.io.cells import SAMPLE_CELLS, sample, to_numbers
 from movecleaner.io.files import NoFixesError
 from movecleaner.io.read.header import ZONE_IN_TITLE
-from movecleaner.io.read.times import read_clock, rough_times
+from movecleaner.io.read.time_source import (
+    DATE_PARTS,
+    DAY_OF_YEAR,
+    HOUR,
+    MINUTE,
+    QUALIFIERS,
+    SECOND,
+    ZONE_IN_NAME,
+    TimeSource,
+    parts_named,
+)
+from movecleaner.io.read.times import UNIX_S, read_clock, rough_times
 from movecleaner.tracks import words
 from movecleaner.tracks.columns import (
     ALIASES,
@@ -21,14 +31,6 @@ from movecleaner.tracks.columns import (
     plain_name,
 )
 
-DATE_PARTS = ("year", "yr"), ("month", "mon"), ("day",)
-DAY_OF_YEAR = ("day_of_year", "julian_day", "julian_date", "julian", "jday", "yday", "doy")
-HOUR = ("hour", "hours", "hr")
-MINUTE = ("minute", "minutes", "min")
-SECOND = ("second", "seconds", "sec")
-HALF_OF_DAY = ("am_pm", "ampm", "meridiem")
-# "GMT" or "UTC+05:30", but not R's "GMT.2", which has lost its sign.
-ZONE_IN_NAME = re.compile(r"(?i)(?:utc|gmt)(?:\s*([+-])\s*([01]?\d)(?::?([0-5]\d))?)?(?![\W_]*\d)")
 ZONE_COLUMNS = ("time_zone", "utc_offset", "gmt_offset")
 NO_OFFSET = r"(?:etc/)?(?:utc|gmt|z)?[-+ 0:.,]*"
 # Why a time cannot be read, where its look tells.
@@ -41,92 +43,10 @@ CAUSES = {
         "tz= (--tz), as in tz='Europe/Berlin'."
     ),
 }
-QUALIFIERS = words.OF_THE_FIX | words.UTC
 PLAIN_WORDS = QUALIFIERS | words.TIME | words.FILLERS | {"stamp", "local", "lmt"}
 LONGEST_FIX_S = 900
 DATE_SHARE = 0.8  # Under half of the times of a day pass for dates.
 TIME_OPTION = "Name the column with time= (--time), or a date and a time as 'Date+Time'."
-
-
-class TimeSource(NamedTuple):
-    """The columns that make a date, with or without its time, and those that make a clock."""
-
-    date: Sequence[Hashable]
-    clock: Sequence[Hashable] = ()
-
-    @property
-    def names(self) -> list[Hashable]:
-        return [*self.date, *self.clock]
-
-    def __str__(self) -> str:
-        return " + ".join(map(repr, self.names))
-
-    def cells(self, table: pd.DataFrame) -> tuple[pd.Series, pd.Series | None]:
-        """Return the cells of the date, and of the clock if that is apart."""
-        date, clock = self._plain_cells(table)
-        if (half := self._half_of_day(table)) is None:
-            return date, clock
-        return (as_text(date) + half, None) if clock is None else (date, as_text(clock) + half)
-
-    def _half_of_day(self, table: pd.DataFrame) -> pd.Series | None:
-        """Return " AM" or " PM" for each row, where these stand in a column of their own."""
-        after = table.columns.get_loc(self.names[-1]) + 1
-        for name in [*named(table, *HALF_OF_DAY), *table.columns[after : after + 1]]:
-            cells = sample(table[name]) if table[name].dtype == TEXT else ()
-            if len(cells) and pd.Series(cells).str.fullmatch(r"[ap]\.?m\.?", case=False).all():
-                return " " + as_text(table[name])
-        return None
-
-    def _plain_cells(self, table: pd.DataFrame) -> tuple[pd.Series, pd.Series | None]:
-        date, *more = (table[name] for name in self.date)
-        if len(more) == 1:
-            date = _from_day_of_year(date, more[0])
-        elif more:
-            year, month, day = map(_whole, [date, *more])
-            date = year.str.replace(r"^(\d\d)$", r"20\1", regex=True) + "-" + month + "-" + day
-        if not self.clock:
-            return date, None
-        if len(self.clock) == 1 and not parts_named(self.clock, HOUR):
-            return date, table[self.clock[0]]
-        hour, *more = (_whole(table[name]) for name in self.clock)
-        if not more:
-            return date, hour.str.replace(r"^(\d\d?)$", r"\1:00", regex=True)
-        return date, hour.str.cat(more, sep=":")
-
-    def zone(self, tz: str) -> str:
-        """Return the zone that the columns' names state, as "Time (GMT+2)" does, or else `tz`."""
-        for name in reversed(self.names):
-            if stated := ZONE_IN_NAME.search(str(name)):
-                sign, hours, minutes = stated.groups("00")
-                return f"{sign}{hours:0>2}:{minutes}" if int(hours + minutes) else "UTC"
-        return tz
-
-    def is_local(self) -> bool:
-        """Say whether the columns' names say that they are not in UTC."""
-        is_named = matching(self.names, *ALIASES["local_time"]) or any(
-            map(words.is_local, self.names)
-        )
-        return bool(is_named) or self.zone("UTC") != "UTC"
-
-
-def _whole(values: pd.Series) -> pd.Series:
-    return as_text(values).str.replace(r"\.0$", "", regex=True)
-
-
-def _from_day_of_year(year: pd.Series, day: pd.Series) -> pd.Series:
-    """Return times, of which 1 January is day 1. A fraction of a day is its time."""
-    years = pd.Series(to_numbers(year), year.index)
-    years = _whole(years.mask(years < 100, years + 2000))
-    new_year = pd.to_datetime(years, format="%Y", errors="coerce")
-    days = pd.Series(to_numbers(day), year.index).where(lambda d: d.between(1, 367))
-    times = new_year + pd.to_timedelta(((days - 1) * 86_400).round(), unit="s")
-    return times.where(times.dt.year == new_year.dt.year)
-
-
-def parts_named(names: Iterable[Hashable], aliases: Sequence[str]) -> list[Hashable]:
-    """Return the columns of one part of a time, such as "Hour", or failing that "GMT Hour"."""
-    bare = {n: "_".join(w for w in words.words(n) if w not in QUALIFIERS) for n in names}
-    return matching(bare, *aliases) or [n for n in bare if matching([bare[n]], *aliases)]
 
 
 def no_time_column(table: pd.DataFrame) -> NoFixesError:
@@ -149,7 +69,12 @@ def find_time(table: pd.DataFrame) -> TimeSource:
     known = _known_columns(table)
     sources = list(_sources(table, known))
     if all(source.is_local() for source in sources):
-        wider = list(_sources(table, [*known, *_likely_columns(table, known)]))
+        likely = _likely_columns(table, known)
+        if sources:  # Only a time that says UTC outranks a local one.
+            likely = [name for name in likely if words.suggests(name, words.UTC)]
+        elif dates := {_family(name) for name in known if _kind(table[name]) == "date"}:
+            likely = [name for name in likely if _is_partner(name, dates)]
+        wider = list(_sources(table, [*known, *likely]))
         sources = [source for source in wider if not source.is_local()] or sources or wider
         _refuse_rivals(table, sources)
     if not sources:
@@ -213,6 +138,8 @@ def _likely_columns(table: pd.DataFrame, known: list[Hashable]) -> list[Hashable
     unlikely = words.OF_THE_MESSAGE | words.OF_SOMETHING_ELSE
     others = [n for n in table if n not in known and unlikely.isdisjoint(words.words(n))]
     worded = [name for name in others if words.suggests(name, words.TIME)]
+    # A number such as 43200 is a spreadsheet's day only if the name can mean nothing else.
+    worded = [n for n in worded if _is_partner(n, set()) or not _holds_small_numbers(table[n])]
     # Under any other name, a time must be spelled out, and change from row to row.
     valued = [n for n in others if n not in worded and _spells_dates(table[n])]
     valued = [n for n in valued if sample(table[n]).nunique() > len(sample(table[n])) / 2]
@@ -223,6 +150,10 @@ def _rank(name: Hashable) -> tuple[bool, ...]:
     own = set(words.words(name))
     is_worded, is_plain = words.suggests(name, words.TIME), own <= PLAIN_WORDS
     return not is_worded, not is_plain, not own & words.OF_THE_FIX, not own & words.UTC
+
+
+def _holds_small_numbers(values: pd.Series) -> bool:
+    return bool((to_numbers(sample(values)) < UNIX_S[0]).any())
 
 
 def _spells_dates(values: pd.Series) -> bool:
@@ -359,6 +290,10 @@ def _kind(values: pd.Series) -> str | None:
     if cells.str.fullmatch(r"\d\d?\.\d\d?\.\d\d").mean() > 0.5:  # 13.01.22 could be either.
         is_time = "time" in (name := plain_name(values.name)) and "date" not in name
         return "date" if len(times) > DATE_SHARE * len(cells) and not is_time else "clock"
+    if cells.str.fullmatch(r"\d{6}").mean() > 0.5:  # So could 130122, which is more often a clock.
+        if words.suggests(values.name, words.DATE) and len(times) > DATE_SHARE * len(cells):
+            return "date"
+        times = times[:0]
     times = times[times.dt.year > 1904]  # A spreadsheet may give a clock the date of its day 0.
     clock_s = pd.Series(read_clock(cells)[0]).dropna()
     if len(times) <= len(clock_s) / 2:

@@ -45,6 +45,8 @@ def first(fixes):
         "Local Time,Sample UTC,lon,lat\n2024-03-13 15:05,2024-03-13 14:05,-9.05,47.75",
         "Year,Julianday,Hour,Minute,FixTime,lon,lat\n24,73,14,5,30,-9.05,47.75",
         "GMT Year,GMT Day,GMT Time,lon,lat\n2024,073,14:05,-9.05,47.75",
+        "dt,when,x,y,lon_kf,lat_kf\n43200.5,2024-03-13 14:05,-9.05,47.75,1,2",
+        "DATE,TIME,lon,lat\n240313,140500,-9.05,47.75\n240314,101010,9,47\n240315,111111,9,47",
         "year,doy,lon,lat\n2024,73.586806,-9.05,47.75",
         "time,lon,lat\n2024-073 14:05,-9.05,47.75",
         "time,lon,lat\n2024-03-13 14:05,00903.0000W,4745.0000N",
@@ -77,6 +79,7 @@ def test_tags_and_quality_are_known_by_their_words(read):
         ("a_time,b_time,lon,lat\n2024-03-13 14:05,2024-03-13 18:00,-9.05,47.75", 1),
         ("date,klo,lon,lat\n2024-03-13,14:05,-9.05,47.75", 1),
         ("year,doy,hour,lon,lat\n2024,73,14:05,-9.05,47.75", 1),
+        ("Local Time,tide_time,lon,lat\n2024-03-13 15:05,2024-03-13 18:00,-9.05,47.75", 1),
         ("received,lon,lat\n2024-03-13 14:05,-9.05,47.75", 1),
     ],
 )
@@ -92,6 +95,17 @@ def test_the_advice_on_coordinates_in_the_wrong_order_works(read):
     with pytest.raises(mc.InputError, match="lon='lat', lat='lon'"):
         read(text)
     assert first(read(text, lon="lat", lat="lon")) == (TIME, -120.5, 47.75)
+
+
+@pytest.mark.parametrize("cell", ["2,295.5", "2.295,5", "2\xa0295.5"])
+def test_a_stated_error_may_have_marks_between_its_thousands(read, cell):
+    fixes = read(f"time;lon;lat;error_m\n2024-03-13;9;47;{cell}")
+    assert quality_arrays(fixes) == {"error_m": 2295.5}
+
+
+def test_failed_fixes_at_zero_do_not_hide_unreadable_coordinates(read):
+    with pytest.raises(mc.InputError, match="No coordinate"):
+        read("time,lon,lat\n2024-03-13,0,0\n2024-03-14,(9.05),47")
 
 
 def test_no_option_takes_the_first_fix_for_a_header(read):

@@ -118,6 +118,7 @@ def test_the_geopackage_has_three_layers(judged, tmp_path):
         "fixes": 397,
         "removed": 3,
         "tracks": 2,
+        "layer_styles": 3,
     }
     assert layers["removed"]["fix_status"].tolist() == ["no_position", "outlier", "no_time"]
     assert layers["removed"]["outlier_reason"][1].startswith("56 km")

@@ -9,6 +9,7 @@ import pytest
 
 import movecleaner as mc
 from movecleaner.plotting.style import class_colour
+from movecleaner.tracks.sensors import is_argos
 
 
 @pytest.fixture
@@ -71,6 +72,8 @@ def test_the_animotum_layout_gives_each_sensor_its_error(gdf, tmp_path):
         [14.142, 14.142, 0, -1, -1],
         [-1, -1, -1, 60_000, 60_000],
     ]
+    [track] = mc.read(tmp_path / "a.csv").move.tracks()
+    assert is_argos(track).tolist() == [True, True, False, False]
 
 
 @pytest.mark.parametrize(
