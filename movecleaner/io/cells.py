@@ -87,7 +87,7 @@ def to_coordinates(values: pd.Series) -> Floats:
     array([  8.5 ,  -8.5 , -47.51])
     """
     numbers = to_numbers(values)
-    if not (left := np.isnan(numbers)).any():
+    if pd.api.types.is_numeric_dtype(values) or not (left := np.isnan(numbers)).any():
         return numbers
     text = as_text(values[left]).str.replace(",", ".")
     left[left] = spelled = text.str.contains("[NSEW°º]").to_numpy(bool) & ~is_missing(text)

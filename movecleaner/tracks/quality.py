@@ -78,7 +78,10 @@ def _numbers(column: pd.Series, role: str) -> Floats:
 
 def _plain_digits(text: pd.Series) -> pd.Series:
     """Drop the marks between thousands, and the satellites in view from "6/8"."""
+    is_spaced = text.str.contains(r"\d[ \xa0]\d{3}").any()
     text = text.str.replace(r"\s|\xa0|/\d+$", "", regex=True)
+    if is_spaced:
+        return text.str.replace(",", ".")
     if text.str.contains(r"\d,\d{3}\.\d").any():
         return text.str.replace(",", "")
     if text.str.contains(r"\d\.\d{3},\d").any():

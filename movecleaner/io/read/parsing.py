@@ -75,6 +75,8 @@ def _points(piece: pd.DataFrame, schema: Schema) -> gpd.array.GeometryArray:
         return piece.geometry.set_crs(schema.crs, allow_override=True).array
     x, y = read_xy(piece, schema.position, run_together=schema.run_together)
     for name, numbers in zip(schema.position, (x, y), strict=True):
+        if piece[name].dtype.kind in "iuf":  # Every cell is a number or a blank.
+            continue
         unread = as_text(piece.loc[np.isnan(numbers), name])
         if len(header := unread[unread.isin([str(other) for other in piece if other != name])]):
             raise InputError(

@@ -97,7 +97,7 @@ def test_the_advice_on_coordinates_in_the_wrong_order_works(read):
     assert first(read(text, lon="lat", lat="lon")) == (TIME, -120.5, 47.75)
 
 
-@pytest.mark.parametrize("cell", ["2,295.5", "2.295,5", "2\xa0295.5"])
+@pytest.mark.parametrize("cell", ["2,295.5", "2.295,5", "2\xa0295,5"])
 def test_a_stated_error_may_have_marks_between_its_thousands(read, cell):
     fixes = read(f"time;lon;lat;error_m\n2024-03-13;9;47;{cell}")
     assert quality_arrays(fixes) == {"error_m": 2295.5}
