@@ -29,6 +29,7 @@ nav:
   - index.md
   - Cleaning:
       - reading.md
+      - download.md
       - deployments.md
       - cascade.md
       - detectors.md

@@ -36,6 +36,7 @@ if TYPE_CHECKING:
     from movecleaner.io.read.deployments import read_deployments as read_deployments
     from movecleaner.io.read.load import read as read
     from movecleaner.io.read.load import read_schema as read_schema
+    from movecleaner.io.read.movebank import read_movebank as read_movebank
     from movecleaner.io.settings import Settings as Settings
     from movecleaner.tracks.track import Track as Track
 
@@ -66,6 +67,7 @@ _MODULES = {
     "default_detectors": "detectors.catalogue",
     "read": "io.read.load",
     "read_deployments": "io.read.deployments",
+    "read_movebank": "io.read.movebank",
     "read_schema": "io.read.load",
 }
 

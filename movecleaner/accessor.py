@@ -41,6 +41,16 @@ class MoveAccessor:
     def __init__(self, table: GeoDataFrame) -> None:
         self._table = table
 
+    def __repr__(self) -> str:
+        from movecleaner.tracks.overview import overview_text
+
+        return overview_text(self._table)
+
+    def _repr_html_(self) -> str:
+        from movecleaner.tracks.overview import overview_html
+
+        return overview_html(self._table)
+
     @property
     def time(self) -> pd.Series:
         """Each row's time in UTC. Times without a zone are taken to be in UTC."""
@@ -59,7 +69,7 @@ class MoveAccessor:
         if (record := record_of_rows(self._table)) is None:
             raise InputError(
                 "This table has no record of a run. It is on the result of clean_track, "
-                "and some pandas operations, such as a merge, drop it."
+                "and some pandas operations, such as a merge, drop it. Use gdf.move.join()."
             )
         return record
 
@@ -85,6 +95,51 @@ class MoveAccessor:
         'ring'
         """
         return columns.with_roles(self._table, time=time, track=track)
+
+    def join(self, metadata: pd.DataFrame | FilePath, on: Hashable | None = None) -> GeoDataFrame:
+        """Add what you know of each animal to its fixes. Unlike a merge, it keeps the provenance.
+
+        Parameters
+        ----------
+        metadata : DataFrame or path
+            A row for each animal.
+        on : str, optional
+            Its column of the animals' names. By default, the one that names the most tracks.
+
+        Returns
+        -------
+        GeoDataFrame
+            The same rows, in the same order, with the new columns.
+
+        Examples
+        --------
+        >>> import pandas as pd
+        >>> birds = pd.DataFrame({"animal": ["ada", "bo"], "sex": ["f", "m"]})
+        >>> gdf.move.join(birds)["sex"].value_counts().to_dict()
+        {'f': 200, 'm': 200}
+        """
+        from movecleaner.io.read.metadata import join_metadata
+
+        return join_metadata(self._table, metadata, on)
+
+    def to_movingpandas(self) -> Any:
+        """Return the usable, kept fixes as MovingPandas' trajectories, with their times in UTC.
+
+        It needs the extra ``movecleaner[movingpandas]``.
+
+        Returns
+        -------
+        movingpandas.TrajectoryCollection
+            A trajectory for each animal with two fixes or more.
+
+        Examples
+        --------
+        >>> len(gdf.move.to_movingpandas())
+        2
+        """
+        from movecleaner.io.write.trajectories import to_movingpandas
+
+        return to_movingpandas(self._table)
 
     def tracks(self) -> list[Track]:
         """Return each animal's usable, kept fixes as a `Track`: what a detector is given.
@@ -579,7 +634,7 @@ class MoveAccessor:
 
         return write_report(self._table, path, overwrite)
 
-    def export(self, path: FilePath, overwrite: bool = False) -> Path:
+    def export(self, path: FilePath, overwrite: bool = False, layout: str | None = None) -> Path:
         """Write the track for a GIS, with the kept rows apart from any removed ones.
 
         GeoPackage, KML and GPX hold both. The other formats hold the kept rows, and the rest go
@@ -592,6 +647,8 @@ class MoveAccessor:
             ``.kml`` or ``.csv``.
         overwrite : bool
             Replace the file if it exists. A file that the data were read from is never replaced.
+        layout : {"movebank", "animotum"}, optional
+            Write only the kept fixes, sorted, as a CSV for move2, ctmm and amt, or for aniMotum.
 
         Returns
         -------
@@ -606,7 +663,7 @@ class MoveAccessor:
         """
         from movecleaner.io.write.export import export
 
-        return export(self._table, path, overwrite)
+        return export(self._table, path, overwrite, layout)
 
     def fit_hmm(
         self,

@@ -143,6 +143,9 @@ def clean(
     crs: shared.Crs = None,
     dayfirst: shared.Dayfirst = None,
     tz: shared.Tz = "UTC",
+    yearfirst: shared.Yearfirst = None,
+    names: shared.Names = None,
+    column: shared.Columns = None,
 ) -> None:
     """Remove the outliers and the unusable rows of every track, and say why."""
     from movecleaner.cleaning.life.proposals import find_deployments
@@ -165,7 +168,8 @@ def clean(
         run = Settings(
             saved.read
             | _given(time=time, track=track, lon=lon, lat=lat, crs=crs, dayfirst=dayfirst)
-            | _given(tz=tz if tz_given else None),
+            | _given(tz=tz if tz_given else None)
+            | shared.more_reading(yearfirst, names, column),
             saved.clean
             | _given(v_max=v_max, mass=mass, mode=mode, state=state, consensus=consensus)
             | _given(reference=reference, deployments=deployments, overrides=overrides or None)

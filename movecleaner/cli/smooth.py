@@ -41,6 +41,9 @@ def smooth(
     crs: shared.Crs = None,
     dayfirst: shared.Dayfirst = None,
     tz: shared.Tz = "UTC",
+    yearfirst: shared.Yearfirst = None,
+    names: shared.Names = None,
+    column: shared.Columns = None,
 ) -> None:
     """Estimate each animal's most likely path, with 95% ellipses, from Argos or other fixes."""
     from movecleaner.io.files import list_files
@@ -53,9 +56,8 @@ def smooth(
         for path in export_paths(output):
             check_output(path, overwrite, sources)
         with shared.progress_bar("Reading"):
-            table = read(
-                files, time=time, track=track, lon=lon, lat=lat, crs=crs, dayfirst=dayfirst, tz=tz
-            )
+            more = shared.more_reading(yearfirst, names, column)
+            table = read(files, time, track, lon, lat, crs, dayfirst, tz, **more)
         with shared.progress_bar("Smoothing") as progress:
             paths = smooth_table(table, step, errors, jobs, progress)
         shared.say(f"Wrote {export(paths, output, overwrite)}.")

@@ -33,13 +33,14 @@ HEADING = f"""\
 DEFAULT = "default"  # Among detectors, it stands for the whole default list.
 LIMIT = re.compile(r"\s*(.+?)\s*(<=|>=|==?|<|>)\s*(.+?)\s*")
 FILES = ("reference", "overrides", "deployments")
-CASCADE = ("detectors", "consensus", "v_max", "mass", "mode")
+CASCADE = ("detectors", "consensus", "v_max", "mass", "mode", "max_p_error")
 # Each key's types. `Cascade` checks the values of its own.
 KEYS: dict[str, dict[str, Any]] = {
     "read": dict.fromkeys(("track", "lon", "lat", "tz"), str)
-    | {"time": str | list, "crs": str | int, "dayfirst": bool},
+    | {"time": str | list, "crs": str | int, "dayfirst": bool, "yearfirst": bool}
+    | {"names": list, "columns": dict},
     "clean": dict.fromkeys(CASCADE, object)
-    | dict.fromkeys(("state", *FILES), str)
+    | dict.fromkeys(("state", "pool_by", *FILES), str)
     | {"detectors": list, "overrides": str | list}
     | {"off_animal": bool, "deployment_options": dict},
 }

@@ -9,7 +9,14 @@ from numpy.typing import NDArray
 
 from movecleaner.errors import MissingColumnError
 from movecleaner.tracks.arrays import Ints
-from movecleaner.tracks.columns import ALIASES, describe_columns, matching, named, plain_name
+from movecleaner.tracks.columns import (
+    ALIASES,
+    chosen_quality,
+    describe_columns,
+    matching,
+    named,
+    plain_name,
+)
 
 
 class OwnColumns(NamedTuple):
@@ -29,6 +36,8 @@ def find_column(table: pd.DataFrame, name: Hashable) -> tuple[Hashable, NDArray[
     found = found or [n for n in table.columns if plain_name(n).endswith(f"_{plain_name(name)}")]
     for role in ("dop", "satellites", "fix_type"):
         if not found and matching([name], *ALIASES[role]):
+            if found := list(chosen_quality(table, role)):
+                break
             found = named(table, *ALIASES[role])
             if role == "dop" and plain_name(name) != "dop":  # An HDOP is no PDOP.
                 found = matching(found, "gps_dop", "gnss_dop", "dop")
