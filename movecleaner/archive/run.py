@@ -154,6 +154,11 @@ def _sort_settings(given: dict[str, Any]) -> tuple[Options, Settings]:
         )
     if not isinstance(given.get("state"), str | None):
         raise InputError("For an archive, give state as the name of a column.")
+    if given.get("pool_by") is not None:
+        raise InputError(
+            "An archive is cleaned a few animals at a time, so it cannot use pool_by. Clean each "
+            "group by itself, with some of its good tracks as the reference."
+        )
     run = Settings(*({key: given[key] for key in given if key in KEYS[part]} for part in KEYS))
     run.check()
     # Workers may have started in another folder.

@@ -32,7 +32,7 @@ def fit_to_groups(
                 f"{own[1]!r}. For what changes along a track, use state=."
             )
         members[own[0] if own else None].append(track)
-    fitted = {}
+    fitted: dict[str, Detector] = {}
     for name, tracks in members.items():
         if name is not None and sum(map(len, tracks)) >= Detector.min_fixes:
             fitted |= dict.fromkeys((track.id for track in tracks), fit_copy(detector, tracks))

@@ -19,8 +19,9 @@ def tell(provenance: Mapping[str, Any], all_remarks_are: str, stacklevel: int) -
     unusable = {status: counts[status] for status in STATUSES[2:] if counts[status]}
     causes = ", ".join(f"{n_rows:,} {status}" for status, n_rows in unusable.items())
     doubtful = sum(track["doubtful"] for track in provenance["tracks"].values())
+    of_kept = f" ({doubtful:,} doubtful)" if doubtful else ""
     logger.info(
-        f"{counts['rows']:,} rows: {counts['kept']:,} kept{f' ({doubtful:,} doubtful)' if doubtful else ''}, "
+        f"{counts['rows']:,} rows: {counts['kept']:,} kept{of_kept}, "
         f"{counts['outlier']:,} outlier{'s' * (counts['outlier'] != 1)}, "
         f"{sum(unusable.values()):,} unusable{f' ({causes})' if causes else ''}."
     )

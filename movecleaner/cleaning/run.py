@@ -10,8 +10,7 @@ from typing import Any
 import geopandas as gpd
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike, NDArray
-from sklearn.base import clone
+from numpy.typing import ArrayLike
 
 from movecleaner.cleaning.cascade import Cascade
 from movecleaner.cleaning.deployments import Deployments, apply_deployments
@@ -37,7 +36,7 @@ from movecleaner.tracks.parallel import Progress, map_tracks
 from movecleaner.tracks.positions import check_points
 from movecleaner.tracks.run_record import FOR_EACH_ANIMAL
 from movecleaner.tracks.screening import before_hand_back
-from movecleaner.tracks.study import Study, row_values, split_tracks, track_codes, track_name
+from movecleaner.tracks.study import Study, split_tracks, track_codes, track_name
 from movecleaner.tracks.tag_remarks import crowded_tracks, tag_remarks
 from movecleaner.tracks.track import Track
 from movecleaner.tracks.verdicts import OVERRIDES, PROVENANCE, Status, without_verdicts
@@ -105,7 +104,9 @@ def judge_table(
         raise InputError("reference and pool_by both say what to learn from. Give only one.")
     fitted = {} if pool_by is None else fit_to_groups(detector, table, study, pool_by)
     if reference is not None:
-        fitted = dict.fromkeys((t.id for t in study.tracks), fit_to_reference(detector, reference, state))
+        fitted = dict.fromkeys(
+            (t.id for t in study.tracks), fit_to_reference(detector, reference, state)
+        )
     judge = partial(_judge_track, detector=detector, fitted=fitted, explain=not remove)
     judgements = map_tracks(judge, study.tracks, n_jobs, progress)
     if judgements and all(judgement.fault for judgement in judgements):

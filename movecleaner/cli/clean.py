@@ -65,6 +65,12 @@ Consensus = Annotated[
     str | None,
     _cleaning("class_aware (the default), strict, majority, any or weighted_evidence.", "RULE"),
 ]
+MaxPError = Annotated[
+    float | None, _cleaning("Remove a fix above this probability of error, not 0.6.", "P")
+]
+PoolBy = Annotated[
+    str | None, _cleaning("Learn from the animals of each group together.", "COLUMN")
+]
 Reference = Annotated[Path | None, _cleaning("Good tracks to learn the limits from.", "FILE")]
 Deployments = Annotated[Path | None, _life("When each tag was put on and came off.", "FILE")]
 DeploymentsTz = Annotated[str | None, _life("The zone of that sheet's times, if not UTC.", "ZONE")]
@@ -125,6 +131,8 @@ def clean(
     limit: Limits = None,
     area: AreaFile = None,
     consensus: Consensus = None,
+    max_p_error: MaxPError = None,
+    pool_by: PoolBy = None,
     reference: Reference = None,
     deployments: Deployments = None,
     deployments_tz: DeploymentsTz = None,
@@ -172,6 +180,7 @@ def clean(
             | shared.more_reading(yearfirst, names, column),
             saved.clean
             | _given(v_max=v_max, mass=mass, mode=mode, state=state, consensus=consensus)
+            | _given(max_p_error=max_p_error, pool_by=pool_by)
             | _given(reference=reference, deployments=deployments, overrides=overrides or None)
             | _given(detectors=make_detectors(detector) if detector else None)
             | _given(off_animal=False if keep_off_animal else None),
@@ -212,6 +221,7 @@ def clean(
             to_load = {k: v for k, v in run.clean.items() if k in (*FILES, "deployment_options")}
             inputs_named = load_inputs(table, **to_load)
             how = _given(state=run.clean.get("state"), n_jobs=jobs, progress=progress)
+            how["pool_by"] = run.clean.get("pool_by")
             how["off_animal"] = run.clean.get("off_animal", True)
             judged = judge_table(table, run.cascade(), **inputs_named, **how)
         status = judged["fix_status"].cat.codes.to_numpy()

@@ -84,7 +84,11 @@ def test_another_animals_quality_column_changes_nothing(gdf, consensus):
 
 def test_quality_is_read_from_the_table_and_not_from_the_reference(gdf):
     doubted = gdf.assign(hdop=np.where(gdf.index == 4, 20, 1))
-    assert np.flatnonzero(judge(doubted, detectors=[mc.Detour(), mc.GpsQuality()], reference=gdf)["flagged_by_gps_quality"]).tolist() == [4]
+    assert np.flatnonzero(
+        judge(doubted, detectors=[mc.Detour(), mc.GpsQuality()], reference=gdf)[
+            "flagged_by_gps_quality"
+        ]
+    ).tolist() == [4]
     with pytest.raises(mc.InputError, match="needs a column"):
         gdf.move.flag_outliers(mc.GpsQuality(), reference=doubted)
 

@@ -7,11 +7,12 @@ import pandas as pd
 
 from movecleaner.cleaning.deployments import TAG
 from movecleaner.errors import InputError
-from movecleaner.io.cells import TEXT, as_type, cell_type
+from movecleaner.io.cells import TEXT, as_type, narrowest
 from movecleaner.io.files import PathLike
+from movecleaner.io.read.dates import Order, date_order
 from movecleaner.io.read.tables import read_text_table
 from movecleaner.io.read.time_columns import TimeSource, require_zone
-from movecleaner.io.read.times import count_dates, day_comes_first, read_times, time_zone
+from movecleaner.io.read.times import count_dates, read_times, time_zone
 from movecleaner.io.spreadsheet import to_cells, unescape_formulas
 from movecleaner.tracks import columns
 
@@ -119,7 +120,7 @@ def read_deployments(
 
 def _typed(cells: pd.Series) -> pd.Series:
     cells = unescape_formulas(cells).astype(TEXT)
-    return as_type(cells, cell_type(cells, "."), ".")
+    return as_type(cells, narrowest(cells, ".")[0], ".")
 
 
 def _named(sheet: pd.DataFrame, option: str, name: str) -> Hashable:
@@ -199,7 +200,7 @@ def _times(
     # A date in either column shows whether the day comes first in both.
     dates = pd.concat([cells[source.date[0]] for source in given.values()], ignore_index=True)
     try:
-        dayfirst = day_comes_first(count_dates(dates), dayfirst)
+        order = date_order(count_dates(dates), dayfirst)
     except InputError as error:
         raise InputError(
             f"It is not clear what {dates[dates != ''].iloc[0]!r} means. {ADVICE} Or give "
@@ -212,23 +213,23 @@ def _times(
             require_zone(cells, source, tz)
         except InputError as error:
             raise InputError(str(error).replace("--tz", "--deployments-tz")) from error
-        times[side] = _instants(cells, source, dayfirst, source.zone(tz), is_end=side == "end")
+        times[side] = _instants(cells, source, order, source.zone(tz), is_end=side == "end")
     return times
 
 
 def _instants(
-    cells: pd.DataFrame, source: TimeSource, dayfirst: bool | None, tz: str, is_end: bool
+    cells: pd.DataFrame, source: TimeSource, order: Order, tz: str, is_end: bool
 ) -> pd.Series:
     date, clock = source.cells(cells)
     clock = pd.Series("", date.index, TEXT) if clock is None else clock
     typed = (date + " " + clock).str.strip()
     if is_end:
-        wall = read_times(date, None, dayfirst, "UTC", None)
+        wall = read_times(date, None, order, "UTC", None)
         is_day = (clock == "") & (wall == wall.dt.normalize()) & ~date.str.contains(":")
         clock = clock.mask(is_day, END_OF_DAY)
-    times = read_times(date, None, dayfirst, tz, None)
+    times = read_times(date, None, order, tz, None)
     if (clock != "").any():
-        times = times.where(clock == "", read_times(date, clock, dayfirst, tz, None))
+        times = times.where(clock == "", read_times(date, clock, order, tz, None))
     if (unreadable := typed[times.isna() & (typed != "")]).size:
         raise InputError(f"{unreadable.iloc[0]!r} is not a time, in {source}. {ADVICE}")
     return times.dt.as_unit("us")
