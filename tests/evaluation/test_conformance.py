@@ -21,7 +21,7 @@ BUILT_IN = [
     *(mc.SpeedCap(), mc.SpeedCap(v_max=5), mc.Bridge(), mc.Detour(), mc.GpsQuality()),
     *(mc.JointProbability(threshold=rule) for rule in ("gap", "valley", "significance")),
     *(mc.Sequential(scan) for scan in ("forward-backward", "greedy", "random")),
-    *(mc.Vote(), mc.Roams(), mc.Ctcrw(), mc.Cascade()),
+    *(mc.Vote(), mc.Roams(), mc.Ctcrw(), mc.Excursion(), mc.Frozen(), mc.Cascade()),
 ]
 
 

@@ -20,26 +20,26 @@ from movecleaner.tracks.kernel import kernel
 # for two of which its tracks hold too few examples: the repeat, and the top speed.
 WEIGHTS = {
     # Runs: bad reception lasts, and its errors scatter.
-    "run": 0.10,
-    "each further fix": 1.18,
-    "at an end": -3.72,
-    "scattered": 3.00,
+    "run": -0.10,
+    "each further fix": 0.97,
+    "at an end": -3.28,
+    "scattered": 2.78,
     "repeats to the last digit": 1.00,
     # The tag's own report.
-    "the tag errs so far": 1.37,
-    "too few satellites for so far": 0.27,
-    "too small to be gross": -2.08,
-    "poor reception around": 0.19,
+    "the tag errs so far": 1.33,
+    "too few satellites for so far": 0.26,
+    "too small to be gross": -1.92,
+    "poor reception around": 0.25,
     # What this animal does.
-    "far beside the way": 0.99,
-    "it makes such steps": -0.59,
-    "it makes such detours": -0.76,
-    "it was passing by": 4.78,
+    "far beside the way": 1.02,
+    "it makes such steps": -0.68,
+    "it makes such detours": -0.68,
+    "it was passing by": 4.72,
     # What animals can do.
-    "time enough": -0.17,
+    "time enough": -0.36,
     "top speed both ways": 1.50,
     # Places.
-    "visited at other times": -1.41,
+    "visited at other times": -1.32,
 }
 RUN, FURTHER, END, SCATTERED, REPEATS, ERRS, SATELLITES, SMALL, RECEPTION = range(9)
 BESIDE, STEPS, DETOURS, PASSING, TIME, SPEED, VISITED = range(9, len(WEIGHTS))

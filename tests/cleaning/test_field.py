@@ -1,0 +1,78 @@
+"""What real studies need beyond gross errors: groups, reasons, and cases from the field."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from samples import displace, outliers, reference_path, walk
+
+import movecleaner as mc
+
+pytestmark = pytest.mark.filterwarnings("ignore::movecleaner.TrackWarning")
+
+
+@pytest.fixture
+def herd():
+    """Three long tracks, and one that is too short to learn from, with a spike."""
+    tracks = [walk(seed=seed, name=name) for seed, name in enumerate(["ada", "bo", "cy"])]
+    tracks.append(displace(walk(7, seed=9, name="dee"), 3, 30_000))
+    return pd.concat(tracks, ignore_index=True).assign(species="deer")
+
+
+def test_a_group_lends_its_limits_to_a_short_track(herd):
+    assert outliers(herd.move.clean_track(remove=False)) == []
+    pooled = herd.move.clean_track(remove=False, pool_by="species")
+    assert outliers(pooled) == [603]
+    assert "all the animals of each group" in pooled.move.methods
+
+
+def test_other_groups_change_nothing(herd):
+    birds = walk(name="eve", step_m=40_000).assign(species="goose")
+    both = pd.concat([herd, birds], ignore_index=True)
+    alone, together = (t.move.clean_track(remove=False, pool_by="species") for t in (herd, both))
+    assert together["p_error"][: len(herd)].equals(alone["p_error"])
+
+
+def test_an_animal_in_two_groups_is_refused(herd):
+    herd.loc[5, "species"] = "elk"
+    with pytest.raises(mc.InputError, match="'ada' has"):
+        herd.move.clean_track(pool_by="species")
+
+
+def test_an_archive_refuses_to_pool(tmp_path):
+    with pytest.raises(mc.InputError, match="pool_by"):
+        mc.clean_archive(tmp_path / "study.csv", tmp_path / "cleaned", pool_by="species")
+
+
+def test_every_row_that_is_not_kept_has_a_reason():
+    track = displace(walk(), 50, 56_000)
+    track.loc[10, "geometry"] = None
+    track.loc[20, "timestamp"] = pd.NaT
+    track.loc[30, "timestamp"] = pd.Timestamp("1970-01-01", tz="UTC")
+    judged = pd.concat([track, track.loc[[40]]], ignore_index=True).move.clean_track(remove=False)
+    reasons = judged.dropna(subset="outlier_reason").set_index("fix_status")["outlier_reason"]
+    assert len(reasons) == (judged["fix_status"] != "kept").sum() == 5
+    words = {"no_position": "position", "no_time": "time", "bad_time": "dated"}
+    for status, word in (words | {"duplicate": "same time", "outlier": "56 km"}).items():
+        assert word in reasons[status]
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "dove_breeding_site.csv",
+        "seabird_trips.csv",
+        "oystercatcher_second_site.csv",
+        "goose_96km_spike.csv",
+        "cat_repeated_error.csv",
+        "gps_and_cell_towers.csv",
+    ],
+)
+def test_cases_from_real_studies(name):
+    case = json.loads(reference_path("cases/expected.json").read_text())[name]
+    fixes = mc.read(reference_path(f"cases/{name}"), **case.get("options", {}))
+    is_outlier = fixes.move.clean_track(remove=False)["is_outlier"].to_numpy()
+    for verdict, ranges in ((False, case.get("keep", [])), (True, case.get("remove", []))):
+        assert all((is_outlier[start:stop] == verdict).all() for start, stop in ranges)
+    assert is_outlier.sum() <= case.get("most_removed", np.inf)
