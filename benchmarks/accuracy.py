@@ -32,16 +32,13 @@ SHOWN = {
 
 
 def methods():
-    default = [mc.SpeedCap(), mc.Bridge(), mc.Detour(), mc.JointProbability()]
+    default = [mc.SpeedCap(), mc.Excursion()]
+    voters = [mc.Bridge(), mc.Detour(), mc.JointProbability()]
     others = [mc.Sequential(), mc.Sequential("greedy"), mc.Sequential("random"), mc.Vote()]
     yield "**the default**", mc.Cascade()
-    for detector in [*default, *others, mc.Roams(), mc.Ctcrw()]:
+    for detector in [*default, *voters, *others, mc.Roams()]:
         yield f"`{detector!r}` alone", detector
-    for detector in default:
-        rest = [other for other in default if other is not detector]
-        yield f"default without `{type(detector).__name__}`", mc.Cascade(rest)
-    for detector in (mc.Sequential(), mc.Roams()):
-        yield f"default with `{type(detector).__name__}`", mc.Cascade([*default, detector])
+    yield "default with `Bridge` and `Detour`", mc.Cascade([*mc.default_detectors(), *voters[:2]])
     for rule in ("strict", "majority", "weighted_evidence", "any"):
         yield f"default, rule `{rule}`", mc.Cascade(consensus=rule)
 

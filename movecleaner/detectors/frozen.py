@@ -4,7 +4,7 @@ import numpy as np
 
 from movecleaner.detectors._maths.best_path import blame, excess_of_steps
 from movecleaner.detectors._maths.excursions import GROSS_M
-from movecleaner.detectors._maths.reach import NOISE_M, learn_reach
+from movecleaner.detectors._maths.reach import FASTEST_M_S, NOISE_M, learn_reach
 from movecleaner.detectors.base import Detection, Detector, Sensor
 from movecleaner.tracks.arrays import Floats, Ints, Mask, runs
 from movecleaner.tracks.track import Track
@@ -53,9 +53,13 @@ class Frozen(Detector):
                 excess_of_steps(leaps_m, since_s, reach_m) <= 1
             )
             if is_frozen.any():
-                is_frozen &= ~_is_a_rest(track, given, last, leaps_m / since_s)
                 # A leap to a spike or into a block says nothing of the repeats.
                 is_frozen &= ~blame(track.take(is_new), reach_m)[1][is_new.cumsum()[last]]
+                # Where the tag holds its position by habit, something else must say that it moved.
+                if (~is_new).sum() - (last - given).sum() > HABIT_SHARE * len(track):
+                    is_frozen &= _is_under_way(track, given, last, leaps_m / since_s) | (
+                        _is_impossible(track, last) & ~blame(track, reach_m)[1][last + 1]
+                    )
             for first, step in zip(given[is_frozen], last[is_frozen], strict=True):
                 flag[first + 1 : step + 1], leap[first + 1 : step + 1] = True, step
         return Detection(2.0 * flag, flag, details={"leap": leap})
@@ -68,12 +72,16 @@ class Frozen(Detector):
         )
 
 
-def _is_a_rest(track: Track, given: Ints, last: Ints, speeds_m_s: Floats) -> Mask:
-    """Return the repeats of a tag that repeats itself by habit, with no travel on either side."""
-    repeats = np.count_nonzero(track.steps_m == 0) - (last - given).sum()
+def _is_under_way(track: Track, given: Ints, last: Ints, speeds_m_s: Floats) -> Mask:
+    """Return the repeats beside which the animal travels, at about these speeds."""
     first = np.clip([given - BESIDE_FIXES, last + 1], 0, len(track) - 1 - BESIDE_FIXES)
     moved_m = np.linalg.norm(track.xyz[first + BESIDE_FIXES] - track.xyz[first], axis=2)
-    fastest_m_s = (
-        (moved_m - NOISE_M / 5) / (track.time_s[first + BESIDE_FIXES] - track.time_s[first])
-    ).max(axis=0)
-    return (repeats > HABIT_SHARE * len(track)) & (fastest_m_s < TRAVEL_SHARE * speeds_m_s)
+    beside_s = track.time_s[first + BESIDE_FIXES] - track.time_s[first]
+    share = (moved_m - NOISE_M / 5) / beside_s / speeds_m_s
+    return ((share > TRAVEL_SHARE) & (share < 1 / TRAVEL_SHARE)).any(axis=0)
+
+
+def _is_impossible(track: Track, last: Ints) -> Mask:
+    """Return the leaps that no animal could make, and after which the rest does not go on."""
+    rests_on = track.steps_m[np.minimum(last + 1, len(track) - 2)] == 0
+    return (track.steps_m[last] > FASTEST_M_S * track.lags_s[last]) & ~rests_on

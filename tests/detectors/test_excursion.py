@@ -118,6 +118,13 @@ def test_a_tag_that_holds_its_position_at_rest_is_not_frozen():
     assert not outliers(follow(steps_m, np.full(299, 90.0)).move.clean_track(remove=False))
 
 
+def test_a_bad_end_after_a_held_position_takes_no_repeats_with_it():
+    steps_m = np.where(np.arange(299) % 100 < 20, 20.0, 0.0)
+    track = follow(steps_m, np.full(299, 90.0), lag_s=1)
+    track = displace(track, [297, 298, 299], 1200, [0, 90, 180])
+    assert outliers(track.move.clean_track(remove=False)) == [297, 298, 299]
+
+
 def test_gps_fixes_outweigh_any_number_of_cell_tower_fixes():
     track = at_rest(60)[["track_id", "timestamp", "geometry"]]
     is_tower = np.arange(60) % 6 > 0
