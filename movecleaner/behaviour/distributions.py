@@ -11,6 +11,8 @@ from scipy import special, stats
 from movecleaner.tracks.arrays import Floats
 
 START_SPREAD = 0.05  # The least starting spread, so that equal values cannot give a spike.
+LEAST_SPREAD = 0.003  # No animal holds its step to 0.3%, or its turn to a sixth of a degree.
+NORMAL_CONTRAST = 100.0  # A column of depths or heights can vary this much more than a state does.
 
 
 def wrap(angle_rad: Floats) -> Floats:
@@ -49,6 +51,10 @@ class Family(ABC):
     @abstractmethod
     def frozen(self, *parameters: Floats) -> Any:
         """Return the SciPy distribution."""
+
+    @abstractmethod
+    def spread(self, x: Floats, *parameters: Floats) -> Floats:
+        """Return the width without a unit: in radians, or as a share of a usual size."""
 
     def mean(self, *parameters: Floats) -> Floats:
         return self.frozen(*parameters).mean()
@@ -109,6 +115,9 @@ class Gamma(Positive):
         mean, sd = parameters
         return stats.gamma((mean / sd) ** 2, scale=sd**2 / mean)
 
+    def spread(self, x: Floats, *parameters: Floats) -> Floats:
+        return parameters[1] / parameters[0]
+
 
 class Weibull(Positive):
     name = "weibull"
@@ -128,6 +137,9 @@ class Weibull(Positive):
 
     def frozen(self, *parameters: Floats) -> Any:
         return stats.weibull_min(parameters[0], scale=parameters[1])
+
+    def spread(self, x: Floats, *parameters: Floats) -> Floats:
+        return 1 / parameters[0]
 
 
 class WithZeros(Family):
@@ -150,6 +162,9 @@ class WithZeros(Family):
 
     def frozen(self, *parameters: Floats) -> Any:
         return self.positive.frozen(*parameters[:-1])
+
+    def spread(self, x: Floats, *parameters: Floats) -> Floats:
+        return self.positive.spread(x, *parameters[:-1])
 
     def mean(self, *parameters: Floats) -> Floats:
         return (1 - parameters[-1]) * super().mean(*parameters)
@@ -179,6 +194,9 @@ class VonMises(Circular):
     def frozen(self, *parameters: Floats) -> Any:
         return stats.vonmises(parameters[1])
 
+    def spread(self, x: Floats, *parameters: Floats) -> Floats:
+        return parameters[1] ** -0.5
+
     def turns(self, offset: Floats, concentration: Floats) -> Floats:
         return stats.vonmises.cdf(offset, concentration)
 
@@ -201,6 +219,9 @@ class WrappedCauchy(Circular):
     def frozen(self, *parameters: Floats) -> Any:
         return stats.wrapcauchy(parameters[1].clip(1e-12, 1 - 1e-12))
 
+    def spread(self, x: Floats, *parameters: Floats) -> Floats:
+        return 1 - parameters[1]
+
     def turns(self, offset: Floats, concentration: Floats) -> Floats:
         return (offset / 2 - np.angle(1 - concentration * np.exp(1j * offset))) / np.pi
 
@@ -219,6 +240,9 @@ class Normal(Family):
 
     def frozen(self, *parameters: Floats) -> Any:
         return stats.norm(*parameters)
+
+    def spread(self, x: Floats, *parameters: Floats) -> Floats:
+        return parameters[1] / (x.std() / NORMAL_CONTRAST)
 
 
 FAMILIES: dict[str, Family] = {

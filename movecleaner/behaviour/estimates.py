@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from movecleaner.behaviour.distributions import DIRECTION, wrap
-from movecleaner.behaviour.laplace import Fit
+from movecleaner.behaviour.fitting import Estimate
 from movecleaner.behaviour.likelihood import TRANSITION, Structure, stationary, transition_matrices
 from movecleaner.behaviour.sequences import beside
 from movecleaner.tracks.arrays import Floats
@@ -43,7 +43,7 @@ def parameter_table(
                 drawn += wrap(drawn[..., :1]) - drawn[..., :1]
         shape = values[TRANSITION].shape[1:]
         moves = transition_matrices(values[TRANSITION].reshape(-1, np.prod(shape)), n_states)
-        values[TRANSITION] = moves.reshape(-1, *shape)
+        values[TRANSITION] = moves.reshape(-1, *shape).round(30)  # A forbidden move is 0.
         values[STATIONARY] = stationary(moves)[0].T.reshape(-1, *shape)
         for name, drawn in values.items():
             labels = map(" > ".join, product(states, states)) if name == TRANSITION else states
@@ -63,7 +63,7 @@ def coefficient_table(
     rows = []
     for name, predictor in structure.predictors.items():
         design = predictor.design
-        for label, places in zip(predictor.labels, predictor.places, strict=True):
+        for label, places in predictor.estimated():
             own = places[: len(design.names)]
             for term, weights in zip(design.names, design.to_named * predictor.unit, strict=True):
                 error = np.sqrt(max(weights @ covariance[np.ix_(own, own)] @ weights, 0))
@@ -77,9 +77,9 @@ def coefficient_table(
     return table.set_index(["parameter", "state", "term"])
 
 
-def smooth_table(structure: Structure, fit: Fit) -> pd.DataFrame:
+def smooth_table(structure: Structure, fit: Estimate) -> pd.DataFrame:
     """Return each penalised term's degrees of freedom, and each random effect's deviation."""
-    rows, freedom, first = [], fit.degrees_of_freedom(), 0
+    rows, freedom, first = [], fit.degrees_of_freedom, 0
     for name, label, penalty, places in structure.penalties():
         sd = np.exp(-fit.log_weights[first] / 2) * structure.predictors[name].unit
         edf = freedom[places].sum() + penalty.n_free

@@ -11,11 +11,13 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from scipy.special import ndtri
 
 from movecleaner.behaviour.distributions import Circular, Positive, WithZeros, wrap
 from movecleaner.behaviour.likelihood import TRANSITION, Likelihood
 from movecleaner.errors import InputError
 from movecleaner.plotting import style
+from movecleaner.tracks.arrays import Floats, Ints
 from movecleaner.tracks.study import track_name
 
 if TYPE_CHECKING:
@@ -25,12 +27,14 @@ CURVE_POINTS = 200
 BINS = 40
 MIXED_ROWS = 500  # A density that varies with covariates is averaged over this many rows.
 MAX_MAPS = 6
+MAX_LAG = 30  # Shows a daily rhythm in hourly steps.
 
 
 def plot_densities(model: HiddenMarkovModel) -> Figure:
     """Draw a panel a variable. Lengths go on a log scale, where a resting state can be seen."""
-    families, table = model.structure_.families, model.sequences_.table
-    likelihood = Likelihood(model.structure_, model.sequences_)
+    sequences = model.sequences_.draws()[0]
+    families, table = model.structure_.families, sequences.table
+    likelihood = Likelihood(model.structure_, sequences)
     smoothed = likelihood.posterior(model.vector_).smoothed
     fig, axes = style.figure(1, len(families), (4.5 * len(families), 3.6), squeeze=False)
     for ax, (variable, family) in zip(axes[0], families.items(), strict=True):
@@ -63,6 +67,29 @@ def plot_densities(model: HiddenMarkovModel) -> Figure:
         ax.set_xlabel(style.plain(variable) + zeros)
     axes[0, 0].set_ylabel("Observations")
     _legend(fig, axes[0, 0].get_lines())
+    return fig
+
+
+def plot_residuals(scores: Mapping[str, Floats], bounds: Ints) -> Figure:
+    """Draw a row a variable. Lags count steps, and no pair spans two sequences."""
+    fig, axes = style.figure(len(scores), 2, (8.0, 3.2 * len(scores)), squeeze=False)
+    sequence = np.repeat(np.arange(len(bounds) - 1), np.diff(bounds))
+    lags = np.arange(1, MAX_LAG + 1)
+    for (qq, acf), (variable, values) in zip(axes, scores.items(), strict=True):
+        ranked = np.sort(values[~np.isnan(values)])
+        normal = ndtri((np.arange(len(ranked)) + 0.5) / len(ranked))
+        qq.axline((0, 0), slope=1, color=style.MUTED, linewidth=1)
+        qq.plot(normal, ranked, ".", markersize=3, rasterized=True)
+        qq.set(xlabel="Normal quantile", ylabel="Pseudo-residual")
+        style.set_title(qq, variable)
+
+        scaled = pd.Series((values - ranked.mean()) / ranked.std())
+        products = pd.concat([scaled * scaled.groupby(sequence).shift(k) for k in lags], axis=1)
+        chance = ndtri(0.975) / np.sqrt(products.count().clip(lower=1).to_numpy())
+        acf.fill_between(lags, -chance, chance, color=style.FAINT, label="95% by chance")
+        acf.bar(lags, products.mean(), width=0.5, zorder=2)
+        acf.set(xlabel="Lag (steps)", ylabel="Autocorrelation")
+    axes[0, 1].legend(loc="lower right", bbox_to_anchor=(1, 1), frameon=False, fontsize=9)
     return fig
 
 

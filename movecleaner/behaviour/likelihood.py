@@ -1,22 +1,26 @@
 """A model's coefficients, and the likelihood of some sequences as a function of them."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import permutations
-from typing import NamedTuple
+from itertools import compress, permutations
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
+from scipy.sparse.csgraph import connected_components
 
 from movecleaner.behaviour import recursions
-from movecleaner.behaviour.distributions import IDENTITY, Family, Link
+from movecleaner.behaviour.constraints import KNOWN, check_fixed, held_moves, held_values
+from movecleaner.behaviour.distributions import IDENTITY, LEAST_SPREAD, Family, Link
 from movecleaner.behaviour.formulas import Design, Matrix
 from movecleaner.behaviour.sequences import Sequences
 from movecleaner.behaviour.smooths import Penalty
-from movecleaner.tracks.arrays import Floats, Ints
+from movecleaner.tracks.arrays import Floats, Ints, Mask
 
 TRANSITION = "transition"
 LEAST_ODDS = 1e-9  # No move is quite impossible, so no row's likelihood can round to zero.
+FORBIDDEN_ODDS = 1e-100  # Nor is a forbidden one, but no observation can outweigh this.
 
 
 @dataclass(frozen=True)
@@ -27,7 +31,13 @@ class Predictor:
     link: Link
     labels: list[str]
     first: int  # Its place among the model's coefficients.
-    unit: float = 1.0  # What a coefficient of 1 stands for, where the link leaves units.
+    unit: float  # What a coefficient of 1 stands for, where the link leaves units.
+    held: Floats  # Each label's fixed linear predictor, or NaN. Its coefficients then do nothing.
+
+    @property
+    def free(self) -> Mask:
+        """The labels that are estimated."""
+        return np.isnan(self.held)
 
     @property
     def places(self) -> Ints:
@@ -35,22 +45,27 @@ class Predictor:
         shape = len(self.labels), self.design.size
         return self.first + np.arange(shape[0] * shape[1]).reshape(shape)
 
+    def estimated(self) -> list[tuple[str, Ints]]:
+        """Return each label that is not held, with the positions of its coefficients."""
+        return list(compress(zip(self.labels, self.places, strict=True), self.free))
+
     def values(self, coefficients: Floats, matrix: Matrix) -> Floats:
         """Return the parameter, with a row for each label and a column for each of the matrix's.
 
         Coefficients with a second axis, of draws, give the result a third.
         """
         linear = np.empty((len(self.labels), matrix.shape[0], *coefficients.shape[1:]))
-        for row, own in zip(linear, coefficients[self.places] * self.unit, strict=True):
-            row[:] = matrix @ own
+        for row, own, held in zip(linear, coefficients[self.places], self.held, strict=True):
+            row[:] = matrix @ (own * self.unit) if np.isnan(held) else held
         return self.link.inverse(linear)
 
     def gradient(self, by_linear: Floats, matrix: Matrix) -> Floats:
         """Turn derivatives by the linear predictors into derivatives by the coefficients."""
         if not self.design.covariates:
-            return by_linear.sum(axis=1) * self.unit
+            return np.where(self.free, by_linear.sum(axis=1), 0) * self.unit
         transposed = matrix.T
-        return np.ravel([transposed @ row for row in by_linear]) * self.unit
+        by_label = [transposed @ row for row in by_linear]
+        return np.where(self.free[:, None], by_label, 0).ravel() * self.unit
 
 
 class Structure:
@@ -62,23 +77,44 @@ class Structure:
         families: Mapping[str, Family],
         formulas: Mapping[str, str],
         table: pd.DataFrame,
+        fixed: Mapping[str, ArrayLike] | None = None,
+        forbidden: Sequence[Any] = (),
     ) -> None:
         self.n_states, self.families = n_states, families
+        self.fixed, self.forbidden = {} if fixed is None else fixed, forbidden
+        check_fixed(self.fixed, [name for variable in families for name in self.names_of(variable)])
         self.predictors: dict[str, Predictor] = {}
         self.size = 0
         designs = {text: Design(text, table) for text in {"~ 1", *formulas.values()}}
 
-        def add(name: str, link: Link, labels: list[str], unit: float = 1.0) -> None:
+        def add(name: str, link: Link, labels: list[str], unit: float, held: Floats) -> None:
             design = designs[formulas.get(name, "~ 1")]
-            self.predictors[name] = Predictor(design, link, labels, self.size, unit)
+            self.predictors[name] = Predictor(design, link, labels, self.size, unit, held)
             self.size += len(labels) * design.size
 
         states = [str(state + 1) for state in range(n_states)]
         for variable, family in families.items():
             for parameter, link in family.links.items():
                 unit = float(table[variable].std()) if link == IDENTITY else 1.0
-                add(f"{variable}.{parameter}", link, states, unit)
-        add(TRANSITION, IDENTITY, [f"{i} > {j}" for i, j in permutations(states, 2)])
+                name = f"{variable}.{parameter}"
+                add(
+                    name,
+                    link,
+                    states,
+                    unit,
+                    held_values(name, self.fixed.get(name), link, n_states),
+                )
+        moves = [f"{i} > {j}" for i, j in permutations(states, 2)]
+        add(TRANSITION, IDENTITY, moves, 1.0, held_moves(forbidden, moves))
+        allowed = np.eye(n_states, dtype=bool)
+        allowed[~allowed] = self.predictors[TRANSITION].free
+        # Where some state cannot be reached again, the long run says nothing of the start.
+        self.recurs = connected_components(allowed, connection="strong")[0] == 1
+
+    @property
+    def n_ordinary(self) -> int:
+        """How many unpenalised coefficients are estimated."""
+        return sum(int(p.free.sum()) * len(p.design.names) for p in self.predictors.values())
 
     def names_of(self, variable: str) -> list[str]:
         """Return the names of a variable's parameters."""
@@ -94,7 +130,7 @@ class Structure:
         """Return each penalty's parameter and label, itself, and its coefficients' positions."""
         found = []
         for name, predictor in self.predictors.items():
-            for label, places in zip(predictor.labels, predictor.places, strict=True):
+            for label, places in predictor.estimated():
                 rest = places[len(predictor.design.names) :]
                 for penalty in predictor.design.penalties:
                     found.append((name, label, penalty, rest[: penalty.size]))
@@ -116,13 +152,16 @@ def transition_matrices(log_odds: Floats, n_states: int) -> Floats:
     """Return the probabilities [from, to, row], given each move's log odds against staying."""
     odds = np.ones((n_states, n_states, log_odds.shape[1]))
     free = np.exp(np.minimum(log_odds, 100))
-    odds[~np.eye(n_states, dtype=bool)] = (free + LEAST_ODDS) / (1 + LEAST_ODDS * free)
+    least = np.where(np.isneginf(log_odds), FORBIDDEN_ODDS, LEAST_ODDS)
+    odds[~np.eye(n_states, dtype=bool)] = (free + least) / (1 + LEAST_ODDS * free)
     return odds / odds.sum(axis=1, keepdims=True)
 
 
 def stationary(moves: Floats) -> tuple[Floats, Floats]:
     """Return the stationary probabilities [row, state], and the matrices whose sums they are."""
-    inverse = np.linalg.inv(np.eye(len(moves)) - moves.transpose(2, 0, 1) + 1).astype(float)
+    # Forbidden moves can part the states for good, and leave no one answer.
+    leaks = np.eye(len(moves)) * (1 + 1e-14)
+    inverse = np.linalg.inv(leaks - moves.transpose(2, 0, 1) + 1).astype(float)
     return inverse.sum(axis=1).clip(np.finfo(float).eps), inverse
 
 
@@ -148,7 +187,17 @@ class Likelihood:
                 x = sequences.table[variable].to_numpy(dtype=float)
                 seen = ~np.isnan(x)
                 self._observed[variable] = np.where(seen, x, x[seen][0] if seen.any() else 1), seen
+        self._possible = None  # For each state and row, where some rows' states are known.
+        if KNOWN in sequences.table:
+            known = sequences.table[KNOWN].to_numpy()
+            self._possible = np.isnan(known) | (known == np.arange(structure.n_states)[:, None] + 1)
         self._last: dict[str, tuple[bytes, tuple[Floats, list[Floats]]]] = {}
+
+    @property
+    def may_relabel(self) -> bool:
+        """Whether the states' numbers are free, as the user has said nothing of any one state."""
+        held = (predictor.held for predictor in self.structure.predictors.values())
+        return self._possible is None and all(len(np.unique(each)) <= 1 for each in held)
 
     def __call__(self, coefficients: Floats) -> tuple[float, Floats]:
         posterior = self.posterior(coefficients)
@@ -174,7 +223,7 @@ class Likelihood:
     def chain(self, coefficients: Floats) -> tuple[Floats, Floats]:
         """Return the transition matrices, and the probabilities at each sequence's start."""
         moves = transition_matrices(self.values(coefficients, TRANSITION), self.structure.n_states)
-        return moves, stationary(moves[:, :, self._first_rows(moves)])[0]
+        return moves, self._initial(moves)[0]
 
     def posterior(self, coefficients: Floats) -> Posterior:
         """Run the forward and backward passes."""
@@ -183,7 +232,7 @@ class Likelihood:
         densities = np.exp(log_densities - peaks)
         moves = transition_matrices(self.values(coefficients, TRANSITION), self.structure.n_states)
         first = self._first_rows(moves)
-        initial, inverse = stationary(moves[:, :, first])
+        initial, inverse = self._initial(moves)
         forecast, evidence = recursions.forward(densities, moves, initial, self.bounds)
         smoothed, counts = recursions.backward(densities / evidence, moves, forecast, self.bounds)
 
@@ -210,6 +259,23 @@ class Likelihood:
         means = family.mean(*self.parameters(coefficients, variable))
         return np.argsort(means.mean(axis=1), kind="stable")
 
+    def collapsed(self, coefficients: Floats) -> str | None:
+        """Return a variable in which some state has closed in on one value, if there is one."""
+        for variable, family in self.structure.families.items():
+            with np.errstate(all="ignore"):
+                spread = family.spread(
+                    self._observed[variable][0], *self.parameters(coefficients, variable)
+                )
+            if not (np.median(spread, axis=1) > LEAST_SPREAD).all():
+                return variable
+        return None
+
+    def _initial(self, moves: Floats) -> tuple[Floats, Floats]:
+        first, n = moves[:, :, self._first_rows(moves)], len(moves)
+        if self.structure.recurs:
+            return stationary(first)
+        return np.full((first.shape[2], n), 1 / n), np.zeros((first.shape[2], n, n))
+
     def _first_rows(self, moves: Floats) -> Ints:
         return np.minimum(self.bounds[:-1], moves.shape[2] - 1)
 
@@ -217,7 +283,7 @@ class Likelihood:
         total = np.zeros((self.structure.n_states, self.n_rows))
         for variable in self.structure.families:
             total += self._density(coefficients, variable)[0]
-        return total
+        return total if self._possible is None else np.where(self._possible, total, -np.inf)
 
     def _density(self, coefficients: Floats, variable: str) -> tuple[Floats, list[Floats]]:
         """Return log densities and scores, kept because most calls vary other coefficients."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Mapping, Sequence
 from numbers import Integral
 from typing import TYPE_CHECKING, Self
 
@@ -15,14 +15,17 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from movecleaner.behaviour import estimates, recursions
+from movecleaner.behaviour.constraints import KNOWN, known_states
 from movecleaner.behaviour.distributions import FAMILIES, Family, Positive, WithZeros
+from movecleaner.behaviour.fitting import Estimate, estimate, pool
 from movecleaner.behaviour.formulas import covariates_of
-from movecleaner.behaviour.laplace import Fit, Prior, fit_marginal
 from movecleaner.behaviour.likelihood import TRANSITION, Likelihood, Structure
 from movecleaner.behaviour.sequences import Sequences, arrange, beside
 from movecleaner.behaviour.starts import find_start
 from movecleaner.behaviour.summary import Summary, summarise
 from movecleaner.errors import ConvergenceWarning, InputError, MovecleanerWarning
+from movecleaner.tracks.arrays import Floats
+from movecleaner.tracks.columns import describe_columns
 from movecleaner.tracks.parallel import Progress
 
 if TYPE_CHECKING:
@@ -31,14 +34,15 @@ if TYPE_CHECKING:
 DEFAULT_DISTRIBUTIONS = {"step": "gamma", "angle": "von_mises"}
 MIN_STATE_ROWS = 5  # Fewer observations cannot show a state's mean, spread and persistence.
 MAX_COEFFICIENTS = 2000  # Time grows with the cube; this many take hours.
+OFTEN_MISSING, MOSTLY_MISSING = 0.05, 0.5  # Shares of a covariate: worth a warning, and refused.
 
 
 class HiddenMarkovModel(BaseEstimator):
     """Behavioural states, from steps and turns that are equally spaced in time.
 
     States are numbered from 1, by increasing mean step. Missing observations are skipped, and a
-    missing covariate takes the animal's previous value. Each animal starts in the stationary
-    distribution of its first row.
+    missing covariate takes the animal's previous value, unless most are missing. Each animal starts
+    in the stationary distribution of its first row.
 
     Parameters
     ----------
@@ -60,6 +64,13 @@ class HiddenMarkovModel(BaseEstimator):
         The most iterations of any one search.
     random_state : int
         Seeds the draws behind intervals. Fitting is not random.
+    fixed : mapping of str to value or sequence, optional
+        Parameters to hold: ``{"angle.mean": 0}``, or by state ``{"step.mean": [20, None]}``.
+    forbidden : sequence of pairs, optional
+        Switches that never happen, such as ``[(1, 3), (3, 1)]``.
+    known_states : str, optional
+        A column with the state of some rows, from 1, and nothing in the others. The states then
+        keep those numbers.
 
     Attributes
     ----------
@@ -68,6 +79,10 @@ class HiddenMarkovModel(BaseEstimator):
     aic_ : float
         It counts the unpenalised coefficients and the penalties' weights.
     converged_ : bool
+    steadied_ : list of str
+        The switches that the covariates predict perfectly, and that a weak prior holds.
+    filled_ : dict of str to int
+        How many steps had no value of each covariate.
     coefficients_ : DataFrame
         The ordinary terms' estimates and standard errors, on the scale of the link.
     smooths_ : DataFrame
@@ -97,6 +112,9 @@ class HiddenMarkovModel(BaseEstimator):
         start: Mapping[str, ArrayLike] | None = None,
         max_iter: int = 500,
         random_state: int = 0,
+        fixed: Mapping[str, ArrayLike] | None = None,
+        forbidden: Sequence[tuple[int, int]] = (),
+        known_states: Hashable | None = None,
     ) -> None:
         self.n_states = n_states
         self.transition = transition
@@ -106,6 +124,9 @@ class HiddenMarkovModel(BaseEstimator):
         self.start = start
         self.max_iter = max_iter
         self.random_state = random_state
+        self.fixed = fixed
+        self.forbidden = forbidden
+        self.known_states = known_states
 
     def fit(self, table: pd.DataFrame, progress: Progress | None = None) -> Self:
         """Estimate the model from a table with a row for each animal and time."""
@@ -117,18 +138,15 @@ class HiddenMarkovModel(BaseEstimator):
         families = self._families()
         sequences = self._arrange(table, families, fitting=True)
         structure = self._structure(families, sequences.table)
-        likelihood = Likelihood(structure, sequences)
-        penalties = [(places, penalty.matrices) for *_, penalty, places in structure.penalties()]
-        prior = Prior(structure.size, penalties)
-        start = find_start(structure, sequences, self.start)
-        with np.errstate(all="ignore"):  # A state that collapses is reported below.
-            fit = fit_marginal(likelihood, prior, start, self.max_iter, progress)
-            if (np.diff(order := likelihood.order(fit.coefficients)) < 0).any():
-                start = structure.relabelled(fit.coefficients, order)
-                fit = fit_marginal(likelihood, prior, start, self.max_iter, progress)
-        self.structure_, self.sequences_ = structure, sequences
-        self._keep(fit)
-        self._warn_of_faults(likelihood)
+        self._check_covariates(sequences)
+        draws = sequences.draws()
+        start = find_start(structure, draws[0], self.start)
+        fits = [
+            estimate(Likelihood(structure, one), start, self.max_iter, progress) for one in draws
+        ]
+        self.structure_, self.sequences_, self.n_draws_ = structure, sequences, len(draws)
+        self._keep(pool(fits, structure))
+        self._warn_of_faults(Likelihood(structure, draws[0]), draws[0])
         return self
 
     def predict(self, table: pd.DataFrame | None = None) -> pd.Series:
@@ -149,6 +167,11 @@ class HiddenMarkovModel(BaseEstimator):
         If the model is right, each column is standard normal and has no autocorrelation.
         """
         sequences, likelihood = self._likelihood(table)
+        residuals = sequences.on_rows(self._scores(sequences, likelihood))
+        residuals.iloc[~sequences.own] = np.nan
+        return residuals
+
+    def _scores(self, sequences: Sequences, likelihood: Likelihood) -> dict[str, Floats]:
         forecast, tiny = likelihood.posterior(self.vector_).forecast, np.finfo(float).eps
         scores = {}
         for variable, family in self.structure_.families.items():
@@ -156,9 +179,7 @@ class HiddenMarkovModel(BaseEstimator):
             below = family.cdf(x, *likelihood.parameters(self.vector_, variable))
             share = (forecast * below).sum(axis=0).clip(tiny, 1 - tiny)
             scores[variable] = np.where(np.isnan(x), np.nan, ndtri(share))
-        residuals = sequences.on_rows(scores)
-        residuals.iloc[~sequences.own] = np.nan
-        return residuals
+        return scores
 
     def predict_parameters(
         self, covariates: pd.DataFrame | Mapping[str, ArrayLike] | None = None, level: float = 0.95
@@ -237,7 +258,7 @@ class HiddenMarkovModel(BaseEstimator):
         rng, n_rows = np.random.default_rng(random_state), len(sequences.table)
         chain = likelihood.chain(self.vector_)
         states = recursions.draw_states(rng.random(n_rows), *chain, sequences.bounds)
-        given = sequences.table.drop(columns=list(self.structure_.families), errors="ignore")
+        given = sequences.table.drop(columns=[*self.structure_.families, KNOWN], errors="ignore")
         drawn = beside(given, pd.DataFrame({"state": states + 1}))
         for variable, family in self.structure_.families.items():
             parameters = [
@@ -256,6 +277,15 @@ class HiddenMarkovModel(BaseEstimator):
         from movecleaner.behaviour.figures import plot_densities
 
         return plot_densities(self)
+
+    def plot_residuals(self) -> Figure:
+        """Draw each variable's pseudo-residuals: a normal QQ plot, and their autocorrelation."""
+        from movecleaner.behaviour.figures import plot_residuals
+
+        check_is_fitted(self)
+        sequences = self.sequences_.draws()[0]
+        scores = self._scores(sequences, Likelihood(self.structure_, sequences))
+        return plot_residuals(scores, sequences.bounds)
 
     def plot_effect(self, covariate: str, parameter: str = "stationary", **held: object) -> Figure:
         """Draw a parameter against a covariate, with 95% intervals.
@@ -314,7 +344,20 @@ class HiddenMarkovModel(BaseEstimator):
     ) -> Sequences:
         if not isinstance(table, pd.DataFrame):
             raise InputError(f"The model takes a DataFrame, and this is a {type(table).__name__}.")
-        return arrange(table, self.track, families, self._covariates(table))
+        known = self._known(table, fitting)
+        return arrange(table, self.track, families, self._covariates(table), known=known)
+
+    def _known(self, table: pd.DataFrame, fitting: bool) -> Floats | None:
+        """Return each row's known state. A table to decode need not have any."""
+        if self.known_states is None:
+            return None
+        if np.ndim(self.known_states) == 0 and self.known_states in table.columns:
+            return known_states(table[self.known_states], self.n_states)
+        if fitting:
+            raise InputError(
+                f"known_states must name one of the columns {describe_columns(table)}."
+            )
+        return None
 
     def _structure(self, families: dict[str, Family], table: pd.DataFrame) -> Structure:
         for variable, family in families.items():
@@ -326,7 +369,9 @@ class HiddenMarkovModel(BaseEstimator):
                 )
             if isinstance(family, Positive) and (table[variable] == 0).any():
                 families[variable] = WithZeros(family)
-        structure = Structure(self.n_states, families, self._formulas(), table)
+        structure = Structure(
+            self.n_states, families, self._formulas(), table, self.fixed, self.forbidden
+        )
         if unknown := [name for name in self._formulas() if name not in structure.predictors]:
             known = ", ".join(map(repr, structure.predictors))
             raise InputError(f"formulas names {unknown[0]!r}, but the parameters are {known}.")
@@ -337,27 +382,47 @@ class HiddenMarkovModel(BaseEstimator):
             )
         return structure
 
-    def _keep(self, fit: Fit) -> None:
-        self.vector_, self.converged_ = fit.coefficients, fit.converged
-        self.covariance_, unbounded = fit.covariance()
-        self.log_likelihood_ = fit.log_likelihood
-        self.n_parameters_ = fit.prior.size - len(fit.prior.random) + len(fit.log_weights)
+    def _check_covariates(self, sequences: Sequences) -> None:
+        n_observed = sequences.table[list(self._families())].notna().any(axis=1).sum()
+        for name, count in sequences.filled.items():
+            lack = f"The covariate {name!r} is missing for {count:,} of {n_observed:,} steps"
+            lack += f" ({count / n_observed:.0%})"
+            if count > MOSTLY_MISSING * n_observed:
+                raise InputError(
+                    f"{lack}, so its effect would be that of made-up values. Fill it in yourself, "
+                    "fit only the rows that have it, or take it out of the formula."
+                )
+            if count > OFTEN_MISSING * n_observed:
+                warnings.warn(f"{lack}. They take its previous value.", MovecleanerWarning, 3)
+
+    def _keep(self, fit: Estimate) -> None:
+        self.vector_, self.covariance_ = fit.coefficients, fit.covariance
+        self.log_likelihood_, self.converged_ = fit.log_likelihood, fit.converged
+        self.steadied_, self.filled_ = fit.steadied, dict(self.sequences_.filled)
+        self.n_parameters_ = self.structure_.n_ordinary + len(fit.log_weights)
         self.aic_ = 2 * (self.n_parameters_ - self.log_likelihood_)
         self.coefficients_ = estimates.coefficient_table(
-            self.structure_, self.vector_, self.covariance_, unbounded
+            self.structure_, self.vector_, self.covariance_, fit.unbounded
         )
         self.smooths_ = estimates.smooth_table(self.structure_, fit)
 
-    def _warn_of_faults(self, likelihood: Likelihood) -> None:
+    def _warn_of_faults(self, likelihood: Likelihood, sequences: Sequences) -> None:
+        if self.steadied_:
+            warnings.warn(
+                f"The switches {', '.join(self.steadied_)} never or always happen at some values "
+                "of the covariates (separation), so the data do not bound their effects. A weak "
+                "prior holds those: trust their direction, but not their size.",
+                MovecleanerWarning,
+                stacklevel=3,
+            )
         if not self.converged_:
             warnings.warn(
-                "The fit did not converge, so its estimates cannot be trusted. Often a state holds "
-                "one repeated value, or a covariate predicts a switch perfectly. Try fewer states "
+                "The fit did not converge, so its estimates cannot be trusted. Try fewer states "
                 "or terms, your own start=, or a higher max_iter.",
                 ConvergenceWarning,
                 stacklevel=3,
             )
-        seen = self.sequences_.table[list(self.structure_.families)].notna().any(axis=1)
+        seen = sequences.table[list(self.structure_.families)].notna().any(axis=1)
         counts = np.bincount(likelihood.viterbi(self.vector_)[seen], minlength=self.n_states)
         for state in np.flatnonzero(counts < MIN_STATE_ROWS):
             warnings.warn(

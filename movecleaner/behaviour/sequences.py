@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
+from movecleaner.behaviour.constraints import KNOWN
 from movecleaner.behaviour.distributions import Circular, Family, Positive, WithZeros
 from movecleaner.errors import InputError, TrackWarning
 from movecleaner.tracks import columns
@@ -37,6 +38,8 @@ class Sequences:
         For each of the user's rows, the row of `table` that speaks for it, or -1.
     own : ndarray of bool
         The user's rows whose own observations are in `table`.
+    filled : mapping of str to int
+        For each covariate, how many of the observed rows had no value of their own.
     """
 
     table: pd.DataFrame
@@ -44,6 +47,11 @@ class Sequences:
     index: pd.Index
     rows: Ints
     own: Mask
+    filled: Mapping[str, int]
+
+    def draws(self) -> list["Sequences"]:
+        """Return the rows of each draw of the tracks. Plain tracks are one draw."""
+        return [self]
 
     def on_rows(self, values: Mapping[Any, Floats | Ints]) -> pd.DataFrame:
         """Carry columns with a value for each row of `table` to the user's rows."""
@@ -54,9 +62,8 @@ class Sequences:
         kept = np.flatnonzero(keep)
         starts = np.flatnonzero(np.isin(kept, self.bounds) | (np.diff(kept, prepend=-2) > 1))
         table = self.table.iloc[kept]
-        return Sequences(
-            table, np.append(starts, len(kept)), table.index, np.arange(len(kept)), keep[kept]
-        )
+        bounds = np.append(starts, len(kept))
+        return Sequences(table, bounds, table.index, np.arange(len(kept)), keep[kept], {})
 
 
 def arrange(
@@ -65,10 +72,12 @@ def arrange(
     families: Mapping[str, Family],
     covariates: Sequence[str],
     in_order: bool = False,
+    known: Floats | None = None,
 ) -> Sequences:
     """Group the rows by animal, and fill the covariates' gaps.
 
     A time column, if there is one, orders each animal's rows, unless they are `in_order` already.
+    `known` gives each row's state, or NaN.
     """
     require_columns(table, [*families, *([] if track is None else [track])])
     ids = columns.track_ids(table) if track is None else table[track]
@@ -100,10 +109,14 @@ def arrange(
         if name in covariates:
             raise InputError(f"{name!r} is observed, so it cannot be a covariate too.")
         arranged[name] = _observations(name, table[name], family)[order]
+    if known is not None:
+        arranged[KNOWN] = known[order]
     rows = np.full(len(table), -1)
     rows[order] = np.arange(len(order))
     bounds = np.flatnonzero(np.diff(animal, prepend=-1, append=-1))
-    return Sequences(arranged, bounds, table.index, rows, rows >= 0)
+    observed = table.iloc[order][arranged[list(families)].notna().any(axis=1).to_numpy()]
+    filled = {name: int(observed[name].isna().sum()) for name in covariates if name in table}
+    return Sequences(arranged, bounds, table.index, rows, rows >= 0, filled)
 
 
 def _warn_if_irregular(lags_s: Floats) -> None:

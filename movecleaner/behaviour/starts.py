@@ -5,7 +5,9 @@ from itertools import combinations
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.optimize import linear_sum_assignment
 
+from movecleaner.behaviour.constraints import KNOWN
 from movecleaner.behaviour.likelihood import TRANSITION, Likelihood, Structure
 from movecleaner.behaviour.optimise import maximise
 from movecleaner.behaviour.sequences import Sequences
@@ -24,13 +26,17 @@ def find_start(
     structure: Structure, sequences: Sequences, given: Mapping[str, ArrayLike] | None
 ) -> Floats:
     """Return coefficients for `structure`, with its states in order and every effect at zero."""
-    plain = Structure(structure.n_states, structure.families, {}, sequences.table)
+    held = structure.fixed, structure.forbidden
+    plain = Structure(structure.n_states, structure.families, {}, sequences.table, *held)
     leading = sequences.table[next(iter(plain.families))].to_numpy()
     run = np.cumsum(~np.isnan(leading)) // TRIAL_RUN
     trial = sequences.take(run % (run[-1] * TRIAL_RUN // TRIAL_ROWS + 1) == 0)
     likelihood = Likelihood(plain, trial)
 
     groupings = _groupings(leading, plain.n_states)
+    if KNOWN in sequences.table:  # The known rows also say which group is which state.
+        known = [sequences.table[KNOWN].to_numpy() == state + 1 for state in range(plain.n_states)]
+        groupings = [known, *(_matched(groups, known) for groups in groupings)]
     starts = [_from_groups(plain, sequences, groups) for groups in groupings]
     if given is not None:
         starts = [_with_given(plain, starts[0], given)]
@@ -41,8 +47,15 @@ def find_start(
         settled = [
             fit for fit in fits if abs(likelihood(fit[0])[1]).max() < len(trial.table) ** 0.5
         ]
-    best = max(settled or fits, key=lambda fit: fit[1])[0]
-    best = plain.relabelled(best, likelihood.order(best))
+    settled = [fit for fit in settled if not likelihood.collapsed(fit[0])] or fits
+    if not likelihood.may_relabel and KNOWN not in sequences.table:
+        # What the user fixed or forbade is meant for states in order of their steps.
+        settled = [
+            fit for fit in settled if (np.diff(likelihood.order(fit[0])) > 0).all()
+        ] or settled
+    best = max(settled, key=lambda fit: fit[1])[0]
+    if likelihood.may_relabel:
+        best = plain.relabelled(best, likelihood.order(best))
 
     start = np.zeros(structure.size)
     for name, matrix in structure.matrices(sequences.table).items():
@@ -67,6 +80,11 @@ def _groupings(leading: Floats, n_states: int) -> list[list[Mask]]:
         [(share >= low) & (share < high) for low, high in zip((0, *cuts), (*cuts, 1), strict=True)]
         for cuts in dict.fromkeys(splits)
     ]
+
+
+def _matched(groups: list[Mask], known: list[Mask]) -> list[Mask]:
+    overlap = [[np.sum(group & rows) for group in groups] for rows in known]
+    return [groups[i] for i in linear_sum_assignment(overlap, maximize=True)[1]]
 
 
 def _from_groups(plain: Structure, sequences: Sequences, groups: list[Mask]) -> Floats:

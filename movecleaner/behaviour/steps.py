@@ -10,6 +10,7 @@ from pandas.api.types import is_float_dtype, is_integer_dtype
 
 from movecleaner.behaviour.sequences import LAG_TOLERANCE
 from movecleaner.errors import InputError
+from movecleaner.statespace.smoothing.table import DRAW, NEAREST_FIX
 from movecleaner.tracks import columns
 from movecleaner.tracks.arrays import Floats, Ints, Mask
 from movecleaner.tracks.describe import steps
@@ -23,6 +24,8 @@ BURST_SHARE = 0.1  # Lags that fill less of the time are bursts within the sched
 ROUND_UNITS_S = (86_400, 3600, 300, 60, 5, 1, 0.1)
 ROUNDING = 0.05  # How far an interval may be moved to make it round.
 EARLY = 0.1  # The share of an interval by which a row may come before its step.
+# A smoothed position with no fix within this share of an interval only bridges a gap.
+SUPPORT = 1 - LAG_TOLERANCE
 DAY = pd.Timedelta(days=1)
 
 
@@ -48,11 +51,39 @@ def usual_interval(study: Study) -> pd.Timedelta:
     return pd.Timedelta(seconds=lag_s).round("ms")
 
 
+def rows_of_draws(table: pd.DataFrame) -> list[Ints]:
+    """Return the rows of each draw from ``smooth``, or all the rows as one."""
+    if DRAW in table.columns and table[DRAW].notna().all():
+        moments = pd.DataFrame(
+            {0: columns.track_ids(table).array, 1: columns.utc_times(table).array}
+        )
+        if moments.duplicated(keep=False).mean() > 0.5:  # Or the column is the user's own.
+            return list(table.groupby(DRAW, observed=True).indices.values())
+    return [np.arange(len(table))]
+
+
+def is_supported(table: pd.DataFrame, interval: pd.Timedelta) -> Mask:
+    """Return the rows that are fixes, or smoothed positions close to one in time."""
+    if NEAREST_FIX not in table.columns:
+        return np.ones(len(table), dtype=bool)
+    nearest_s = pd.to_numeric(table[NEAREST_FIX], errors="coerce").to_numpy(float, na_value=0)
+    return nearest_s <= SUPPORT * interval.total_seconds()
+
+
+def known_of_slots(known: Floats, regular: RegularSteps) -> Floats:
+    """Return the known state of each step: that of the rows during it, if they agree."""
+    states = pd.Series(known).groupby(regular.rows)
+    return states.min().where(states.nunique() == 1).reindex(regular.table.index).to_numpy()
+
+
 def regular_steps(table: gpd.GeoDataFrame, study: Study, interval: pd.Timedelta) -> RegularSteps:
     """Take the fix nearest to each multiple of `interval`, and measure the steps between them."""
     codes, names = track_codes(columns.track_ids(table))
     times = columns.utc_times(table).array
     usable = np.concatenate([np.empty(0, dtype=int), *study.rows])
+    usable = usable[is_supported(table, interval)[usable]]
+    if not len(usable):
+        raise InputError(f"No position has a fix within {interval}. Give a longer interval=.")
     ids = pd.Categorical.from_codes(codes[usable], names)
     fixes = gpd.GeoDataFrame(
         {"track_id": ids, "timestamp": times[usable], "row": usable},

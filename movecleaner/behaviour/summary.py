@@ -20,7 +20,7 @@ class Summary(str):
 
 def summarise(model: HiddenMarkovModel) -> Summary:
     """Describe the data, the fit, the states and the covariates' effects."""
-    structure, table = model.structure_, model.sequences_.table
+    structure, table = model.structure_, model.sequences_.draws()[0].table
     kind = "Marginal log-likelihood" if len(model.smooths_) else "Log-likelihood"
     formulas = {n: p.design.formula for n, p in structure.predictors.items() if p.design.covariates}
     n_observed = table[list(structure.families)].notna().any(axis=1).sum()
@@ -31,6 +31,19 @@ def summarise(model: HiddenMarkovModel) -> Summary:
         *(f"{name} {formula}" for name, formula in formulas.items()),
         f"{kind} {model.log_likelihood_:.2f}; AIC {model.aic_:.2f}; "
         + ("converged" if model.converged_ else "DID NOT CONVERGE"),
+    ]
+    if model.n_draws_ > 1:
+        lines.append(
+            f"Pooled over {model.n_draws_} draws by Rubin's rules; the likelihood is their mean"
+        )
+    if model.steadied_:
+        lines.append(
+            f"Held by a weak prior, as the data do not bound them: {', '.join(model.steadied_)}"
+        )
+    lines += [
+        f"{name} was missing for {count // model.n_draws_:,} steps, and filled in"
+        for name, count in model.filled_.items()
+        if count
     ]
 
     found = model.predict_parameters()

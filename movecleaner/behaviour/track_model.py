@@ -4,17 +4,20 @@ from __future__ import annotations
 
 import logging
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import TYPE_CHECKING
 
 import geopandas as gpd
+import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from sklearn.utils.validation import check_is_fitted
 
 from movecleaner.behaviour import HiddenMarkovModel
 from movecleaner.behaviour.distributions import Family
+from movecleaner.behaviour.likelihood import Likelihood
 from movecleaner.behaviour.sequences import (
     REGULAR_SHARE,
     Sequences,
@@ -22,10 +25,18 @@ from movecleaner.behaviour.sequences import (
     beside,
     require_columns,
 )
-from movecleaner.behaviour.steps import regular_steps, usual_interval, with_columns
+from movecleaner.behaviour.steps import (
+    known_of_slots,
+    regular_steps,
+    rows_of_draws,
+    usual_interval,
+    with_columns,
+)
 from movecleaner.behaviour.summary import Summary
 from movecleaner.errors import TrackWarning
+from movecleaner.statespace.smoothing.table import DRAW, NEAREST_FIX
 from movecleaner.tracks import columns
+from movecleaner.tracks.arrays import Ints
 from movecleaner.tracks.checks import step_microseconds
 from movecleaner.tracks.positions import check_points
 from movecleaner.tracks.study import Study, split_tracks
@@ -36,6 +47,7 @@ if TYPE_CHECKING:
 
 MEASURED = ("step", "angle")
 SPARSE_SHARE = 0.25  # With fewer of its chosen fixes starting a step, a track's states are guesses.
+SMOOTHED_SHARE = 0.5  # A smoothed path with fewer steps outside its gaps is finer than its fixes.
 TRACKS_NAMED = 5
 
 logger = logging.getLogger("movecleaner")
@@ -47,12 +59,38 @@ class TrackSequences(Sequences):
 
     slots: pd.DataFrame
 
+    def draws(self) -> list[Sequences]:
+        if DRAW not in self.slots:
+            return [self]
+        return [self.take((self.slots[DRAW] == n).to_numpy()) for n in self.slots[DRAW].unique()]
+
+
+def _joined(parts: list[TrackSequences], rows: list[Ints], index: pd.Index) -> TrackSequences:
+    """Lay the draws end to end. `rows` are each one's places in the user's table."""
+    if len(parts) == 1:
+        return parts[0]
+    firsts = np.cumsum([0, *(len(part.table) for part in parts)])
+    slot, own, bounds = np.full(len(index), -1), np.zeros(len(index), dtype=bool), []
+    for part, places, first in zip(parts, rows, firsts, strict=False):
+        slot[places], own[places] = np.where(part.rows < 0, -1, part.rows + first), part.own
+        bounds.append(part.bounds[:-1] + first)
+    return TrackSequences(
+        pd.concat([part.table for part in parts], ignore_index=True),
+        np.concatenate([*bounds, firsts[-1:]]),
+        index,
+        slot,
+        own,
+        {name: sum(part.filled[name] for part in parts) for name in parts[0].filled},
+        pd.concat([p.slots.assign(**{DRAW: n}) for n, p in enumerate(parts, 1)], ignore_index=True),
+    )
+
 
 class TrackHmm(HiddenMarkovModel):
     """What ``gdf.move.fit_hmm()`` returns: a `HiddenMarkovModel` whose tables are of fixes.
 
     Steps are in metres, and turns in radians to the right. A row's state is that of the step
-    that leaves it, or that was under way at its time. The other parameters are those of
+    that leaves it, or that was under way at its time. Given draws from ``smooth``, it is fitted to
+    each, and the fits are pooled by Rubin's rules. The other parameters are those of
     `HiddenMarkovModel`.
 
     Parameters
@@ -63,6 +101,7 @@ class TrackHmm(HiddenMarkovModel):
     Attributes
     ----------
     interval_ : Timedelta
+    n_draws_ : int
     steps_ : DataFrame
         What was fitted: a row for each animal and time, with its step, turn, covariates and state.
 
@@ -85,6 +124,9 @@ class TrackHmm(HiddenMarkovModel):
         start: Mapping[str, ArrayLike] | None = None,
         max_iter: int = 500,
         random_state: int = 0,
+        fixed: Mapping[str, ArrayLike] | None = None,
+        forbidden: Sequence[tuple[int, int]] = (),
+        known_states: Hashable | None = None,
     ) -> None:
         super().__init__(
             n_states,
@@ -94,13 +136,16 @@ class TrackHmm(HiddenMarkovModel):
             start=start,
             max_iter=max_iter,
             random_state=random_state,
+            fixed=fixed,
+            forbidden=forbidden,
+            known_states=known_states,
         )
         self.interval = interval
 
     @property
     def steps_(self) -> pd.DataFrame:
         sequences, likelihood = self._likelihood(None)
-        places = self.sequences_.slots[["time", "lon", "lat"]]
+        places = self.sequences_.slots.filter([DRAW, "time", "lon", "lat"])
         return beside(sequences.table, places.assign(state=likelihood.viterbi(self.vector_) + 1))
 
     def summary(self) -> Summary:
@@ -109,24 +154,38 @@ class TrackHmm(HiddenMarkovModel):
         return Summary(f"Steps are in metres, and last {lasting}.\n{super().summary()}")
 
     def plot(self, tracks: str | Sequence[str] | None = None) -> Figure:
-        """Map some tracks, by default the first six, with each step in its state's colour."""
+        """Map some tracks, by default the first six, with each step in its state's colour.
+
+        Of several draws, the first is shown.
+        """
         from movecleaner.behaviour.figures import plot_states
 
-        _, likelihood = self._likelihood(None)
-        slots = self.sequences_.slots.assign(state=likelihood.viterbi(self.vector_) + 1)
+        check_is_fitted(self)
+        first = self.sequences_.draws()[0]
+        states = Likelihood(self.structure_, first).viterbi(self.vector_) + 1
+        slots = self.sequences_.slots[: len(states)].assign(state=states)
         return plot_states(slots, self.n_states, tracks)
 
     def _arrange(
         self, table: gpd.GeoDataFrame, families: Mapping[str, Family], fitting: bool
     ) -> TrackSequences:
         check_points(table)
+        draws = rows_of_draws(table)
+        parts = [
+            self._one_draw(table.iloc[rows], families, fitting, rows is draws[0]) for rows in draws
+        ]
+        return _joined(parts, draws, table.index)
+
+    def _one_draw(
+        self, table: gpd.GeoDataFrame, families: Mapping[str, Family], fitting: bool, first: bool
+    ) -> TrackSequences:
         study = split_tracks(table)
-        if fitting:
+        if fitting and first:
             given_us = self.interval is not None and step_microseconds(self.interval, "interval")
             self.interval_ = pd.Timedelta(given_us, "us") if given_us else usual_interval(study)
         regular = regular_steps(table, study, self.interval_)
-        if fitting:
-            self._report(regular.table, study)
+        if fitting and first:
+            self._report(regular.table, study, smoothed=NEAREST_FIX in table.columns)
 
         track = str(columns.track_ids(table).name)
         covariates = self._covariates(table.iloc[:0].assign(**{track: ""}))
@@ -135,23 +194,38 @@ class TrackHmm(HiddenMarkovModel):
         given = [name for name in covariates if name != track and name in table.columns]
         steps = with_columns(regular, table, observed, given, self.interval_)
         steps[track] = regular.table["animal"]
-        arranged = arrange(steps, track, families, covariates, in_order=True)
+        known = self._known(table, fitting)
+        if known is not None:
+            known = known_of_slots(known, regular)
+        arranged = arrange(steps, track, families, covariates, in_order=True, known=known)
+        seen = regular.sources[steps[list(families)].notna().any(axis=1)]
+        filled = {name: int(table[name].iloc[seen].isna().sum()) for name in given}
         return TrackSequences(
-            arranged.table, regular.bounds, table.index, regular.rows, regular.own, regular.table
+            arranged.table,
+            regular.bounds,
+            table.index,
+            regular.rows,
+            regular.own,
+            filled,
+            regular.table,
         )
 
-    def _report(self, slots: pd.DataFrame, study: Study) -> None:
+    def _report(self, slots: pd.DataFrame, study: Study, smoothed: bool) -> None:
         n_fixes, n_steps = sum(map(len, study.tracks)), slots["step"].count()
         lasting = say_duration(self.interval_.total_seconds())
         lines = [f"{n_fixes:,} fixes were regularised to {n_steps:,} steps of {lasting}."]
-        logger.info(lines[0])
+        if smoothed:
+            lines.append("Steps inside the gaps between fixes were left out.")
+        logger.info(" ".join(lines))
         counts = slots.groupby("animal", observed=True).count()
         shares = counts["step"] / counts["lon"]
         if sparse := [t.id for t in study.tracks if shares.get(t.id, 0) < SPARSE_SHARE]:
             more = f" and {len(sparse) - TRACKS_NAMED} more" if len(sparse) > TRACKS_NAMED else ""
             named = ", ".join(map(repr, sparse[:TRACKS_NAMED]))
             lines.append(f"Few or none are of {named}{more}, whose states are guesses or missing.")
-        irregular = n_steps < REGULAR_SHARE * (n_fixes - len(study.tracks))
+        irregular = n_steps < (SMOOTHED_SHARE if smoothed else REGULAR_SHARE) * (
+            n_fixes - len(study.tracks)
+        )
         if sparse or (irregular and self.interval is None):
             lines.append("Give interval= to choose another length of step.")
             warnings.warn(" ".join(lines), TrackWarning, stacklevel=4)

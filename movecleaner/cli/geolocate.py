@@ -17,8 +17,16 @@ def _option(help: str, metavar: str, *flags: str) -> Any:
 Pair = tuple[float, float]
 File = Annotated[Path, typer.Argument(metavar="FILE", help="A .lux, .glf or .lig file.")]
 Start = Annotated[Pair, _option("Where the logger was on its first day.", "LON LAT")]
+End = Annotated[Pair | None, _option("Where it was on its last day, if known.", "LON LAT")]
 Calibration = Annotated[
     tuple[str, str] | None, _option("Days spent at the start, as 2024-06-05.", "FIRST LAST")
+]
+Recalibration = Annotated[
+    tuple[str, str] | None, _option("Days at the start again, after the return.", "FIRST LAST")
+]
+PeakWindow = Annotated[
+    float | None,
+    _option("How long a reading holds the peak; 0 for instants.", "SECONDS", "--peak-window"),
 ]
 Bbox = Annotated[tuple[float, float, float, float] | None, _option("Where to search.", "W S E N")]
 MaskName = Annotated[str, _option("land, sea, none, or a GIS file of polygons.", "MASK")]
@@ -37,6 +45,9 @@ Outputs = Annotated[
 Map = Annotated[
     Path | None, shared.output_option("The track and its uncertainty (.png, .pdf, .svg).", "--map")
 ]
+Stays = Annotated[
+    Path | None, shared.output_option("The stationary periods, as a table (.csv).", "--stays")
+]
 Profile = Annotated[
     Path | None, shared.output_option("A page on which to explore the light (.html).")
 ]
@@ -46,6 +57,9 @@ def geolocate(
     file: File,
     start: Start,
     calibration: Calibration = None,
+    recalibration: Recalibration = None,
+    end: End = None,
+    peak_window_s: PeakWindow = None,
     bbox: Bbox = None,
     mask: MaskName = "none",
     buffer_km: Buffer = 150.0,
@@ -56,6 +70,7 @@ def geolocate(
     resolution: Resolution = 0.5,
     output: Outputs = None,
     map_path: Map = None,
+    stays_path: Stays = None,
     profile: Profile = None,
     overwrite: shared.Overwrite = False,
 ) -> None:
@@ -70,8 +85,10 @@ def geolocate(
         if map_path and map_path.suffix.lower() not in shared.PICTURE_FORMATS:
             endings = ", ".join(shared.PICTURE_FORMATS)
             raise InputError(f"End the map's name, {map_path}, in one of {endings}.")
+        if stays_path and stays_path.suffix.lower() != ".csv":
+            raise InputError(f"End the name of the stays, {stays_path}, in .csv.")
         targets = [part for path in output or [] for part in export_paths(path)]
-        for path in filter(None, [*targets, map_path, profile]):
+        for path in filter(None, [*targets, map_path, stays_path, profile]):
             check_output(path, overwrite, [file, mask])
 
         readings = light.read(file)
@@ -82,8 +99,10 @@ def geolocate(
                 readings,
                 start,
                 bbox,
-                calibration,
-                mask=_mask(mask),
+                [period for period in (calibration, recalibration) if period] or None,
+                end=end,
+                peak_window_s=peak_window_s,
+                mask=mask,
                 buffer_km=buffer_km,
                 step=gamma(step[0], scale=step[1]).pdf if step else None,
                 tolerance_km=tolerance_km,
@@ -94,25 +113,14 @@ def geolocate(
             )
         for path in dict.fromkeys(output or []):
             shared.say(f"Wrote {export(track, path, overwrite)}.")
+        if stays_path:
+            with writing(stays_path, overwrite) as draft:
+                # The logger's name is text from its file, which a spreadsheet might run.
+                light.stays(track).drop(columns=["track_id", "geometry"]).to_csv(draft, index=False)
+            shared.say(f"Wrote {stays_path}.")
         if map_path:
             with writing(map_path, overwrite) as draft:
                 light.plot_track(track).savefig(draft, dpi=150)
             shared.say(f"Wrote {map_path}.")
         if not output:
             shared.say("The track was not written. Add -o track.gpkg.")
-
-
-def _mask(name: str) -> Any:
-    import geopandas as gpd
-    from pyogrio.errors import DataSourceError
-
-    if name.lower() in ("land", "sea", "none"):
-        return name
-    path = Path(name).expanduser()
-    advice = f"--mask is {name!r}. Give land, sea, none, or a GIS file of polygons."
-    if not path.is_file():
-        raise InputError(advice)
-    try:
-        return gpd.read_file(path)
-    except DataSourceError:
-        raise InputError(advice) from None

@@ -24,6 +24,14 @@ Step = Annotated[
     ),
 ]
 Errors = Annotated[str, typer.Option(help="The errors' distribution: t or gaussian.")]
+Avoid = Annotated[
+    str | None, typer.Option(help="What to go around: land, or a GIS file of polygons.")
+]
+Draws = Annotated[int | None, typer.Option(help="Write this many random paths for each animal.")]
+Carry = Annotated[
+    list[str] | None,
+    typer.Option(help="A column to bring along. Can be repeated.", metavar="COLUMN"),
+]
 Jobs = Annotated[int | None, typer.Option(help="Tracks to smooth at once; -1 uses every core.")]
 
 
@@ -32,6 +40,9 @@ def smooth(
     output: Output,
     step: Step = None,
     errors: Errors = "t",
+    avoid: Avoid = None,
+    draws: Draws = None,
+    carry: Carry = None,
     overwrite: shared.Overwrite = False,
     jobs: Jobs = None,
     time: shared.Time = None,
@@ -51,11 +62,13 @@ def smooth(
     with shared.plain_messages():
         sources = list_files(files)
         for path in export_paths(output):
-            check_output(path, overwrite, sources)
+            check_output(path, overwrite, [*sources, *filter(None, [avoid])])
         with shared.progress_bar("Reading"):
             table = read(
                 files, time=time, track=track, lon=lon, lat=lat, crs=crs, dayfirst=dayfirst, tz=tz
             )
         with shared.progress_bar("Smoothing") as progress:
-            paths = smooth_table(table, step, errors, jobs, progress)
+            paths = smooth_table(
+                table, step, errors, jobs, progress, avoid=avoid, draws=draws, carry=carry or ()
+            )
         shared.say(f"Wrote {export(paths, output, overwrite)}.")

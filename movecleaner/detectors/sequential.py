@@ -45,8 +45,8 @@ class Sequential(Detector):
         After this many rejections in a row, the scan starts afresh at the next fix.
     time_normalize : bool
         Use speeds. If false, use step lengths.
-    anchor_corruption_threshold : float
-        Warn when a larger share of a track is flagged.
+    anchor_corruption_threshold : float or None
+        Warn when a larger share of a track is flagged. None turns the warning off.
     random_state : int
         Seeds the random anchors.
 
@@ -74,7 +74,7 @@ class Sequential(Detector):
         threshold: float | None = None,
         max_skip: int = 100,
         time_normalize: bool = True,
-        anchor_corruption_threshold: float = 0.3,
+        anchor_corruption_threshold: float | None = 0.3,
         random_state: int = 0,
     ) -> None:
         self.scan = scan
@@ -91,8 +91,9 @@ class Sequential(Detector):
         check_count("n_random", self.n_random)
         check_count("max_skip", self.max_skip)
         check_count("random_state", self.random_state, least=0)
-        for name in ("autodiff_alpha", "anchor_corruption_threshold"):
-            check_within(name, getattr(self, name), 0, 1)
+        check_within("autodiff_alpha", self.autodiff_alpha, 0, 1)
+        if self.anchor_corruption_threshold is not None:
+            check_within("anchor_corruption_threshold", self.anchor_corruption_threshold, 0, 1)
         if self.threshold is not None:
             check_number("threshold", self.threshold)
 
@@ -120,7 +121,8 @@ class Sequential(Detector):
         counted = median_scans(excesses), np.arange(len(track))
         surprise, excess = surprises[counted], excesses[counted]
         flag = excess > 0
-        if flag.mean() > self.anchor_corruption_threshold:
+        most = self.anchor_corruption_threshold
+        if most is not None and flag.mean() > most:
             warnings.warn(
                 f"Track {track.id!r}: the {self.scan} scan flagged {flag.mean():.0%} of the fixes, "
                 "so it may have taken a bad fix for its anchor. Try another scan, a smaller "

@@ -3,10 +3,12 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
+from scipy import stats
 
 from movecleaner.errors import InputError
 from movecleaner.light.grid import wrap
-from movecleaner.light.response import Response, learn_response
+from movecleaner.light.response import TAILS, Response, learn_response
 from movecleaner.light.sky import elevation_deg, sun_direction, sun_lux, zenith
 from movecleaner.light.twilights import Twilights
 from movecleaner.tracks.arrays import Floats, Ints, Mask
@@ -17,6 +19,9 @@ FIRST_LIGHT_DEG = (-16.0, 12.0)  # No sensor first sees the sun outside these el
 USUAL_FIRST_LIGHT_DEG = -5.5
 # In degrees of longitude: a logger's lag, a site's shadier dusks or dawns, and one day's noise.
 LAG_SD, SITE_SD, DAY_SD = 0.4, 0.4, 1.0
+STATED_ODDS = 5.0  # That a logger stores peaks, or does not, as its table says.
+STAY_DAYS = (5, 40)  # The fewest days that show a stay at the start, and the most that are needed.
+STAY_DEG = 3.0  # It has ended when noon is this far from the start: more than lag and shade do.
 
 
 def _good_days(twilights: Twilights) -> Mask:
@@ -32,6 +37,39 @@ def noon_longitudes(noon: Floats) -> Floats:
     """Return the longitudes at which the sun is highest at these times."""
     sun = sun_direction(noon)
     return np.degrees(np.arctan2(sun[..., 1], sun[..., 0]))
+
+
+def _east_of(twilights: Twilights, days: Ints, lon: float) -> Floats:
+    """Return how many degrees east of a longitude the noon of each day puts the logger."""
+    return wrap(noon_longitudes(np.median(twilights.time[days].mean(axis=1), axis=1)) - lon)
+
+
+def _first_stay(twilights: Twilights, start_lon: float) -> Ints:
+    """Return the good days from the first, for as long as their noon fits the start."""
+    days, (fewest, most) = np.flatnonzero(_good_days(twilights)), STAY_DAYS
+    days = days[days < most]
+    east = pd.Series(_east_of(twilights, days, start_lon))
+    moved = abs(east.rolling(fewest).median()) > STAY_DEG
+    return days[: moved.argmax() - fewest // 2] if moved.any() else days
+
+
+def likelier_window(
+    twilights: Twilights, start_lon: float, known: Mask | None, stated: float, other: float
+) -> float:
+    """Return the span over which the logger kept the peak: as `stated`, or else the `other`.
+
+    Files of one kind differ in this. The wrong span shifts noon, which a stay at the start shows.
+    """
+    good = _good_days(twilights)
+    days = _first_stay(twilights, start_lon) if known is None else np.flatnonzero(good & known)
+    if len(days) < STAY_DAYS[0]:
+        return stated
+    east = np.median(_east_of(twilights, days, start_lon)) + 180 * np.array([stated, other])
+    # Long tails, as an animal that is far from either has left, and says nothing of its logger.
+    as_stated, otherwise = stats.t.pdf(
+        east, TAILS, scale=np.hypot(SITE_SD, DAY_SD / len(days) ** 0.5)
+    )
+    return other if otherwise > STATED_ODDS * as_stated else stated
 
 
 def _response_on_the_way(twilights: Twilights, days: Ints, start_lat: float) -> Response:
@@ -66,8 +104,7 @@ def calibrate(
             f"No day of the {period} has both a whole dawn and a whole dusk, so the logger's "
             "response cannot be learned. Check the readings with light.plot_profile."
         )
-    middle = np.median(twilights.time[days].mean(axis=1), axis=1)
-    east_of_start = wrap(noon_longitudes(middle) - start[0])
+    east_of_start = _east_of(twilights, days, start[0])
     off = float(east_of_start[np.abs(east_of_start).argsort()[len(days) // 4]])
     advice = (
         "Either the logger's clock was not set to UTC, or the animal was elsewhere. Check that "

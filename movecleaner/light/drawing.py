@@ -6,6 +6,7 @@ from typing import NamedTuple
 import geopandas as gpd
 import numpy as np
 import pandas as pd
+import shapely
 from matplotlib import dates, pyplot
 from matplotlib.axes import Axes
 from matplotlib.collections import EllipseCollection
@@ -113,7 +114,7 @@ def _draw_series(ax: Axes, track: pd.DataFrame, best: Floats, low: Floats, high:
     ax.set_xlabel("")
 
 
-def plot_track(track: gpd.GeoDataFrame, land: bool) -> Figure:
+def plot_track(track: gpd.GeoDataFrame, land: bool, area: gpd.GeoDataFrame | None) -> Figure:
     """See `light.plot_track`."""
     if track.empty or not {*INTERVALS, "lon_q50", "lat_q50", "no_twilight", "equinox"} <= set(
         track.columns
@@ -146,6 +147,11 @@ def plot_track(track: gpd.GeoDataFrame, land: bool) -> Figure:
     centre = style.set_up_map(ax, np.r_[west[lit], east[lit]], np.r_[south[lit], north[lit]])
     if land and find_spec("global_land_mask"):
         _draw_land(ax)
+    if area is not None:
+        for ring in shapely.get_parts(area.to_crs(4326).boundary.to_numpy()):
+            edge_x, edge_y = shapely.get_coordinates(ring).T
+            for turn in (-360, 0, 360):
+                ax.plot(edge_x + turn, edge_y, color=style.GREEN, linewidth=0.8)
     middles = np.column_stack([style.around((west + east) / 2, centre), (south + north) / 2])
     ellipses = EllipseCollection(
         (east - west)[lit],

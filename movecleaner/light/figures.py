@@ -63,7 +63,7 @@ def profile_page(readings: DataFrame, path: str | PathLike[str], overwrite: bool
     return write_profile_page(readings, path, overwrite)
 
 
-def plot_track(track: GeoDataFrame, land: bool = True) -> Figure:
+def plot_track(track: GeoDataFrame, land: bool = True, area: GeoDataFrame | None = None) -> Figure:
     """Map a geolocated track with its 90% intervals, beside latitude and longitude over time.
 
     Parameters
@@ -72,6 +72,8 @@ def plot_track(track: GeoDataFrame, land: bool = True) -> Figure:
         From `geolocate`.
     land : bool, default True
         Draw the land, if the extra ``light`` is installed. It takes 1 GB of memory.
+    area : GeoDataFrame, optional
+        A mask to outline, such as `allowed_area` returns.
 
     Returns
     -------
@@ -85,4 +87,4 @@ def plot_track(track: GeoDataFrame, land: bool = True) -> Figure:
     """
     from movecleaner.light.drawing import plot_track
 
-    return plot_track(track, land)
+    return plot_track(track, land, area)

@@ -14,13 +14,12 @@ import pandas as pd
 from movecleaner.errors import InputError, TrackWarning
 from movecleaner.io.files import protect
 from movecleaner.io.text import open_text
-from movecleaner.light.record import PEAK_WINDOW
+from movecleaner.light.record import PEAK_WINDOW, SAMPLING_S
 
 log = logging.getLogger("movecleaner")
 
 FIRST_REAL_YEAR = 2001  # Clocks that were never set count from 2000, 1970 or 1900.
 MAX_DRIFT = 0.001  # Nine hours a year. Quartz keeps to minutes, so more than this is a reset.
-SAMPLING_S = 60.0  # Loggers that store the peak of an interval look at the light once a minute.
 STAMP = r"(\d\d[./]\d\d[./]\d{4} \d\d:\d\d:\d\d)"
 TIME = r"(?P<time>\d\d?[./]\d\d?[./]\d+ [\d:]+)"
 NUMBER = r"-?\d+(?:[.,]\d+)?(?:[eE][+-]?\d+)?(?![.,]?\d)"  # Not the "1,054" of "1,054.931".

@@ -1,5 +1,6 @@
 """`geolocate`: check what the user gave, and run the steps in order."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import geopandas as gpd
@@ -7,17 +8,18 @@ import numpy as np
 import pandas as pd
 
 from movecleaner.errors import InputError
-from movecleaner.light.calibration import calibrate, noon_longitudes
+from movecleaner.light.calibration import calibrate, likelier_window, noon_longitudes
 from movecleaner.light.evidence import Evidence
 from movecleaner.light.grid import Grid
-from movecleaner.light.masks import allowed_cells
+from movecleaner.light.masks import allowed_cells, outline
 from movecleaner.light.movement import Step
 from movecleaner.light.passes import estimate
-from movecleaner.light.record import Record, to_record
-from movecleaner.light.remarks import report
+from movecleaner.light.record import DAY_S, SAMPLING_S, Record, to_record
+from movecleaner.light.remarks import log, report
 from movecleaner.light.sky import zenith
 from movecleaner.light.table import to_track
-from movecleaner.light.twilights import find_twilights
+from movecleaner.light.twilight_table import is_twilight_table, read_twilights
+from movecleaner.light.twilights import Twilights, find_twilights
 from movecleaner.tracks.arrays import Mask
 from movecleaner.tracks.checks import check_within
 from movecleaner.tracks.parallel import Progress
@@ -45,33 +47,109 @@ def _range(name: str, value: Any) -> tuple[float, float]:
     return max(low, np.finfo(float).tiny), high
 
 
+def _site(name: str, value: Any) -> tuple[float, float]:
+    lon, lat = _numbers(name, value, "(longitude, latitude)")
+    lon = check_within(f"{name}'s longitude", lon, -180, 360)
+    # Counted to 360, every local date would be a day late.
+    return lon - 360 * (lon > 180), check_within(f"{name}'s latitude", lat, -89, 89)
+
+
+def _cells(
+    start: Any, bbox: Any, mask: Any, buffer_km: float, resolution: float
+) -> tuple[Grid, Mask]:
+    grid = Grid.of(_site("start", start), check_within("resolution", resolution, *RESOLUTIONS))
+    return grid, allowed_cells(grid, bbox, mask, check_within("buffer_km", buffer_km, 0, 5000))
+
+
+def _bounds(bbox: Any) -> Any:
+    return None if bbox is None else _numbers("bbox", bbox, "(west, south, east, north)")
+
+
 def _calibration_days(record: Record, calibration: Any) -> Mask:
     try:
         # Text must be year first: 05/06/2013 could be in May or in June.
-        first, last = (
-            pd.Timestamp(pd.to_datetime(d, format="ISO8601").date()) for d in calibration
-        )
+        periods = [
+            [pd.Timestamp(pd.to_datetime(day, format="ISO8601").date()) for day in (first, last)]
+            for first, last in np.atleast_2d(np.array(calibration, dtype=object))
+        ]
     except (AttributeError, TypeError, ValueError):
         raise InputError(
             f"calibration is {calibration!r}. Give the first and the last day at the start, "
-            "such as ('2024-06-05', '2024-06-20')."
+            "such as ('2024-06-05', '2024-06-20'), or a list of such periods."
         ) from None
-    dates = record.dates
-    known = np.asarray((first <= dates) & (dates <= last))
-    if not known.any():
-        raise InputError(
-            f"The calibration, {first.date()} to {last.date()}, holds no day of the record, which "
-            f"runs from {dates[0].date()} to {dates[-1].date()}. Was the logger's clock set?"
-        )
+    dates, known = record.dates, np.zeros(len(record.noon), dtype=bool)
+    for first, last in periods:
+        if not (within := (first <= dates) & (dates <= last)).any():
+            raise InputError(
+                f"The calibration, {first.date()} to {last.date()}, holds no day of the record, "
+                f"which runs from {dates[0].date()} to {dates[-1].date()}. Was the logger's clock "
+                "set?"
+            )
+        known |= within
     return known
+
+
+def _twilights(
+    readings: pd.DataFrame, start_lon: float, lux_range: Any
+) -> tuple[Record, Twilights]:
+    if is_twilight_table(readings):
+        return read_twilights(readings, start_lon)
+    record = to_record(readings, start_lon)
+    if record.interval > MAX_INTERVAL_MIN / 1440 * 1.01:
+        raise InputError(
+            f"The readings are {record.interval * 1440:.0f} minutes apart. To time a twilight, "
+            f"they must be at most {MAX_INTERVAL_MIN} minutes apart."
+        )
+    return record, find_twilights(
+        record, None if lux_range is None else _range("lux_range", lux_range)
+    )
+
+
+def _peak_window(
+    record: Record, twilights: Twilights, start_lon: float, known: Mask | None
+) -> float:
+    if not len(record.light):
+        return 0.0
+    other = 0.0 if record.peak_window else max(record.interval - SAMPLING_S / DAY_S, 0.0)
+    window = likelier_window(twilights, start_lon, known, record.peak_window, other)
+    if window != record.peak_window:
+        kind = f"the peaks of {window * DAY_S:.0f} s" if window else "instants"
+        log.info("%s: noon at the start shows that the readings are %s.", record.name, kind)
+    return window
+
+
+def allowed_area(
+    start: tuple[float, float],
+    bbox: tuple[float, float, float, float] | None = None,
+    *,
+    mask: Any = None,
+    buffer_km: float = 150.0,
+    resolution: float = 0.5,
+) -> gpd.GeoDataFrame:
+    """Return the cells that `geolocate` would search with the same parameters, as one area.
+
+    Returns
+    -------
+    GeoDataFrame
+        Draw it with its own ``plot()``, or give it to `plot_track`.
+
+    Examples
+    --------
+    >>> from movecleaner import light
+    >>> light.allowed_area((8, 47), bbox=(0, 40, 20, 50), resolution=1).total_bounds
+    array([-0.5, 39.5, 20.5, 50.5])
+    """
+    return outline(*_cells(start, _bounds(bbox), mask, buffer_km, resolution))
 
 
 def geolocate(
     readings: pd.DataFrame,
     start: tuple[float, float],
     bbox: tuple[float, float, float, float] | None = None,
-    calibration: tuple[Any, Any] | None = None,
+    calibration: Sequence[Any] | None = None,
     *,
+    end: tuple[float, float] | None = None,
+    peak_window_s: float | None = None,
     mask: Any = None,
     buffer_km: float = 150.0,
     step: Step | None = None,
@@ -87,14 +165,20 @@ def geolocate(
     ----------
     readings : DataFrame
         From `read`, or any table of one logger with a time and a column ``light`` or ``lux``.
+        Or its twilights: ``Twilight`` and ``Rise``, or ``tFirst``, ``tSecond`` and ``type``.
     start : (lon, lat)
         Where the logger was on its first day.
     bbox : (west, south, east, north), optional
         Where to search; by default everywhere. Across the antimeridian, west exceeds east.
-    calibration : (first_day, last_day), optional
+    calibration : (first_day, last_day) or a list of such, optional
         Days on which the logger is known to have been at `start`, best on the animal.
+    end : (lon, lat), optional
+        Where the logger was on its last day, if it still recorded at the recapture.
+    peak_window_s : float, optional
+        For how long before its time a reading holds the peak; 0 for instants. By default, as the
+        table says, unless the stay at `start` shows otherwise.
     mask : "land", "sea", "none" or polygons, optional
-        Where the animal can be. Polygons are a GeoDataFrame, or shapely geometry in degrees.
+        Where the animal can be. Polygons are a GeoDataFrame, shapely geometry or a file.
     buffer_km : float, default 150
         How far from land ``mask="land"`` reaches.
     step : callable, optional
@@ -127,31 +211,25 @@ def geolocate(
     >>> len(track), round(track.geometry.y.median())
     (10, 47)
     """
-    lon, lat = _numbers("start", start, "(longitude, latitude)")
-    lon, lat = (
-        check_within("start's longitude", lon, -180, 360),
-        check_within("start's latitude", lat, -89, 89),
-    )
-    start = lon - 360 * (lon > 180), lat  # Or every local date would be a day late.
-    if bbox is not None:
-        bbox = _numbers("bbox", bbox, "(west, south, east, north)")
     if step is not None and not callable(step):
         raise InputError(f"step is {step!r}. Give a function from distances in km to densities.")
     tolerance_km = check_within("tolerance_km", tolerance_km, 10, 5000)
-    sky_bounds = _range("sky_bounds", sky_bounds)
-    grid = Grid.of(start, check_within("resolution", resolution, *RESOLUTIONS))
-    allowed = allowed_cells(grid, bbox, mask, check_within("buffer_km", buffer_km, 0, 5000))
-
-    record = to_record(readings, start[0])
-    if record.interval > MAX_INTERVAL_MIN / 1440 * 1.01:
+    sky_bounds, bbox = _range("sky_bounds", sky_bounds), _bounds(bbox)
+    grid, allowed = _cells(start, bbox, mask, buffer_km, resolution)
+    start, end = grid.start, None if end is None else _site("end", end)
+    if end is not None and not grid.cut(allowed, grid.box(*end, *end)).all():
         raise InputError(
-            f"The readings are {record.interval * 1440:.0f} minutes apart. To time a twilight, "
-            f"they must be at most {MAX_INTERVAL_MIN} minutes apart."
+            f"The end {end} lies outside the mask or the bbox. Check that it is (longitude, "
+            "latitude), with west and south negative."
         )
+
+    record, twilights = _twilights(readings, start[0], lux_range)
     known = None if calibration is None else _calibration_days(record, calibration)
-    twilights = find_twilights(
-        record, None if lux_range is None else _range("lux_range", lux_range)
-    )
+    if peak_window_s is None:
+        window = _peak_window(record, twilights, start[0], known)
+    else:
+        window = check_within("peak_window_s", peak_window_s, 0, 60 * MAX_INTERVAL_MIN) / DAY_S
+    twilights = twilights.with_dusks_earlier(window)
     twilights, response = calibrate(twilights, start, known, sky_bounds)
     at_start = np.arange(len(record.noon)) == 0
     if known is not None:
@@ -160,7 +238,10 @@ def geolocate(
         raise InputError("The readings cover a single day, which is taken to be at the start.")
     guess = zenith(noon_longitudes(record.noon), np.array(start[1]))
     evidence = Evidence(twilights, response, guess, sky_bounds)
-    days, evidence = estimate(evidence, grid, allowed, at_start, step, tolerance_km, progress)
-    track = to_track(record, days, evidence, allowed, at_start)
+    sites = dict.fromkeys(np.flatnonzero(at_start).tolist(), start)
+    if end is not None:
+        sites[len(at_start) - 1] = end
+    days, evidence = estimate(evidence, grid, allowed, sites, step, tolerance_km, progress)
+    track = to_track(record, days, evidence, allowed, at_start, end)
     report(track, twilights, bbox)
     return track

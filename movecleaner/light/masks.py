@@ -1,6 +1,7 @@
 """Where an animal can be: a bounding box, land, sea or the user's polygons."""
 
 from functools import cache
+from itertools import pairwise
 from typing import Any
 
 import geopandas as gpd
@@ -13,7 +14,8 @@ from movecleaner.errors import InputError
 from movecleaner.light.grid import Grid, wrap
 from movecleaner.light.movement import RADIUS_KM
 from movecleaner.light.sky import zenith
-from movecleaner.tracks.arrays import Floats, Mask
+from movecleaner.statespace.smoothing.barriers import in_polygons, is_land
+from movecleaner.tracks.arrays import Floats, Mask, runs
 
 PIXEL_DEG = 0.1
 SAMPLES = 3  # Along a pixel's side, which finds islands of 4 km.
@@ -24,17 +26,8 @@ PIXEL_LAT = np.arange(-90 + PIXEL_DEG / 2, 90, PIXEL_DEG)
 @cache
 def land_and_sea() -> tuple[Mask, Mask]:
     """Return which pixels hold any land, and which hold any sea."""
-    try:
-        from global_land_mask import globe
-    except ImportError:
-        raise InputError(
-            "Land and sea masks need global-land-mask. Install movecleaner with its extra "
-            "'light', or run: pip install global-land-mask"
-        ) from None
     offsets = PIXEL_DEG * ((np.arange(SAMPLES) + 0.5) / SAMPLES - 0.5)
-    samples = [
-        globe.is_land(PIXEL_LAT[:, None] + y, PIXEL_LON + x) for y in offsets for x in offsets
-    ]
+    samples = [is_land(PIXEL_LON + x, PIXEL_LAT[:, None] + y) for y in offsets for x in offsets]
     return np.any(samples, axis=0), ~np.all(samples, axis=0)
 
 
@@ -47,22 +40,6 @@ def _near(pixels: Mask, lon: Floats, lat: Floats, reach_km: float) -> Mask:
     chord = 2 * np.sin(min(reach_km / RADIUS_KM, np.pi) / 2)
     near[~near] = coast.query(zenith(lon, lat[:, None])[~near], distance_upper_bound=chord)[0] < 3
     return near
-
-
-def _inside(polygons: Any, lon: Floats, lat: Floats) -> Mask:
-    if isinstance(polygons, gpd.GeoDataFrame | gpd.GeoSeries):
-        polygons = (polygons.to_crs(4326) if polygons.crs else polygons).geometry.dropna()
-    parts = np.ravel(np.asarray(polygons, dtype=object))
-    if not (shapely.is_geometry(parts).all() and shapely.area(parts).sum() > 0):
-        raise InputError(
-            f"mask is {str(polygons)[:60]!r}. Give 'land', 'sea', None, or polygons as a "
-            "GeoDataFrame or shapely geometry."
-        )
-    area = shapely.union_all(shapely.make_valid(parts))
-    shapely.prepare(area)
-    # A polygon across the antimeridian may be drawn beyond 180 on either side.
-    turns = [shapely.intersects_xy(area, lon + turn, lat[:, None]) for turn in (-360, 0, 360)]
-    return np.any(turns, axis=0)
 
 
 def allowed_cells(
@@ -79,7 +56,8 @@ def allowed_cells(
     elif name == "sea":
         allowed = _near(land_and_sea()[1], lon, lat, half_cell_km)  # A colony is on the shore.
     else:
-        allowed = _inside(mask, lon, lat)
+        forms = "'land', 'sea', None, or polygons as a GeoDataFrame, shapely geometry or a GIS file"
+        allowed = in_polygons(mask, f"mask is {str(mask)[:60]!r}. Give {forms}.")(lon, lat[:, None])
     advice = "Check that start is (longitude, latitude), with west and south negative."
     if not allowed[grid.start_row, 0]:
         raise InputError(f"The start {grid.start} lies outside the mask. {advice}")
@@ -95,6 +73,20 @@ def allowed_cells(
                 f"(west, south, east, north). {advice}"
             )
     return allowed
+
+
+def outline(grid: Grid, allowed: Mask) -> gpd.GeoDataFrame:
+    """Return the allowed cells as one area, from 180 west to 180 east."""
+    lon_edges = grid.lon(np.arange(grid.n_columns + 1)) - grid.size / 2
+    lat_edges = np.append(grid.lat, grid.lat[-1] + grid.size) - grid.size / 2
+    strips = [
+        shapely.box(lon_edges[first] + turn, south, lon_edges[stop] + turn, north)
+        for (south, north), row in zip(pairwise(lat_edges), allowed, strict=True)
+        for first, stop in [runs(row)]
+        for turn in (-360, 0, 360)
+    ]
+    area = shapely.union_all(np.concatenate(strips), grid_size=1e-6)
+    return gpd.GeoDataFrame(geometry=[area & shapely.box(-180, -90, 180, 90)], crs=4326)
 
 
 def coarsen(allowed: Mask, fine: Grid, coarse: Grid) -> Mask:

@@ -1,6 +1,6 @@
 """Smooth on finer and finer grids, learning the sensor and the animal's habits in between."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -78,15 +78,19 @@ def estimate(
     evidence: Evidence,
     fine: Grid,
     allowed: Mask,
-    at_start: Mask,
+    sites: Mapping[int, tuple[float, float]],
     step: Step | None,
     tolerance_km: float,
     progress: Progress | None,
 ) -> tuple[list[Day], Evidence]:
-    """Return each day's posterior on the `fine` grid, and the evidence as last learned."""
+    """Return each day's posterior on the `fine` grid, and the evidence as last learned.
+
+    `sites` are the known longitude and latitude of some days.
+    """
     passes = [(Grid.of(fine.start, max(size, fine.size)), shade) for size, shade in ROUGH_PASSES]
     passes.append((fine, FINE_SHADE_STEP))
-    done, total = 0, 2 * len(passes) * len(at_start)
+    n_days = len(evidence.twilights.noon)
+    done, total = 0, 2 * len(passes) * n_days
 
     def tick(work: int) -> None:
         nonlocal done
@@ -94,18 +98,21 @@ def estimate(
         if progress:
             progress(done, total)
 
-    lit = evidence.twilights.count > 0
+    lit = (evidence.twilights.count > 0) | evidence.twilights.in_cavity
     days: list[Day] = []
     movement = None
     for grid, shade_step in passes:
         if movement is None or movement.grid != grid:
             cells = coarsen(allowed, fine, grid)
+            for site in set(sites.values()):
+                rows, columns = grid.box(*site, *site)
+                cells[rows, columns % grid.n_columns] = True
             movement = Movement(grid, cells, step or TRAVEL.pdf, tolerance_km)
         if days:
             evidence = _relearn(evidence, days)
-        boxes = _boxes(grid, days) if days else [grid.whole] * len(at_start)
-        home = grid.box(*grid.start, *grid.start)
-        boxes = [home if known else box for known, box in zip(at_start, boxes, strict=True)]
+        boxes = _boxes(grid, days) if days else [grid.whole] * n_days
+        for day, site in sites.items():
+            boxes[day] = grid.box(*site, *site)
         rest = np.zeros(len(lit)) if step else _rest(days, lit)
         area = np.array([len(box.rows) * len(box.columns) for box in boxes]) * grid.size**2
         refined = area <= (MAX_AREA if days else np.inf)

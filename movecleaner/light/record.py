@@ -15,6 +15,7 @@ from movecleaner.tracks.arrays import Floats, Ints
 
 # For how long before its time stamp a reading holds the peak. A column, so that it outlives a CSV.
 PEAK_WINDOW = "peak_window_s"
+SAMPLING_S = 60.0  # Loggers that store the peak of an interval look at the light once a minute.
 MAX_DAYS = 3660  # No logger lasts ten years: a longer record has a wrong date in it.
 NOON_SMOOTHING_DAYS = 1.5  # Evens out a shaded morning, yet follows a migration.
 SLIVER = 2 / 24  # So little of a night, at either end of the record, is no day of its own.
@@ -85,6 +86,24 @@ def _numbers(values: pd.Series) -> Floats:
     return numbers
 
 
+def only_logger(table: pd.DataFrame) -> Hashable:
+    """Return the name of the table's logger, which must be its only one."""
+    loggers = columns.track_ids(table).unique()
+    if len(loggers) > 1:
+        raise InputError(f"The table holds {len(loggers)} loggers. Give one at a time.")
+    return loggers[0] if len(loggers) else columns.ONLY_TRACK
+
+
+def check_span(time: Floats) -> None:
+    """Raise if sorted times span more than a logger lasts."""
+    if time[-1] - time[0] > MAX_DAYS:
+        first, last = (EPOCH + pd.Timedelta(days=days) for days in time[[0, -1]])
+        raise InputError(
+            f"The readings run from {first:%Y-%m-%d} to {last:%Y-%m-%d}, more than ten years. "
+            "Remove those with a wrong date."
+        )
+
+
 def to_record(readings: pd.DataFrame, lon: float = 0.0) -> Record:
     """Check and sort a table of readings. Near the antimeridian, `lon` decides the first date."""
     if not isinstance(readings, pd.DataFrame):
@@ -92,9 +111,7 @@ def to_record(readings: pd.DataFrame, lon: float = 0.0) -> Record:
     named = columns.named(readings, "light", "lux", "light_lux")
     if not named:
         raise InputError(f"No column 'light' or 'lux' among {columns.describe_columns(readings)}.")
-    loggers = columns.track_ids(readings).unique()
-    if len(loggers) > 1:
-        raise InputError(f"The table holds {len(loggers)} loggers. Give one at a time.")
+    logger = only_logger(readings)
     light = _numbers(readings[named[0]])
     time = epoch_days(pd.DatetimeIndex(columns.utc_times(readings)))
     row = np.flatnonzero(np.isfinite(time) & np.isfinite(light))
@@ -103,12 +120,7 @@ def to_record(readings: pd.DataFrame, lon: float = 0.0) -> Record:
     time, light = time[row], light[row]
     if len(time) < 2:
         raise InputError("The table holds fewer than two readings with a time and a light level.")
-    if time[-1] - time[0] > MAX_DAYS:
-        first, last = (EPOCH + pd.Timedelta(days=days) for days in time[[0, -1]])
-        raise InputError(
-            f"The readings run from {first:%Y-%m-%d} to {last:%Y-%m-%d}, more than ten years. "
-            "Remove those with a wrong date."
-        )
+    check_span(time)
     utc_days, offsets = _noon_offsets(time, light, lon)
     solar = time - np.interp(time, utc_days, offsets)
     first_day = round(solar[0] + SLIVER)
@@ -117,4 +129,4 @@ def to_record(readings: pd.DataFrame, lon: float = 0.0) -> Record:
     noon = days + np.interp(days, utc_days - offsets, offsets)
     windows_s = _numbers(readings[PEAK_WINDOW])[row] if PEAK_WINDOW in readings else 0.0
     peak_window = float(np.median(np.nan_to_num(windows_s))) / DAY_S
-    return Record(loggers[0], time, light, day - day[0], int(day[0]), noon, peak_window)
+    return Record(logger, time, light, day - day[0], int(day[0]), noon, peak_window)

@@ -11,12 +11,14 @@ from movecleaner.errors import TrackWarning
 from movecleaner.light.calibration import noon_longitudes
 from movecleaner.light.grid import wrap
 from movecleaner.light.twilights import Twilights
+from movecleaner.tracks.geodesy import WGS84
 
 log = logging.getLogger("movecleaner")
 
 LASTING_DAYS = 7
 MAX_EAST_OFF_DEG = 5.0  # Twenty minutes, which shade does not keep up for a week.
 EDGE_DEG = 1.0
+END_DAYS, MAX_LAST_LEAP_M = 3, 500_000.0  # Few animals are caught on the day of a long flight.
 
 
 def report(
@@ -51,6 +53,16 @@ def report(
         "noon does not fit the track. Check the clock, and whether bbox, mask, step or "
         "tolerance_km keep the animal from where it went.",
     )
+    if track["at_end"].any() and len(lit := track[~track["no_twilight"] & ~track["at_end"]]):
+        # The known day draws the days before it, so it is their noon that shows a wrong end.
+        last = east_off[east_off.index.isin(lit.index[-END_DAYS:])]
+        before = lit.iloc[-1]
+        leap_m = WGS84.inv(before["lon_q50"], before["lat_q50"], lon.iloc[-1], lat.iloc[-1])[2]
+        far = leap_m > MAX_LAST_LEAP_M * (len(track) - 1 - lit.index[-1])
+        warn(
+            track["at_end"] & (far or last.median() > MAX_EAST_OFF_DEG),
+            "the light does not fit the end. Did the logger still record at the recapture?",
+        )
     if bbox is not None:
         west, south, east, north = bbox
         to_edge = np.abs([wrap(lon - west), lat - south, wrap(lon - east), lat - north]).min(axis=0)

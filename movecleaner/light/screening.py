@@ -20,7 +20,8 @@ def flag_days(
     max_jump: float = MAX_JUMP_LUX,
 ) -> pd.DataFrame:
     """Return `date`, `roosting` and `false_twilight` for each solar day."""
-    dark = max(DARK_LUX, dark_level(record)) if dark is None else dark
+    if dark is None:
+        dark = max(DARK_LUX, dark_level(record)) if len(record.light) else DARK_LUX
     roosting, false_twilight = np.zeros((2, len(record.noon)), dtype=bool)
     for day, rows in enumerate(record.days()):
         light = record.light[rows]

@@ -62,17 +62,31 @@ def _row(index: int, day: Day, evidence: Evidence, fine: Grid, allowed: Mask) ->
         ("sky", skies.clip(*evidence.sky_bounds)),
     ):
         row |= {f"{name}_{q}": value for q, value in zip(QUANTILES, values, strict=True)}
+    # A cell's probability is its density times its area.
+    density = day.probability / np.cos(np.radians(grid.lat[day.box.rows, None]))
+    top_row, top_column = np.unravel_index(density.argmax(), density.shape)
+    row["lon_mode"] = wrap(grid.lon(day.box.columns[top_column]))
+    row["lat_mode"] = grid.lat[day.box.rows[top_row]]
     row["misfit"] = evidence.misfit(index, place, day.shade)
     return {name: float(value) for name, value in row.items()}
 
 
 def to_track(
-    record: Record, days: Sequence[Day], evidence: Evidence, allowed: Mask, at_start: Mask
+    record: Record,
+    days: Sequence[Day],
+    evidence: Evidence,
+    allowed: Mask,
+    at_start: Mask,
+    end: tuple[float, float] | None,
 ) -> gpd.GeoDataFrame:
     """Return a fix a day, at local noon."""
     fine = days[0].grid  # The first day is at the start, so it is never left on a coarse grid.
     table = pd.DataFrame([_row(i, day, evidence, fine, allowed) for i, day in enumerate(days)])
-    lon, lat = table.pop("lon").to_numpy(), table.pop("lat").to_numpy()
+    lon, lat = (table.pop(axis).to_numpy(copy=True) for axis in ("lon", "lat"))
+    if end is not None:  # It is known better than to a cell.
+        for axis, found, known in (("lon", lon, end[0]), ("lat", lat, end[1])):
+            table.loc[table.index[-1], [f"{axis}_{q}" for q in QUANTILES]] += known - found[-1]
+            table.loc[table.index[-1], f"{axis}_mode"] = found[-1] = known
     noon = record.noon + wrap(noon_longitudes(record.noon) - lon) / 360
     table = table.round({name: 4 for name in table.columns if not name.startswith("sky")})
     flags = flag_days(record)
@@ -83,6 +97,9 @@ def to_track(
     table["no_twilight"] = table["twilights"] == 0
     table["equinox"] = np.abs(sun_direction(noon)[:, 2]) < EQUINOX_SINE
     table["at_start"] = at_start
+    table["at_end"] = (table.index == len(table) - 1) & (end is not None)
+    if not len(record.light):  # Twilights alone do not say how bright the sky was.
+        table[[f"sky_{q}" for q in QUANTILES]] = np.nan
     points = gpd.points_from_xy(lon.round(4), lat.round(4), crs=4326)
     points[(table["no_twilight"] & (table["sd_north_m"] > LOST_SD_M)).to_numpy()] = Point()
     return gpd.GeoDataFrame(table.join(flags), geometry=points)

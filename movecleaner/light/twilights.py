@@ -4,7 +4,7 @@ These times do not depend on the sensor's units or on the shape of its response,
 ceiling only limits which levels can be used.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -22,6 +22,7 @@ CEILING_MARGIN = 0.75  # Sensors flatten out before they saturate.
 # Shade by day is common and light by night is rare: one lit reading outweighs this many dark ones.
 LIT_WEIGHT = 5
 ABRUPT = 0.25  # Of the usual length of a twilight. Latitude alone does not shorten one so much.
+MIN_GRADUAL = 6  # With fewer twilights that last over an interval, the logger is too slow to tell.
 MAX_GAP_INTERVALS = 3.5
 
 
@@ -33,6 +34,7 @@ class Twilights:
     time: Floats
     noon: Floats
     lit_all_day: Ints  # How many of the levels the light stayed above, all day and night.
+    in_cavity: Mask  # The days on which the light came or went at once, as at a burrow's mouth.
 
     @cached_property
     def seen(self) -> Mask:
@@ -43,6 +45,10 @@ class Twilights:
     def count(self) -> Ints:
         """How many twilights each day has."""
         return self.seen[..., -1].sum(axis=1)
+
+    def with_dusks_earlier(self, days: float) -> "Twilights":
+        """Allow for a logger that stores peaks: at dusk, that is an interval's first look."""
+        return replace(self, time=self.time - np.array([[0], [days]]))
 
     @cached_property
     def sun(self) -> Floats:
@@ -118,15 +124,31 @@ def _plausible(times: Floats) -> Mask:
     return gradual[..., : (times.shape[2] + 1) // 2].any(axis=2)
 
 
+def _abrupt(times: Floats, interval: float) -> Mask:
+    """Return the twilights whose lower levels were passed far faster than the sun passes them.
+
+    A nesting bird may have few others, so the sun's pace is not the usual one of the record, but
+    that of the twilights which the logger saw under way.
+    """
+    length = np.abs(times[..., times.shape[2] // 2] - times[..., 0])
+    gradual = length[length > interval]
+    if len(gradual) < MIN_GRADUAL:
+        return np.zeros(length.shape, dtype=bool)
+    return length < min(ABRUPT * np.median(gradual), interval)
+
+
 def find_twilights(record: Record, lux_range: tuple[float, float] | None = None) -> Twilights:
-    """Time each dawn and dusk, at levels within `lux_range` that suit the logger."""
+    """Time each dawn and dusk, at levels within `lux_range` that suit the logger.
+
+    The readings are taken for instants.
+    """
     levels = _choose_levels(record, lux_range)
     times = _crossings(record, levels)
-    times[:, 1] -= record.peak_window  # As the light falls, the peak is the interval's first look.
-    times[~_plausible(times)] = np.nan
+    abrupt = _abrupt(times, record.interval)
+    times[abrupt | ~_plausible(times)] = np.nan
     lit_all_day = np.zeros(len(times), dtype=int)
     for day, rows in enumerate(record.days()):
         light = record.light[rows]
         if len(light) * record.interval > 0.9 and light.min() < light.max():  # Whole, not stuck.
             lit_all_day[day] = np.sum(levels < light.min())
-    return Twilights(levels, times, record.noon, lit_all_day)
+    return Twilights(levels, times, record.noon, lit_all_day, abrupt.any(axis=1))

@@ -1,12 +1,17 @@
 """Figures of state-space fits, and of ROAMS along its penalties."""
 
+from collections.abc import Callable, Mapping, Sequence
+
 import numpy as np
+import pandas as pd
+from matplotlib import dates
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from movecleaner.plotting import style
 from movecleaner.statespace.fits import Fit
+from movecleaner.statespace.kalman import Filtered
 from movecleaner.statespace.roams import RoamsPath
 from movecleaner.tracks.arrays import Floats, Mask
 
@@ -43,33 +48,68 @@ def plot_path(path: RoamsPath) -> Figure:
     return fig
 
 
-def plot_fit(fit: Fit, degrees: bool | None = None) -> Figure:
+def plot_fit(
+    fit: Fit,
+    degrees: bool | None = None,
+    classical: Fit | None = None,
+    to_degrees: Callable[[Floats], Floats] = np.copy,
+) -> Figure:
     """Draw a fit's rows and smoothed path: on a map, or each column against the row number."""
-    y, path = fit.y.copy(), fit.smooth().path
+    fits = {"smoothed": fit} if classical is None else {"classical": classical, "robust": fit}
+    y = to_degrees(fit.y)
+    paths = {name: to_degrees(each.smooth().path) for name, each in fits.items()}
     if y.shape[1] != 2:
         fig, axes = style.figure(y.shape[1], sharex=True, squeeze=False)
         rows = np.arange(len(y))
         for column, ax in enumerate(axes[:, 0]):
-            seen, smoothed = (np.column_stack([rows, values[:, column]]) for values in (y, path))
-            _draw(ax, seen, smoothed, fit.flagged)
+            series = {name: np.c_[rows, path[:, column]] for name, path in paths.items()}
+            _draw(ax, np.c_[rows, y[:, column]], series, fit.flagged)
             ax.set_ylabel(f"Column {column}")
         ax.set_xlabel("Row")
     else:
         fig, ax = style.figure(size=(8.0, 6.0))
         if (np.nanmax(np.abs(y), axis=0) <= (360, 90)).all() if degrees is None else degrees:
             centre_lon = style.set_up_map(ax, *y.T)
-            y[:, 0], path[:, 0] = (style.around(v[:, 0], centre_lon) for v in (y, path))
+            for points in (y, *paths.values()):
+                points[:, 0] = style.around(points[:, 0], centre_lon)
         else:
             ax.set_aspect("equal", adjustable="datalim")
             ax.set(xlabel="x", ylabel="y")
-        _draw(ax, y, path, fit.flagged)
-    fig.legend(*ax.get_legend_handles_labels(), loc="outside upper right", ncols=3, frameon=False)
+        _draw(ax, y, paths, fit.flagged)
+    _legend(fig, ax)
     return fig
 
 
-def _draw(ax: Axes, seen: Floats, smoothed: Floats, flagged: Mask) -> None:
+def plot_forecast(
+    forecast: Filtered, labels: Sequence[str], times: pd.Series | None = None, scale: float = 1.0
+) -> Figure:
+    """Draw each column of new rows, and its one-step forecast, against the row or the time."""
+    fig, axes = style.figure(len(labels), sharex=True, squeeze=False)
+    expected, seen = (
+        scale * forecast.predictions,
+        scale * (forecast.predictions + forecast.innovations),
+    )
+    x = np.arange(len(seen)) if times is None else dates.date2num(times)
+    for column, (ax, label) in enumerate(zip(axes[:, 0], labels, strict=True)):
+        path = {"forecast": np.c_[x, expected[:, column]]}
+        _draw(ax, np.c_[x, seen[:, column]], path, forecast.flagged)
+        ax.set_ylabel(label)
+    ax.set_xlabel("Row")
+    if times is not None:
+        style.set_up_time_axis(ax)
+    _legend(fig, ax)
+    return fig
+
+
+def _draw(ax: Axes, seen: Floats, paths: Mapping[str, Floats], flagged: Mask) -> None:
     observed = seen[~np.isnan(seen[:, 1])]
     ax.plot(*observed.T, ".-", color=style.MUTED, linewidth=0.5, markersize=4, label="observed")
-    ax.plot(*smoothed.T, color=style.BLUE, linewidth=1.3, label="smoothed")
+    for label, path in paths.items():
+        colour = style.ORANGE if label == "classical" else style.BLUE
+        ax.plot(*path.T, color=colour, linewidth=1.3, label=label)
     if flagged.any():
         ax.plot(*seen[flagged].T, "X", color=style.VERMILION, label=f"flagged ({flagged.sum():,})")
+
+
+def _legend(fig: Figure, ax: Axes) -> None:
+    fig.legend(*ax.get_legend_handles_labels(), loc="outside upper right", ncols=4, frameon=False)

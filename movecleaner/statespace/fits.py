@@ -119,6 +119,13 @@ class Fit:
 
         return plot_fit(self, degrees)
 
+    def plot_forecast(self, y: ArrayLike, filter: FilterName | Robustness | None = None) -> Figure:
+        """Draw new rows, what `forecast` expected of each, and those that it flagged."""
+        from movecleaner.statespace.figures import plot_forecast
+
+        labels = [f"Column {column}" for column in range(self.y.shape[1])]
+        return plot_forecast(self.forecast(y, filter), labels)
+
 
 def fit_classical(y: ArrayLike, model: Model | None = None) -> Fit:
     """Fit a model by maximum likelihood, trusting every row.

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from numbers import Integral
@@ -11,7 +12,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from movecleaner.errors import InputError
+from movecleaner.errors import ConvergenceWarning, InputError
 from movecleaner.statespace.fits import (
     Fit,
     check_problem,
@@ -102,6 +103,12 @@ class RoamsPath:
 
         return plot_path(self)
 
+    def plot_paths(self, degrees: bool | None = None) -> Figure:
+        """Draw the classical and the robust path together. See `Fit.plot`."""
+        from movecleaner.statespace.figures import plot_fit
+
+        return plot_fit(self.best, degrees, self.classical)
+
 
 def fit_roams(
     y: ArrayLike,
@@ -117,7 +124,7 @@ def fit_roams(
     At each penalty lambda, it fits the model without the flagged rows, flags the rows for which
     ``d² + log|S| > lambda²``, and repeats. ``d`` is a row's Mahalanobis distance from its
     prediction, and ``S`` the covariance of that. The result therefore depends on the unit of
-    `y`. The rule was made for large animals, in degrees; `movecleaner.Roams` has no unit.
+    `y`. The rule was made for large animals, in degrees; ``gdf.move.fit_roams()`` has no unit.
 
     Parameters
     ----------
@@ -153,7 +160,14 @@ def fit_roams(
         fits.append(_fit_at(penalty, classical, fit_without))
         if progress:
             progress(len(fits), len(penalties))
-    return RoamsPath(_choose(fits, target_share), fits, classical)
+    if not (best := _choose(fits, target_share)).converged:
+        warnings.warn(
+            f"The chosen fit, at a penalty of {best.penalty:.2f}, has not converged: its flags or "
+            "its parameters were still changing. Compare it with those at the penalties beside it.",
+            ConvergenceWarning,
+            stacklevel=2,
+        )
+    return RoamsPath(best, fits, classical)
 
 
 class _Refitter:

@@ -45,6 +45,13 @@ class Hessian:
         _invert(self.steps.carry, self.roots, self.gains, self.pivots, states, shocks)
         return states, shocks
 
+    def draw(self, rng: np.random.Generator) -> Floats:
+        """Return a random departure of the (n, 4) states from the most likely ones."""
+        shocks = rng.standard_normal(self.pivots.shape) / np.sqrt(self.pivots)
+        states = np.empty_like(shocks)
+        _draw(self.steps.carry, self.roots, self.gains, shocks, states)
+        return states
+
 
 class Path(NamedTuple):
     """States, the unit shocks that lead to them, and the fixes' pull on each step: all (n, 4)."""
@@ -153,18 +160,42 @@ def _solve(
 
 
 @kernel
+def carry_spread(spread: Floats, p: int, to_position: float, to_velocity: float) -> None:
+    """Carry a state's covariance through a step, on the axis whose position is at `p`."""
+    for a in range(4):
+        spread[a, p] += to_position * spread[a, p + 1]
+        spread[a, p + 1] *= to_velocity
+    for a in range(4):
+        spread[p, a] += to_position * spread[p + 1, a]
+        spread[p + 1, a] *= to_velocity
+
+
+@kernel
+def _draw(carry: Floats, roots: Floats, gains: Floats, shocks: Floats, states: Floats) -> None:
+    state = np.zeros(4)
+    for i in range(len(roots)):
+        for p in (0, 2):
+            state[p] += carry[i, 0] * state[p + 1]
+            state[p + 1] *= carry[i, 1]
+        for k in range(3, -1, -1):
+            p, on_position, on_velocity = _shock(roots, i, k)
+            shock = shocks[i, k]
+            for a in range(4):
+                shock -= gains[i, k, a] * state[a]
+            state[p] += on_position * shock
+            state[p + 1] += on_velocity * shock
+        for a in range(4):
+            states[i, a] = state[a]
+
+
+@kernel
 def _invert(
     carry: Floats, roots: Floats, gains: Floats, pivots: Floats, covariances: Floats, shocks: Floats
 ) -> None:
     spread, with_shock = np.zeros((4, 4)), np.zeros(4)
     for i in range(len(roots)):
         for p in (0, 2):
-            for a in range(4):
-                spread[a, p] += carry[i, 0] * spread[a, p + 1]
-                spread[a, p + 1] *= carry[i, 1]
-            for a in range(4):
-                spread[p, a] += carry[i, 0] * spread[p + 1, a]
-                spread[p + 1, a] *= carry[i, 1]
+            carry_spread(spread, p, carry[i, 0], carry[i, 1])
         for k in range(3, -1, -1):
             p, on_position, on_velocity = _shock(roots, i, k)
             variance = 1 / pivots[i, k]

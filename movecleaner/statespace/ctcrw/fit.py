@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from movecleaner.errors import InputError
 from movecleaner.statespace.ctcrw.banded import Hessian
+from movecleaner.statespace.ctcrw.forecasts import one_step_residuals
 from movecleaner.statespace.ctcrw.laplace import WEIGHTED
 from movecleaner.statespace.ctcrw.likelihood import (
     DRIFT,
@@ -22,8 +23,10 @@ from movecleaner.statespace.ctcrw.likelihood import (
     rough_path,
 )
 from movecleaner.statespace.ctcrw.misses import chance_of_missing
+from movecleaner.statespace.ctcrw.posterior import Posterior, posterior_at
 from movecleaner.statespace.ctcrw.prior import ErrorPrior, unit_free_priors
 from movecleaner.statespace.ctcrw.search import search_plain, search_robust
+from movecleaner.statespace.ctcrw.widening import Widening, learn_widening
 from movecleaner.tracks.arrays import Floats, Ints
 
 MIN_TIMES = 4
@@ -110,17 +113,26 @@ class CtcrwFit:
 
     def predict(self, t: ArrayLike) -> tuple[Floats, Floats]:
         """Return the most likely positions at any times, and their (n, 2, 2) covariances."""
-        t, fixes, mode = _numbers("t", t).ravel(), self._likelihood.fixes, self._best.mode
-        times = np.append(fixes.t, t)
-        order = np.argsort(times, kind="stable")
-        curvature, pull = (
-            np.concatenate([terms, np.zeros((len(t), *terms.shape[1:]))])[order]
-            for terms in mode.errors.quadratic(mode.path.positions, WEIGHTED)
+        posterior = self.posterior(t)
+        return posterior.states[:, ::2], posterior.covariances()
+
+    def posterior(self, t: ArrayLike) -> Posterior:
+        """Return the positions and velocities at any times, from which paths can be drawn."""
+        return posterior_at(
+            _numbers("t", t).ravel(), self._likelihood, self._best.theta, self._best.mode
         )
-        steps = self._likelihood.steps(self._best.theta, times[order])
-        hessian = Hessian(steps, steps.roots(), curvature)
-        asked = np.argsort(order)[len(fixes.t) :]
-        return hessian.solve(pull).positions[asked], hessian.invert()[0][asked, ::2, ::2]
+
+    def residuals(self, to_axes: Floats | None = None) -> Floats:
+        """Return each fix's normal scores, forecast from the fixes before it. The first has none.
+
+        They are on the axes of `y`, unless the (n, 2, 2) matrices `to_axes` turn those to others.
+        """
+        to_axes = np.tile(np.eye(2), (len(self._rank), 1, 1)) if to_axes is None else to_axes
+        return one_step_residuals(self._best.mode, to_axes[np.argsort(self._rank)])[self._rank]
+
+    def widening(self) -> Widening:
+        """Return how much farther the path misses fixes that it was not shown than it expects."""
+        return learn_widening(self._likelihood, self._best.theta)
 
     def leave_one_out(self) -> tuple[Floats, Floats]:
         """Return where the other fixes put the animal at each fix, with (n, 2, 2) covariances."""

@@ -28,12 +28,18 @@ def search_robust(model: Likelihood) -> tuple[Point, bool]:
     theta[LOG_BETA] += NIMBLE_START
     positions, model.pace = first_path(model.steps(theta), model.errors(theta), model.precise)
     for _ in range(PACE_ROUNDS):
-        for _ in range(PACE_UPDATES):
-            mode = find_mode(model.steps(theta), model.errors(theta), positions, exact=False)
-            model.pace, positions = next_pace(model.pace, mode), mode.path.positions
+        positions = learn_pace(model, theta, positions)
         best, settled = _climb(model, model.evaluate(theta, positions))
         theta, positions = best.theta, best.mode.path.positions
     return best, settled
+
+
+def learn_pace(model: Likelihood, theta: Floats, positions: Floats) -> Floats:
+    """Improve the model's pace at fixed parameters, and return the positions that go with it."""
+    for _ in range(PACE_UPDATES):
+        mode = find_mode(model.steps(theta), model.errors(theta), positions, exact=False)
+        model.pace, positions = next_pace(model.pace, mode), mode.path.positions
+    return positions
 
 
 def _climb(model: Likelihood, best: Point) -> tuple[Point, bool]:

@@ -4,16 +4,19 @@ from movecleaner.statespace.ctcrw.fit import CtcrwFit, fit_ctcrw
 from movecleaner.statespace.ctcrw.likelihood import rough_path
 from movecleaner.statespace.smoothing.plane import Plane
 from movecleaner.statespace.smoothing.stated import stated_errors
+from movecleaner.tracks.arrays import Floats
 from movecleaner.tracks.track import Track
 
 FIT_FAILURES = (FloatingPointError, ValueError)  # The second includes InputError and LinAlgError.
 
 
-def fit_track(track: Track, errors: str = "t") -> tuple[Plane, CtcrwFit]:
-    """Return the track's map, and the model fitted on it."""
+def fit_track(
+    track: Track, errors: str = "t", radii_m: Floats | None = None
+) -> tuple[Plane, CtcrwFit]:
+    """Return the track's map, and the model fitted on it. See `stated_errors` for `radii_m`."""
     plane = Plane(track)
     points = plane.project(track.lon, track.lat)
-    classes, axes_m, priors = stated_errors(track)
+    classes, axes_m, priors = stated_errors(track, radii_m)
     # North is taken where the animal was, which a wild fix does not show.
     axes = plane.frames(rough_path(points)) @ axes_m
     fit = fit_ctcrw(track.time_s, points, classes, errors, axes=axes, priors=priors, robust=True)

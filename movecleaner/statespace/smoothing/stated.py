@@ -3,20 +3,26 @@
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
+from movecleaner.errors import MissingColumnError
 from movecleaner.statespace.ctcrw.prior import CLASS_PRIORS, UNKNOWN_CLASS, ErrorPrior
 from movecleaner.tracks.arrays import Floats, Mask
 from movecleaner.tracks.sensors import classes_of, has_ellipse, is_argos, stated
 from movecleaner.tracks.track import Track
 
 ELLIPSE, STATED_SD, STATED_ERROR, UNSTATED = "ellipse", "sd", "error_m", ""
+LEARNED = "error_95_m"  # The column in which a cleaning gives each fix's radius.
+LEARNED_DF = 4
+SCALES_PER_RADIUS = (LEARNED_DF * (0.05 ** (-2 / LEARNED_DF) - 1)) ** 0.5  # Of a bivariate t.
 
 # Where a fix states its own error, the scales are factors on that.
 PRIORS = CLASS_PRIORS | {
     ELLIPSE: ErrorPrior((1.0, 2.0), 0.5, 3, floor=0.8, ceiling=4),
     STATED_SD: ErrorPrior((0.8, 0.8), 0.2, 5),
     STATED_ERROR: ErrorPrior((1.0, 1.0), 0.7, 4, ceiling=4),
+    LEARNED: ErrorPrior((1.0, 1.0), 0.2, LEARNED_DF, floor=0.8, ceiling=1.5),
 }
 UNSTATED_M, FINEST_GPS_M = 200.0, 4.0  # The usual and the least scale of an error of unknown kind.
 # Errors alone make all but this share of the steps longer than about half their scale.
@@ -31,9 +37,25 @@ class StatedErrors(NamedTuple):
     axes_m: Floats
     priors: dict[str, ErrorPrior]
 
+    @property
+    def scales_m(self) -> Floats:
+        """The usual size of each fix's error, along its longer axis."""
+        labels, kind = np.unique(self.classes, return_inverse=True)
+        scales = np.array([self.priors[label].scales for label in labels])[kind]
+        return (np.linalg.norm(self.axes_m, axis=1) * scales).max(axis=1)
 
-def stated_errors(track: Track) -> StatedErrors:
-    """Return the most exact account that the tag gives of each fix."""
+
+def learned_radii_m(track: Track) -> Floats | None:
+    """Return the radius that a cleaning found for each fix, if the table has them."""
+    try:
+        radii_m = track.column(LEARNED)
+    except MissingColumnError:
+        return None
+    return pd.to_numeric(radii_m, errors="coerce").astype(float)
+
+
+def stated_errors(track: Track, radii_m: Floats | None = None) -> StatedErrors:
+    """Return the most exact account of each fix: the tag's, or its learned 95% radius."""
     argos, classes = is_argos(track), classes_of(track)
     classes = np.where(argos | (classes == "G"), classes, UNSTATED).astype(object)
     lengths_m, bearing = np.ones((len(track), 2)), np.full(len(track), np.pi / 2)
@@ -45,6 +67,9 @@ def stated_errors(track: Track) -> StatedErrors:
         return fixes
 
     restate(STATED_ERROR, ~argos, "error_m", "error_m")
+    if radii_m is not None:
+        learned = ~argos & (radii_m > 0) & np.isfinite(radii_m)
+        classes[learned], lengths_m[learned] = LEARNED, radii_m[learned, None] / SCALES_PER_RADIUS
     restate(STATED_SD, ~argos, "sd_east_m", "sd_north_m")
     # Argos's semi-axes are the square root of two standard deviations long.
     ellipses = restate(ELLIPSE, has_ellipse(track), "semi_major_m", "semi_minor_m", 0.5**0.5)

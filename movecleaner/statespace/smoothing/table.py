@@ -1,39 +1,31 @@
 """Smooth every track of a table, and return the paths as a table of points."""
 
 import logging
-import warnings
-from typing import Any, NamedTuple
+import zlib
+from collections.abc import Hashable, Sequence
+from typing import Any
 
 import geopandas as gpd
 import numpy as np
 import pandas as pd
-from scipy.stats import chi2
+from shapely import Point
 
-from movecleaner.errors import ConvergenceWarning, InputError, TrackWarning
-from movecleaner.statespace.ctcrw.fit import MIN_TIMES, CtcrwFit, check_errors
-from movecleaner.statespace.smoothing.model import FIT_FAILURES, fit_track
-from movecleaner.statespace.smoothing.plane import Plane
-from movecleaner.statespace.smoothing.schedule import schedule
+from movecleaner.errors import InputError
+from movecleaner.statespace.smoothing.barriers import Barrier, barrier_of
+from movecleaner.statespace.smoothing.each import fit_each, tracks_to_smooth
+from movecleaner.statespace.smoothing.path import TrackPath
+from movecleaner.statespace.smoothing.schedule import MAX_STEPS, schedule
 from movecleaner.tracks import columns
 from movecleaner.tracks.arrays import Floats, Ints
-from movecleaner.tracks.parallel import Progress, map_tracks
+from movecleaner.tracks.checks import check_count
+from movecleaner.tracks.parallel import Progress
 from movecleaner.tracks.quality import ELLIPSE_COLUMNS
-from movecleaner.tracks.study import split_tracks
 from movecleaner.tracks.track import Track
 
-ELLIPSE_PROBABILITY = 0.95
-# The model's own ellipses hold 70% to 80% of the GPS positions of double-tagged animals: it takes
-# errors to be independent and steps Gaussian, and neither is. Twice as wide, they hold 95%.
-ELLIPSE_WIDENING = 2.0
-BATCH_TIMES = 100_000  # A prediction needs about a kilobyte for each of its times.
+DRAW, NEAREST_FIX, SPEED = "draw", "nearest_fix_s", "speed_m_s"
+LEAST_DRAWS_COUNTED = 5  # A draw cannot be made in batches, so even one needs this much memory.
 
 logger = logging.getLogger("movecleaner")
-
-
-class _Path(NamedTuple):
-    time_us: Ints
-    places: Floats  # The longitude, the latitude, and the ellipse's columns.
-    converged: bool
 
 
 def smooth(
@@ -42,75 +34,110 @@ def smooth(
     errors: str = "t",
     n_jobs: int | None = None,
     progress: Progress | None = None,
+    *,
+    avoid: Any = None,
+    draws: int | None = None,
+    carry: Hashable | Sequence[Hashable] = (),
+    random_state: int = 0,
 ) -> gpd.GeoDataFrame:
-    """Return each track's most likely path, with its ellipses. See ``gdf.move.smooth``."""
-    check_errors(errors)
-    study = split_tracks(table, keep_simultaneous=True)
-    if not study.tracks:
-        raise InputError("The table has no usable fix, so there is nothing to smooth.")
+    """Return each track's most likely path, or draws of it. See ``gdf.move.smooth``."""
+    study = tracks_to_smooth(table)
     times_of = schedule(times, table, study.tracks)
-    outcomes = map_tracks(
-        lambda track: _smooth_track(track, times_of(track), errors), study.tracks, n_jobs, progress
+    carried = _carried_names(table, carry)
+    if draws is not None:
+        _check_draws(draws, random_state, sum(len(times_of(track)) for track in study.tracks))
+    barrier = None if avoid is None else barrier_of(avoid)
+
+    def rows_of(track: Track, rows: Ints, path: TrackPath) -> pd.DataFrame:
+        if not len(time_us := times_of(track)):
+            raise InputError("none of the times lies between its first fix and its last")
+        time_s = (time_us - track.start.astype(np.int64)) / 1e6
+        # Seeded by its name, an animal's draws do not depend on the others in the table.
+        rng = np.random.default_rng([random_state, zlib.crc32(track.id.encode())])
+        fix, nearest_s = path.nearest_fix(time_s)
+        row = rows if times is None else rows[path.believed][fix]
+        shared = {NEAREST_FIX: nearest_s, "time_us": time_us, "row": row}
+        return pd.concat(one.assign(**shared) for one in _places(path, time_s, barrier, draws, rng))
+
+    paths = fit_each(study, errors, rows_of, n_jobs, progress)
+    result = _path_table(table, pd.concat(paths, ignore_index=True), carried, times is None)
+    n_empty = result.geometry.is_empty.sum()
+    logger.info(
+        f"{len(paths):,} of {len(study.tracks):,} tracks smoothed: {len(result) - n_empty:,} "
+        f"positions, and {n_empty:,} rows without one in long gaps."
     )
-    paths, rows, failures = [], [], []
-    for track, own, outcome in zip(study.tracks, study.rows, outcomes, strict=True):
-        if isinstance(outcome, str):
-            failures.append(f"Track {track.id!r} was not smoothed: {outcome}.")
-            continue
-        if not outcome.converged:
-            message = f"Track {track.id!r}: the fit had not settled, so look at its path."
-            warnings.warn(message, ConvergenceWarning, stacklevel=3)
-        paths.append(outcome)
-        rows.append(own if times is None else np.full(len(outcome.time_us), own[0]))
-    if not paths:
-        raise InputError("\n".join(failures))
-    if failures:
-        warnings.warn("\n".join(failures), TrackWarning, stacklevel=3)
-    result = _path_table(table, paths, np.concatenate(rows), at_fixes=times is None)
-    logger.info(f"{len(paths):,} of {len(outcomes):,} tracks smoothed: {len(result):,} positions.")
     return result
 
 
-def _smooth_track(track: Track, time_us: Ints, errors: str) -> _Path | str:
-    """Return the path at these times, or the reason why there is none."""
-    if (n_times := len(np.unique(track.time_s))) < MIN_TIMES:
-        return f"too short, with fixes at {n_times} of the {MIN_TIMES} times needed"
-    if not len(time_us):
-        return "none of the times lies between its first fix and its last"
-    try:
-        plane, fit = fit_track(track, errors)
-        time_s = (time_us - track.start.astype(np.int64)) / 1e6
-        batches = np.array_split(time_s, -(-len(time_s) // max(BATCH_TIMES, len(track))))
-        places = np.concatenate([_places(plane, fit, batch) for batch in batches])
-    except FIT_FAILURES as error:
-        return f"the fit failed ({error})"
-    return _Path(time_us, places, fit.converged)
+def _check_draws(draws: int, random_state: int, n_times: int) -> None:
+    check_count("draws", draws)
+    check_count("random_state", random_state, least=0)
+    if n_times > (most := MAX_STEPS // max(draws, LEAST_DRAWS_COUNTED)):
+        raise InputError(
+            f"With draws={draws}, the limit is {most:,} times, and there are {n_times:,}. "
+            "Give a longer step, or fewer draws or animals."
+        )
 
 
-def _places(plane: Plane, fit: CtcrwFit, time_s: Floats) -> Floats:
-    points, covariances = fit.predict(time_s)
-    to_ground = np.linalg.inv(plane.frames(points))
-    variances, axes = np.linalg.eigh(to_ground @ covariances @ to_ground.mT)
-    semi_axes_m = ELLIPSE_WIDENING * np.sqrt(chi2.ppf(ELLIPSE_PROBABILITY, 2) * variances[:, ::-1])
-    bearing_deg = np.degrees(np.arctan2(axes[:, 0, 1], axes[:, 1, 1])) % 180
-    return np.column_stack([*plane.degrees(points), semi_axes_m.round(1), bearing_deg.round(1)])
+def _carried_names(table: pd.DataFrame, carry: Any) -> list[Hashable]:
+    there = (columns.track_ids(table).name, columns.time_layout(table)[0], table.geometry.name)
+    names = list(carry) if np.ndim(carry) else [carry]
+    for name in names:
+        if name not in table.columns:
+            raise InputError(
+                f"carry names {name!r}, but the table has {columns.describe_columns(table)}."
+            )
+        if name in (*ELLIPSE_COLUMNS, DRAW, NEAREST_FIX, SPEED):
+            raise InputError(f"smooth makes its own column {name!r}. Rename yours to carry it.")
+    return [name for name in names if name not in there]
+
+
+def _places(
+    path: TrackPath,
+    time_s: Floats,
+    barrier: Barrier | None,
+    draws: int | None,
+    rng: np.random.Generator,
+) -> list[pd.DataFrame]:
+    """Return the most likely path at these times, or each draw."""
+    knots_s = time_s if barrier is None else np.union1d(time_s, path.track.time_s)
+    asked = knots_s.searchsorted(time_s)
+    likeliest, ellipses = path.likeliest(knots_s)
+    vague, places = path.is_vague(knots_s, ellipses[:, 0]), []
+    for draw, states in enumerate(path.drawn(knots_s, draws, rng) if draws else [likeliest], 1):
+        points = states[:, ::2]
+        if barrier is not None:
+            shown = ~vague
+            points[shown] = path.routed(knots_s[shown], points[shown], ellipses[shown, 0], barrier)
+        lon, lat = path.plane.degrees(points)
+        own = pd.DataFrame({"lon": lon, "lat": lat})
+        if not draws:
+            own[ELLIPSE_COLUMNS] = ellipses.round(1)
+        own[SPEED] = path.speeds_m_s(states).round(4)
+        own.loc[vague] = np.nan
+        places.append(own.iloc[asked].assign(**({DRAW: draw} if draws else {})))
+    return places
 
 
 def _path_table(
-    table: gpd.GeoDataFrame, paths: list[_Path], rows: Ints, at_fixes: bool
+    table: gpd.GeoDataFrame, paths: pd.DataFrame, carried: list[Hashable], at_fixes: bool
 ) -> gpd.GeoDataFrame:
-    """Lay out the paths under the table's own names, zone and CRS. `rows` gives their tracks."""
-    time_us = np.concatenate([path.time_us for path in paths])
-    lon, lat, *ellipses = np.concatenate([path.places for path in paths]).T
+    """Lay out the paths under the table's own names, zone and CRS."""
+    if order := [name for name in (DRAW, "row" if at_fixes else None) if name in paths]:
+        paths = paths.sort_values(order, kind="stable", ignore_index=True)
+    lon, lat, rows, time_us = (paths.pop(n).to_numpy() for n in ("lon", "lat", "row", "time_us"))
     ids, (time, zone) = columns.track_ids(table), columns.time_layout(table)
+    points, known = gpd.points_from_xy(lon, lat, crs=4326), np.isfinite(lon)
+    points[~known] = Point()
     result = gpd.GeoDataFrame(
         {
             ids.name: ids.array.take(rows),
             time: pd.DatetimeIndex(time_us.astype("datetime64[us]"), tz="UTC").tz_convert(zone),
-            **dict(zip(ELLIPSE_COLUMNS, ellipses, strict=True)),
+            **paths,
+            **{n: table[n].iloc[rows].reset_index(drop=True).where(known) for n in carried},
         },
-        geometry=gpd.points_from_xy(lon, lat, crs=4326).to_crs(table.crs),
+        geometry=points.to_crs(table.crs),
     )
     if at_fixes:
-        result = result.set_axis(table.index[rows]).iloc[np.argsort(rows)]
+        result = result.set_axis(table.index[rows])
     return columns.with_roles(result, time=time, track=ids.name)

@@ -1,0 +1,126 @@
+"""From a start to an estimate that can be reported: in order, steady, and pooled over draws."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from movecleaner.behaviour.distributions import DIRECTION, wrap
+from movecleaner.behaviour.laplace import NO_INFORMATION, Fit, Prior, fit_marginal
+from movecleaner.behaviour.likelihood import TRANSITION, Likelihood, Structure
+from movecleaner.errors import InputError
+from movecleaner.tracks.arrays import Floats, Mask
+from movecleaner.tracks.parallel import Progress
+
+# An effect has run away if it changes the log odds by this much (the odds 60,000-fold), and has a
+# standard error over this.
+RUNAWAY_LOG_ODDS, RUNAWAY_ERROR = 11.0, 2.0
+# The prior that then steadies a switch, on the log odds: the standard deviation of the effect of
+# one standard deviation of a covariate, and of the intercept (after Gelman et al. 2008).
+EFFECT_SD, INTERCEPT_SD = 2.5, 10.0
+
+
+class Estimate(NamedTuple):
+    """Coefficients and their uncertainty. `Fit` explains the last four fields."""
+
+    coefficients: Floats
+    covariance: Floats
+    unbounded: Floats  # Directions that the data do not bound, as columns.
+    steadied: list[str]  # The switches that needed the prior.
+    log_likelihood: float
+    converged: bool
+    log_weights: Floats
+    degrees_of_freedom: Floats
+
+
+def estimate(
+    likelihood: Likelihood, start: Floats, max_iter: int, progress: Progress | None
+) -> Estimate:
+    """Fit the model. A switch whose effects run away gets a weak prior, and the fit is redone."""
+    structure, moves = likelihood.structure, likelihood.structure.predictors[TRANSITION]
+    prior = Prior(structure.size, [(at, each.matrices) for *_, each, at in structure.penalties()])
+    precision = np.zeros(structure.size)
+
+    def steadied(coefficients: Floats) -> tuple[float, Floats]:
+        value, gradient = likelihood(coefficients)
+        return value - precision @ coefficients**2 / 2, gradient - precision * coefficients
+
+    # A runaway can drag the other switches with it, so each new attempt begins at the start.
+    while True:
+        with np.errstate(all="ignore"):  # A state that collapses is reported below.
+            fit = fit_marginal(steadied, prior, start, max_iter, progress)
+        ordinary = moves.places[:, : len(moves.design.names)]
+        runs_away = _runs_away(likelihood, fit)
+        if not (runs_away & (precision[ordinary[:, 0]] == 0)).any():
+            break
+        precision[ordinary[runs_away]] = [
+            (INTERCEPT_SD if name == "Intercept" else EFFECT_SD) ** -2
+            for name in moves.design.names
+        ]
+    order = likelihood.order(fit.coefficients)
+    if likelihood.may_relabel and (np.diff(order) < 0).any():
+        start, precision = (structure.relabelled(v, order) for v in (fit.coefficients, precision))
+        with np.errstate(all="ignore"):
+            fit = fit_marginal(steadied, prior, start, max_iter, progress)
+    if collapsed := likelihood.collapsed(fit.coefficients):
+        raise InputError(
+            f"A state closed in on one repeated value of {collapsed!r}, so it is no behaviour. "
+            "Positions that were interpolated or coarsely rounded do this. Leave them out, or "
+            "use a longer interval or fewer states."
+        )
+    return _estimate_of(
+        fit,
+        precision,
+        [m for m, at in zip(moves.labels, ordinary, strict=True) if precision[at[0]]],
+    )
+
+
+def _estimate_of(fit: Fit, precision: Floats, steadied: list[str]) -> Estimate:
+    return Estimate(
+        fit.coefficients,
+        *fit.covariance(),
+        steadied,
+        float(fit.log_likelihood + precision @ fit.coefficients**2 / 2),
+        fit.converged,
+        fit.log_weights,
+        fit.degrees_of_freedom(),
+    )
+
+
+def _runs_away(likelihood: Likelihood, fit: Fit) -> Mask:
+    """Return the switches whose ordinary terms have a vast effect, which the data do not bound."""
+    moves = likelihood.structure.predictors[TRANSITION]
+    ordinary = moves.places[:, : len(moves.design.names)]
+    effects = likelihood.matrices[TRANSITION][:, : ordinary.shape[1]] @ fit.coefficients[ordinary].T
+    is_vast = np.ptp(np.quantile(effects, [0.01, 0.99], axis=0), axis=0) > RUNAWAY_LOG_ODDS
+    if not is_vast.any():
+        return is_vast
+    covariance, unbounded = fit.covariance()
+    variances = covariance.diagonal() + (unbounded**2).sum(axis=1) / NO_INFORMATION
+    return is_vast & (variances[ordinary].max(axis=1) > RUNAWAY_ERROR**2)
+
+
+def pool(estimates: Sequence[Estimate], structure: Structure) -> Estimate:
+    """Combine the fits to several draws of the same tracks by Rubin's (1987) rules."""
+    if (n_draws := len(estimates)) == 1:
+        return estimates[0]
+    vectors = np.array([each.coefficients for each in estimates])
+    for predictor in structure.predictors.values():
+        if predictor.link == DIRECTION and predictor.design.names[0] == "Intercept":
+            at = predictor.places[:, 0]
+            mean = np.angle(np.exp(1j * vectors[:, at]).mean(axis=0))
+            vectors[:, at] = mean + wrap(vectors[:, at] - mean)
+
+    def mean_of(field: str) -> Floats:
+        return np.mean([getattr(each, field) for each in estimates], axis=0)
+
+    return Estimate(
+        vectors.mean(axis=0),
+        mean_of("covariance") + (1 + 1 / n_draws) * np.cov(vectors.T),
+        np.hstack([each.unbounded for each in estimates]),
+        sorted({move for each in estimates for move in each.steadied}),
+        float(mean_of("log_likelihood")),
+        all(each.converged for each in estimates),
+        mean_of("log_weights"),
+        mean_of("degrees_of_freedom"),
+    )

@@ -1,0 +1,98 @@
+"""How much farther the path misses than the model expects, found by leaving fixes out.
+
+A real animal's steps have long tails, so the path's variance is too small by a factor that varies
+along the track. The fixes that a path was not shown reveal the distribution of that factor.
+"""
+
+from copy import copy
+from typing import NamedTuple
+
+import numpy as np
+from scipy.ndimage import gaussian_filter1d
+from scipy.optimize import brentq
+from scipy.special import log_softmax, logsumexp, ndtr, softmax
+
+from movecleaner.statespace.ctcrw.laplace import find_mode
+from movecleaner.statespace.ctcrw.likelihood import Fixes, Likelihood
+from movecleaner.statespace.ctcrw.pace import first_path
+from movecleaner.statespace.ctcrw.posterior import posterior_at
+from movecleaner.statespace.ctcrw.search import learn_pace
+from movecleaner.tracks.arrays import Floats
+
+FOLDS = 5
+MAX_JUDGED = 3000  # Fixes. They place a 95% quantile to within half a percent.
+PATH_FACTORS, ERROR_FACTORS = 2.0 ** np.arange(-6, 14), 4.0 ** np.arange(-1, 10)  # On variances.
+# What is usual (ellipses about twice the model's), and how many fixes that is worth.
+USUAL_FACTOR, USUAL_DF, USUAL_FIXES = 1.7, 3.0, 10
+EM_ROUNDS = 200
+LASTING_FIXES = 5.0  # In a draw, the factor changes over about this many fixes.
+WIDEST_SHARE = 0.99  # Beyond it the factor is the prior's guess, and no draw follows that.
+
+
+class Widening(NamedTuple):
+    """Factors on the path's standard deviations, and the share of the time that each holds."""
+
+    factors: Floats
+    shares: Floats
+
+    def radius(self, share: float) -> float:
+        """Return the radius, in the model's standard deviations, that holds `share` of the time."""
+
+        def outside(radius: float) -> float:
+            return self.shares @ np.exp(-((radius / self.factors) ** 2) / 2) - (1 - share)
+
+        return brentq(outside, 0, 10 * self.factors[-1])
+
+    def draw(self, rng: np.random.Generator, n_fixes: int) -> Floats:
+        """Return a random factor for each fix, which changes slowly along the track."""
+        margin = int(4 * LASTING_FIXES)
+        wander = gaussian_filter1d(rng.standard_normal(n_fixes + 2 * margin), LASTING_FIXES)
+        ranks = ndtr(wander[margin:-margin] * np.sqrt(2 * np.sqrt(np.pi) * LASTING_FIXES))
+        middles = np.cumsum(self.shares) - self.shares / 2
+        return np.interp(ranks.clip(max=WIDEST_SHARE), middles, self.factors)
+
+
+def learn_widening(model: Likelihood, theta: Floats) -> Widening:
+    """Part each left-out fix's miss into its own error and the path's, and count the path's."""
+    judged = slice(None, None, len(model.fixes.t) // MAX_JUDGED + 1)
+    expected, covariance = (values[judged] for values in _left_out(model, theta))
+    y, whiten, tail = (values[judged] for values in model.errors(theta))
+    # In these coordinates the error is round, and the path's uncertainty has no correlation.
+    spread, turn = np.linalg.eigh(whiten @ covariance @ whiten.mT)
+    apart = (turn.mT @ whiten @ (y - expected)[..., None])[:, None, None, :, 0]
+    total = ERROR_FACTORS[:, None] + PATH_FACTORS[:, None, None] * spread.clip(0)[:, None, None]
+    log_density = -(apart**2 / total + np.log(total)).sum(axis=3) / 2
+    log_density += _log_shares(ERROR_FACTORS, 1 / tail[:, None, None])
+    density = softmax(logsumexp(log_density, axis=2), axis=1)
+
+    shares = usual = np.exp(_log_shares(PATH_FACTORS / USUAL_FACTOR, USUAL_DF))
+    for _ in range(EM_ROUNDS):
+        counts = shares * (1 / (density @ shares) @ density)
+        shares = (counts + USUAL_FIXES * usual) / (len(density) + USUAL_FIXES)
+    return Widening(np.sqrt(PATH_FACTORS), shares)
+
+
+def _log_shares(factors: Floats, df: Floats | float) -> Floats:
+    """Return the log weights with which these factors on a Gaussian's variance make a t."""
+    return log_softmax(-df / 2 * (np.log(factors) + 1 / factors), axis=-1)
+
+
+def _left_out(model: Likelihood, theta: Floats) -> tuple[Floats, Floats]:
+    """Return where the other folds put the animal at each fix, with covariances.
+
+    The pace is learned afresh: the full fit's has seen each fix, and made room for it.
+    """
+    fixes = model.fixes
+    fold = np.arange(len(fixes.t)) % FOLDS
+    expected, covariance = np.empty_like(fixes.y), np.empty((len(fold), 2, 2))
+    for out in (fold == each for each in np.unique(fold)):
+        rest = copy(model)
+        t, y, to_axes, group = (values[~out] for values in fixes[:4])
+        rest.fixes, rest.pace = Fixes(t, y, to_axes, group, fixes.labels), np.ones(len(t) - 1)
+        errors = rest.errors(theta)
+        positions, rest.pace = first_path(rest.steps(theta), errors, model.precise[~out])
+        positions = learn_pace(rest, theta, positions)
+        mode = find_mode(rest.steps(theta), errors, positions, exact=False)
+        posterior = posterior_at(fixes.t[out], rest, theta, mode)
+        expected[out], covariance[out] = posterior.states[:, ::2], posterior.covariances()
+    return expected, covariance

@@ -1,0 +1,107 @@
+"""One track's path: fitted without its gross errors, with ellipses that its own fixes bear out."""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+import numpy as np
+
+from movecleaner.statespace.ctcrw.widening import Widening
+from movecleaner.statespace.smoothing.barriers import Barrier
+from movecleaner.statespace.smoothing.gross import gross_errors
+from movecleaner.statespace.smoothing.model import fit_track
+from movecleaner.statespace.smoothing.routes import keep_off
+from movecleaner.statespace.smoothing.stated import learned_radii_m, stated_errors
+from movecleaner.tracks.arrays import Floats, Ints, Mask
+from movecleaner.tracks.sensors import is_argos
+from movecleaner.tracks.track import Track
+
+ELLIPSE_PROBABILITY = 0.95
+# Successive Argos fixes share part of their error, which no fix that is left out can show. On
+# animals that also carried GPS, it widens the ellipses by at least this.
+SHARED_ARGOS_ERROR = 1.25
+# In a gap, an ellipse says nothing once it is longer than the track, or than this...
+VAGUEST_M = 500_000.0
+VAGUE_PER_FIX = 3.0  # ...unless the ellipses at the fixes are within this factor of it.
+BATCH_TIMES = 100_000  # A prediction needs about a kilobyte for each of its times.
+
+
+class TrackPath:
+    """The model of one track. Times are seconds on the track's own clock, in order.
+
+    Attributes
+    ----------
+    believed : ndarray of bool
+        The fixes that are no gross errors.
+    track : Track
+        Those fixes.
+    """
+
+    def __init__(self, track: Track, errors: str) -> None:
+        radii_m = learned_radii_m(track)
+        self.believed = ~gross_errors(track, stated_errors(track, radii_m).scales_m)
+        self.track = track.take(self.believed)
+        self._radii_m = learned_radii_m(self.track)
+        self.plane, self.fit = fit_track(self.track, errors, self._radii_m)
+
+    @cached_property
+    def widening(self) -> Widening:
+        """The factors on the model's own standard deviations."""
+        widening, argos = self.fit.widening(), is_argos(self.track)
+        if not argos.any():
+            return widening
+        # Fixes that agree better than is usual for their class share more of their error.
+        classes, _, priors = stated_errors(self.track, self._radii_m)
+        fitted = self.fit.classes[["scale_0", "scale_1"]]
+        usual = np.array([priors[label].scales for label in fitted.index])
+        shortfall = np.exp(np.log(usual / fitted).loc[classes[argos]].to_numpy().mean())
+        hidden = max(SHARED_ARGOS_ERROR, shortfall) ** argos.mean()
+        return widening._replace(factors=widening.factors * hidden)
+
+    @cached_property
+    def radius(self) -> float:
+        """The size of the ellipses, in the model's standard deviations."""
+        return self.widening.radius(ELLIPSE_PROBABILITY)
+
+    def nearest_fix(self, time_s: Floats) -> tuple[Ints, Floats]:
+        """Return the believed fix that is nearest to each time, and how many seconds away it is."""
+        known_s = self.track.time_s
+        fix = ((known_s[1:] + known_s[:-1]) / 2).searchsorted(time_s)
+        return fix, np.abs(time_s - known_s[fix])
+
+    def likeliest(self, time_s: Floats) -> tuple[Floats, Floats]:
+        """Return the states on the map, and each ellipse's semi-axes in metres and bearing."""
+        states, ellipses = [], []
+        for batch in np.array_split(time_s, -(-len(time_s) // max(BATCH_TIMES, len(self.track)))):
+            posterior = self.fit.posterior(batch)
+            to_ground = np.linalg.inv(self.plane.frames(posterior.states[:, ::2]))
+            variances, axes = np.linalg.eigh(to_ground @ posterior.covariances() @ to_ground.mT)
+            bearing_deg = np.degrees(np.arctan2(axes[:, 0, 1], axes[:, 1, 1])) % 180
+            ellipses.append(np.c_[self.radius * np.sqrt(variances[:, ::-1]), bearing_deg])
+            states.append(posterior.states)
+        return np.concatenate(states), np.concatenate(ellipses)
+
+    def drawn(self, time_s: Floats, n_draws: int, rng: np.random.Generator) -> Iterator[Floats]:
+        """Yield the states of random paths."""
+        posterior = self.fit.posterior(time_s)
+        for _ in range(n_draws):
+            factors = self.widening.draw(rng, len(self.track))
+            factor = np.interp(time_s, self.track.time_s, factors)[:, None]
+            yield posterior.states + factor * posterior.departure(rng)
+
+    def is_vague(self, time_s: Floats, semi_major_m: Floats) -> Mask:
+        """Return the times in gaps at which the fixes say next to nothing."""
+        at_fixes_m = self.radius * np.median(self.fit.sd.max(axis=1))
+        span_m = np.linalg.norm(np.ptp(self.fit.positions, axis=0))
+        limit_m = max(min(span_m, VAGUEST_M), VAGUE_PER_FIX * at_fixes_m)
+        in_gap = self.nearest_fix(time_s)[1] > self.track.typical_lag_s
+        return in_gap & (semi_major_m > limit_m)
+
+    def speeds_m_s(self, states: Floats) -> Floats:
+        """Return the speed over the ground."""
+        stretch = np.linalg.norm(self.plane.frames(states[:, ::2])[:, 0], axis=1)
+        return np.linalg.norm(states[:, 1::2], axis=1) / stretch
+
+    def routed(self, time_s: Floats, points: Floats, sizes_m: Floats, barrier: Barrier) -> Floats:
+        """Return the points of a path, off the barrier. The times must include the fixes'."""
+        at_fix = np.isin(time_s, self.track.time_s)
+        return keep_off(points, at_fix, sizes_m, lambda at: barrier(*self.plane.degrees(at)))

@@ -1,0 +1,132 @@
+"""ROAMS for a table of fixes: the grid, the map and the unit are chosen here."""
+
+from __future__ import annotations
+
+from datetime import timedelta
+from typing import TYPE_CHECKING
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+
+from movecleaner.errors import InputError
+from movecleaner.statespace.roams import fit_roams
+from movecleaner.statespace.smoothing.gross import gross_errors
+from movecleaner.statespace.smoothing.plane import Plane
+from movecleaner.statespace.smoothing.stated import stated_errors
+from movecleaner.tracks import columns
+from movecleaner.tracks.arrays import Floats, Ints
+from movecleaner.tracks.checks import step_microseconds
+from movecleaner.tracks.regularize import regularize
+from movecleaner.tracks.study import split_tracks
+from movecleaner.tracks.track import Track
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+# The published rule depends on the unit. In its case studies, in degrees, a long step measures
+# about this much, so every track is measured in the unit that makes it so.
+LONG_STEP, LONG_QUANTILE = 0.4, 0.75
+MAX_SLOTS = 200_000  # A fit takes about a millisecond a slot.
+
+
+class TrackRoams:
+    """What ``gdf.move.fit_roams()`` returns.
+
+    Attributes
+    ----------
+    step : Timedelta
+    flagged : Series of bool
+        On the table's index: the outliers. A fix that lost its slot to a nearer one is not judged.
+    converged : bool
+    fits : RoamsPath
+        The fit at each penalty, on a map whose unit is `unit_m` metres.
+    """
+
+    def __init__(
+        self,
+        table: gpd.GeoDataFrame,
+        step: str | timedelta | None,
+        n_lambdas: int,
+        target_share: float | None,
+    ) -> None:
+        track, rows = _only_track(table)
+        usual = pd.Timedelta(seconds=max(round(track.typical_lag_s), 1))
+        self.step = usual if step is None else pd.Timedelta(step_microseconds(step), "us")
+        self._plane, self._crs = Plane(track), table.crs
+        # The model starts on its first row, so that one must be no gross error.
+        first = int(gross_errors(track, stated_errors(track).scales_m).argmin())
+        self._times, fixes, points_m = self._on_grid(track.take(np.arange(first, len(track))))
+        steps_m = np.linalg.norm(np.diff(points_m, axis=0), axis=1)
+        if not len(steps_m := steps_m[steps_m > 0]):
+            raise InputError(f"No two fixes are {self.step} apart and differ. Give a longer step.")
+        self.unit_m = float(np.quantile(steps_m, LONG_QUANTILE)) / LONG_STEP
+        self.fits = fit_roams(points_m / self.unit_m, None, n_lambdas, target_share=target_share)
+        self.converged, self._name = self.fits.best.converged, track.id
+        outliers = np.r_[:first, first + fixes[self.fits.best.flagged]]
+        self.flagged = pd.Series(np.isin(np.arange(len(table)), rows[outliers]), table.index)
+
+    def __repr__(self) -> str:
+        return f"<TrackRoams {self._name!r}: {self.flagged.sum():,} flagged, step {self.step}>"
+
+    @property
+    def parameters(self) -> pd.DataFrame:
+        """The classical and the robust estimates. Variances are in square metres; x is east."""
+        fits = {"classical": self.fits.classical, "roams": self.fits.best}
+        table = pd.DataFrame({name: fit.named_params for name, fit in fits.items()})
+        return table.mul(np.where(table.index == "phi", 1.0, self.unit_m**2), axis="index")
+
+    @property
+    def path(self) -> gpd.GeoDataFrame:
+        """The robust path at each step, in the table's CRS. ``is_gap`` marks steps with no fix."""
+        fit = self.fits.best
+        return gpd.GeoDataFrame(
+            {"track_id": self._name, "timestamp": self._times, "is_gap": np.isnan(fit.y[:, 0])},
+            geometry=gpd.points_from_xy(*self._degrees(fit.smooth().path).T, crs=4326),
+        ).to_crs(self._crs)
+
+    def plot(self) -> Figure:
+        """Draw the fixes, the outliers, and the classical and the robust path on one map."""
+        from movecleaner.statespace.figures import plot_fit
+
+        return plot_fit(self.fits.best, True, self.fits.classical, self._degrees)
+
+    def plot_forecast(self, later: gpd.GeoDataFrame) -> Figure:
+        """Draw new fixes of the animal, and each one's forecast from the new fixes before it."""
+        from movecleaner.statespace.figures import plot_forecast
+
+        times, _, points_m = self._on_grid(_only_track(later)[0])
+        forecast = self.fits.best.forecast(points_m / self.unit_m)
+        return plot_forecast(forecast, ["East (km)", "North (km)"], times, self.unit_m / 1000)
+
+    def _degrees(self, points: Floats) -> Floats:
+        return np.column_stack(self._plane.degrees(points * self.unit_m))
+
+    def _on_grid(self, track: Track) -> tuple[pd.Series, Ints, Floats]:
+        """Return each slot's time, its fix (or -1), and that fix's place on the map (or NaN)."""
+        if (n_slots := np.ptp(track.time_s) / self.step.total_seconds()) > MAX_SLOTS:
+            raise InputError(
+                f"A step of {self.step} makes {n_slots:,.0f} slots, and the limit is "
+                f"{MAX_SLOTS:,}. Give a longer step, or use the detector movecleaner.Roams."
+            )
+        times = pd.to_datetime(track.time_us, unit="us", utc=True)
+        fixes = gpd.GeoDataFrame(
+            {"track_id": track.id, "timestamp": times, "row": np.arange(len(track))},
+            geometry=gpd.points_from_xy(track.lon, track.lat, crs=4326),
+        )
+        grid = regularize(fixes, self.step, keep="nearest")
+        fix = grid["row"].fillna(-1).to_numpy(int)
+        points_m = self._plane.project(track.lon, track.lat)[fix]
+        return columns.utc_times(grid), fix, np.where(fix[:, None] < 0, np.nan, points_m)
+
+
+def _only_track(table: gpd.GeoDataFrame) -> tuple[Track, Ints]:
+    study = split_tracks(table)
+    if len(study.tracks) != 1:
+        raise InputError(
+            f"ROAMS fits one animal, and the table has usable fixes of {len(study.tracks)}. "
+            "Select one, as in gdf[gdf.move.track_id == name]."
+        )
+    if len(study.tracks[0]) < 2:
+        raise InputError("The track has one fix, so there is no movement to fit.")
+    return study.tracks[0], study.rows[0]
