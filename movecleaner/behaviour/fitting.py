@@ -43,7 +43,7 @@ def estimate(
 
     def steadied(coefficients: Floats) -> tuple[float, Floats]:
         value, gradient = likelihood(coefficients)
-        return value - precision @ coefficients**2 / 2, gradient - precision * coefficients
+        return value - float(precision @ coefficients**2) / 2, gradient - precision * coefficients
 
     # A runaway can drag the other switches with it, so each new attempt begins at the start.
     while True:

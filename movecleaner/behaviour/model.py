@@ -17,13 +17,14 @@ from sklearn.utils.validation import check_is_fitted
 from movecleaner.behaviour import estimates, recursions
 from movecleaner.behaviour.constraints import KNOWN, known_states
 from movecleaner.behaviour.distributions import FAMILIES, Family, Positive, WithZeros
+from movecleaner.behaviour.faults import MIN_STATE_ROWS, check_covariates, warn_of_faults
 from movecleaner.behaviour.fitting import Estimate, estimate, pool
 from movecleaner.behaviour.formulas import covariates_of
 from movecleaner.behaviour.likelihood import TRANSITION, Likelihood, Structure
 from movecleaner.behaviour.sequences import Sequences, arrange, beside
 from movecleaner.behaviour.starts import find_start
 from movecleaner.behaviour.summary import Summary, summarise
-from movecleaner.errors import ConvergenceWarning, InputError, MovecleanerWarning
+from movecleaner.errors import InputError, MovecleanerWarning
 from movecleaner.tracks.arrays import Floats
 from movecleaner.tracks.columns import describe_columns
 from movecleaner.tracks.parallel import Progress
@@ -32,9 +33,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 DEFAULT_DISTRIBUTIONS = {"step": "gamma", "angle": "von_mises"}
-MIN_STATE_ROWS = 5  # Fewer observations cannot show a state's mean, spread and persistence.
 MAX_COEFFICIENTS = 2000  # Time grows with the cube; this many take hours.
-OFTEN_MISSING, MOSTLY_MISSING = 0.05, 0.5  # Shares of a covariate: worth a warning, and refused.
 
 
 class HiddenMarkovModel(BaseEstimator):
@@ -138,15 +137,15 @@ class HiddenMarkovModel(BaseEstimator):
         families = self._families()
         sequences = self._arrange(table, families, fitting=True)
         structure = self._structure(families, sequences.table)
-        self._check_covariates(sequences)
+        check_covariates(sequences, list(families))
         draws = sequences.draws()
         start = find_start(structure, draws[0], self.start)
         fits = [
             estimate(Likelihood(structure, one), start, self.max_iter, progress) for one in draws
         ]
         self.structure_, self.sequences_, self.n_draws_ = structure, sequences, len(draws)
-        self._keep(pool(fits, structure))
-        self._warn_of_faults(Likelihood(structure, draws[0]), draws[0])
+        self._keep(pooled := pool(fits, structure))
+        warn_of_faults(pooled, structure, draws[0])
         return self
 
     def predict(self, table: pd.DataFrame | None = None) -> pd.Series:
@@ -351,7 +350,7 @@ class HiddenMarkovModel(BaseEstimator):
         """Return each row's known state. A table to decode need not have any."""
         if self.known_states is None:
             return None
-        if np.ndim(self.known_states) == 0 and self.known_states in table.columns:
+        if isinstance(self.known_states, Hashable) and self.known_states in table.columns:
             return known_states(table[self.known_states], self.n_states)
         if fitting:
             raise InputError(
@@ -382,19 +381,6 @@ class HiddenMarkovModel(BaseEstimator):
             )
         return structure
 
-    def _check_covariates(self, sequences: Sequences) -> None:
-        n_observed = sequences.table[list(self._families())].notna().any(axis=1).sum()
-        for name, count in sequences.filled.items():
-            lack = f"The covariate {name!r} is missing for {count:,} of {n_observed:,} steps"
-            lack += f" ({count / n_observed:.0%})"
-            if count > MOSTLY_MISSING * n_observed:
-                raise InputError(
-                    f"{lack}, so its effect would be that of made-up values. Fill it in yourself, "
-                    "fit only the rows that have it, or take it out of the formula."
-                )
-            if count > OFTEN_MISSING * n_observed:
-                warnings.warn(f"{lack}. They take its previous value.", MovecleanerWarning, 3)
-
     def _keep(self, fit: Estimate) -> None:
         self.vector_, self.covariance_ = fit.coefficients, fit.covariance
         self.log_likelihood_, self.converged_ = fit.log_likelihood, fit.converged
@@ -405,32 +391,6 @@ class HiddenMarkovModel(BaseEstimator):
             self.structure_, self.vector_, self.covariance_, fit.unbounded
         )
         self.smooths_ = estimates.smooth_table(self.structure_, fit)
-
-    def _warn_of_faults(self, likelihood: Likelihood, sequences: Sequences) -> None:
-        if self.steadied_:
-            warnings.warn(
-                f"The switches {', '.join(self.steadied_)} never or always happen at some values "
-                "of the covariates (separation), so the data do not bound their effects. A weak "
-                "prior holds those: trust their direction, but not their size.",
-                MovecleanerWarning,
-                stacklevel=3,
-            )
-        if not self.converged_:
-            warnings.warn(
-                "The fit did not converge, so its estimates cannot be trusted. Try fewer states "
-                "or terms, your own start=, or a higher max_iter.",
-                ConvergenceWarning,
-                stacklevel=3,
-            )
-        seen = sequences.table[list(self.structure_.families)].notna().any(axis=1)
-        counts = np.bincount(likelihood.viterbi(self.vector_)[seen], minlength=self.n_states)
-        for state in np.flatnonzero(counts < MIN_STATE_ROWS):
-            warnings.warn(
-                f"State {state + 1} is all but empty, with {counts[state]} of {seen.sum():,} "
-                "observations. Clean the track first, or use fewer states.",
-                MovecleanerWarning,
-                stacklevel=3,
-            )
 
     def _likelihood(self, table: pd.DataFrame | None) -> tuple[Sequences, Likelihood]:
         check_is_fitted(self)

@@ -16,6 +16,7 @@ from movecleaner.tracks.arrays import Floats, Ints
 # For how long before its time stamp a reading holds the peak. A column, so that it outlives a CSV.
 PEAK_WINDOW = "peak_window_s"
 SAMPLING_S = 60.0  # Loggers that store the peak of an interval look at the light once a minute.
+LIGHT_NAMES = ("light", "lux", "light_lux")
 MAX_DAYS = 3660  # No logger lasts ten years: a longer record has a wrong date in it.
 NOON_SMOOTHING_DAYS = 1.5  # Evens out a shaded morning, yet follows a migration.
 SLIVER = 2 / 24  # So little of a night, at either end of the record, is no day of its own.
@@ -108,7 +109,7 @@ def to_record(readings: pd.DataFrame, lon: float = 0.0) -> Record:
     """Check and sort a table of readings. Near the antimeridian, `lon` decides the first date."""
     if not isinstance(readings, pd.DataFrame):
         raise InputError("Give a table of readings, such as light.read(path) returns.")
-    named = columns.named(readings, "light", "lux", "light_lux")
+    named = columns.named(readings, *LIGHT_NAMES)
     if not named:
         raise InputError(f"No column 'light' or 'lux' among {columns.describe_columns(readings)}.")
     logger = only_logger(readings)

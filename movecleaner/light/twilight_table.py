@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from movecleaner.errors import InputError
-from movecleaner.light.record import Record, check_span, only_logger
+from movecleaner.light.record import LIGHT_NAMES, Record, check_span, only_logger
 from movecleaner.light.sky import epoch_days
 from movecleaner.light.twilights import Twilights
 from movecleaner.tracks import columns
@@ -19,7 +19,9 @@ NOON_TWILIGHTS = 4  # A running mean of two dawns and two dusks gives noon.
 
 def is_twilight_table(table: object) -> bool:
     """Tell a table of twilights from one of readings."""
-    return isinstance(table, pd.DataFrame) and bool(columns.named(table, "rise", "tfirst"))
+    if not isinstance(table, pd.DataFrame) or columns.named(table, *LIGHT_NAMES):
+        return False
+    return bool(columns.named(table, "rise", "tfirst"))
 
 
 def read_twilights(table: pd.DataFrame, lon: float) -> tuple[Record, Twilights]:

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 
 from movecleaner.errors import InputError
 from movecleaner.light.record import Record
@@ -22,6 +23,7 @@ CEILING_MARGIN = 0.75  # Sensors flatten out before they saturate.
 # Shade by day is common and light by night is rare: one lit reading outweighs this many dark ones.
 LIT_WEIGHT = 5
 ABRUPT = 0.25  # Of the usual length of a twilight. Latitude alone does not shorten one so much.
+HABIT_DAYS = 7  # Abrupt dawns, or dusks, are a habit if half of those in a week are.
 MIN_GRADUAL = 6  # With fewer twilights that last over an interval, the logger is too slow to tell.
 MAX_GAP_INTERVALS = 3.5
 
@@ -128,13 +130,16 @@ def _abrupt(times: Floats, interval: float) -> Mask:
     """Return the twilights whose lower levels were passed far faster than the sun passes them.
 
     A nesting bird may have few others, so the sun's pace is not the usual one of the record, but
-    that of the twilights which the logger saw under way.
+    that of the twilights which the logger saw under way. A lone abrupt twilight is weighed like
+    any odd one. It is the habit that would pass for another place.
     """
     length = np.abs(times[..., times.shape[2] // 2] - times[..., 0])
     gradual = length[length > interval]
     if len(gradual) < MIN_GRADUAL:
         return np.zeros(length.shape, dtype=bool)
-    return length < min(ABRUPT * np.median(gradual), interval)
+    abrupt = pd.DataFrame(length < min(ABRUPT * np.median(gradual), interval))
+    usual = abrupt.where(np.isfinite(length)).astype(float).rolling(HABIT_DAYS, 1, center=True)
+    return (abrupt & (usual.mean() >= 0.5)).to_numpy()
 
 
 def find_twilights(record: Record, lux_range: tuple[float, float] | None = None) -> Twilights:
@@ -151,4 +156,4 @@ def find_twilights(record: Record, lux_range: tuple[float, float] | None = None)
         light = record.light[rows]
         if len(light) * record.interval > 0.9 and light.min() < light.max():  # Whole, not stuck.
             lit_all_day[day] = np.sum(levels < light.min())
-    return Twilights(levels, times, record.noon, lit_all_day, abrupt.any(axis=1))
+    return Twilights(levels, times, record.noon, lit_all_day, abrupt[:, 0] | abrupt[:, 1])

@@ -8,6 +8,7 @@ from copy import copy
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.ndimage import gaussian_filter1d
 from scipy.optimize import brentq
 from scipy.special import log_softmax, logsumexp, ndtr, softmax
@@ -39,7 +40,7 @@ class Widening(NamedTuple):
         """Return the radius, in the model's standard deviations, that holds `share` of the time."""
 
         def outside(radius: float) -> float:
-            return self.shares @ np.exp(-((radius / self.factors) ** 2) / 2) - (1 - share)
+            return float(self.shares @ np.exp(-((radius / self.factors) ** 2) / 2)) - (1 - share)
 
         return brentq(outside, 0, 10 * self.factors[-1])
 
@@ -72,7 +73,7 @@ def learn_widening(model: Likelihood, theta: Floats) -> Widening:
     return Widening(np.sqrt(PATH_FACTORS), shares)
 
 
-def _log_shares(factors: Floats, df: Floats | float) -> Floats:
+def _log_shares(factors: NDArray[np.floating], df: Floats | float) -> Floats:
     """Return the log weights with which these factors on a Gaussian's variance make a t."""
     return log_softmax(-df / 2 * (np.log(factors) + 1 / factors), axis=-1)
 

@@ -14,8 +14,13 @@ from movecleaner.tracks.geodesy import distance_m
 from movecleaner.tracks.kernel import kernel
 from movecleaner.tracks.track import Track
 
-ERROR_SCALES = 5.0  # A move counts by what it has beyond this many scales of its two fixes' errors.
-ORDINARY_M_S = 10.0  # Any bird may make one trip this fast, though the track shows no other.
+ERROR_SCALES = (
+    10.0  # A move counts by what it has beyond this many scales of its two fixes' errors.
+)
+MOST_SLACK_M = 10_000.0  # Or one vague fix would carry the path to a far run for nothing.
+# A short track has not shown the animal's reach, and any bird may make one trip at 10 m/s. The
+# least reach falls as the fixes grow in number, to a brisk swim.
+TRACK_FIXES, LEAST_REACH_M_S = (300, 1200), (10.0, 3.0)
 FASTEST_M_S = 100.0  # Jumps above this are errors however often they come, unless they are kept up.
 KEPT_UP_STEPS, KEPT_UP_SHARE = 3, 0.005  # A speed is real if it lasts this long, this often,
 FREQUENT_SHARE, FREQUENT_STEPS = 0.02, 5  # or if single steps reach it this often.
@@ -30,7 +35,9 @@ def gross_errors(track: Track, scales_m: Floats) -> Mask:
     `scales_m` is the usual size of each fix's error.
     """
     slack_m = ERROR_SCALES * scales_m
-    kept = _best_path(track.xyz, track.time_s, slack_m, _reach_m_s(track, slack_m))
+    kept = _best_path(
+        track.xyz, track.time_s, slack_m.clip(max=MOST_SLACK_M), _reach_m_s(track, slack_m)
+    )
     # The path also skips fixes to ease a real, one-way leap. Those lie at one of its two ends.
     index, places = np.flatnonzero(kept), track.xyz
     after = index.searchsorted(np.arange(len(track)))
@@ -55,7 +62,7 @@ def _reach_m_s(track: Track, slack_m: Floats) -> float:
     kept_up = np.minimum(slowest, speeds(track.xyz, KEPT_UP_STEPS))
     frequent = ranked(single, max(FREQUENT_STEPS, FREQUENT_SHARE * len(single)))
     return max(
-        ORDINARY_M_S,
+        float(np.interp(len(track), TRACK_FIXES, LEAST_REACH_M_S)),
         min(HEADROOM * frequent, FASTEST_M_S),
         HEADROOM * ranked(kept_up, max(2, KEPT_UP_SHARE * len(kept_up))),
     )

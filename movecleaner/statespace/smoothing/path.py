@@ -90,8 +90,8 @@ class TrackPath:
 
     def is_vague(self, time_s: Floats, semi_major_m: Floats) -> Mask:
         """Return the times in gaps at which the fixes say next to nothing."""
-        at_fixes_m = self.radius * np.median(self.fit.sd.max(axis=1))
-        span_m = np.linalg.norm(np.ptp(self.fit.positions, axis=0))
+        at_fixes_m = self.radius * float(np.median(self.fit.sd.max(axis=1)))
+        span_m = float(np.linalg.norm(np.ptp(self.fit.positions, axis=0)))
         limit_m = max(min(span_m, VAGUEST_M), VAGUE_PER_FIX * at_fixes_m)
         in_gap = self.nearest_fix(time_s)[1] > self.track.typical_lag_s
         return in_gap & (semi_major_m > limit_m)

@@ -60,7 +60,7 @@ def _describe(track: Track, rows: Ints, path: TrackPath) -> MovementFit:
         "converged": fit.converged,
     }
     parameters = fit.params.drop(["drift_0", "drift_1"])
-    scores = fit.residuals(np.linalg.inv(path.plane.frames(fit.positions)))
+    scores = fit.residuals(np.linalg.inv(path.plane.frames(fit.positions)).astype(float))
     residuals = pd.DataFrame(scores, rows[path.believed], ["east", "north"]).reindex(rows)
     return MovementFit(
         pd.DataFrame(summary, pd.Index([track.id], name="track_id")),
