@@ -31,6 +31,7 @@ THINNED = [
 # The share of each class, and the scale of its errors in metres. They have 3 degrees of freedom.
 CLASSES = {"3": (0.1, 220), "2": (0.1, 380), "1": (0.15, 750), "A": (0.25, 1300), "B": (0.4, 2300)}
 GOOD_M, BAD_M = 1500, 8000
+N_DRAWS = 200
 
 
 def load(path):
@@ -52,16 +53,28 @@ def share_inside(path, truth):
     return np.mean(metres * np.hypot(along, across) <= 1)
 
 
+def share_among_draws(argos, truth):
+    """Return the share of true longitudes and latitudes within the middle 90% of the draws."""
+    draws = argos.move.smooth(truth["time"], draws=N_DRAWS).get_coordinates().to_numpy()
+    low, high = np.quantile(draws.reshape(N_DRAWS, -1, 2), [0.05, 0.95], axis=0)
+    true = truth[["lon", "lat"]].to_numpy()
+    return np.mean((low <= true) & (true <= high))
+
+
 def score(argos, truth):
     """Compare, at the true times, the smoothed path and straight lines between the raw fixes."""
     truth = truth[truth["time"].between(argos["time"].min(), argos["time"].max())]
     path = argos.move.smooth(truth["time"])
+    placed = ~path.is_empty.to_numpy()
+    path, truth = path[placed], truth[placed]
     at, known = ((t["time"] - argos["time"].min()).dt.total_seconds() for t in (truth, argos))
     raw = (np.interp(at, known, argos.geometry.x), np.interp(at, known, argos.geometry.y))
     return {
         **errors("raw", *raw, truth),
         **errors("smooth", path.geometry.x, path.geometry.y, truth),
         "in_ellipse": share_inside(path, truth),
+        "in_draws": share_among_draws(argos, truth),
+        "placed": placed.mean(),
     }
 
 
@@ -69,13 +82,29 @@ def as_argos(gps, rng):
     """Return up to 800 fixes of a GPS track, about one an hour, with Argos errors."""
     hours = (gps["time"].max() - gps["time"].min()) / pd.Timedelta("1h")
     wanted = gps["time"].min() + pd.to_timedelta(rng.uniform(0, hours, int(hours)), unit="h")
-    fixes = gps.iloc[np.unique(gps["time"].searchsorted(wanted.floor("s")))[:800]]
+    return with_errors(gps.iloc[np.unique(gps["time"].searchsorted(wanted.floor("s")))[:800]], rng)
+
+
+def with_errors(fixes, rng):
+    """Return GPS fixes with Argos classes and errors."""
     shares, scales_m = np.transpose(list(CLASSES.values()))
     drawn = rng.choice(len(CLASSES), len(fixes), p=shares)
     error_m = scales_m[drawn] * np.sqrt(2 * rng.f(2, 3, len(fixes)))
     lon, lat, _ = GEOD.fwd(fixes["lon"], fixes["lat"], rng.uniform(0, 360, len(fixes)), error_m)
     fixes = fixes.assign(lc=np.array(list(CLASSES))[drawn], off_m=error_m)
     return fixes.set_geometry(gpd.points_from_xy(lon, lat, crs=4326))
+
+
+def fruit_bats():
+    """Keep every other fix of bats that roost and commute, and look for the others."""
+    rng, rows = np.random.default_rng(0), {}
+    bats = load("tracks/fruit_bat_crc.csv.gz").query("marked_outlier == 0").sort_values("time")
+    for name, gps in bats.groupby("id"):
+        rows[name] = {
+            "as GPS": score(gps[::2], gps[1::2])["in_ellipse"],
+            "as Argos": score(with_errors(gps[::2], rng), gps)["in_ellipse"],
+        }
+    print(pd.DataFrame(rows).T.describe().round(3).to_string(), end="\n\n")
 
 
 def main():
@@ -85,7 +114,9 @@ def main():
         truth = load(f"tracks/{name}.truth.csv.gz")
         for animal, argos in load(f"tracks/{name}.csv.gz").groupby("id"):
             rows[animal] = score(argos, truth[truth["id"] == animal])
+    rows["seal, classes only"] = score(argos.drop(columns=["smaj", "smin", "eor"]), truth)
     print(pd.DataFrame(rows).T.round(3).to_string(), end="\n\n")
+    fruit_bats()
 
     rng, rows = np.random.default_rng(0), {}
     for name in THINNED:

@@ -19,6 +19,7 @@ from movecleaner import light
 DATA = SHARED / "reference" / "light"
 GEOD = Geod(ellps="WGS84")
 GODWIT_HOME, GODWIT_CALIBRATION = (5.43, 52.93), ("2013-06-05", "2013-08-20")
+RESTING_DEG = 0.1  # In a day.
 HALFWAY_LAT = 45.0  # A migration is dated by the day on which the godwit passes this.
 
 # The first day, the stops as (day, lon, lat), and the logger.
@@ -63,6 +64,20 @@ def score(days: gpd.GeoDataFrame) -> dict[str, float]:
     }
 
 
+def score_stays(track: gpd.GeoDataFrame, truth: pd.DataFrame) -> dict[str, float]:
+    """Count the stays, those in which the animal really rested, and those that hold its site."""
+    counts = {"stays": 0, "real": 0, "site_held": 0}
+    for stay in light.stays(track).itertuples():
+        days = truth.loc[stay.arrival : stay.departure]
+        lon, lat = days.median()
+        counts["stays"] += 1
+        if days.diff().abs().sum(axis=1)[1:].median() < RESTING_DEG:
+            counts["real"] += 1
+            in_lon = (lon - stay.lon_q05) % 360 <= stay.lon_q95 - stay.lon_q05
+            counts["site_held"] += in_lon and stay.lat_q05 <= lat <= stay.lat_q95
+    return counts
+
+
 def show(rows: dict[str, dict[str, float]]) -> None:
     print(pd.DataFrame(rows).T.round(1).to_string(), end="\n\n")
 
@@ -92,7 +107,9 @@ def simulated() -> None:
         track = light.geolocate(readings, (route.geometry.x[0], route.geometry.y[0]))
         now, known = ((t.timestamp - route.timestamp[0]).dt.total_seconds() for t in (track, route))
         lon, lat = (np.interp(now, known, axis) for axis in (route.geometry.x, route.geometry.y))
-        rows[name] = score(track.assign(lon=lon, lat=lat))
+        rows[name] = score(track.assign(lon=lon, lat=lat)) | score_stays(
+            track, pd.DataFrame({"lon": lon, "lat": lat}, track["date"])
+        )
     show(rows)
 
 
@@ -106,9 +123,18 @@ def godwit() -> None:
         south = track.loc[track.geometry.y < HALFWAY_LAT, "date"].dt.date
         print(f"{name}: south from {south.min()} to {south.max()}")
         days = track.join(truth, on="date", how="inner")
-        rows[f"godwit, {name}"] = score(days)
+        rows[f"godwit, {name}"] = score(days) | score_stays(track, truth)
+        print(light.stays(track).drop(columns="geometry").to_string())
         rows[f"  Netherlands, {name}"] = score(days[days["lat"] > 51.5])
         rows[f"  Spain, {name}"] = score(days[days["lat"] < 44])
+    show(rows)
+
+
+def at_home() -> None:
+    rows = {}
+    for name, (lon, lat) in (("bee_eater_burrow", (11.96, 51.32)), ("bunting_home", (-96.8, 33.9))):
+        track = light.geolocate(pd.read_csv(SHARED / "cases" / f"{name}.csv.gz"), (lon, lat))
+        rows[name] = score(track.assign(lon=lon, lat=lat))
     show(rows)
 
 
@@ -136,5 +162,6 @@ if __name__ == "__main__":
     simulated()
     if DATA.exists():
         godwit()
+        at_home()
         swift()
         others()

@@ -41,3 +41,14 @@ def test_mistakes_end_in_a_sentence(run, words, message):
     result = run(words)
     assert result.exit_code == 1
     assert message in result.output
+
+
+def test_it_takes_an_end_a_second_calibration_and_the_peak_window(run, tmp_path):
+    known = "--calibration 2023-07-10 2023-07-11 --recalibration 2023-07-14 2023-07-15"
+    result = run(f"--start 13.5 56 --end 13.7 56.1 {known} --resolution 2 -o a.gpkg --stays s.csv")
+    assert result.exit_code == 0, result.output
+    track = gpd.read_file(tmp_path / "a.gpkg", layer="fixes")
+    assert track.index[track.at_start].tolist() == [0, 1, 4, 5]
+    assert track.geometry.x.iloc[-1] == 13.7
+    assert "1,2023-07-10,2023-07-19,10," in (tmp_path / "s.csv").read_text()
+    assert "peak_window_s is 9000" in run("--start 13.5 56 --peak-window 9000").output

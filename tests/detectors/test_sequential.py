@@ -65,3 +65,10 @@ def test_the_vote_drops_what_only_the_scan_flags():
 def test_bad_parameters_are_named(gdf, parameters):
     with pytest.raises(mc.InputError, match=next(iter(parameters))):
         gdf.move.sequential_outliers(**parameters)
+
+
+@pytest.mark.filterwarnings("error")
+def test_none_turns_the_warning_off():
+    tracks = split_tracks(walk(100)).tracks
+    detector = mc.Sequential(threshold=1e9, anchor_corruption_threshold=None)
+    assert detector.fit(tracks).detect(tracks[0]).flag.mean() > 0.3

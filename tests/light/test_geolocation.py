@@ -248,3 +248,6 @@ def test_the_godwit_is_found_without_calibration():
     assert np.quantile(km, 0.9) < 400
     assert days.lat.between(days.lat_q05, days.lat_q95).mean() > 0.8
     assert width(days).median() < 6
+    first, second = light.stays(track).itertuples()
+    assert (str(first.departure.date()), str(second.arrival.date())) == ("2013-08-25", "2013-08-27")
+    assert second.lat_q05 < truth.lat["2013-10-01"] < second.lat_q95

@@ -170,3 +170,23 @@ def test_a_prediction_takes_one_time_and_refuses_a_missing_one():
         fit.predict([5, np.nan])
     with pytest.raises(InputError, match="y holds"):
         fit_ctcrw(t, np.full((20, 2), "north"))
+
+
+def test_draws_have_the_posterior_covariance():
+    t, y, classes, _ = simulated(30)
+    posterior = fit_ctcrw(t, y, classes).posterior([t[0], 7.5, 20.0])
+    rng = np.random.default_rng(0)
+    moves = np.array([posterior.departure(rng)[:, ::2] for _ in range(5000)])
+    whitened = np.linalg.solve(np.linalg.cholesky(posterior.covariances()), moves[..., None])
+    np.testing.assert_allclose((whitened @ whitened.mT).mean(axis=0) - np.eye(2), 0, atol=0.07)
+
+
+def test_a_gaussian_residual_is_the_miss_of_a_fit_to_the_earlier_fixes():
+    t, y, classes, _ = simulated(40)
+    fit = fit_ctcrw(t, y, classes, "gaussian", robust=True)
+    steps, errors, *_ = fit._best.mode
+    earlier = errors._replace(whiten=errors.whiten * (np.arange(40) < 25)[:, None, None])
+    mode = find_mode(steps, earlier, y, exact=True)
+    variance = mode.hessian.invert()[0][25].diagonal()[::2] + errors.whiten[25].diagonal() ** -2
+    expected = (y[25] - mode.path.positions[25]) / np.sqrt(variance)
+    np.testing.assert_allclose(fit.residuals()[25], expected, rtol=1e-5)

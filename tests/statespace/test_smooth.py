@@ -2,13 +2,14 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 import pytest
+import shapely
 from argos_samples import argos_track, metres_off, seal
-from samples import GEOD, displace, reference_path
+from samples import GEOD, displace, reference_path, walk
 from typer.testing import CliRunner
 
 import movecleaner as mc
 from movecleaner.cli import app
-from movecleaner.statespace.smoothing import table as smoothing
+from movecleaner.statespace.smoothing import path as smoothing
 
 
 def rms(values):
@@ -29,8 +30,8 @@ def test_the_path_beats_the_fixes_and_its_ellipses_hold_the_truth(centre):
     path = fixes.move.smooth()
     assert rms(metres_off(path, fixes)) < 0.4 * rms(fixes["off_m"])
     radius = ellipse_radius(path, path.geometry, fixes.true_lon, fixes.true_lat)
-    # These errors are as the model expects, so they need none of the allowance for real ones.
-    assert 0.88 < (radius <= 1 / smoothing.ELLIPSE_WIDENING).mean() < 0.99
+    # These errors are independent, so they need none of the allowance for shared ones.
+    assert 0.92 < (radius <= 1 / smoothing.SHARED_ARGOS_ERROR).mean() < 0.995
 
 
 def test_index_order_names_zone_and_crs_come_back():
@@ -77,11 +78,102 @@ def test_batches_of_times_make_one_path(monkeypatch):
     np.testing.assert_allclose(path["semi_major_m"], whole["semi_major_m"], atol=0.11)
 
 
-def test_the_ellipse_swells_in_a_month_long_gap():
+def test_the_ellipse_swells_in_a_gap_until_the_row_has_no_position():
     fixes = seal(100)
-    fixes.loc[50:, "timestamp"] += pd.Timedelta("30D")
-    size_m = fixes.move.smooth("1D")["semi_major_m"]
-    assert size_m[16] > 20 * size_m[0]
+    fixes.loc[50:, "timestamp"] += pd.Timedelta("60D")
+    path = fixes.to_crs(3413).move.smooth("6h")
+    lags_s = np.abs(path["timestamp"].array[:, None].astype(object) - fixes["timestamp"].to_numpy())
+    np.testing.assert_allclose(path["nearest_fix_s"], [t.total_seconds() for t in lags_s.min(1)])
+    assert path.is_empty[path["nearest_fix_s"] > 20 * 86_400].all()
+    assert not path.is_empty[path["nearest_fix_s"] < 6 * 3600].any()
+    assert path["semi_major_m"].isna().equals(path.is_empty)
+    assert path["semi_major_m"].max() > 5 * path["semi_major_m"][2]
+
+
+@pytest.mark.parametrize("rows", [[0, 1], [100, 101, 102, 103], [297, 298, 299]])
+@pytest.mark.parametrize("km", [300, 3000])
+def test_a_run_of_gross_gps_errors_does_not_move_the_path(rows, km):
+    fixes = seal()
+    fixes.loc[rows, "lc"] = "G"
+    path = displace(fixes, rows, 1000 * km).move.smooth()
+    assert metres_off(path, fixes).max() < 10_000
+    assert (path["nearest_fix_s"][rows] > 0).all()
+
+
+def test_a_one_way_leap_loses_no_fix():
+    fixes = displace(seal(), slice(150, None), 500_000)
+    assert fixes.move.fit_movement().tracks["gross_errors"].item() == 0
+
+
+def test_learned_radii_weigh_gps_fixes_and_leave_argos_ones_alone():
+    rng, fixes = np.random.default_rng(0), walk(300, step_m=50)
+    radius_m = np.where(rng.random(300) < 0.3, 400.0, 10.0)
+    noisy = displace(fixes, slice(None), rng.rayleigh(radius_m / 2.45), rng.uniform(0, 360, 300))
+    radius_m[:5] = np.nan
+
+    def miss_m(table):
+        return rms(table.move.smooth().to_crs(3035).distance(fixes.to_crs(3035))[5:])
+
+    assert miss_m(noisy.assign(error_95_m=radius_m)) < 0.8 * miss_m(noisy)
+    assert seal(40).assign(error_95_m=1.0).move.smooth().equals(seal(40).move.smooth())
+
+
+def test_draws_scatter_as_the_ellipses_say_and_belong_to_their_animal():
+    fixes = seal(100)
+    path, draws = fixes.move.smooth("3h"), fixes.move.smooth("3h", draws=200)
+    assert draws["draw"].tolist() == np.repeat(np.arange(1, 201), len(path)).tolist()
+    centres = pd.concat([path] * 200, ignore_index=True)
+    radius = ellipse_radius(centres, centres.geometry, draws.geometry.x, draws.geometry.y)
+    assert (radius <= 1).mean() == pytest.approx(0.95, abs=0.02)
+    both = pd.concat([seal(30, name="ada"), fixes]).move.smooth("3h", draws=2)
+    assert (
+        both.geometry[both["track_id"] == "nuka"].tolist()
+        == draws.geometry[: 2 * len(path)].tolist()
+    )
+    assert fixes.move.smooth("3h", draws=1, random_state=1).geometry[0] != draws.geometry[0]
+
+
+@pytest.mark.parametrize("draws", [None, 3])
+def test_the_path_goes_around_a_wall_in_a_gap(draws):
+    hours = np.r_[0:30.0, 70:100.0]
+    fixes = argos_track(np.outer(hours - 50, [2000, 0]), hours, centre=(180, 0))
+    wall = shapely.box(179.95, -0.2, 180.05, 0.8)
+
+    def line(**options):
+        path = fixes.move.smooth("10min", draws=draws, **options).tail(590)
+        return shapely.LineString(np.c_[path.geometry.x % 360, path.geometry.y])
+
+    around = line(avoid=wall)
+    assert line().intersects(wall)
+    assert not around.intersects(wall.buffer(-0.01))
+    assert -0.4 < around.bounds[1] < -0.2  # By the nearer end.
+
+
+def test_columns_are_carried_from_the_nearest_fix():
+    fixes = seal(60).assign(dive=np.arange(60), sex=pd.Categorical(["f"] * 60))
+    path = fixes.sample(frac=1, random_state=0).move.smooth("6h", carry=["dive", "sex"])
+    assert path["dive"].tolist() == [abs(fixes.timestamp - t).idxmin() for t in path.timestamp]
+    assert path["sex"].dtype == fixes["sex"].dtype
+
+
+def test_the_fit_reports_its_parameters_speeds_and_residuals():
+    fixes = displace(seal(800), [400, 401], 900_000).sample(frac=1, random_state=0)
+    fit = fixes.move.fit_movement()
+    assert fit.tracks.loc["nuka", "persistence_s"] == pytest.approx(5 * 3600, rel=0.35)
+    assert fit.tracks.loc["nuka", "mean_speed_m_s"] == pytest.approx(0.25, rel=0.25)
+    assert fit.parameters.loc[("nuka", "log_beta"), "se"] < 0.3
+    residuals = fit.residuals.sort_index()
+    assert residuals.index[residuals["is_gross_error"]].tolist() == [400, 401]
+    assert residuals.index[residuals["east"].isna()].tolist() == [0, 400, 401]
+    for axis in ("east", "north"):
+        assert residuals[axis].std() == pytest.approx(1, abs=0.1)
+        assert abs(residuals[axis].autocorr()) < 0.12
+
+
+def test_a_steady_swimmer_has_its_speed():
+    hours = np.arange(100.0)
+    path = argos_track(np.outer(hours, [3000, 4000]), hours).move.smooth("6h")
+    assert path["speed_m_s"].median() == pytest.approx(5000 / 3600, rel=0.05)
 
 
 def test_only_exact_repeats_are_dropped():
@@ -165,10 +257,10 @@ def test_five_odd_fixes_give_a_path_that_claims_no_certainty(columns):
 
 
 def test_short_tracks_and_failed_fits_are_named_and_the_others_go_on(monkeypatch):
-    def fit_track(track, errors, fit=smoothing.fit_track):
+    def fit_track(track, *options, fit=smoothing.fit_track):
         if track.id == "odd":
             raise FloatingPointError("overflow")
-        return fit(track, errors)
+        return fit(track, *options)
 
     monkeypatch.setattr(smoothing, "fit_track", fit_track)
     fixes = pd.concat([seal(30), seal(3, name="brief"), seal(30, name="odd")])
@@ -187,6 +279,12 @@ def test_short_tracks_and_failed_fits_are_named_and_the_others_go_on(monkeypatch
         ({"times": "1ms"}, "limit is"),
         ({"times": [1.0, 2.0]}, "not times"),
         ({"times": ["2024-07-01 05:00", None]}, "missing"),
+        ({"avoid": "forest"}, "'land', or polygons"),
+        ({"avoid": shapely.box(0, 0, 5e5, 5e6)}, "not in degrees"),
+        ({"avoid": shapely.box(-90, 0, 90, 89)}, "deep inside"),
+        ({"draws": 0}, "draws"),
+        ({"draws": 1000, "times": "1s"}, "fewer draws"),
+        ({"carry": ["depth"]}, "'depth'.*'lc'"),
         ({"errors": "cauchy"}, "'t' or 'gaussian'"),
     ],
 )
@@ -229,3 +327,42 @@ def test_real_paths_are_close_to_gps(study, animal, median_m, rms_m):
     assert np.median(off_m) < median_m
     assert rms(off_m) < rms_m
     assert 0.92 < (ellipse_radius(pairs, path, truth.x, truth.y) <= 1).mean() < 0.98
+
+
+def test_the_command_routes_draws_and_carries(tmp_path):
+    source, island, target = (tmp_path / n for n in ("seal.gpkg", "island.gpkg", "path.parquet"))
+    seal(60).to_file(source)
+    gpd.GeoSeries.from_xy([-20], [60], crs=4326).to_crs(3413).buffer(3000).to_file(island)
+    options = ["--avoid", str(island), "--draws", "2", "--carry", "lc"]
+    assert (
+        CliRunner().invoke(app, ["smooth", str(source), "-o", str(target), *options]).exit_code == 0
+    )
+    path = gpd.read_parquet(target).to_crs(3413)
+    assert path["lc"].tolist() == 2 * seal(60)["lc"].tolist()
+    assert not path.intersects(gpd.read_file(island).buffer(-10)[0]).any()
+
+
+def test_bad_fastloc_fixes_leave_a_real_seal_in_its_sea():
+    path = mc.read(reference_path("cases/seal_argos_and_fastloc.csv.gz")).move.smooth("6h")
+    assert path.move.steps()["distance"].max() < 60_000
+
+
+def test_a_flipper_tag_has_no_position_in_its_long_gap_and_none_on_land():
+    globe = pytest.importorskip("global_land_mask.globe")
+    path = mc.read(reference_path("cases/seal_flipper_tag.csv.gz")).move.smooth("6h", avoid="land")
+    placed = path[~path.is_empty]
+    assert len(placed) > 200
+    assert placed["nearest_fix_s"].max() < 10 * 86_400
+    assert not globe.is_land(placed.geometry.y, placed.geometry.x).any()
+
+
+def test_the_ellipses_widen_for_bats_that_roost_and_commute():
+    bats = mc.read(reference_path("tracks/fruit_bat_crc.csv.gz")).query("marked_outlier == 0")
+    pairs = (
+        bats[::2]
+        .move.smooth(bats[1::2])
+        .merge(bats, on=["id", "time"])
+        .dropna(subset="ellipse_deg")
+    )
+    truth = pairs["geometry_y"]
+    assert 0.92 < (ellipse_radius(pairs, pairs["geometry_x"], truth.x, truth.y) <= 1).mean() < 0.99
