@@ -65,5 +65,31 @@ figure.autofmt_xdate()
 
 # %%
 regular = fixes.move.smooth("12h")
-print(regular.drop(columns="geometry").head(3))
+print(regular.drop(columns="geometry").head(3).to_string())
 regular.move.plot()
+
+# %% [markdown]
+# ## Other paths that the fixes allow
+#
+# Draws show the uncertainty as whole paths. `fit_hmm` takes them as they are, and carries that
+# uncertainty into its intervals. Near a coast, add `avoid="land"`.
+
+# %%
+draws = seal.move.smooth("1h", draws=20)
+figure, axes = plt.subplots(figsize=(7, 3.5), layout="constrained")
+for _, draw in draws.groupby("draw"):
+    axes.plot(draw["time"], draw.geometry.y, color="C0", linewidth=0.5, alpha=0.5)
+axes.plot(seal["time"], seal["true_lat"], color="black", linewidth=1, label="truth")
+axes.set_ylabel("Latitude (°)")
+axes.legend(frameon=False)
+figure.autofmt_xdate()
+
+# %% [markdown]
+# ## What to report
+#
+# If the model fits, its residuals have a mean of 0 and a standard deviation of 1.
+
+# %%
+fit = fixes.move.fit_movement()
+print(fit.tracks.round(2).to_string())
+print(fit.residuals[["east", "north"]].agg(["mean", "std"]).round(2))

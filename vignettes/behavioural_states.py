@@ -62,3 +62,4 @@ print(found[found["parameter"] == "stationary"].round(2).to_string(index=False))
 # %%
 residuals = model.pseudo_residuals()
 print(residuals.agg(["mean", "std", "autocorr"]).round(2))
+model.plot_residuals()

@@ -41,4 +41,12 @@ days = track[~track["at_start"]].merge(truth, on="date")
 print(f"{days['lat'].between(days['lat_q05'], days['lat_q95']).mean():.0%}")
 
 # %% [markdown]
+# Where did it stop, and for how long?
+
+# %%
+stays = light.stays(track)
+columns = ["arrival", "departure", "days", "lon_q50", "lat_q05", "lat_q50", "lat_q95"]
+print(stays[columns].to_string(index=False, float_format="%.1f"))
+
+# %% [markdown]
 # The result is an ordinary track, so `track.move.export("track.gpkg")` takes it to a GIS.

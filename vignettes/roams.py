@@ -46,11 +46,12 @@ path.plot()
 # %% [markdown]
 # ## The cleaned path
 #
-# The smoothed path passes the flagged rows by, and runs through the gaps.
+# The smoothed path passes the flagged rows by, and runs through the gaps. The classical
+# one is blurred by them.
 
 # %%
 print("Flagged rows:", np.flatnonzero(path.best.flagged))
-path.best.plot()
+path.plot_paths()
 
 # %% [markdown]
 # A fit that trusts every row takes the outliers for ordinary error, so its `r_x` and `r_y`, in
@@ -72,12 +73,21 @@ forecasts = {name: fit.forecast(test) for name, fit in fits.items()}
 flagged = forecasts["roams"].flagged
 errors = {name: [one.msfe(), one.msfe(without=flagged)] for name, one in forecasts.items()}
 print(pd.DataFrame(errors, index=["all rows", "without flagged"]).round(4))
+path.best.plot_forecast(test)
 
 # %% [markdown]
 # ## Any animal, any unit
 #
-# The published rule suits large animals, in degrees. The detector `mc.Roams` has no unit and needs
-# no grid, so it also works on the storks and the fox of the GPS study, and in `clean_track`.
+# The published rule suits large animals, in degrees. One call chooses the grid, the map and the
+# unit for any animal.
+
+# %%
+fit = animal.move.fit_roams("3h")
+print(fit, fit.parameters.round(2), sep="\n")
+
+# %% [markdown]
+# The detector `mc.Roams` needs no grid, so it also works on the storks and the fox of the GPS
+# study, and in `clean_track`.
 
 # %%
 judged = mc.read("data/example.csv").move.flag_outliers(mc.Roams())
