@@ -41,6 +41,7 @@ nav:
       - archives.md
   - Models:
       - argos.md
+      - smoothing.md
       - roams.md
       - behaviour.md
       - light.md

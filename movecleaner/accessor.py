@@ -26,6 +26,8 @@ if TYPE_CHECKING:
     from movecleaner.cleaning.consensus import Rule
     from movecleaner.detectors.base import Detector
     from movecleaner.evaluation.comparison import Comparison, Method
+    from movecleaner.statespace.smoothing.report import MovementFit
+    from movecleaner.statespace.track_roams import TrackRoams
     from movecleaner.tracks.track import Track
 
     FilePath: TypeAlias = str | PathLike[str]
@@ -389,7 +391,7 @@ class MoveAccessor:
         threshold: float | None = None,
         max_skip: int = 100,
         time_normalize: bool = True,
-        anchor_corruption_threshold: float = 0.3,
+        anchor_corruption_threshold: float | None = 0.3,
         random_state: int = 0,
     ) -> GeoDataFrame:
         """Scan each track from a good anchor: `flag_outliers` with a `Sequential` detector.
@@ -676,10 +678,14 @@ class MoveAccessor:
         start: Mapping[str, ArrayLike] | None = None,
         max_iter: int = 500,
         random_state: int = 0,
+        fixed: Mapping[str, ArrayLike] | None = None,
+        forbidden: Sequence[tuple[int, int]] = (),
+        known_states: Hashable | None = None,
     ) -> TrackHmm:
         """Find behavioural states in the steps and turns, with a hidden Markov model.
 
-        Clean the tracks first: one false step can take a state for itself.
+        Clean the tracks first: one false step can take a state for itself. Given
+        ``smooth(draws=20)``, it pools a fit to each draw, so the intervals include location error.
 
         Parameters
         ----------
@@ -701,6 +707,12 @@ class MoveAccessor:
             The most iterations of any one search.
         random_state : int
             Seeds the draws behind intervals.
+        fixed : mapping of str to value or sequence, optional
+            Parameters to hold: ``{"angle.mean": 0}``, or by state ``{"step.mean": [20, None]}``.
+        forbidden : sequence of pairs, optional
+            Switches that never happen, such as ``[(1, 3), (3, 1)]``.
+        known_states : str, optional
+            A column with the state of some rows, from 1. The states then keep those numbers.
 
         Returns
         -------
@@ -726,6 +738,9 @@ class MoveAccessor:
             start=start,
             max_iter=max_iter,
             random_state=random_state,
+            fixed=fixed,
+            forbidden=forbidden,
+            known_states=known_states,
         ).fit(self._table)
 
     def to_movebank(
@@ -768,6 +783,11 @@ class MoveAccessor:
         times: str | timedelta | ArrayLike | pd.DataFrame | None = None,
         errors: str = "t",
         n_jobs: int | None = None,
+        *,
+        avoid: Any = None,
+        draws: int | None = None,
+        carry: Hashable | Sequence[Hashable] = (),
+        random_state: int = 0,
     ) -> GeoDataFrame:
         """Estimate each animal's most likely path, and how uncertain it is.
 
@@ -784,13 +804,23 @@ class MoveAccessor:
             The distribution of the errors. Gaussian ones let wild fixes drag the path.
         n_jobs : int, optional
             How many tracks to fit at once; -1 uses every core.
+        avoid : "land" or polygons, optional
+            What the path must go around: a GeoDataFrame, shapely geometry in degrees, or a file.
+        draws : int, optional
+            Return this many random paths that the fixes allow, numbered in the column ``draw``.
+        carry : str or list of str, optional
+            Columns to bring along. Each row takes the value of the fix nearest in time.
+        random_state : int
+            Seeds the draws.
 
         Returns
         -------
         GeoDataFrame
             The track, the time and the position, in the table's CRS, with the ellipse that holds
             the animal about 95% of the time: ``semi_major_m``, ``semi_minor_m``
-            and ``ellipse_deg`` (clockwise from north). At the fixes, it has their index.
+            and ``ellipse_deg`` (clockwise from north), which draws lack. Also ``speed_m_s``, and
+            ``nearest_fix_s``, the time to the nearest fix. Deep in a long gap, the point is empty.
+            At the fixes, it has their index.
 
         Examples
         --------
@@ -799,4 +829,65 @@ class MoveAccessor:
         """
         from movecleaner.statespace.smoothing.table import smooth
 
-        return smooth(self._table, times, errors, n_jobs)
+        return smooth(
+            self._table,
+            times,
+            errors,
+            n_jobs,
+            avoid=avoid,
+            draws=draws,
+            carry=carry,
+            random_state=random_state,
+        )
+
+    def fit_movement(self, errors: str = "t", n_jobs: int | None = None) -> MovementFit:
+        """Fit the model behind `smooth`, for its parameters and its one-step residuals.
+
+        The parameters are those of `smooth`.
+
+        Returns
+        -------
+        MovementFit
+            With the tables ``tracks``, ``parameters`` and ``residuals``.
+
+        Examples
+        --------
+        >>> gdf.move.fit_movement().tracks["gross_errors"].to_dict()
+        {'ada': 1, 'bo': 0}
+        """
+        from movecleaner.statespace.smoothing.report import fit_movement
+
+        return fit_movement(self._table, errors, n_jobs)
+
+    def fit_roams(
+        self,
+        step: str | timedelta | None = None,
+        n_lambdas: int = 20,
+        target_share: float | None = None,
+    ) -> TrackRoams:
+        """Fit a correlated random walk to one animal, and find its outliers in the same fit.
+
+        The animal's size and the table's CRS do not matter.
+
+        Parameters
+        ----------
+        step : str or timedelta, optional
+            The model's time step. By default, the median time between fixes.
+        n_lambdas : int
+            How many penalties to try.
+        target_share : float, optional
+            Choose the fit that flags about this share, not the one with the lowest BIC.
+
+        Returns
+        -------
+        TrackRoams
+            With ``parameters``, ``flagged``, ``path``, ``plot()`` and ``plot_forecast()``.
+
+        Examples
+        --------
+        >>> bool(gdf[gdf["track_id"] == "ada"].move.fit_roams().flagged[50])
+        True
+        """
+        from movecleaner.statespace.track_roams import TrackRoams
+
+        return TrackRoams(self._table, step, n_lambdas, target_share)

@@ -8,7 +8,7 @@ from movecleaner.tracks.arrays import Floats, Mask
 MAX_P_ERROR = 0.6  # To lose a real fix is half as bad again as to keep a wrong one.
 DOUBTFUL_P_ERROR = 0.1  # A kept fix is worth a look from here on.
 RULE_P_ERROR = 0.9  # The least for flags that meet a rule. It rises with their scores.
-FLAG_ODDS = 500.0  # How much a lone flag adds to the odds that another detector has worked out.
+FLAG_ODDS = 3.0  # A flag multiplies the odds by only this: it mostly repeats what they hold.
 
 
 def weigh(evidence: Evidence) -> tuple[Floats, dict[str, Mask]]:

@@ -152,7 +152,7 @@ def test_a_geopackage_edited_in_a_gis_still_reads(judged, tmp_path):
 
 def test_shapefile_names_are_short_and_readable(judged, tmp_path):
     fields = pyogrio.read_info(export(judged, tmp_path / "out.shp"))["fields"]
-    assert {"timestamp", "batte_volt", "err_class", "by_speed", "by_bridge", "reason"} < set(fields)
+    assert {"timestamp", "batte_volt", "err_class", "by_speed", "p_error", "reason"} < set(fields)
 
 
 def test_a_shapefile_refuses_to_cut_text(gdf, tmp_path):
@@ -183,7 +183,7 @@ def test_a_csv_that_was_saved_again_reads_as_any_other(judged, tmp_path):
     pd.read_csv(path).to_csv(path, sep=";", decimal=",", index=False)
     back = mc.read(path)
     assert back.move.summary()["kept"].to_dict() == {"=1+1": 198, "bo": 199}
-    assert back["flagged_by_bridge"].dtype == bool
+    assert back["flagged_by_excursion"].dtype == bool
 
 
 def test_a_name_stays_text_in_kml_and_in_its_balloons(tmp_path):
