@@ -111,10 +111,16 @@ def judge_table(
     judgements = map_tracks(judge, study.tracks, n_jobs, progress)
     if judgements and all(judgement.fault for judgement in judgements):
         raise MissingColumnError(judgements[0].fault)
-    on_tags = map(list.__add__, tag_remarks(table, study), on_lives)
-    for rows, judgement, on_tag in zip(study.rows, judgements, on_tags, strict=True):
-        judgement.remarks += on_tag
+    on_tags = tag_remarks(table, study)
+    for rows, judgement, on_tag, on_life in zip(
+        study.rows, judgements, on_tags, on_lives, strict=True
+    ):
         study.status[rows[judgement.is_outlier & ~study.protected[rows]]] = Status.outlier
+        # A doubt about fixes that have gone as outliers asks nothing of the user.
+        open_doubts = [
+            say for about, say in on_life if (study.status[about] != Status.outlier).any()
+        ]
+        judgement.remarks += on_tag + open_doubts
         if judgement.is_outlier.mean() > ALARMING_SHARE:
             judgement.remarks.insert(
                 0,

@@ -1,6 +1,7 @@
 """Fixes that lie far from the path that the other fixes trace."""
 
 import numpy as np
+from scipy.ndimage import uniform_filter1d
 
 from movecleaner.detectors._maths.excursions import GROSS_M
 from movecleaner.detectors._maths.mixed import GROSS_COARSE_M, is_confirmed, least_errors_m
@@ -15,7 +16,8 @@ from movecleaner.tracks.units import say_distance
 # What makes an error gross must not be learned from the errors, or each cleaning would lower it
 # for the next. It is a fixed distance, or this many of the animal's own mean steps.
 GROSS_STEPS = 2.0
-LONG_STEP = 6.0  # In those fixed distances.
+LONG_STEP = 6.0  # In those fixed distances. A longer step counts as no more.
+NEAR_STEPS = 15  # What would be lost in a flight is plain at a stopover.
 MEDIANS_TO_95 = 3.3  # For Student-t errors with three degrees of freedom.
 
 
@@ -25,7 +27,7 @@ class Ctcrw(Detector):
     A continuous-time correlated random walk with Student-t errors (Albertsen et al. 2015) is
     fitted to the track. Where the other fixes put the animal, and the fix's own class or ellipse,
     then give the probability that its error is gross: over 4.5 km for Argos or 200 m for GPS, and
-    over twice the animal's mean step. So a class B fix 20 km out is flagged, though that is no
+    over twice the animal's mean step there. So a class B fix 20 km out is flagged, though that is no
     surprise for class B.
 
     Parameters
@@ -60,10 +62,11 @@ class Ctcrw(Detector):
         least_m = GROSS_COARSE_M if has_coarse else GROSS_M
         confirmed = is_confirmed(track) & has_coarse
         off_m, usual_m = least_errors_m(track, confirmed), np.full(len(track), np.nan)
-        p_error, gross_m, remarks = np.where(off_m > least_m, 1.0, np.nan), least_m, []
+        p_error, remarks = np.where(off_m > least_m, 1.0, np.nan), []
+        gross_m = np.full(len(track), least_m)
         fitted = np.isnan(p_error)
         try:
-            gross_m, p_error[fitted], off_m[fitted], usual_m[fitted] = _fit(
+            gross_m[fitted], p_error[fitted], off_m[fitted], usual_m[fitted] = _fit(
                 track.take(fitted), least_m
             )
         except FIT_FAILURES:
@@ -76,26 +79,29 @@ class Ctcrw(Detector):
             p_error,
             self.level,
             error_95_m=np.hypot(MEDIANS_TO_95 * usual_m, off_m * (p_error > 0.05)),
-            details={"off_path_m": off_m, "error_class": classes},
-            learned={"limit_m": round(gross_m)},
+            details={"off_path_m": off_m, "gross_m": gross_m, "error_class": classes},
+            learned={"limit_m": round(float(np.median(gross_m)))},
             remarks=remarks,
         )
 
     def explain(self, track: Track, detection: Detection, fixes: range) -> str:
-        off_m, gross_m = detection.details["off_path_m"][fixes.start], detection.learned["limit_m"]
+        off_m, gross_m = (
+            detection.details[name][fixes.start] for name in ("off_path_m", "gross_m")
+        )
         return (
             f"{say_distance(off_m)} from the most likely path; "
-            f"errors over {say_distance(gross_m)} count as gross in this track"
+            f"errors over {say_distance(gross_m)} count as gross here"
         )
 
 
-def _fit(track: Track, least_m: float) -> tuple[float, Floats, Floats, Floats]:
-    """Return the gross distance, and each fix's chance of that, its miss, and its usual error."""
+def _fit(track: Track, least_m: float) -> tuple[Floats, Floats, Floats, Floats]:
+    """Return each fix's gross distance, its chance of that, its miss, and its usual error."""
     plane, fit = fit_track(track)
     stretch = np.linalg.norm(plane.frames(fit.positions)[:, 0], axis=1)  # Of the map.
     steps_m = np.linalg.norm(np.diff(fit.positions, axis=0), axis=1) / stretch[1:]
-    # A few long flights must not hide the errors at every stopover.
-    gross_m = max(least_m, GROSS_STEPS * float(steps_m.clip(max=LONG_STEP * least_m).mean()))
+    steps_m = np.pad(steps_m.clip(max=LONG_STEP * least_m), (0, 1), mode="edge")
+    usual_m = uniform_filter1d(steps_m, NEAR_STEPS).clip(max=steps_m.mean())
+    gross_m = np.maximum(least_m, GROSS_STEPS * usual_m)
     off_m = np.linalg.norm(plane.project(track.lon, track.lat) - fit.positions, axis=1)
     return (
         gross_m,

@@ -7,7 +7,6 @@ import pytest
 from argos_samples import seal
 from samples import GEOD, displace, follow, outliers, walk
 
-import movecleaner as mc
 from movecleaner.detectors._maths.chain import run_probabilities, sum_by_fix
 
 
@@ -134,7 +133,6 @@ def test_gps_fixes_outweigh_any_number_of_cell_tower_fixes():
 
 
 def test_argos_fixes_disprove_a_lone_fastloc_error():
-
 
     track = seal(200)
     rows = [40, 100, 160]

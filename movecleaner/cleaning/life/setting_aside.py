@@ -18,14 +18,14 @@ class OffAnimal(NamedTuple):
 
     study: Study
     reasons: list[tuple[Ints, str]]
-    remarks: list[list[str]]
+    remarks: list[list[tuple[Ints, str]]]  # With the rows that each is about.
 
 
 def set_aside_off_animal(study: Study, dated: set[str], remove: bool) -> OffAnimal:
     """Search all but the `dated` tracks. Unless `remove`, what is found is only remarked on."""
     found = OffAnimal(replace(study, tracks=[], rows=[], status=study.status.copy()), [], [])
     for track, rows in zip(study.tracks, study.rows, strict=True):
-        remarks: list[str] = []
+        remarks: list[tuple[Ints, str]] = []
         if track.id not in dated and may_be_plain(track):
             is_on = _on_animal(track, rows, remove, found, remarks)
             if not is_on.all():
@@ -38,7 +38,7 @@ def set_aside_off_animal(study: Study, dated: set[str], remove: bool) -> OffAnim
 
 
 def _on_animal(
-    track: Track, rows: Ints, remove: bool, found: OffAnimal, remarks: list[str]
+    track: Track, rows: Ints, remove: bool, found: OffAnimal, remarks: list[tuple[Ints, str]]
 ) -> Mask:
     is_on = np.ones(len(track), dtype=bool)
     for side, bounds in zip(("before", "after"), find_life(track), strict=True):
@@ -51,7 +51,8 @@ def _on_animal(
                 found.reasons.append((rows[beyond], bound.reason))
             if not is_off:
                 is_off = bound.is_plain and remove
-                remarks.append(_remark(track, bound, side, int((~is_on[beyond]).sum())))
+                remark = _remark(track, bound, side, int((~is_on[beyond]).sum()))
+                remarks.append((rows[beyond], remark))
     return is_on
 
 
