@@ -5,6 +5,7 @@ from scipy.ndimage import uniform_filter1d
 
 from movecleaner.detectors._maths.excursions import GROSS_M
 from movecleaner.detectors._maths.mixed import GROSS_COARSE_M, is_confirmed, least_errors_m
+from movecleaner.detectors._maths.places import weigh_visits
 from movecleaner.detectors.base import Detection, Detector, Sensor
 from movecleaner.statespace.smoothing.model import FIT_FAILURES, fit_track
 from movecleaner.tracks.arrays import Floats
@@ -27,8 +28,8 @@ class Ctcrw(Detector):
     A continuous-time correlated random walk with Student-t errors (Albertsen et al. 2015) is
     fitted to the track. Where the other fixes put the animal, and the fix's own class or ellipse,
     then give the probability that its error is gross: over 4.5 km for Argos or 200 m for GPS, and
-    over twice the animal's mean step there. So a class B fix 20 km out is flagged, though that is no
-    surprise for class B.
+    over twice the animal's mean step there. So a class B fix 20 km out is flagged, though that is
+    no surprise for class B. Other visits to its place lower the odds.
 
     Parameters
     ----------
@@ -72,6 +73,7 @@ class Ctcrw(Detector):
         except FIT_FAILURES:
             remarks = ["The movement model could not be fitted, so it judged no fix."]
         p_error[confirmed] = 0.0
+        p_error = weigh_visits(track.xyz, p_error, off_m)
         classes = np.select(
             [is_argos(track), is_coarse(track)], ["argos_error", "poor_fix"], "geometric_spike"
         )

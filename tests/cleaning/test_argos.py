@@ -9,6 +9,7 @@ from samples import displace, outliers, reference_path, walk
 
 import movecleaner as mc
 from movecleaner.detectors import ctcrw
+from movecleaner.detectors._maths.places import weigh_visits
 
 pytestmark = pytest.mark.filterwarnings("ignore::movecleaner.TrackWarning")
 
@@ -59,6 +60,14 @@ def test_one_precise_fix_shows_a_trip_at_a_pace_that_the_bird_has_shown():
     fixes = argos_track(np.outer(out_m, [0.6, 0.8]), hours)
     fixes.loc[[40, 90, 140], "lc"] = "2", "B", "2"
     assert judge(fixes)["is_outlier"][[40, 90, 140]].tolist() == [False, True, True]
+
+
+def test_trusted_visits_to_a_place_divide_the_odds_on_a_fix_there():
+    xyz = np.zeros((9, 3))
+    xyz[[1, 3, 5], 0], xyz[7, 1] = (10_000, 10_100, 10_200), 10_000
+    p_error = np.array([0, 0.1, 0, 0.2, 0, 0.75, 0, 0.75, 0])
+    weighed = weigh_visits(xyz, p_error, np.full(9, 10_000.0))
+    assert weighed == pytest.approx([0, 0.1, 0, 0.2, 0, 0.5, 0, 0.75, 0])
 
 
 def test_a_top_speed_holds_for_argos_fixes_and_allows_for_their_noise():

@@ -1,9 +1,12 @@
 """Places that an animal visits at other times."""
 
+import numpy as np
+
 from movecleaner.tracks.arrays import Floats
 from movecleaner.tracks.kernel import kernel
 
 SEARCHED_FIXES = 2000  # On either side, which keeps the time linear: 12 weeks of hourly fixes.
+TRUSTED_P_ERROR = 0.3
 SAME_PLACE = 0.15  # Of the way there.
 
 
@@ -24,3 +27,17 @@ def other_visits(xyz: Floats, fix: int, away_m: float, first: int, stop: int) ->
             is_there = True
             visits += not first <= other < stop
     return visits
+
+
+@kernel
+def weigh_visits(xyz: Floats, p_error: Floats, off_m: Floats) -> Floats:
+    """Divide the odds on each doubtful fix by one more than the trusted visits to its place."""
+    trusted, weighed = xyz.copy(), p_error.copy()
+    doubtful = np.flatnonzero(p_error > TRUSTED_P_ERROR)
+    trusted[doubtful] = np.nan
+    for fix in doubtful:
+        trusted[fix] = xyz[fix]
+        visits = other_visits(trusted, fix, off_m[fix], fix, fix + 1)
+        weighed[fix] /= 1 + visits * (1 - p_error[fix])
+        trusted[fix] = np.nan
+    return weighed
