@@ -35,7 +35,7 @@ def weigh_visits(xyz: Floats, p_error: Floats, off_m: Floats) -> Floats:
     trusted, weighed = xyz.copy(), p_error.copy()
     doubtful = np.flatnonzero(p_error > TRUSTED_P_ERROR)
     trusted[doubtful] = np.nan
-    for fix in doubtful:
+    for fix in map(int, doubtful):
         trusted[fix] = xyz[fix]
         visits = other_visits(trusted, fix, off_m[fix], fix, fix + 1)
         weighed[fix] /= 1 + visits * (1 - p_error[fix])
