@@ -7,7 +7,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from movecleaner.plotting import land
 from movecleaner.tracks.arrays import Floats
+from movecleaner.tracks.quality import METRES_A_DEGREE
 
 if TYPE_CHECKING:  # The review page shares the colours, and has no need of matplotlib.
     from matplotlib.axes import Axes
@@ -39,6 +41,7 @@ OTHER_CLASS_STYLE = ("#999933", "*")
 SLOWEST_M_S = 0.001  # Where an animal that did not move is drawn on a log scale of speed.
 MAP_MARGIN = 0.06
 SMALLEST_MAP_DEG = 0.001  # About 100 m, for an animal that never moved.
+COAST_DETAIL = 1500  # Steps in a map's height: as fine as print shows.
 STEEPEST_LATITUDE = 89.9  # Nearer the pole, a true aspect would flatten the map to a line.
 
 
@@ -130,11 +133,11 @@ def around(lon: ArrayLike, centre_lon: float) -> Floats:
     return lon - 360 * np.round((lon - centre_lon) / 360)
 
 
-def set_up_map(ax: Axes, lon: ArrayLike, lat: ArrayLike) -> float:
+def set_up_map(ax: Axes, lon: ArrayLike, lat: ArrayLike, coast: bool = True) -> float:
     """Frame positions on a map with a true aspect, and return its central longitude.
 
     Draw on it at ``around(lon, centre_lon)``, and tracks will cross the antimeridian unbroken.
-    What is drawn outside the frame does not widen it.
+    What is drawn outside the frame does not widen it. Unless `coast` is false, any coast shows.
 
     Examples
     --------
@@ -165,7 +168,26 @@ def set_up_map(ax: Axes, lon: ArrayLike, lat: ArrayLike) -> float:
     ax.yaxis.set_major_formatter(FuncFormatter(lambda y, _: _degrees(y, "NS")))
     for axis in (ax.xaxis, ax.yaxis):
         axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 3, 5, 10]))
+    if coast and 2 * half.max() * METRES_A_DEGREE / stretch >= land.NARROWEST_COAST_M:
+        _draw_coast(ax)
     return centre_lon
+
+
+def _draw_coast(ax: Axes) -> None:
+    from matplotlib.patches import PathPatch
+    from matplotlib.path import Path
+
+    (west, east), (south, north) = ax.get_xlim(), ax.get_ylim()
+    margin = (east - west) / 50  # So that the cut edges lie out of sight.
+    frame = west - margin, south - margin, east + margin, north + margin
+    rings = land.land_rings(frame, (north - south) / COAST_DETAIL)
+    if all(np.isin(ring[:, 1], frame).all() for ring in rings):  # Open sea, or far inland.
+        return
+    path = Path.make_compound_path(*(Path(ring, closed=True) for ring in rings))
+    ax.add_artist(PathPatch(path, facecolor=land.LAND, linewidth=0, zorder=0.1, gid="land"))
+    coast = Path.make_compound_path(*map(Path, land.coasts(rings)))
+    ax.add_artist(PathPatch(coast, fill=False, edgecolor=land.COAST, linewidth=0.6, zorder=0.2))
+    ax.set_facecolor(land.SEA)
 
 
 def _degrees(value: Any, sides: str) -> str:
