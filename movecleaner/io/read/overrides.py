@@ -1,12 +1,22 @@
 """Read a reviewer's choices, as the review page saved them or as Excel saved them again."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 import geopandas as gpd
 import numpy as np
 import pandas as pd
 
-from movecleaner.cleaning.overrides import ACTIONS, OVERRIDE_COLUMNS, SAME_PLACE_M
+from movecleaner.cleaning.overrides import (
+    OPEN_ENDS,
+    OVERRIDE_COLUMNS,
+    SAME_PLACE_M,
+    UNTIL,
+    WHAT_IS_NEEDED,
+    is_faulty,
+    last_instants,
+    open_end,
+)
 from movecleaner.errors import InputError
 from movecleaner.io.cells import to_numbers
 from movecleaner.io.files import PathLike
@@ -35,7 +45,9 @@ def read_overrides(
             f"Overrides need the columns {', '.join(OVERRIDE_COLUMNS)}, "
             f"but {path} has {columns.describe_columns(cells)}."
         )
-    names, times, lon, lat, action = (cells[columns.named(cells, n)[0]] for n in OVERRIDE_COLUMNS)
+    found = {name: columns.named(cells, name) for name in (*OVERRIDE_COLUMNS, UNTIL)}
+    cells = pd.DataFrame({name: cells[own[0]] if own else "" for name, own in found.items()})
+    names, times, lon, lat, action, _ = (cells[name] for name in cells)
     track, known = track_codes(columns.track_ids(table))
     choices = pd.DataFrame(
         {
@@ -51,33 +63,60 @@ def read_overrides(
     fixes = pd.DataFrame(dict(zip(("lon", "lat"), lon_lat(table), strict=True)))
     fixes["track_id"] = np.array([*known, None])[track]
     fixes["timestamp"] = columns.utc_times(table).array
-    readings = [choices.assign(timestamp=_times(times, dayfirst)) for dayfirst in (True, False)]
+    readings = [choices.assign(**_times(cells, dayfirst)) for dayfirst in (True, False)]
     if not columns.names_animals(table):
         readings = [
             _follow_renamed_files(reading, fixes, all_tracks or known) for reading in readings
         ]
-    choices, meant = max(
-        ((reading, _times_meant(reading, fixes)) for reading in readings),
-        key=lambda pair: (len(pair[1]), pair[0]["timestamp"].count()),
-    )
-    faulty = choices.isna().any(axis="columns") | ~choices["action"].isin(ACTIONS)
-    if faulty.any():
-        raise InputError(
-            f"The override {', '.join(cells.loc[faulty.idxmax()])} in {path} cannot be read. Each "
-            "needs a track, a time such as 2024-03-31T14:05:00Z, a longitude, a latitude, and "
-            "'keep' or 'remove'."
-        )
-    no_seconds = ~times.str.contains(r"\d:\d\d:\d")
+    fits = [_fit(reading, fixes) for reading in readings]
+    choices = readings[fits.index(max(fits))]
+    if (faulty := is_faulty(choices, cells)).any():
+        line = ", ".join(filter(None, cells.loc[faulty.idxmax()].dropna()))
+        raise InputError(f"The override {line} in {path} cannot be read. {WHAT_IS_NEEDED}")
+    if fits[0] == fits[1]:
+        holds = [_holds_fixes(reading, fixes) for reading in readings]
+        periods = [
+            reading.loc[own.index[own]] for reading, own in zip(readings, holds, strict=True)
+        ]
+        if not periods[0].equals(periods[1]):
+            raise InputError(
+                f"The periods in {path} fit the tracks whether the day or the month comes first. "
+                "Write their dates year first, as in 2024-03-31 14:05."
+            )
+    meant = _times_meant(choices, fixes)
+    no_seconds = ~times.str.contains(r"\d:\d\d:\d", na=False)
     choices.update(meant[no_seconds[meant.index]].dt.as_unit("us").to_frame("timestamp"))
     return choices
 
 
-def _times(text: pd.Series, dayfirst: bool) -> pd.Series:
+def _times(cells: pd.DataFrame, dayfirst: bool) -> dict[str, pd.Series]:
     """Return the times in one order of day and month, or none if the dates rule that out."""
-    try:
-        return parse_times(text, dayfirst=dayfirst)
-    except InputError:
-        return pd.Series(pd.NaT, text.index, "datetime64[us, UTC]")
+    starts, ends = cells["timestamp"], cells[UNTIL]
+    text = pd.concat([starts, ends], keys=["timestamp", UNTIL])
+    text = text.mask(open_end(text, "start") | open_end(text, "end") | (text == ""))
+    times = pd.Series(pd.NaT, text.index, "datetime64[us, UTC]")
+    # Dates alone are read apart: among times, they would pass for cells that were cut short.
+    for _, alike in text.dropna().groupby(text.dropna().str.contains(":")):
+        with suppress(InputError):
+            read = parse_times(alike.reset_index(drop=True), dayfirst=dayfirst)
+            times.loc[alike.index] = read.dt.as_unit("us").array
+    until = last_instants(ends, times[UNTIL])
+    is_open = open_end(starts, "start") & until.notna()
+    return {"timestamp": times["timestamp"].mask(is_open, OPEN_ENDS["start"]), UNTIL: until}
+
+
+def _fit(choices: pd.DataFrame, fixes: pd.DataFrame) -> tuple[int, ...]:
+    """Say how well one reading of the dates suits the fixes, weightiest evidence first."""
+    readable = choices["timestamp"].count() + (choices[UNTIL] >= choices["timestamp"]).sum()
+    return len(_times_meant(choices, fixes)), readable, _holds_fixes(choices, fixes).all()
+
+
+def _holds_fixes(choices: pd.DataFrame, fixes: pd.DataFrame) -> pd.Series:
+    """Say, for each period of a track that is among the fixes, whether the two overlap."""
+    spans = fixes.groupby("track_id")["timestamp"].agg(["min", "max"])
+    spans = spans.reindex(choices["track_id"]).set_axis(choices.index)
+    misses = (choices["timestamp"] > spans["max"]) | (choices[UNTIL] < spans["min"])
+    return ~misses[choices[UNTIL].notna() & spans["min"].notna()]
 
 
 def _follow_renamed_files(
@@ -103,7 +142,9 @@ def _times_meant(choices: pd.DataFrame, fixes: pd.DataFrame) -> pd.Series:
 def _nearest(choices: pd.DataFrame, fixes: pd.DataFrame, shared: list[str]) -> pd.DataFrame:
     """Pair each choice with the nearest of the fixes that have the same values of `shared`."""
     choices, fixes = (
-        rows.dropna().assign(minute=lambda r: r["timestamp"].dt.floor("min").dt.as_unit("s"))
+        rows[["track_id", "timestamp", "lon", "lat"]]
+        .dropna()
+        .assign(minute=lambda r: r["timestamp"].dt.floor("min").dt.as_unit("s"))
         for rows in (choices, fixes)
     )
     pairs = choices.reset_index(names="choice").merge(fixes, on=shared, suffixes=("", "_fix"))

@@ -105,3 +105,59 @@ def test_choices_follow_their_fixes_into_files_of_other_names(table, tmp_path):
     # A metre away, it may have been the mate in the same nest.
     saved.assign(lat=saved["lat"] + 1e-5).to_csv(tmp_path / "choices.csv", index=False)
     assert removed(later, tmp_path / "choices.csv") == [50]
+
+
+PERIODS = "track_id,timestamp,lon,lat,action,until\n"
+
+
+@pytest.mark.parametrize(
+    ("lines", "expected"),
+    [
+        # The fixes are ten minutes apart, from 00:00:17.25 on the first of May.
+        ("007,2024-05-01T00:20:17.250Z,,,remove,2024-05-01T00:40:17.250Z", [2, 3, 4, 50]),
+        ("007,2024-05-01T00:20:17.251Z,,,remove,2024-05-01T00:40:17.249Z", [3, 50]),
+        ("7,2024-05-01 00:20,,,remove,2024-05-01 00:40", [2, 3, 4, 50]),
+        ("7,01/05/2024 00:20,,,remove,01/05/2024 00:40", [2, 3, 4, 50]),
+        ("7,05/01/2024 00:20,,,remove,05/01/2024 00:40", [2, 3, 4, 50]),
+        ("007,2024-05-01 23:35,,,remove,2024-05-01", [50, 142, 143]),
+        ("007,start,,,remove,2024-05-01T00:10:17Z", [0, 1, 50]),
+        ("'=1+1,2024-05-02T08:55:00Z,,,remove, End", [50, 398, 399]),
+        ("007,start,,,keep,end", []),
+        ("007,start,,,remove,end\n007,2024-05-01T00:20Z,,,keep,end", [0, 1]),
+    ],
+)
+def test_a_period_takes_exactly_its_fixes(table, tmp_path, lines, expected):
+    (tmp_path / "choices.csv").write_text(PERIODS + lines)
+    assert removed(table, tmp_path / "choices.csv") == expected
+
+
+def test_of_a_period_and_a_fix_the_later_counts(table):
+    period = pd.DataFrame(
+        {"track_id": ["007"], "timestamp": "2024-05-01 08:10", "until": "2024-05-01 08:30"}
+    ).assign(action="remove")
+    fix = choices(table).head(1)
+    assert removed(table, period) == removed(table, pd.concat([fix, period])) == [49, 50, 51]
+    assert removed(table, pd.concat([period, fix])) == [49, 51]
+
+
+def test_a_period_leaves_unusable_rows_as_they_are(table, tmp_path):
+    (tmp_path / "choices.csv").write_text(PERIODS + "007,start,,,keep,end")
+    twice = pd.concat([table, table.head(2)], ignore_index=True)
+    judged = twice.move.clean_track(overrides=tmp_path / "choices.csv", remove=False)
+    assert judged["fix_status"].tolist() == ["kept"] * 400 + ["duplicate"] * 2
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("007,2024-05-01T08:20:17Z,,,remove,", "cannot be read"),
+        ("007,2024-05-02,,,remove,2024-05-01", "later time"),
+        ("007,2024-05-01,8.1,47.1,remove,2024-05-02", "no position"),
+        ("007,start,8.1,47.1,remove,", "cannot be read"),
+        ("007,01/05/2024 10:00,,,remove,06/06/2024 10:00", "day or the month"),
+    ],
+)
+def test_a_doubtful_period_is_refused(table, tmp_path, line, message):
+    (tmp_path / "choices.csv").write_text(PERIODS + line)
+    with pytest.raises(mc.InputError, match=message):
+        removed(table, tmp_path / "choices.csv")
