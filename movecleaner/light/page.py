@@ -28,10 +28,12 @@ def write_profile_page(
     path = check_output(path, overwrite)
     record = to_record(readings)
     light, start, low, high = profile(record)
+    unit = readings.attrs.get("light_unit", "the logger's units")
     data = {
         "light": base64.b64encode(light.astype("<f4").tobytes()).decode(),
         "slots": light.shape[1],
         "startMs": start.timestamp() * 1000,
+        "unit": unit,
         "low": low,
         "high": high,
         "colours": colormaps[PROFILE_COLOURS](np.arange(256), bytes=True).tolist(),
@@ -40,8 +42,9 @@ def write_profile_page(
     script = (parts / "profile.js").read_text(encoding="utf-8")
     page = Template((parts / "profile.html").read_text(encoding="utf-8")).substitute(
         title=escape(str(record.name)),
+        unit=escape(unit),
         digest=script_digest(script),
-        data=json.dumps(data),
+        data=json.dumps(data).replace("<", "\\u003c"),
         script=script,
     )
     with writing(path, overwrite) as draft:

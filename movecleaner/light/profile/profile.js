@@ -1,11 +1,12 @@
 "use strict";
 const byId = (id) => document.getElementById(id);
-const { slots, startMs, low, high, colours, ...data } = JSON.parse(byId("data").textContent);
+const { slots, startMs, low, high, colours, unit, ...data } = JSON.parse(byId("data").textContent);
 const light = new Float32Array(Uint8Array.from(atob(data.light), (c) => c.charCodeAt(0)).buffer);
 const days = light.length / slots;
+const CLICK_PX = 5;
 const DAY_MS = 86400000;
-const LEFT = 60, TOP = 10, BOTTOM = 24, RIGHT = 20; // Margins, in pixels.
-const view = { first: 0, stop: days, day: 0, slot: slots >> 1, dragFrom: null };
+const LEFT = 68, TOP = 10, BOTTOM = 24, RIGHT = 20; // Margins, in pixels.
+const view = { first: 0, stop: days, day: 0, slot: slots >> 1, dragFrom: null, isHeld: false };
 
 const clamp = (value, least, most) => Math.min(Math.max(value, least), most);
 const scaled = (value) => Math.log(Math.max(value, low) / low) / Math.log(high / low);
@@ -21,7 +22,7 @@ light.forEach((value, i) => {
 picture.getContext("2d").putImageData(pixels, 0, 0);
 
 /** Clear a canvas and label its axes. Ticks are [share of the axis, text]. */
-function frame(id, xTicks, yTicks) {
+function frame(id, xTicks, yTicks, yLabel = "") {
   const canvas = byId(id), pen = canvas.getContext("2d");
   canvas.width = canvas.clientWidth * devicePixelRatio;
   canvas.height = canvas.clientHeight * devicePixelRatio;
@@ -34,10 +35,26 @@ function frame(id, xTicks, yTicks) {
   for (const [x, text] of xTicks) pen.fillText(text, x * width, height + 16);
   pen.textAlign = "right";
   for (const [y, text] of yTicks) pen.fillText(text, -6, (1 - y) * height + 4);
+  pen.save();
+  pen.rotate(-Math.PI / 2);
+  Object.assign(pen, { textAlign: "center" }).fillText(yLabel, -height / 2, 12 - LEFT);
+  pen.restore();
   return { pen, width, height };
 }
 
 const hourTicks = Array.from({ length: 9 }, (_, i) => [i / 8, stamp(i / 8).slice(11, 16)]);
+const decades = [];
+for (let power = Math.ceil(Math.log10(low)); 10 ** power <= high; power++) {
+  decades.push([scaled(10 ** power), String(Number(`1e${power}`))]);
+}
+
+function drawKey() {
+  const { pen, width, height } = frame("key", decades, [[0.5, unit === "lux" ? unit : "light"]]);
+  colours.forEach(([red, green, blue], n) => {
+    pen.fillStyle = `rgb(${red} ${green} ${blue})`;
+    pen.fillRect((n / colours.length) * width, 0, width / colours.length + 1, height);
+  });
+}
 
 function drawProfile() {
   const shown = view.stop - view.first;
@@ -46,20 +63,17 @@ function drawProfile() {
   for (let day = 0; day <= shown - every / 2; day += every) {
     dateTicks.push([(day + 0.5) / shown, stamp(view.first + day + 0.5).slice(0, 10)]);
   }
-  const { pen, width, height } = frame("profile", dateTicks, hourTicks);
+  const { pen, width, height } = frame("profile", dateTicks, hourTicks, "Time (UTC)");
   pen.imageSmoothingEnabled = false;
   pen.drawImage(picture, view.first, 0, shown, slots, 0, 0, width, height);
   const [from, to] = chosenDays();
-  pen.strokeStyle = "#d55e00";
+  Object.assign(pen, { strokeStyle: "#d55e00", lineWidth: view.isHeld ? 2.5 : 1 });
   pen.strokeRect(((from - view.first) / shown) * width, 0, ((to - from) / shown) * width, height);
 }
 
 function drawCurve() {
-  const decades = [];
-  for (let power = Math.ceil(Math.log10(low)); 10 ** power <= high; power++) {
-    decades.push([scaled(10 ** power), String(Number(`1e${power}`))]);
-  }
-  const { pen, width, height } = frame("curve", hourTicks, decades);
+  const hours = hourTicks.filter((_, i) => i % 2 === 0 || innerWidth > 600);
+  const { pen, width, height } = frame("curve", hours, decades, `Light (${unit})`);
   light.subarray(view.day * slots, (view.day + 1) * slots).forEach((value, slot) => {
     pen.fillStyle = slot === view.slot ? "#d55e00" : "#0072b2";
     pen.beginPath();
@@ -77,6 +91,9 @@ function draw() {
   const value = light[view.day * slots + view.slot];
   const time = stamp(view.day + view.slot / slots).slice(0, 16).replace("T", " ");
   byId("reading").textContent = `${time} UTC: ${Number.isNaN(value) ? "no reading" : +value.toPrecision(6)}`;
+  byId("unit").textContent = Number.isNaN(value) ? "" : unit === "lux" ? unit : `in ${unit}`;
+  byId("release").hidden = !view.isHeld;
+  drawKey();
   drawProfile();
   drawCurve();
 }
@@ -89,22 +106,38 @@ function pointAt({ offsetX, offsetY, target }) {
   draw();
 }
 
-byId("profile").onpointermove = pointAt;
+byId("profile").onpointermove = (event) => (!view.isHeld || view.dragFrom !== null) && pointAt(event);
+byId("profile").onpointercancel = () => (view.dragFrom = null);
+byId("curve").onpointermove = byId("curve").onpointerdown = ({ offsetX, target }) => {
+  const x = (offsetX - LEFT) / (target.clientWidth - LEFT - RIGHT);
+  view.slot = clamp(Math.round(x * slots), 0, slots - 1);
+  draw();
+};
+byId("release").onclick = () => {
+  view.isHeld = false;
+  draw();
+};
 byId("profile").onpointerdown = (event) => {
   event.target.setPointerCapture(event.pointerId);
   pointAt(event);
-  view.dragFrom = view.day;
+  Object.assign(view, { dragFrom: view.day, dragFromX: event.offsetX });
 };
-byId("profile").onpointerup = () => {
+byId("profile").onpointerup = ({ offsetX }) => {
   const [first, stop] = chosenDays();
-  Object.assign(view, { dragFrom: null }, stop - first > 1 ? { first, stop } : {});
+  // In a long record, a click that slips by a pixel covers several days.
+  const isDrag = stop - first > 1 && Math.abs(offsetX - view.dragFromX) > CLICK_PX;
+  Object.assign(view, { dragFrom: null, isHeld: !isDrag }, isDrag ? { first, stop } : {});
   draw();
 };
 byId("all").onclick = () => {
   Object.assign(view, { first: 0, stop: days });
   draw();
 };
-document.onkeydown = ({ key }) => {
+document.onkeydown = (event) => {
+  const { key } = event;
+  if (key.startsWith("Arrow")) event.preventDefault();
+  if (key === "Escape") view.isHeld = false;
+  view.slot = clamp(view.slot + ({ ArrowDown: -1, ArrowUp: 1 }[key] ?? 0), 0, slots - 1);
   view.day = clamp(view.day + ({ ArrowLeft: -1, ArrowRight: 1 }[key] ?? 0), view.first, view.stop - 1);
   draw();
 };

@@ -1,16 +1,14 @@
 // Speed against time. Zooming it picks out the same period on the map.
 
 const MARGIN = { left: 62, right: 14, top: 24, bottom: 24 };
-const MINUTE = 60e3,
-  HOUR = 60 * MINUTE,
-  DAY = 24 * HOUR,
-  MONTH = 30.4 * DAY;
+const MONTH = 30.4 * DAY;
 const TIME_STEPS = [
   ...[1, 5, 15, 30].flatMap((n) => [n * 1000, n * MINUTE]),
   ...[1, 3, 6, 12].map((n) => n * HOUR),
   ...[1, 2, 7, 14].map((n) => n * DAY),
 ].sort((a, b) => a - b);
 const SHORTEST_PERIOD_MS = 10e3;
+const BANDS = { proposed: "#e69f0030", remove: "#26313b18", keep: "#009e7320" };
 
 /** Round times, with their labels, at least `apart` milliseconds apart. */
 function* timeTicks(from, to, apart) {
@@ -89,11 +87,67 @@ class SpeedChart extends Panel {
   }
 
   click(fix) {
-    this.review.set({ selected: fix, ...(fix !== null && { focus: [fix, fix] }) });
+    this.review.set({ selection: null, selected: fix, ...(fix !== null && { focus: [fix, fix] }) });
+  }
+
+  /** A drag selects a period, or moves an end of the selected one. */
+  grab(x, _y, selects) {
+    const { review } = this;
+    const timeAt = (u) =>
+      1000 * Math.round((this.period[0] + (u - MARGIN.left) * this.msAPixel) / 1000);
+    const stretch = (tracks, anchor, proposal) => (u) =>
+      selectPeriod(review, tracks, ...[anchor, timeAt(u)].sort((a, b) => a - b), proposal);
+    if (selects) return stretch(review.shownTracks, timeAt(x));
+    if (!review.selection || review.selection.box) return null;
+    const { spans, proposal } = review.selection,
+      [{ time, until }] = spans;
+    const [toStart, toEnd] = [time, until].map((end) => Math.abs(this.xAt(end) - x));
+    if (Math.min(toStart, toEnd) > PICK_PX) return null;
+    return stretch(
+      spans.map(({ track }) => track),
+      toStart < toEnd ? until : time,
+      proposal,
+    );
+  }
+
+  paintBand(pen, { time, until }, colour) {
+    const [left, right] = [time, until].map((end) =>
+      clamp(this.xAt(end), MARGIN.left, this.width - MARGIN.right),
+    );
+    pen.fillStyle = colour;
+    pen.fillRect(left, MARGIN.top, right - left, this.height - MARGIN.top - MARGIN.bottom);
+  }
+
+  /** Shade an animal's chosen periods, and what lies beyond its proposed deployment. */
+  paintPeriods(pen) {
+    const { review } = this,
+      { animal } = review;
+    for (const { track, side, bound } of review.data.notes) {
+      if (side && track === animal.name)
+        this.paintBand(pen, beyond(review, animal, side, bound), BANDS.proposed);
+    }
+    for (const choice of review.choices) {
+      if (choice.until !== null && choice.name === animal.name)
+        this.paintBand(pen, choice, BANDS[choice.action]);
+    }
+  }
+
+  paintSelection(pen) {
+    this.paintSelected(pen);
+    const { spans, box } = this.review.selection;
+    if (box) return;
+    this.paintBand(pen, spans[0], SELECTED);
+    pen.fillStyle = ACCENT;
+    for (const x of [this.xAt(spans[0].time), this.xAt(spans[0].until)]) {
+      if (!this.holds(x)) continue;
+      strokeLine(pen, ACCENT, x, MARGIN.top, x, this.height - MARGIN.bottom);
+      pen.fillRect(x - 4, this.height / 2 - 12, 8, 24);
+    }
   }
 
   paint(pen, stride) {
     const { review } = this;
+    if (review.animal) this.paintPeriods(pen);
     this.paintAxes(pen);
     const [from, to] = this.period,
       { shownTracks } = review;

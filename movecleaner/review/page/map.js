@@ -1,37 +1,31 @@
 // The map, in Web Mercator so that tiles fit under it. Both x and y are in degrees of longitude.
 
-const RADIANS = Math.PI / 180;
-const METRES_A_DEGREE = 111320;
-const TILE_PX = 256;
 const SCALES = [0.5, 2e6]; // Pixels a degree: from the whole world to a few centimetres.
 const SMALLEST_VIEW_DEG = 0.0005;
 const EDGE_PX = 24;
 
-const mercatorY = (lat) => Math.asinh(Math.tan(clamp(lat, -89.99, 89.99) * RADIANS)) / RADIANS;
-const latitudeAt = (y) => Math.atan(Math.sinh(y * RADIANS)) / RADIANS;
-const around = (lon, centre) => lon - 360 * Math.round((lon - centre) / 360);
-
-function sayDegrees(value, sides) {
-  const size = Number(Math.abs(value).toFixed(6));
-  return `${size}°${size % 180 ? sides[Number(value < 0)] : ""}`;
-}
-
 class TrackMap extends Panel {
-  baseMap = null;
-  tiles = new Map();
-
   constructor(element, review) {
     super(element, review);
-    this.credit = element.querySelector("#credit");
+    this.ground = new Ground(this, review.data.land);
     this.x = review.lon.map((lon) => around(lon, review.data.centreLon));
     this.y = review.lat.map(mercatorY);
   }
 
+  xAt(x) {
+    return this.width / 2 + (x - this.centreX) * this.scale;
+  }
+  yAt(y) {
+    return this.height / 2 - (y - this.centreY) * this.scale;
+  }
   px(fix) {
-    return this.width / 2 + (this.x[fix] - this.centreX) * this.scale;
+    return this.xAt(this.x[fix]);
   }
   py(fix) {
-    return this.height / 2 - (this.y[fix] - this.centreY) * this.scale;
+    return this.yAt(this.y[fix]);
+  }
+  get metresAPixel() {
+    return (METRES_A_DEGREE * Math.cos(latitudeAt(this.centreY) * RADIANS)) / this.scale;
   }
 
   look(centreX, centreY, scale) {
@@ -73,12 +67,43 @@ class TrackMap extends Panel {
   /** A click on a pointer at the edge brings its fix into view. */
   click(fix) {
     const isFar = fix !== null && !this.holds(this.px(fix), this.py(fix));
-    this.review.set({ selected: fix, ...(isFar && { focus: [fix, fix] }) });
+    this.review.set({ selection: null, selected: fix, ...(isFar && { focus: [fix, fix] }) });
+  }
+
+  grab(fromX, fromY, selects) {
+    if (!selects) return null;
+    return (toX, toY) => {
+      const [west, east] = [fromX, toX]
+        .map((x) => (x - this.xAt(0)) / this.scale)
+        .sort((a, b) => a - b);
+      const [south, north] = [fromY, toY]
+        .map((y) => (this.yAt(0) - y) / this.scale)
+        .sort((a, b) => a - b);
+      const { x, y } = this;
+      const isInside = (fix) =>
+        x[fix] >= west && x[fix] <= east && y[fix] >= south && y[fix] <= north;
+      selectArea(this.review, { west, south, east, north }, isInside);
+    };
+  }
+
+  paintSelection(pen) {
+    this.paintSelected(pen);
+    if (!this.review.selection.box) return;
+    const { west, south, east, north } = this.review.selection.box;
+    pen.beginPath();
+    pen.rect(
+      this.xAt(west),
+      this.yAt(north),
+      (east - west) * this.scale,
+      (north - south) * this.scale,
+    );
+    Object.assign(pen, { fillStyle: SELECTED, strokeStyle: ACCENT, lineWidth: 1 }).fill();
+    pen.stroke();
   }
 
   paint(pen, stride) {
     const { review } = this;
-    this.baseMap ? this.paintTiles(pen) : this.paintGraticule(pen);
+    this.ground.paint(pen);
     for (const track of review.shownTracks) {
       pen.globalAlpha = review.period ? FADED : 1;
       this.paintTrack(pen, track, stride);
@@ -90,6 +115,7 @@ class TrackMap extends Panel {
       this.paintTrack(pen, part, part.stop - part.start < DRAFT_FIXES ? 1 : stride, true);
     }
     this.paintDetours(pen);
+    this.paintError(pen);
     this.paintMarkers(pen, stride, (fix) => this.onEdgeIfFar(fix));
     this.paintPointers(pen);
     this.paintScaleBar(pen);
@@ -103,7 +129,7 @@ class TrackMap extends Panel {
   }
 
   paintTrack(pen, track, stride, bold = false) {
-    const colour = this.baseMap?.trackColour ?? track.colour;
+    const { colour } = track;
     Object.assign(pen, { strokeStyle: colour, fillStyle: colour, lineWidth: bold ? 1.5 : 1 });
     let last = null,
       steps = 0,
@@ -149,9 +175,35 @@ class TrackMap extends Panel {
     pen.beginPath();
     for (let fix = first; fix < last; fix++) this.addStep(pen, fix, fix + 1);
     pen.setLineDash([5, 4]);
-    const strokeStyle = this.baseMap?.trackColour ?? SOFT;
-    Object.assign(pen, { strokeStyle, lineWidth: 1.2 }).stroke();
+    Object.assign(pen, { strokeStyle: SOFT, lineWidth: 1.2 }).stroke();
     pen.setLineDash([]);
+  }
+
+  /** Draw the selected fix's error: a circle, and the ellipse that its tag gave. */
+  paintError(pen) {
+    const { review } = this,
+      fix = review.selected;
+    if (fix === null) return;
+    const pixelsAMetre = this.scale / (METRES_A_DEGREE * Math.cos(review.lat[fix] * RADIANS));
+    const radiusM = review.detail("error_95_m", fix) ?? review.detail("error_m", fix);
+    const ellipse = ["semi_major_m", "semi_minor_m", "ellipse_deg"].map((name) =>
+      review.detail(name, fix),
+    );
+    for (const [majorM, minorM, bearing] of [[radiusM, radiusM, 0], ellipse]) {
+      if (!majorM || !minorM || bearing === undefined) continue;
+      pen.beginPath();
+      pen.ellipse(
+        this.px(fix),
+        this.py(fix),
+        minorM * pixelsAMetre,
+        majorM * pixelsAMetre,
+        bearing * RADIANS,
+        0,
+        2 * Math.PI,
+      );
+      Object.assign(pen, { fillStyle: "#56b4e922", strokeStyle: "#56b4e9", lineWidth: 2 }).fill();
+      pen.stroke();
+    }
   }
 
   /** Where to mark a fix. Until the reader looks closer, far ones are held at the map's edge. */
@@ -185,75 +237,12 @@ class TrackMap extends Panel {
     }
   }
 
-  paintGraticule(pen) {
-    const west = this.centreX - this.width / 2 / this.scale;
-    const north = this.centreY + this.height / 2 / this.scale;
-    const step = Math.min(roundStep(110 / this.scale), 30);
-    pen.fillStyle = SOFT;
-    for (let lon = Math.ceil(west / step) * step; ; lon += step) {
-      const x = Math.round((lon - west) * this.scale) + 0.5;
-      if (!(x < this.width)) break;
-      strokeLine(pen, GRID, x, 0, x, this.height);
-      if (x > 60) pen.fillText(sayDegrees(around(lon, 0), "EW"), x + 4, 13);
-    }
-    const [top, bottom] = [north, north - this.height / this.scale].map(latitudeAt);
-    const latStep = Math.min(roundStep(((top - bottom) * 90) / this.height), 30);
-    for (let lat = Math.ceil(bottom / latStep) * latStep; lat < top; lat += latStep) {
-      const y = Math.round((north - mercatorY(lat)) * this.scale) + 0.5;
-      strokeLine(pen, GRID, 0, y, this.width, y);
-      if (y < this.height - 36) pen.fillText(sayDegrees(lat, "NS"), 5, y - 4);
-    }
-  }
-
   paintScaleBar(pen) {
-    const metresAPixel =
-      (METRES_A_DEGREE * Math.cos(latitudeAt(this.centreY) * RADIANS)) / this.scale;
+    const { metresAPixel } = this;
     const metres = roundStep(50 * metresAPixel),
       length = metres / metresAPixel;
-    const text =
-      metres < 1000 ? `${Number(metres.toPrecision(1))} m` : `${sayCount(metres / 1000)} km`;
     Object.assign(pen, { fillStyle: "#fffd" }).fillRect(6, this.height - 30, length + 12, 25);
     Object.assign(pen, { fillStyle: INK }).fillRect(12, this.height - 12, length, 2);
-    pen.fillText(text, 12, this.height - 17);
-  }
-
-  useBaseMap(baseMap) {
-    this.baseMap = baseMap;
-    this.tiles.clear();
-    this.credit.textContent = baseMap?.credit ?? "";
-    this.redraw();
-  }
-
-  paintTiles(pen) {
-    const z = clamp(Math.round(Math.log2((this.scale * 360) / TILE_PX)), 0, this.baseMap.deepest);
-    const count = 2 ** z,
-      size = (this.scale * 360) / count;
-    const left = this.width / 2 - (this.centreX + 180) * this.scale;
-    const top = this.height / 2 - (180 - this.centreY) * this.scale;
-    for (let x = Math.floor(-left / size); left + x * size < this.width; x++) {
-      for (
-        let y = Math.max(Math.floor(-top / size), 0);
-        y < count && top + y * size < this.height;
-        y++
-      ) {
-        const tile = this.tile({ z, x: ((x % count) + count) % count, y });
-        if (tile.naturalWidth)
-          pen.drawImage(tile, left + x * size, top + y * size, size + 0.5, size + 0.5);
-      }
-    }
-  }
-
-  /** The page's only use of the network. */
-  tile(place) {
-    const src = this.baseMap.url.replace(/{(\w)}/g, (_, axis) => place[axis]);
-    if (!this.tiles.has(src)) {
-      const onload = () => this.redraw();
-      const onerror = () => {
-        if (this.tiles.has(src))
-          this.credit.textContent = `Some tiles did not load. ${this.baseMap.credit}`;
-      };
-      this.tiles.set(src, Object.assign(new Image(), { onload, onerror, src }));
-    }
-    return this.tiles.get(src);
+    pen.fillText(sayMetres(metres), 12, this.height - 17);
   }
 }

@@ -1,60 +1,18 @@
-// What the map and the chart share: a canvas to pan, zoom and pick fixes on, and the markers.
+// What the map and the chart share: a canvas to pan, zoom and pick fixes on.
 
-const INK = "#26313b",
-  SOFT = "#5d6b79",
-  GRID = "#e6eaee",
-  ACCENT = "#0072b2";
 const FONT = "11px system-ui, sans-serif";
 const PICK_PX = 12;
 const DRAFT_FIXES = 15000; // As many as draw smoothly while the view moves.
 const DRAFT_MARKERS = 1500;
 const SETTLE_MS = 140;
 const FADED = 0.22;
+const DRAG_PX = { mouse: 3, touch: 8, pen: 5 }; // A smaller move is a click.
+const SELECTED = "#0072b226";
 
-const polygon = (corners, turn, radius) =>
-  Array.from({ length: corners }, (_, k) => {
-    const angle = (2 * Math.PI * (k + turn)) / corners;
-    return [radius * Math.sin(angle), -radius * Math.cos(angle)];
-  });
-const PLUS = [
-  1, 1, 3, 1, 3, -1, 1, -1, 1, -3, -1, -3, -1, -1, -3, -1, -3, 1, -1, 1, -1, 3, 1, 3,
-].flatMap((x, k, all) => (k % 2 ? [] : [[0.38 * x, 0.38 * all[k + 1]]]));
-// By matplotlib's names, so that the page and the figures agree.
-const SHAPES = {
-  o: polygon(16, 0, 1),
-  s: polygon(4, 0.5, 1.25),
-  D: polygon(4, 0, 1.25),
-  "^": polygon(3, 0, 1.35),
-  v: polygon(3, 0.5, 1.35),
-  p: polygon(5, 0, 1.15),
-  h: polygon(6, 0, 1.1),
-  P: PLUS,
-  X: PLUS.map(([x, y]) => [(x - y) * Math.SQRT1_2, (x + y) * Math.SQRT1_2]),
-};
-const RESTORED = { marker: "o", colour: "white", edge: ACCENT };
-const REMOVED = { marker: "X", colour: "black" };
-
-function drawMarker(pen, { marker, colour, edge }, x, y, radius) {
-  pen.beginPath();
-  for (const [u, v] of SHAPES[marker]) pen.lineTo(x + u * radius, y + v * radius);
-  pen.closePath();
-  Object.assign(pen, { fillStyle: colour, strokeStyle: edge ?? INK });
-  pen.lineWidth = radius / (edge ? 2.5 : 7);
-  pen.fill();
-  pen.stroke();
-}
-
-function lookOf(review, fix) {
-  return review.kept[fix] ? RESTORED : (review.classOf(fix) ?? REMOVED);
-}
-
-/** The first of 1, 2, 5, 10, 20... that is at least `size`. */
-function roundStep(size) {
-  const power = 10 ** Math.floor(Math.log10(size));
-  return power * [1, 2, 5, 10].find((factor) => factor * power >= size);
-}
-
-/** Subclasses give px(fix), py(fix), paint(pen, stride), pan(dx, dy) and zoom(factor, x, y). */
+/**
+ * Subclasses give px(fix), py(fix), paint(pen, stride), paintSelection(pen), pan(dx, dy),
+ * zoom(factor, x, y), and grab(x, y, selects): what a drag from there does, unless it pans.
+ */
 class Panel {
   constructor(element, review) {
     this.review = review;
@@ -63,7 +21,7 @@ class Panel {
     this.measure();
     new ResizeObserver(() => (this.measure(), this.redraw())).observe(element);
     review.on(["animal", "hiddenClasses", "choices", "selected", "period"], () => this.redraw());
-    review.on(["hovered"], () => this.compose());
+    review.on(["hovered", "selection"], () => this.compose());
     this.listen();
   }
 
@@ -73,25 +31,38 @@ class Panel {
 
   listen() {
     const { canvas, review } = this;
+    const fingers = new Map();
     let press = null;
-    canvas.onpointerdown = (event) => {
-      press = { x: event.offsetX, y: event.offsetY, dragged: false };
-      canvas.setPointerCapture(event.pointerId);
+    canvas.onpointerdown = ({ pointerId, offsetX: x, offsetY: y, shiftKey }) => {
+      fingers.set(pointerId, { x, y });
+      press =
+        fingers.size > 1
+          ? { dragged: true }
+          : { drag: this.grab(x, y, review.selecting || shiftKey) };
+      canvas.setPointerCapture(pointerId);
     };
-    canvas.onpointermove = ({ offsetX: x, offsetY: y }) => {
-      if (!press) {
+    canvas.onpointermove = ({ pointerId, pointerType, offsetX: x, offsetY: y }) => {
+      const last = fingers.get(pointerId);
+      if (!last) {
         review.set({ hovered: this.pick(x, y) });
-        canvas.style.cursor = review.hovered === null ? "" : "pointer";
-      } else if (press.dragged || Math.hypot(x - press.x, y - press.y) > 3) {
-        this.pan(x - press.x, y - press.y);
-        press = { x, y, dragged: true };
+        const cursor = review.hovered === null ? "" : "pointer";
+        canvas.style.cursor = this.grab(x, y, false) ? "ew-resize" : cursor;
+        return;
       }
+      if (!press.dragged && Math.hypot(x - last.x, y - last.y) <= DRAG_PX[pointerType]) return;
+      press.dragged = true;
+      const other = [...fingers.values()].find((finger) => finger !== last);
+      fingers.set(pointerId, { x, y });
+      if (other) this.pinch(other, last, { x, y });
+      else if (press.drag) press.drag(x, y);
+      else this.pan(x - last.x, y - last.y);
     };
-    canvas.onpointerup = ({ offsetX: x, offsetY: y }) => {
-      if (press && !press.dragged) this.click(this.pick(x, y));
-      press = null;
+    canvas.onpointerup = ({ pointerId, offsetX: x, offsetY: y }) => {
+      if (!fingers.delete(pointerId)) return;
+      if (!press.dragged) this.click(this.pick(x, y));
+      else if (press.drag) review.set({ selecting: false });
     };
-    canvas.onpointercancel = () => (press = null);
+    canvas.onpointercancel = ({ pointerId }) => fingers.delete(pointerId);
     canvas.onpointerleave = () => review.set({ hovered: null });
     canvas.onwheel = (event) => {
       event.preventDefault();
@@ -99,8 +70,10 @@ class Panel {
     };
   }
 
-  click(fix) {
-    this.review.set({ selected: fix });
+  /** Zoom about the finger that stays, by as much as the other has moved away. */
+  pinch(still, from, to) {
+    const apart = ({ x, y }) => Math.max(Math.hypot(x - still.x, y - still.y), PICK_PX);
+    this.zoom(apart(to) / apart(from), still.x, still.y);
   }
 
   holds(x, y) {
@@ -195,6 +168,7 @@ class Panel {
   compose() {
     const pen = this.blankPen(this.canvas);
     pen.drawImage(this.picture, 0, 0, this.width, this.height);
+    if (this.review.selection) this.paintSelection(pen);
     for (const [fix, width] of [
       [this.review.hovered, 1],
       [this.review.selected, 2.5],
@@ -206,6 +180,23 @@ class Panel {
       Object.assign(pen, { strokeStyle: ACCENT, lineWidth: width }).stroke();
     }
     if (this.review.hovered !== null) this.paintLabel(pen, this.review.hovered);
+  }
+
+  /** Light up the selected fixes. */
+  paintSelected(pen) {
+    const { review } = this,
+      drawn = new Set();
+    pen.fillStyle = ACCENT;
+    for (const span of review.selection.spans) {
+      for (let [fix, stop] = review.fixes.range(span); fix < stop; fix++) {
+        const x = this.px(fix),
+          y = this.py(fix),
+          spot = ((x / 2) << 16) | (y / 2);
+        if (!this.holds(x, y) || drawn.has(spot)) continue;
+        drawn.add(spot);
+        pen.fillRect(x - 2.5, y - 2.5, 5, 5);
+      }
+    }
   }
 
   paintLabel(pen, fix) {

@@ -1,27 +1,7 @@
 // The fixes, and everything that the reviewer has chosen or is looking at.
 // A fix is its place in the columns, which are sorted by track and time.
-
-async function unpack(base64) {
-  const letters = atob(base64);
-  const bytes = new Uint8Array(letters.length).map((_, i) => letters.charCodeAt(i));
-  const text = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"));
-  return new Response(text).json();
-}
-
-function summed(differences) {
-  let sum = 0;
-  return Float64Array.from(differences, (difference) => (sum += difference));
-}
-
-const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
-const sayCount = (count) => count.toLocaleString("en");
-const sayTime = (ms) => new Date(ms).toISOString().slice(0, 19).replace("T", " ");
-
-/** Quote a name for a CSV, guarded from spreadsheets in the way that io/spreadsheet.py undoes. */
-function textCell(text) {
-  const guarded = /^'*\s*[=+\-@]/.test(text) ? `'${text}` : text;
-  return `"${guarded.replaceAll('"', '""')}"`;
-}
+// A span is { track, time, until }, and one fix if `until` is null.
+// A choice is a line of the overrides file: { name, time, lon, lat, action, until }.
 
 class Review extends EventTarget {
   animal = null; // The track on show, or null for all.
@@ -29,31 +9,42 @@ class Review extends EventTarget {
   selected = null;
   hovered = null;
   period = null; // The times that the chart is zoomed to.
-  choices = new Set(); // The fixes whose verdict the reviewer has reversed.
+  selecting = false; // Whether a drag selects, or pans.
+  selection = null; // { spans }, with the `box` on the map or the `proposal` that they came from.
+  reviewed = new Set(); // The names of animals.
+  past = [];
+  future = [];
 
   constructor(data) {
     super();
     this.data = data;
-    this.time = summed(data.time);
+    // Fixes that are too many to draw still count.
+    this.ledgers = [data.shown, data.hidden].map((fixes) => new Ledger(fixes, data.verdicts));
+    [this.fixes] = this.ledgers;
+    this.time = this.fixes.time;
     this.lon = summed(data.lon).map((value) => value / 10 ** data.decimals);
     this.lat = summed(data.lat).map((value) => value / 10 ** data.decimals);
     this.logSpeed = summed(data.speed).map((value) => value / data.speedSteps);
-    this.restoredEarlier = new Set(data.restored);
 
-    const stops = summed(data.sizes);
-    this.tracks = data.tracks.map((name, t) => ({
+    this.tracks = data.tracks.map((name, number) => ({
       name,
-      start: stops[t] - data.sizes[t],
-      stop: stops[t],
-      colour: data.trackColours[t % data.trackColours.length],
+      number,
+      start: this.fixes.bounds[number],
+      stop: this.fixes.bounds[number + 1],
+      colour: data.trackColours[number % data.trackColours.length],
     }));
+    this.named = new Map(this.tracks.map((track) => [track.name, track]));
     this.trackNumber = new Uint32Array(this.time.length);
     this.tracks.forEach(({ start, stop }, t) => this.trackNumber.fill(t, start, stop));
-
-    this.outliers = Array.from(summed(data.removed.fix));
-    this.outlierNumber = new Int32Array(this.time.length).fill(-1);
-    this.outliers.forEach((fix, n) => (this.outlierNumber[fix] = n));
-    this.kept = Uint8Array.from(this.outlierNumber, (n) => n < 0);
+    this.earlier = data.earlier.map(([name, time, lon, lat, action, until]) => ({
+      name,
+      time,
+      lon,
+      lat,
+      action,
+      until,
+    }));
+    this.setChoices(this.earlier);
   }
 
   /** Change what is on show, and tell the views. */
@@ -74,10 +65,20 @@ class Review extends EventTarget {
     return this.tracks[this.trackNumber[fix]];
   }
   classOf(fix) {
-    return this.data.classes[this.data.removed.class[this.outlierNumber[fix]]];
+    return this.data.verdicts[this.fixes.verdict[fix]];
   }
-  reasonOf(fix) {
-    return this.data.removed.reason[this.outlierNumber[fix]];
+  choiceOf(fix) {
+    return this.choices[this.fixes.choice[fix]];
+  }
+  detail(name, fix) {
+    const column = this.data.details[name];
+    return column?.values[column.codes[fix]];
+  }
+
+  verdictOf(fix) {
+    if (!this.choiceOf(fix)) return sayName(this.classOf(fix));
+    if (!this.kept[fix]) return "removed by you";
+    return this.fixes.judged[fix] === KEPT ? "kept by you" : "restored by you";
   }
 
   /** While the chart is zoomed, its period stands out: of the selected fix's track, if any. */
@@ -95,19 +96,12 @@ class Review extends EventTarget {
 
   isShown(fix) {
     if (this.animal && this.trackOf(fix) !== this.animal) return false;
-    return Boolean(this.kept[fix]) || !this.hiddenClasses.has(this.classOf(fix));
+    return !this.hiddenClasses.has(this.classOf(fix));
   }
 
-  /** The fixes that get a marker: the outliers, and whatever a reviewer has touched. */
+  /** The fixes that get a marker: all but those that are kept, and always were. */
   marked() {
-    const touched = [...this.choices, ...this.restoredEarlier].filter((fix) => !this.classOf(fix));
-    return this.outliers.concat(touched).filter((fix) => this.isShown(fix));
-  }
-
-  verdictOf(fix) {
-    if (this.choices.has(fix)) return this.kept[fix] ? "restored by you" : "removed by you";
-    if (this.restoredEarlier.has(fix)) return "kept by an earlier review";
-    return this.kept[fix] ? "kept" : this.classOf(fix).name.replaceAll("_", " ");
+    return this.touched.filter((fix) => this.isShown(fix));
   }
 
   /** Widen a run of fixes until it has `count` kept neighbours on each side. */
@@ -118,35 +112,93 @@ class Review extends EventTarget {
     return [first, last];
   }
 
-  /** Keep or remove some fixes. */
-  choose(fixes, keep) {
-    for (const fix of fixes) {
-      this.kept[fix] = keep;
-      const wasKept = this.outlierNumber[fix] < 0;
-      keep === wasKept ? this.choices.delete(fix) : this.choices.add(fix);
-    }
-    this.set({ choices: this.choices });
+  spanOf(first, last = first) {
+    const until = last > first ? this.time[last] : null;
+    return { track: this.trackOf(first), time: this.time[first], until };
   }
 
-  /** The choices of earlier reviews, then this one's, as the file that `overrides=` reads. */
-  overridesCsv() {
-    const own = [...this.choices]
-      .sort((a, b) => a - b)
-      .map((fix) => [
-        this.trackOf(fix).name,
-        this.time[fix],
-        this.lon[fix],
-        this.lat[fix],
-        this.kept[fix] ? "keep" : "remove",
-      ]);
-    const lines = new Map();
-    for (const [name, time, lon, lat, action] of this.data.earlier.concat(own)) {
-      const place = [lon, lat].map((degrees) => degrees.toFixed(this.data.decimals));
-      const key = [textCell(name), new Date(time).toISOString(), ...place].join();
-      lines.delete(key); // Of two choices for one fix, the later line counts.
-      lines.set(key, `${key},${action}\r\n`);
+  wholeOf(track) {
+    return { track, time: this.data.openEnds.start, until: this.data.openEnds.end };
+  }
+
+  /** The span that a choice names on this page, if any. */
+  locate(choice) {
+    const span = { ...choice, track: this.named.get(choice.name) };
+    if (!span.track) return null;
+    const [fix, stop] = this.fixes.range(span);
+    if (choice.until !== null || fix === stop) return span;
+    const east = around(this.lon[fix] - choice.lon, 0) * Math.cos(choice.lat * RADIANS);
+    const apartM = METRES_A_DEGREE * Math.hypot(east, this.lat[fix] - choice.lat);
+    return apartM <= this.data.samePlaceM ? span : null;
+  }
+
+  /** Count the fixes of some spans: in all, by verdict, the doubtful, and those chosen to keep. */
+  tally(spans) {
+    const tally = { verdicts: this.data.verdicts.map(() => 0), doubtful: 0, keep: 0 };
+    for (const ledger of this.ledgers) for (const span of spans) ledger.count(span, tally);
+    Object.assign(tally, { fixes: 0, outlier: 0, remove: tally.verdicts[MANUAL] });
+    this.data.verdicts.forEach(({ status }, n) => {
+      tally[status] = (tally[status] ?? 0) + tally.verdicts[n];
+      tally.fixes += tally.verdicts[n];
+    });
+    return tally;
+  }
+
+  tallyOf(tracks) {
+    return this.tally(tracks.map((track) => this.wholeOf(track)));
+  }
+
+  apply(choices) {
+    const spans = choices.map((choice) => this.locate(choice));
+    for (const ledger of this.ledgers) {
+      ledger.reset();
+      spans.forEach((span, place) => span && ledger.apply(span, place));
     }
-    // The byte-order mark tells Excel that the names are in UTF-8.
-    return `\ufefftrack_id,timestamp,lon,lat,action\r\n${[...lines.values()].join("")}`;
+  }
+
+  setChoices(choices) {
+    this.apply(choices);
+    const { verdict, judged } = this.fixes;
+    this.kept = new Uint8Array(verdict.length).map((_, fix) => verdict[fix] === KEPT);
+    this.touched = [];
+    verdict.forEach((now, fix) => (now || judged[fix]) && this.touched.push(fix));
+    this.set({ choices });
+  }
+
+  /** Replace the choices, in one step that can be undone. */
+  change(choices) {
+    this.past.push(this.choices);
+    this.future = [];
+    this.setChoices(choices);
+  }
+
+  /** Undo, from the past to the future, or redo. */
+  travel(from, to) {
+    if (!from.length) return;
+    to.push(this.choices);
+    this.setChoices(from.pop());
+  }
+
+  withdraw(choice) {
+    this.change(this.choices.filter((other) => other !== choice));
+  }
+
+  /** Keep or remove spans, each by its `action`. What the detectors say already needs no line. */
+  decide(spans, isOutdated = () => false) {
+    const ofName = Map.groupBy(spans, ({ track }) => track.name);
+    const isReplaced = ({ name, time, until }) =>
+      ofName.get(name)?.some((s) => s.time <= time && (until ?? time) <= (s.until ?? s.time));
+    const others = this.choices.filter((choice) => !isReplaced(choice) && !isOutdated(choice));
+    this.apply(others);
+    const needed = spans.filter((span) => {
+      const { kept, fixes } = this.tally([span]);
+      return span.action === "keep" ? kept < fixes : kept > 0;
+    });
+    const lines = needed.map(({ track, time, until, action }) => {
+      const fix = this.fixes.firstFrom(track, time);
+      const [lon, lat] = until === null ? [this.lon[fix], this.lat[fix]] : [null, null];
+      return { name: track.name, time, lon, lat, action, until };
+    });
+    this.change([...others, ...lines]);
   }
 }

@@ -1,0 +1,124 @@
+// What lies under the tracks: land and a graticule, or the tiles of a base map.
+
+const TILE_PX = 256;
+
+const mercatorY = (lat) => Math.asinh(Math.tan(clamp(lat, -89.99, 89.99) * RADIANS)) / RADIANS;
+const latitudeAt = (y) => Math.atan(Math.sinh(y * RADIANS)) / RADIANS;
+
+class Ground {
+  baseMap = null;
+  tiles = new Map();
+
+  constructor(map, land) {
+    Object.assign(this, { map, land });
+    [this.near, this.world] = [land.near, land.world].map((rings) => this.outlines(rings));
+  }
+
+  outlines(rings) {
+    const fill = new Path2D(),
+      coast = new Path2D();
+    for (const ring of rings) {
+      const [lon, lat] = ring.map((steps) => summed(steps).map((n) => n * this.land.stepDeg));
+      const isOnSeam = (n) => Math.abs(around(lon[n], 180) - 180) < 1e-6;
+      lon.forEach((x, n) => {
+        fill[n ? "lineTo" : "moveTo"](x, mercatorY(lat[n]));
+        coast[n && !(isOnSeam(n) && isOnSeam(n - 1)) ? "lineTo" : "moveTo"](x, mercatorY(lat[n]));
+      });
+    }
+    return { fill, coast };
+  }
+
+  use(baseMap) {
+    Object.assign(this, { baseMap, hasFailed: false });
+    this.tiles.clear();
+    this.map.redraw();
+  }
+
+  paint(pen) {
+    const { map, land, baseMap } = this;
+    const showsLand = map.width * map.metresAPixel >= land.narrowestM;
+    if (showsLand) this.paintLand(pen);
+    this.paintGraticule(pen);
+    if (baseMap) this.paintTiles(pen);
+    const credit = baseMap?.credit ?? (showsLand ? land.credit : "");
+    byId("credit").textContent = (this.hasFailed ? "Some tiles did not load. " : "") + credit;
+  }
+
+  /** The fine coast takes the place of the coarse one within the study's area. */
+  paintLand(pen) {
+    const { map } = this,
+      { colours, frame } = this.land;
+    const [west, south, east, north] = frame,
+      inset = 1 / map.scale + this.land.stepDeg; // Hides the edges along which the land was cut.
+    const draw = ({ fill, coast }) => {
+      Object.assign(pen, { fillStyle: colours.sea }).fillRect(-720, -360, 1440, 720);
+      Object.assign(pen, { fillStyle: colours.land }).fill(fill);
+      Object.assign(pen, { strokeStyle: colours.coast, lineWidth: 1 / map.scale }).stroke(coast);
+    };
+    pen.save();
+    pen.transform(map.scale, 0, 0, -map.scale, map.xAt(0), map.yAt(0));
+    draw(this.world);
+    pen.beginPath();
+    pen.rect(
+      west + inset,
+      mercatorY(south) + inset,
+      east - west - 2 * inset,
+      mercatorY(north) - mercatorY(south) - 2 * inset,
+    );
+    pen.clip();
+    draw(this.near);
+    pen.restore();
+  }
+
+  paintGraticule(pen) {
+    const { width, height, scale, centreX, centreY } = this.map;
+    const west = centreX - width / 2 / scale,
+      north = centreY + height / 2 / scale;
+    const step = Math.min(roundStep(110 / scale), 30);
+    pen.fillStyle = SOFT;
+    for (let lon = Math.ceil(west / step) * step; ; lon += step) {
+      const x = Math.round((lon - west) * scale) + 0.5;
+      if (!(x < width)) break;
+      strokeLine(pen, GRID, x, 0, x, height);
+      if (x > 60) pen.fillText(sayDegrees(around(lon, 0), "EW"), x + 4, 13);
+    }
+    const [top, bottom] = [north, north - height / scale].map(latitudeAt);
+    const latStep = Math.min(roundStep(((top - bottom) * 90) / height), 30);
+    for (let lat = Math.ceil(bottom / latStep) * latStep; lat < top; lat += latStep) {
+      const y = Math.round((north - mercatorY(lat)) * scale) + 0.5;
+      strokeLine(pen, GRID, 0, y, width, y);
+      if (y < height - 36) pen.fillText(sayDegrees(lat, "NS"), 5, y - 4);
+    }
+  }
+
+  paintTiles(pen) {
+    const { map } = this;
+    const z = clamp(Math.round(Math.log2((map.scale * 360) / TILE_PX)), 0, this.baseMap.deepest);
+    const count = 2 ** z,
+      size = (map.scale * 360) / count;
+    const [left, top] = [map.xAt(-180), map.yAt(180)];
+    for (let x = Math.floor(-left / size); left + x * size < map.width; x++) {
+      for (
+        let y = Math.max(Math.floor(-top / size), 0);
+        y < count && top + y * size < map.height;
+        y++
+      ) {
+        const tile = this.tile({ z, x: ((x % count) + count) % count, y });
+        if (tile.naturalWidth)
+          pen.drawImage(tile, left + x * size, top + y * size, size + 0.5, size + 0.5);
+      }
+    }
+  }
+
+  /** The page's only use of the network. */
+  tile(place) {
+    const src =
+      this.baseMap.server + this.baseMap.path.replace(/{(\w)}/g, (_, axis) => place[axis]);
+    if (!this.tiles.has(src)) {
+      const onload = () => this.map.redraw();
+      const onerror = () => ((this.hasFailed ||= this.tiles.has(src)), this.map.redraw());
+      this.tiles.set(src, Object.assign(new Image(), { onload, onerror, src }));
+    }
+    return this.tiles.get(src);
+  }
+}

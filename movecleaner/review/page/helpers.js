@@ -1,0 +1,57 @@
+// Numbers, words and elements that every part of the page uses.
+
+const MINUTE = 60e3,
+  HOUR = 60 * MINUTE,
+  DAY = 24 * HOUR;
+const RADIANS = Math.PI / 180;
+const METRES_A_DEGREE = 111320;
+
+const byId = (id) => document.getElementById(id);
+const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
+const around = (lon, centre) => lon - 360 * Math.round((lon - centre) / 360);
+
+/** Make an element. Text among its children stays text. */
+function make(tag, properties, ...children) {
+  const element = Object.assign(document.createElement(tag), properties);
+  element.append(...children);
+  return element;
+}
+
+/** Show a message until the reader's next click. */
+function announce(...sentences) {
+  Object.assign(byId("message"), { hidden: false, textContent: sentences.join(" ").trim() });
+}
+
+function fromBase64(base64) {
+  const letters = atob(base64);
+  return new Uint8Array(letters.length).map((_, i) => letters.charCodeAt(i));
+}
+
+async function unpack(base64) {
+  const text = new Blob([fromBase64(base64)]).stream().pipeThrough(new DecompressionStream("gzip"));
+  return new Response(text).json();
+}
+
+function summed(differences) {
+  let sum = 0;
+  return Float64Array.from(differences, (difference) => (sum += difference));
+}
+
+/** The first of 1, 2, 5, 10, 20... that is at least `size`. */
+function roundStep(size) {
+  const power = 10 ** Math.floor(Math.log10(size));
+  return power * [1, 2, 5, 10].find((factor) => factor * power >= size);
+}
+
+const sayCount = (count) => count.toLocaleString("en");
+const sayMany = (count, noun) =>
+  `${sayCount(count)} ${noun}${count === 1 ? "" : noun.endsWith("x") ? "es" : "s"}`;
+const sayTime = (ms) => new Date(ms).toISOString().slice(0, 19).replace("T", " ");
+const sayName = ({ name }) => name.replaceAll("_", " ");
+const sayMetres = (metres) =>
+  metres < 1000 ? `${sayCount(metres)} m` : `${sayCount(metres / 1000)} km`;
+
+function sayDegrees(value, sides) {
+  const size = Number(Math.abs(value).toFixed(6));
+  return `${size}°${size % 180 ? sides[Number(value < 0)] : ""}`;
+}

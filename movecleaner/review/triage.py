@@ -1,0 +1,95 @@
+"""Where a reviewer should look: the table of animals, their remarks and proposed deployments."""
+
+import re
+from collections.abc import Callable, Mapping
+from html import escape
+from typing import Any
+
+import geopandas as gpd
+import pandas as pd
+
+from movecleaner.cleaning.life.proposals import find_deployments
+from movecleaner.cleaning.study_quality import quality
+from movecleaner.review.methods import reach_in_words
+from movecleaner.tracks import columns
+from movecleaner.tracks.units import say_distance, say_duration
+
+DATE = re.compile(r"\d{4}-\d\d-\d\d( \d\d:\d\d)?")
+COUNT = "{:,.0f}".format
+# Each column's heading, and how its values are written. The script keeps the counts up to date.
+COLUMNS: dict[str, tuple[str, Callable[[Any], str]]] = {
+    "concern": ("concern", "{:.3f}".format),
+    "look_at": ("look at", str),
+    "fixes": ("fixes", COUNT),
+    "kept": ("kept", COUNT),
+    "outliers": ("removed", COUNT),
+    "outlier_share": ("share removed", "{:.1%}".format),
+    "doubtful": ("doubtful", COUNT),
+    "unusable": ("unusable", COUNT),
+    "days_tracked": ("days", "{:,.1f}".format),
+    "fix_success": ("fix success", "{:.0%}".format),
+    "longest_gap_s": ("longest gap", say_duration),
+    "typical_error_m": ("typical error", say_distance),
+    "limit": ("limit", str),
+    "remarks": ("remarks", str),
+}
+
+
+def animals_table(table: gpd.GeoDataFrame, tracks: Mapping[str, Any]) -> str:
+    """Return `quality` as the inside of an HTML table, those that most need a look first."""
+    animals = quality(table).sort_values("concern", ascending=False, kind="stable")
+    records = [tracks.get(name, {"learned": {}, "remarks": []}) for name in animals.index]
+    animals = animals.assign(
+        unusable=animals["fixes"] - animals["kept"] - animals["outliers"],
+        limit=[reach_in_words(record) for record in records],
+        remarks=[" ".join(record["remarks"]) or None for record in records],
+    )
+    animals = animals[list(COLUMNS)].dropna(axis="columns", how="all")
+    head = "".join(f'<th class="{name}">{COLUMNS[name][0]}</th>' for name in animals)
+    rows = (
+        f'<tr data-name="{escape(name)}"><th>{escape(name)}</th>'
+        + "".join(_cell(column, value) for column, value in row.items())
+        + "</tr>"
+        for name, row in animals.iterrows()
+    )
+    return f"<thead><tr><th>animal</th>{head}</tr></thead><tbody>{''.join(rows)}</tbody>"
+
+
+def _cell(column: str, value: Any) -> str:
+    if pd.isna(value):
+        return f'<td class="{column}"></td>'
+    number = "" if isinstance(value, str) else f' data-value="{value:.9g}"'
+    return f'<td class="{column}"{number}>{escape(COLUMNS[column][1](value))}</td>'
+
+
+def notes(table: gpd.GeoDataFrame, tracks: Mapping[str, Any]) -> list[dict[str, Any]]:
+    """Return the proposed ends of deployments, and the remarks with the times that they name."""
+    found = _proposals(table)
+    proposed = pd.DataFrame(found, columns=["track", "text"]).groupby("track")["text"].agg(list)
+    for name, record in tracks.items():
+        for remark in record["remarks"]:
+            if any(reason in remark for reason in proposed.get(name, [])):
+                continue
+            found.append({"track": name, "text": remark})
+            if date := DATE.search(remark):
+                start_ms = pd.Timestamp(date[0]).timestamp() * 1000
+                found[-1]["times"] = start_ms, start_ms + (60_000 if date[1] else 86_400_000) - 1
+    return found
+
+
+def _proposals(table: gpd.GeoDataFrame) -> list[dict[str, Any]]:
+    animals = columns.track_ids(table)
+    is_dated = animals.isin(animals[(table["fix_status"] == "outside_deployment").to_numpy()])
+    if is_dated.all():  # The user's own dates decide.
+        return []
+    return [
+        {
+            "track": row["track_id"],
+            "text": row[f"{side}_reason"],
+            "side": side,
+            "bound": round(row[side].floor("ms").timestamp() * 1000),
+        }
+        for _, row in find_deployments(table[~is_dated.to_numpy()]).iterrows()
+        for side in ("start", "end")
+        if pd.notna(row[side])
+    ]
