@@ -41,6 +41,19 @@ def study(n_tracks, spike_share):
     )
 
 
+def with_reports(judged):
+    """Add all that a tag can say of a fix, as noise. It is for the page to hold, not to judge by."""
+    rng, n = np.random.default_rng(1), len(judged)
+    return judged.assign(
+        satellites=rng.integers(3, 13, n),
+        hdop=rng.lognormal(0.5, 0.6, n),
+        lc=rng.choice(list("3210AB"), n),
+        semi_major_m=rng.lognormal(7, 1.2, n),
+        semi_minor_m=rng.lognormal(5, 1.0, n),
+        ellipse_deg=rng.uniform(0, 180, n),
+    )
+
+
 def timed(function, *arguments):
     start = time.process_time()
     result = function(*arguments)
@@ -61,10 +74,12 @@ def main():
         with TemporaryDirectory() as folder:
             page, page_s = timed(judged.move.report, Path(folder, "review.html"))
             size_mb = page.stat().st_size / 1e6
+            full_mb = with_reports(judged).move.report(page, overwrite=True).stat().st_size / 1e6
         _, figure_s = timed(draw, judged)
         print(
             f"{n_tracks:3} tracks, {judged['is_outlier'].sum():7,} outliers: page {size_mb:.1f} MB "
             f"in {page_s:.1f} s ({page_s / pass_s:.1f} passes), "
+            f"{full_mb:.1f} MB with the tag's reports, "
             f"figure {figure_s:.1f} s ({figure_s / pass_s:.1f} passes)"
         )
 

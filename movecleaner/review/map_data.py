@@ -1,6 +1,7 @@
 """What lies under the tracks on the review page: the land, and base maps to switch on."""
 
 import re
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -19,8 +20,9 @@ TOPOGRAPHIC = {
 DEEPEST_ZOOM = 18  # Of the user's own tiles.
 # The server goes into the page's content policy, so it may hold nothing that has a meaning there.
 TILE_ADDRESS = re.compile(r"(https?://(([A-Za-z\d-]+)\.)*[A-Za-z\d-]+(:\d+)?)(/\S*)")
-MARGIN_DEG = 2.0  # Of fine coast around the study, and at least half the study's size.
+MARGIN_DEG = 4.0  # Of fine coast around the study, and at least half the study's size.
 WORLD_TOLERANCE_DEG = 0.25
+NARROWEST_WORLD_M = 400_000.0  # A closer map shows no coarse coast, which may be 25 km off.
 DETAIL = 8000  # Steps across the study's area: a few hundred kilobytes of coast at most.
 
 
@@ -51,12 +53,18 @@ def land_data(lon: Floats, lat: Floats) -> dict[str, Any]:
     return {
         "frame": frame,
         "near": _outlines(frame, max(2 * half, north - south) / DETAIL),
-        "world": _outlines((centre - 180, -90, centre + 180, 90), WORLD_TOLERANCE_DEG),
+        "world": _world(),
         "stepDeg": land.STEP_DEG,
+        "narrowestWorldM": NARROWEST_WORLD_M,
         "narrowestM": land.NARROWEST_COAST_M,
         "colours": {"land": land.LAND, "sea": land.SEA, "coast": land.COAST},
         "credit": land.CREDIT,
     }
+
+
+@cache
+def _world() -> list[list[list[int]]]:
+    return _outlines((-180, -90, 180, 90), WORLD_TOLERANCE_DEG)
 
 
 def _outlines(frame: land.Frame, tolerance_deg: float) -> list[list[list[int]]]:

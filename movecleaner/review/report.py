@@ -67,7 +67,7 @@ def write_report(
         script=script,
         data=_packed(data),
         **{name: f"{animals[name].sum():,}" for name in ("rows", "kept", "outliers", "unusable")},
-        animals=animals_table(table, tracks),
+        animals=animals_table(table, tracks, data["notes"]),
         methods=_methods(run),
         record=escape(json.dumps(run, indent=2, ensure_ascii=False)),
     )

@@ -129,6 +129,11 @@ def _details(table: gpd.GeoDataFrame, shown: pd.DataFrame) -> dict[str, dict[str
     """Return what the tag and the cleaning say of each fix, as finely as the page shows it."""
     rows = shown.index.to_numpy()
     reported = quality_arrays(table)
+    if set(ELLIPSE_COLUMNS) <= set(table.columns):  # Under the names that the figure knows.
+        for name in ELLIPSE_COLUMNS:
+            reported[name] = pd.to_numeric(table[name], errors="coerce").to_numpy(
+                float, na_value=np.nan
+            )
     details = {name: reported[name][rows] for name in REPORTED if name in reported}
     details["p_error"] = shown["p_error"].to_numpy()
     details["error_95_m"] = verdicts_of(table, "error_95_m", rows, float).to_numpy()

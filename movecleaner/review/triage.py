@@ -26,6 +26,7 @@ COLUMNS: dict[str, tuple[str, Callable[[Any], str]]] = {
     "outlier_share": ("share removed", "{:.1%}".format),
     "doubtful": ("doubtful", COUNT),
     "unusable": ("unusable", COUNT),
+    "proposed": ("proposed ends", COUNT),
     "days_tracked": ("days", "{:,.1f}".format),
     "fix_success": ("fix success", "{:.0%}".format),
     "longest_gap_s": ("longest gap", say_duration),
@@ -35,12 +36,18 @@ COLUMNS: dict[str, tuple[str, Callable[[Any], str]]] = {
 }
 
 
-def animals_table(table: gpd.GeoDataFrame, tracks: Mapping[str, Any]) -> str:
-    """Return `quality` as the inside of an HTML table, those that most need a look first."""
+def animals_table(
+    table: gpd.GeoDataFrame, tracks: Mapping[str, Any], found: list[dict[str, Any]]
+) -> str:
+    """Return `quality` as the inside of an HTML table, those that most need a look first.
+
+    `found` holds the `notes`.
+    """
     animals = quality(table).sort_values("concern", ascending=False, kind="stable")
     records = [tracks.get(name, {"learned": {}, "remarks": []}) for name in animals.index]
     animals = animals.assign(
         unusable=animals["fixes"] - animals["kept"] - animals["outliers"],
+        proposed=pd.Series([note["track"] for note in found if "side" in note]).value_counts(),
         limit=[reach_in_words(record) for record in records],
         remarks=[" ".join(record["remarks"]) or None for record in records],
     )

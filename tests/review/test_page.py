@@ -1,90 +1,25 @@
-"""The review page in headless Chromium."""
+"""The review page in a browser: the map, the lists and single fixes."""
 
 import csv
 import io
-import json
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import numpy as np
+import pandas as pd
 import pytest
-from matplotlib import colors, image
+from matplotlib import image
 from samples import displace, outliers, walk
 
-from movecleaner.io.read.overrides import read_overrides
-from movecleaner.plotting import style
-from movecleaner.review import report
+from movecleaner.plotting import land, style
+from movecleaner.review import map_data
 
 pytest.importorskip("selenium")
-from selenium.webdriver import ActionChains, Keys
+from selenium.webdriver import Keys
+from selenium.webdriver.common.actions.action_builder import ActionBuilder
 from selenium.webdriver.support.select import Select
-from selenium.webdriver.support.wait import WebDriverWait
 
 SPIKE = style.class_colour("physiological")
-
-
-class Page:
-    """What a reviewer can see and do."""
-
-    def __init__(self, browser, table, folder):
-        self.browser, self.table, self.folder = browser, table, folder
-        folder.mkdir()
-        downloads = {"behavior": "allow", "downloadPath": str(folder)}
-        browser.execute_cdp_cmd("Browser.setDownloadBehavior", downloads)
-        browser.get("about:blank")
-        self.requests()
-        browser.get(table.move.report(folder / "review.html").as_uri())
-        self.wait(lambda: self.all("#map canvas[data-view]"))
-
-    def wait(self, condition):
-        return WebDriverWait(self.browser, 30, 0.05).until(lambda _: condition())
-
-    def all(self, selector):
-        return self.browser.find_elements("css selector", selector)
-
-    def one(self, selector):
-        return self.browser.find_element("css selector", selector)
-
-    def view(self):
-        """Return the map's central longitude and latitude, and its width in degrees."""
-        return [float(n) for n in self.one("#map canvas").get_attribute("data-view").split(",")]
-
-    def pixels(self, panel, colour):
-        """Return the pixels of a colour, as offsets from the panel's centre."""
-        self.browser.execute_async_script("requestAnimationFrame(arguments[0])")
-        picture = image.imread(io.BytesIO(self.one(f"#{panel} canvas").screenshot_as_png))
-        found = np.abs(picture[..., :3] - colors.to_rgb(colour)).max(axis=2) < 0.05
-        return (np.argwhere(found) - np.array(found.shape) / 2)[:, ::-1]
-
-    def point_at(self, panel, colour):
-        x, y = self.pixels(panel, colour).mean(axis=0)
-        canvas = self.one(f"#{panel} canvas")
-        return ActionChains(self.browser, duration=0).move_to_element_with_offset(canvas, x, y)
-
-    def save(self):
-        self.one("#save").click()
-        path = self.folder / "review-overrides.csv"
-        self.wait(lambda: path.exists() and path.stat().st_size)
-        return path
-
-    def requests(self):
-        log = self.browser.get_log("performance")
-        events = [json.loads(entry["message"])["message"] for entry in log]
-        sent = [e["params"] for e in events if e["method"] == "Network.requestWillBeSent"]
-        return [r["request"]["url"] for r in sent if r["request"]["url"].startswith("http")]
-
-
-@pytest.fixture
-def review(browser, tmp_path):
-    """Return a function that cleans a table and opens its page. No page may log an error."""
-
-    def open_page(table, overrides=None):
-        choices = overrides and read_overrides(overrides, table)
-        judged = table.move.clean_track(overrides=choices, remove=False)
-        return Page(browser, judged, tmp_path / str(len(list(tmp_path.iterdir()))))
-
-    yield open_page
-    assert browser.get_log("browser") == []
 
 
 def test_it_draws_the_track_and_the_outlier_without_the_network(review, gdf):
@@ -114,13 +49,14 @@ def test_a_click_on_a_row_zooms_to_the_fix_and_its_neighbours(review):
     assert page.view()[2] == whole_deg
 
 
-@pytest.mark.parametrize("panel", ["map", "chart"])
-def test_an_outlier_on_another_continent_is_one_click_away(review, panel):
+def test_an_outlier_on_another_continent_is_one_click_away(review):
     page = review(displace(walk(), 80, 8_000_000, bearing_deg=200))
-    assert page.view()[2] < 1
-    page.point_at(panel, SPIKE).click().perform()
-    assert page.view()[2] > 50
-    assert page.one("#list tr").get_attribute("aria-current") == "true"
+    for panel in ("map", "chart"):
+        page.click("#fit")
+        assert page.view()[2] < 1
+        page.point_at(panel, SPIKE).click().perform()
+        assert page.view()[2] > 50
+        assert page.one("#list tr").get_attribute("aria-current") == "true"
 
 
 def test_choices_round_trip_and_outlast_new_data_and_a_second_review(review, gdf):
@@ -133,14 +69,14 @@ def test_choices_round_trip_and_outlast_new_data_and_a_second_review(review, gdf
     second = review(gdf, overrides=first.save())
     assert outliers(second.table) == [51]
     second.one("#list tr").click()
-    for button in ("#earlier", "#earlier", "#toggle"):
+    for button in ("#earlier", "#toggle"):
         second.one(button).click()
 
     third = review(gdf, overrides=second.save())
     assert outliers(third.table) == [49, 51]
-    third.all("#list button")[1].click()
+    third.all("#list button")[2].click()
     saved = third.save()
-    assert len(saved.read_text("utf-8").splitlines()) == 4
+    assert len(saved.read_text("utf-8").splitlines()) == 3
     assert outliers(review(gdf, overrides=saved).table) == [49]
 
 
@@ -148,9 +84,9 @@ def test_a_block_is_restored_and_taken_back_from_the_keyboard(review):
     track = displace(displace(walk(), slice(100, 110), 80_000), 20, 50_000)
     page = review(track)
     page.one("#list tr").click()
-    ActionChains(page.browser).send_keys(Keys.DOWN, Keys.ENTER).perform()
-    assert page.one("#save").text == "Save 10 choices"
-    ActionChains(page.browser).send_keys(Keys.ENTER).perform()
+    page.press(Keys.DOWN, Keys.ENTER)
+    assert page.text("#save", "#removed") == ["Save 1 choice", "1"]
+    page.press(Keys.ENTER)
     assert not page.one("#save").is_enabled()
 
 
@@ -161,23 +97,100 @@ def test_the_list_stays_put_under_the_pointer(review):
     assert page.one("#list").get_property("scrollTop") > 500
 
 
-@pytest.mark.parametrize("name", ["</script><b>x", "=1+1", "'=1", '007, "Zoë" $rows'])
-def test_a_name_stays_text_and_reads_back(review, gdf, name):
-    gdf = gdf.replace({"track_id": {"ada": name}})
-    page = review(gdf)
-    assert [bold.text for bold in page.all("b")] == [name]
-    assert name in [cell.text for cell in page.all("#animals th")]
-    assert name in [option.text for option in page.all("#animal option")]
-    page.one("#list button").click()
+def test_names_stay_text_and_read_back(review):
+    names = ["</script><b>x", "=1+1", "'=1", '007, "Zoë" $rows']
+    table = pd.concat([displace(walk(name=name), 50, 50_000) for name in names], ignore_index=True)
+    page = review(table)
+    assert sorted(page.text("b")) == sorted(page.text("#animals tbody th")) == sorted(names)
+    assert set(names) < set(page.text("#animal option"))
+    for row in range(4):
+        page.click(f"#list tr:nth-child({row + 1}) button")
     saved = page.save()
-    (row,) = csv.DictReader(saved.read_text("utf-8-sig").splitlines())
-    assert row["track_id"][0] not in "=+-@"
-    assert len(gdf.move.clean_track(overrides=read_overrides(saved, gdf))) == len(gdf)
+    rows = csv.DictReader(saved.read_text("utf-8-sig").splitlines())
+    assert not any(row["track_id"][0] in "=+-@" for row in rows)
+    assert len(table.move.clean_track(overrides=saved)) == len(table)
+    page.forget().load(saved)
+    assert page.text("#removed") == ["0"]
+
+
+def test_the_worst_animal_comes_first_and_the_table_sets_the_order(review):
+    spikes = {"ada": [], "bo": [30, 90, 150], "cy": [50]}
+    tracks = [displace(walk(name=name), rows, 50_000) for name, rows in spikes.items()]
+    page = review(pd.concat(tracks, ignore_index=True))
+    assert page.text("#animals tbody th") == ["bo", "cy", "ada"]
+    assert page.text("td.outlier_share") == ["1.5%", "0.5%", "0.0%"]
+    page.press("n", "r", "n")
+    assert page.text("#animal :checked", "#list b", "#progress") == ["cy", "cy", "1/3"]
+    page.click("th.kept button", "#previous")
+    assert page.text("#animals tbody th", "#animal :checked") == ["ada", "cy", "bo", "ada"]
+    page.reopen()
+    assert page.text("#animal option")[1:] == ["✓ bo", "cy", "ada"]
+
+
+@pytest.mark.filterwarnings("ignore:.*A jump was kept")
+def test_a_remark_leads_to_its_place(review):
+    track = displace(walk(), slice(100, None), 300_000)
+    page = review(track)
+    assert "A jump was kept" in page.text("#remarks li")[0]
+    page.click("#remarks button")
+    assert f"{track['timestamp'][99]:%Y-%m-%d %H:%M}" in page.text("#facts")[0]
+
+
+def test_doubtful_fixes_come_worst_first_with_why_and_their_error(review):
+    judged = walk().assign(satellites=5, hdop=2.5).move.clean_track(remove=False)
+    judged = judged.assign(p_error=0.0, error_95_m=400.0, lc="B")
+    judged = judged.assign(semi_major_m=300.0, semi_minor_m=50.0, ellipse_deg=90.0)
+    judged.loc[[20, 70], "p_error"] = 0.2, 0.4
+    judged.loc[70, "outlier_reason"] = "a sharp turn"
+    page = review(judged)
+    page.click("[value=suspects]", "#list tr")
+    assert page.text("#list em") == ["40% chance of error", "20% chance of error"]
+    assert "a sharp turn" in page.text("#list p")[0]
+    assert "class B · 5 satellites · DOP 2.5 · ellipse 300 m by 50 m" in page.text("#facts")[0]
+    rims = page.pixels("map", style.SKY)
+    metres_a_pixel = page.view()[2] * 111_320 * np.cos(np.radians(47)) / page.width("map")
+    offsets_m = (rims - (rims.min(axis=0) + rims.max(axis=0)) / 2) * metres_a_pixel
+    assert np.abs(offsets_m).max(axis=0) == pytest.approx([400, 400], rel=0.03)
+    ellipse_m = offsets_m[np.hypot(*offsets_m.T) < 350]
+    assert np.abs(ellipse_m).max(axis=0) == pytest.approx([300, 50], abs=10)
+
+
+def test_the_coast_lies_on_the_right_side_without_the_network(review):
+    page = review(walk(step_m=500, start=(-9.1, 39.5)))  # Portugal's coast.
+    page.click("#zoom-out", "#zoom-out")
+    sea, shore = (page.pixels("map", colour, 0.005) for colour in (land.SEA, land.LAND))
+    assert min(len(sea), len(shore)) > 20_000
+    assert sea[:, 0].mean() < 0 < shore[:, 0].mean()
+    assert page.text("#credit") == [land.CREDIT]
+    assert page.requests() == []
+
+
+def test_on_a_phone_a_tap_shows_the_map_and_a_pinch_zooms(review, browser, request):
+    size = browser.get_window_size()
+    request.addfinalizer(lambda: browser.set_window_size(**size))
+    browser.set_window_size(400, 750)
+    page = review(displace(walk(600), slice(10, None, 50), 50_000))
+    assert page.run("return document.documentElement.scrollWidth <= innerWidth")
+    top = "return document.getElementById('map').getBoundingClientRect().top"
+    page.run("document.getElementById('list').scrollIntoView()")
+    assert page.run(top) < -200
+    page.one("#list tr").click()
+    assert page.run(top) == pytest.approx(0, abs=1)
+
+    before_deg, touch = page.view()[2], ActionBuilder(browser)
+    for side in (-1, 1):
+        finger = touch.add_pointer_input("touch", f"finger {side}")
+        finger.create_pointer_move(0, 200 + 30 * side, 150)
+        finger.create_pointer_down(button=0)
+        finger.create_pointer_move(0, 200 + 90 * side, 150)
+        finger.create_pointer_up(0)
+    touch.perform()
+    assert page.view()[2] == pytest.approx(before_deg / 3, rel=0.02)
 
 
 @pytest.fixture
 def tile_server(monkeypatch):
-    """Stand in for every base map, with green tiles. Return the paths asked for."""
+    """Stand in for every base map, with green tiles. Return its address, and the paths asked for."""
     asked, tile = [], io.BytesIO()
     image.imsave(tile, np.full((4, 4, 3), (0.0, 1.0, 0.0)), format="png")
 
@@ -188,24 +201,34 @@ def tile_server(monkeypatch):
             self.end_headers()
             self.wfile.write(tile.getvalue())
 
+        def log_message(self, *_):
+            pass
+
     with ThreadingHTTPServer(("127.0.0.1", 0), Tiles) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
-        url = f"http://127.0.0.1:{server.server_port}/{{z}}/{{x}}/{{y}}"
-        monkeypatch.setattr(report, "BASE_MAPS", [{**report.BASE_MAPS[0], "url": url}])
-        yield asked
+        url = f"http://127.0.0.1:{server.server_port}"
+        monkeypatch.setitem(map_data.TOPOGRAPHIC, "server", url)
+        yield url, asked
         server.shutdown()
 
 
-def test_tiles_are_fetched_only_once_the_base_map_is_on(review, tile_server):
-    page = review(walk())
-    page.one("#zoom-out").click()
+def test_tiles_are_fetched_only_once_a_base_map_is_on(review, tile_server):
+    url, asked = tile_server
+    page = review(walk(step_m=20), tiles=url + "/own/{z}/{x}/{y}?key=1", tiles_credit="<b>Ours")
+    page.click("#zoom-out")
     assert not len(page.pixels("map", "lime"))
-    assert page.requests() == tile_server == []
+    assert page.requests() == asked == []
 
     Select(page.one("#base-map")).select_by_index(1)
-    page.wait(lambda: len(page.pixels("map", "lime")) > 400_000)
+    shot = page.one("#map canvas")  # With tiles on it, a script may not read the canvas.
+    page.wait(lambda: np.mean(image.imread(io.BytesIO(shot.screenshot_as_png))[..., 0] < 0.1) > 0.8)
     assert page.requests()
-    z = int(tile_server[0].split("/")[1])
+    z = int(asked[0].split("/")[2])
     x, y = (8 + 180) / 360, (1 - np.arcsinh(np.tan(np.radians(47))) / np.pi) / 2
-    assert f"/{z}/{int(x * 2**z)}/{int(y * 2**z)}" in tile_server
-    assert "OpenStreetMap" in page.one("#credit").text
+    assert z > 13
+    assert f"/own/{z}/{int(x * 2**z)}/{int(y * 2**z)}?key=1" in asked
+    assert page.text("#credit") == ["<b>Ours"]
+
+    Select(page.one("#base-map")).select_by_index(2)
+    page.wait(lambda: f"/13/{int(x * 2**13)}/{int(y * 2**13)}.png" in asked)
+    assert "OpenStreetMap" in page.text("#credit")[0]

@@ -4,11 +4,12 @@ import base64
 import gzip
 import json
 import re
+from pathlib import Path
 
 import numpy as np
 import pytest
 
-from movecleaner import InputError
+from movecleaner import InputError, read
 from movecleaner.review import report_data
 
 
@@ -44,19 +45,22 @@ def test_no_file_is_replaced_by_accident(judged, tmp_path):
 
 def test_the_counts_and_methods_need_no_script(judged, tmp_path):
     page = judged.move.report(tmp_path / "page.html").read_text("utf-8")
-    row = re.search(r"<tr><th>ada</th>(.*?)</tr>", page)[1]
-    assert re.findall(r">(\d+)<", row) == ["200", "199", "1", "1", "0"]
+    row = re.search(r"<th>ada</th>(.*?)</tr>", page)[1]
+    cells = dict(re.findall(r'class="(\w+)"[^>]*>([^<]*)<', row))
+    assert [cells[name] for name in ("kept", "outliers", "outlier_share")] == ["199", "1", "0.5%"]
     assert "We cleaned 400 records" in page
 
 
 def test_thinning_keeps_the_outlier_exactly(judged, tmp_path, monkeypatch):
     monkeypatch.setattr(report_data, "MOST_KEPT", 60)
+    monkeypatch.setattr(report_data, "FEWEST_KEPT", 0)
     data = data_in(judged.move.report(tmp_path / "page.html"))
-    assert data["hidden"] == 400 - len(data["lat"]) > 250
-    (fix,) = data["removed"]["fix"]
+    assert len(data["hidden"]["time"]) == 400 - len(data["lat"]) > 250
+    (fix,) = np.flatnonzero(data["shown"]["verdict"])
     assert np.cumsum(data["lat"])[fix] / 1e7 == judged.geometry[50].y
-    assert np.cumsum(data["time"])[fix] == judged["timestamp"][50].timestamp() * 1000
-    assert data["removed"]["reason"] == [judged["outlier_reason"][50]]
+    assert np.cumsum(data["shown"]["time"])[fix] == judged["timestamp"][50].timestamp() * 1000
+    reasons = data["details"]["reason"]
+    assert reasons["values"][reasons["codes"][fix]] == judged["outlier_reason"][50]
 
 
 def test_a_page_of_one_animal_says_nothing_of_another(gdf, tmp_path):
@@ -75,3 +79,25 @@ def test_a_table_that_lost_its_record_still_gives_a_page_with_its_removals(gdf, 
     path = judged.move.report(tmp_path / "page.html")
     assert "lost the record of its run" in path.read_text("utf-8")
     assert data_in(path)["earlier"] == earlier
+
+
+def test_an_export_of_the_first_release_gets_a_page(tmp_path):
+    stored = read(Path(__file__).parents[1] / "stored/0.1.0/cleaned.gpkg")
+    data = data_in(stored.move.report(tmp_path / "page.html"))
+    assert "p_error" not in stored
+    assert len(data["lat"]) == stored["fix_status"].isin(["kept", "outlier"]).sum()
+    assert [choice[4] for choice in data["earlier"]] == ["remove"]
+
+
+@pytest.mark.parametrize(
+    "address",
+    [
+        "https://tiles.example.org/1/2/3.png",
+        "https://tiles.example.org/{z}/{x}/{y}.png?key={key}",
+        'https://a; script-src *"/{z}/{x}/{y}',
+        "file:///{z}/{x}/{y}",
+    ],
+)
+def test_a_faulty_tile_address_is_refused(judged, tmp_path, address):
+    with pytest.raises(InputError, match="tile address"):
+        judged.move.report(tmp_path / "page.html", tiles=address)

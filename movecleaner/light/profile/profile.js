@@ -5,7 +5,10 @@ const light = new Float32Array(Uint8Array.from(atob(data.light), (c) => c.charCo
 const days = light.length / slots;
 const CLICK_PX = 5;
 const DAY_MS = 86400000;
-const LEFT = 68, TOP = 10, BOTTOM = 24, RIGHT = 20; // Margins, in pixels.
+const LEFT = 68,
+  TOP = 10,
+  BOTTOM = 24,
+  RIGHT = 20; // Margins, in pixels.
 const view = { first: 0, stop: days, day: 0, slot: slots >> 1, dragFrom: null, isHeld: false };
 
 const clamp = (value, least, most) => Math.min(Math.max(value, least), most);
@@ -17,19 +20,26 @@ const picture = new OffscreenCanvas(days, slots);
 const pixels = new ImageData(days, slots);
 light.forEach((value, i) => {
   const at = (slots - 1 - (i % slots)) * days + Math.floor(i / slots);
-  if (!Number.isNaN(value)) pixels.data.set(colours[Math.round(255 * Math.min(scaled(value), 1))], 4 * at);
+  if (!Number.isNaN(value))
+    pixels.data.set(colours[Math.round(255 * Math.min(scaled(value), 1))], 4 * at);
 });
 picture.getContext("2d").putImageData(pixels, 0, 0);
 
 /** Clear a canvas and label its axes. Ticks are [share of the axis, text]. */
 function frame(id, xTicks, yTicks, yLabel = "") {
-  const canvas = byId(id), pen = canvas.getContext("2d");
+  const canvas = byId(id),
+    pen = canvas.getContext("2d");
   canvas.width = canvas.clientWidth * devicePixelRatio;
   canvas.height = canvas.clientHeight * devicePixelRatio;
   pen.scale(devicePixelRatio, devicePixelRatio);
   pen.translate(LEFT, TOP);
-  const width = canvas.clientWidth - LEFT - RIGHT, height = canvas.clientHeight - TOP - BOTTOM;
-  Object.assign(pen, { font: "12px system-ui, sans-serif", fillStyle: "#26313b", strokeStyle: "#8794a1" });
+  const width = canvas.clientWidth - LEFT - RIGHT,
+    height = canvas.clientHeight - TOP - BOTTOM;
+  Object.assign(pen, {
+    font: "12px system-ui, sans-serif",
+    fillStyle: "#26313b",
+    strokeStyle: "#8794a1",
+  });
   pen.strokeRect(0, 0, width, height);
   pen.textAlign = "center";
   for (const [x, text] of xTicks) pen.fillText(text, x * width, height + 16);
@@ -89,8 +99,11 @@ function chosenDays() {
 
 function draw() {
   const value = light[view.day * slots + view.slot];
-  const time = stamp(view.day + view.slot / slots).slice(0, 16).replace("T", " ");
-  byId("reading").textContent = `${time} UTC: ${Number.isNaN(value) ? "no reading" : +value.toPrecision(6)}`;
+  const time = stamp(view.day + view.slot / slots)
+    .slice(0, 16)
+    .replace("T", " ");
+  byId("reading").textContent =
+    `${time} UTC: ${Number.isNaN(value) ? "no reading" : +value.toPrecision(6)}`;
   byId("unit").textContent = Number.isNaN(value) ? "" : unit === "lux" ? unit : `in ${unit}`;
   byId("release").hidden = !view.isHeld;
   drawKey();
@@ -101,12 +114,17 @@ function draw() {
 function pointAt({ offsetX, offsetY, target }) {
   const x = (offsetX - LEFT) / (target.clientWidth - LEFT - RIGHT);
   const y = 1 - (offsetY - TOP) / (target.clientHeight - TOP - BOTTOM);
-  view.day = clamp(view.first + Math.floor(x * (view.stop - view.first)), view.first, view.stop - 1);
+  view.day = clamp(
+    view.first + Math.floor(x * (view.stop - view.first)),
+    view.first,
+    view.stop - 1,
+  );
   view.slot = clamp(Math.floor(y * slots), 0, slots - 1);
   draw();
 }
 
-byId("profile").onpointermove = (event) => (!view.isHeld || view.dragFrom !== null) && pointAt(event);
+byId("profile").onpointermove = (event) =>
+  (!view.isHeld || view.dragFrom !== null) && pointAt(event);
 byId("profile").onpointercancel = () => (view.dragFrom = null);
 byId("curve").onpointermove = byId("curve").onpointerdown = ({ offsetX, target }) => {
   const x = (offsetX - LEFT) / (target.clientWidth - LEFT - RIGHT);
@@ -138,7 +156,11 @@ document.onkeydown = (event) => {
   if (key.startsWith("Arrow")) event.preventDefault();
   if (key === "Escape") view.isHeld = false;
   view.slot = clamp(view.slot + ({ ArrowDown: -1, ArrowUp: 1 }[key] ?? 0), 0, slots - 1);
-  view.day = clamp(view.day + ({ ArrowLeft: -1, ArrowRight: 1 }[key] ?? 0), view.first, view.stop - 1);
+  view.day = clamp(
+    view.day + ({ ArrowLeft: -1, ArrowRight: 1 }[key] ?? 0),
+    view.first,
+    view.stop - 1,
+  );
   draw();
 };
 window.onresize = draw;

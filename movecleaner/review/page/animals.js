@@ -24,6 +24,7 @@ function setUpAnimals(review) {
     const { name } = row.dataset;
     const onclick = () => (show(trackOf(row)), scrollTo(0, 0));
     if (trackOf(row)) row.cells[0].replaceChildren(make("button", { onclick }, name));
+    for (const cell of row.querySelectorAll(".remarks")) cell.title = cell.textContent;
     const box = make("input", { type: "checkbox", ariaLabel: `${name} is reviewed` });
     box.onchange = () => mark(name, box.checked);
     row.prepend(make("td", { className: "done" }, box));

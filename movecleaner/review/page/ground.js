@@ -1,6 +1,7 @@
 // What lies under the tracks: land and a graticule, or the tiles of a base map.
 
 const TILE_PX = 256;
+const SMALLEST_ISLAND_PX = 2;
 
 const mercatorY = (lat) => Math.asinh(Math.tan(clamp(lat, -89.99, 89.99) * RADIANS)) / RADIANS;
 const latitudeAt = (y) => Math.atan(Math.sinh(y * RADIANS)) / RADIANS;
@@ -11,21 +12,37 @@ class Ground {
 
   constructor(map, land) {
     Object.assign(this, { map, land });
-    [this.near, this.world] = [land.near, land.world].map((rings) => this.outlines(rings));
+    this.near = this.outlines(land.near, 0);
+    this.world = [-360, 0, 360].flatMap((shift) => this.outlines(land.world, shift));
   }
 
-  outlines(rings) {
-    const fill = new Path2D(),
-      coast = new Path2D();
-    for (const ring of rings) {
+  /** Each ring as two paths, and its bounds. */
+  outlines(rings, shift) {
+    return rings.map((ring) => {
       const [lon, lat] = ring.map((steps) => summed(steps).map((n) => n * this.land.stepDeg));
-      const isOnSeam = (n) => Math.abs(around(lon[n], 180) - 180) < 1e-6;
-      lon.forEach((x, n) => {
-        fill[n ? "lineTo" : "moveTo"](x, mercatorY(lat[n]));
-        coast[n && !(isOnSeam(n) && isOnSeam(n - 1)) ? "lineTo" : "moveTo"](x, mercatorY(lat[n]));
+      const [x, y] = [lon.map((degrees) => degrees + shift), lat.map(mercatorY)];
+      const isOnSeam = (n) => Math.abs(around(x[n], 180) - 180) < 1e-6;
+      const fill = new Path2D(),
+        coast = new Path2D();
+      x.forEach((_, n) => {
+        fill.lineTo(x[n], y[n]);
+        coast[isOnSeam(n) && isOnSeam(n - 1) ? "moveTo" : "lineTo"](x[n], y[n]);
       });
-    }
-    return { fill, coast };
+      const [west, south] = [x, y].map((values) => values.reduce((a, b) => Math.min(a, b)));
+      const [east, north] = [x, y].map((values) => values.reduce((a, b) => Math.max(a, b)));
+      return { fill, coast, west, south, east, north };
+    });
+  }
+
+  /** Drawing only what is in view, and larger than a pixel, keeps a drag smooth. */
+  isVisible({ west, south, east, north }) {
+    const { map } = this;
+    const isInView =
+      map.xAt(east) > 0 &&
+      map.xAt(west) < map.width &&
+      map.yAt(south) > 0 &&
+      map.yAt(north) < map.height;
+    return isInView && (east - west + north - south) * map.scale > SMALLEST_ISLAND_PX;
   }
 
   use(baseMap) {
@@ -50,14 +67,20 @@ class Ground {
       { colours, frame } = this.land;
     const [west, south, east, north] = frame,
       inset = 1 / map.scale + this.land.stepDeg; // Hides the edges along which the land was cut.
-    const draw = ({ fill, coast }) => {
+    const draw = (rings) => {
+      const fill = new Path2D(),
+        coast = new Path2D();
+      for (const ring of rings.filter((one) => this.isVisible(one))) {
+        fill.addPath(ring.fill);
+        coast.addPath(ring.coast);
+      }
       Object.assign(pen, { fillStyle: colours.sea }).fillRect(-720, -360, 1440, 720);
       Object.assign(pen, { fillStyle: colours.land }).fill(fill);
       Object.assign(pen, { strokeStyle: colours.coast, lineWidth: 1 / map.scale }).stroke(coast);
     };
     pen.save();
     pen.transform(map.scale, 0, 0, -map.scale, map.xAt(0), map.yAt(0));
-    draw(this.world);
+    if (map.width * map.metresAPixel >= this.land.narrowestWorldM) draw(this.world);
     pen.beginPath();
     pen.rect(
       west + inset,

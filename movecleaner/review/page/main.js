@@ -24,7 +24,11 @@ function fit() {
   map.measure(); // An animal's remarks may have taken some of its room.
   chart.fit();
   review.set({ period: null });
-  map.frameFixes(tracks[0].start, tracks.at(-1).stop - 1, (fix) => review.kept[fix]);
+  // Where the detectors took most of a track, what they left is no guide to where it lies.
+  const { kept, outlier, remove } = review.tallyOf(tracks);
+  const wanted = (fix) =>
+    review.kept[fix] || (outlier - remove > kept && review.classOf(fix).status === "outlier");
+  map.frameFixes(tracks[0].start, tracks.at(-1).stop - 1, wanted);
   map.fittedScale = map.scale;
 }
 review.on(["animal"], fit);
@@ -36,7 +40,11 @@ review.on(["focus"], () => {
   const neighbours = Math.max(CHART_NEIGHBOURS, review.selection ? last - first : 0);
   chart.frameFixes(...review.withNeighbours(first, last, neighbours));
   const wanted = (fix) => review.kept[fix] || (fix >= first && fix <= last);
-  map.frameFixes(...review.withNeighbours(first, last, MAP_NEIGHBOURS), wanted);
+  map.frameFixes(
+    ...review.withNeighbours(first, last, MAP_NEIGHBOURS),
+    wanted,
+    first === last && review.selected === first,
+  );
   // On a phone, the lists lie under the map.
   const { top, bottom } = byId("map").getBoundingClientRect();
   if (top < 0 || bottom > innerHeight) byId("map").scrollIntoView();

@@ -28,6 +28,13 @@ class TrackMap extends Panel {
     return (METRES_A_DEGREE * Math.cos(latitudeAt(this.centreY) * RADIANS)) / this.scale;
   }
 
+  metresADegree(fix) {
+    return METRES_A_DEGREE * Math.cos(this.review.lat[fix] * RADIANS);
+  }
+  errorRadiusM(fix) {
+    return this.review.detail("error_95_m", fix) ?? this.review.detail("error_m", fix);
+  }
+
   look(centreX, centreY, scale) {
     Object.assign(this, { centreX, centreY, scale });
     // The centre and the width in degrees, for whoever drives the page from outside.
@@ -48,7 +55,7 @@ class TrackMap extends Panel {
   }
 
   /** Frame those fixes from `first` to `last` that are `wanted`, or else all of them. */
-  frameFixes(first, last, wanted = () => true) {
+  frameFixes(first, last, wanted = () => true, withError = false) {
     let west = Infinity,
       east = -Infinity,
       south = Infinity,
@@ -59,6 +66,13 @@ class TrackMap extends Panel {
       [south, north] = [Math.min(south, this.y[fix]), Math.max(north, this.y[fix])];
     }
     if (west > east) return this.frameFixes(first, last);
+    if (withError) {
+      // The selected fix's error is part of the picture.
+      const fix = this.review.selected;
+      const reach = (this.errorRadiusM(fix) ?? 0) / this.metresADegree(fix);
+      [west, east] = [Math.min(west, this.x[fix] - reach), Math.max(east, this.x[fix] + reach)];
+      [south, north] = [Math.min(south, this.y[fix] - reach), Math.max(north, this.y[fix] + reach)];
+    }
     const span = Math.max((east - west) / this.width, (north - south) / this.height);
     const scale = 0.78 / Math.max(span, SMALLEST_VIEW_DEG / this.height);
     this.look((west + east) / 2, (south + north) / 2, scale);
@@ -184,8 +198,8 @@ class TrackMap extends Panel {
     const { review } = this,
       fix = review.selected;
     if (fix === null) return;
-    const pixelsAMetre = this.scale / (METRES_A_DEGREE * Math.cos(review.lat[fix] * RADIANS));
-    const radiusM = review.detail("error_95_m", fix) ?? review.detail("error_m", fix);
+    const pixelsAMetre = this.scale / this.metresADegree(fix);
+    const radiusM = this.errorRadiusM(fix);
     const ellipse = ["semi_major_m", "semi_minor_m", "ellipse_deg"].map((name) =>
       review.detail(name, fix),
     );

@@ -35,6 +35,7 @@ class Panel {
     let press = null;
     canvas.onpointerdown = ({ pointerId, offsetX: x, offsetY: y, shiftKey }) => {
       fingers.set(pointerId, { x, y });
+      review.set({ hovered: null });
       press =
         fingers.size > 1
           ? { dragged: true }

@@ -5,7 +5,8 @@ async function setUpSaving(review, file) {
     store = new Store(data.identity);
   let saved = file.write(earlier), // The file that the reviewer has, as far as we know.
     withdrawn = [], // Lines that a run was given, and that must not come back with its page.
-    isStored = true;
+    isStored = true,
+    isRecalling = false;
   const isUnsaved = () => file.write(review.choices) !== saved;
 
   function show() {
@@ -29,14 +30,15 @@ async function setUpSaving(review, file) {
     const fresh = earlier.filter((choice) => !known.has(file.line(choice)));
     const choices = [...fresh, ...state.choices];
     if (state.isSaved && !fresh.length) saved = file.write(choices);
-    review.set({ past: [], future: [], recalling: true, reviewed: new Set(state.reviewed) });
+    isRecalling = true;
+    review.set({ past: [], future: [], reviewed: new Set(state.reviewed) });
     review.setChoices(choices);
-    review.recalling = false;
+    isRecalling = false;
   }
 
   function remember() {
     show();
-    if (review.recalling) return;
+    if (isRecalling) return;
     const { choices, reviewed } = review;
     const lines = new Set(choices.map((choice) => file.line(choice)));
     const given = new Set([...withdrawn, ...earlier.map((choice) => file.line(choice))]);

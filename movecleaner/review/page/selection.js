@@ -19,10 +19,18 @@ function selectArea(review, box, isInside) {
   review.set({ selection: { spans, box } });
 }
 
-/** All of a track before a time, if `side` is "start", or after it. */
+/** All of a track before a time, if `side` is "start", or after it. It stops at a fix, if any. */
 function beyond(review, track, side, time) {
-  const edge = side === "start" ? { until: time - 1 } : { time: time + 1 };
-  return { ...review.wholeOf(track), ...edge };
+  const whole = review.wholeOf(track);
+  const span = side === "start" ? { ...whole, until: time - 1 } : { ...whole, time: time + 1 };
+  const nearest = review.ledgers.flatMap((ledger) => {
+    const [start, stop] = ledger.range(span);
+    return stop > start ? ledger.time[side === "start" ? stop - 1 : start] : [];
+  });
+  if (!nearest.length) return span;
+  return side === "start"
+    ? { ...span, until: Math.max(...nearest) }
+    : { ...span, time: Math.min(...nearest) };
 }
 
 function selectAndShow(review, span, proposal) {
@@ -36,32 +44,43 @@ function acceptEnd(review, span, { side, bound }) {
   const [time, until] = side === "start" ? [span.until + 1, bound - 1] : [bound + 1, span.time - 1];
   const within = { track: span.track, time, until, action: "keep" };
   const wasSetAside = review.tally([within]).off_animal > 0;
-  // An end that was accepted before gives way to this one.
-  const whole = review.wholeOf(span.track);
-  const isSameEnd = (choice) =>
-    choice.name === span.track.name &&
-    choice.action === "remove" &&
-    (side === "start" ? choice.time === whole.time : choice.until === whole.until);
-  review.decide([{ ...span, action: "remove" }, ...(wasSetAside ? [within] : [])], isSameEnd);
+  const before = chosenEnd(review, span.track, side);
+  review.decide(
+    [{ ...span, action: "remove" }, ...(wasSetAside ? [within] : [])],
+    (choice) => choice === before,
+  );
+}
+
+/** The reviewer's own removal of everything at one end of a track, if any. */
+function chosenEnd(review, track, side) {
+  const key = side === "start" ? "time" : "until";
+  return review.choices.findLast(
+    (choice) =>
+      choice.name === track.name &&
+      choice.action === "remove" &&
+      choice[key] === review.data.openEnds[side],
+  );
 }
 
 function proposalItem(review, proposal) {
   const { side, bound, text } = proposal,
-    span = beyond(review, review.animal, side, bound);
+    chosen = chosenEnd(review, review.animal, side);
+  const span = chosen ? review.locate(chosen) : beyond(review, review.animal, side, bound);
   const { kept, fixes } = review.tally([span]);
-  const where = `${sayMany(fixes, "fix")} ${side === "start" ? "before" : "after"} ${sayTime(bound).slice(0, 16)}`;
-  const state = kept ? "Perhaps off the animal" : "Left out as off the animal";
+  const where = side === "start" ? `up to ${sayTime(span.until)}` : `from ${sayTime(span.time)}`;
+  const state = chosen ? "Removed by you" : kept ? "Perhaps off the animal" : "Set aside";
+  const isOpen = kept > 0 && !chosen;
   return make(
     "li",
-    { className: "proposal" },
+    { className: isOpen ? "proposal open" : "proposal" },
     make(
       "span",
       {},
-      make("strong", {}, `${state}: ${where}. `),
+      make("strong", {}, `${state}: ${sayMany(fixes, "fix")} ${where.slice(0, -3)}. `),
       `${text[0].toUpperCase()}${text.slice(1)}.`,
     ),
     make("button", { onclick: () => selectAndShow(review, span, proposal) }, "Show or move"),
-    kept ? make("button", { onclick: () => acceptEnd(review, span, proposal) }, "Accept") : "",
+    isOpen ? make("button", { onclick: () => acceptEnd(review, span, proposal) }, "Accept") : "",
   );
 }
 

@@ -9,11 +9,11 @@ class Store {
 
   constructor(identity) {
     this.name = `movecleaner ${identity.slice(0, 32)}`;
-    this.secret = new TextEncoder().encode(identity.slice(32));
+    this.keyBytes = new TextEncoder().encode(identity.slice(32));
   }
 
   async cipher(way, iv, bytes) {
-    const key = await crypto.subtle.importKey("raw", this.secret, "AES-GCM", false, [way]);
+    const key = await crypto.subtle.importKey("raw", this.keyBytes, "AES-GCM", false, [way]);
     return new Uint8Array(await crypto.subtle[way]({ name: "AES-GCM", iv }, key, bytes));
   }
 
