@@ -42,7 +42,7 @@ def study(n_tracks, spike_share):
 
 
 def with_reports(judged):
-    """Add all that a tag can say of a fix, as noise. It is for the page to hold, not to judge by."""
+    """Add all that a tag can say of a fix, as noise for the page to hold."""
     rng, n = np.random.default_rng(1), len(judged)
     return judged.assign(
         satellites=rng.integers(3, 13, n),

@@ -25,8 +25,8 @@ def test_a_click_holds_a_day_whose_curve_can_be_read_off(browser, tmp_path):
     assert float(value) == pytest.approx(expected, rel=1e-5)
     assert browser.find_element("id", "unit").text == "lux"
     darkest, brightest = browser.execute_script(
-        """const key = document.getElementById("key");
-        return [72, key.width - 24].map(x => [...key.getContext("2d").getImageData(x, 16, 1, 1).data]);"""
+        """const key = document.getElementById("key"), pen = key.getContext("2d");
+        return [72, key.width - 24].map(x => [...pen.getImageData(x, 16, 1, 1).data]);"""
     )
     assert sum(darkest) + 200 < sum(brightest)
     browser.find_element("id", "release").click()

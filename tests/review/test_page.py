@@ -190,7 +190,7 @@ def test_on_a_phone_a_tap_shows_the_map_and_a_pinch_zooms(review, browser, reque
 
 @pytest.fixture
 def tile_server(monkeypatch):
-    """Stand in for every base map, with green tiles. Return its address, and the paths asked for."""
+    """Stand in for every base map, with green tiles. Return its address and the paths asked."""
     asked, tile = [], io.BytesIO()
     image.imsave(tile, np.full((4, 4, 3), (0.0, 1.0, 0.0)), format="png")
 

@@ -68,7 +68,7 @@ function proposalItem(review, proposal) {
   const span = chosen ? review.locate(chosen) : beyond(review, review.animal, side, bound);
   const { kept, fixes } = review.tally([span]);
   const where = side === "start" ? `up to ${sayTime(span.until)}` : `from ${sayTime(span.time)}`;
-  const state = chosen ? "Removed by you" : kept ? "Perhaps off the animal" : "Set aside";
+  const state = chosen ? "Removed by you" : kept ? "Perhaps off the animal" : "Left out";
   const isOpen = kept > 0 && !chosen;
   return make(
     "li",
