@@ -72,7 +72,9 @@ class Page:
     def type(self, selector, text):
         from selenium.webdriver import Keys
 
-        self.one(selector).send_keys(Keys.CONTROL, "a", Keys.NULL, text, Keys.ENTER)
+        self.run("arguments[0].focus(), arguments[0].select()", box := self.one(selector))
+        self.press(text, Keys.ENTER)
+        return box.get_property("value")
 
     def width(self, panel):
         return self.one(f"#{panel} canvas").size["width"]

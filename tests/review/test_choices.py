@@ -54,8 +54,9 @@ def test_everything_after_a_fix_holds_for_later_downloads(review):
     track = displace(walk(300), 150, 50_000)
     page = review(track.head(200))
     page.click("#list tr", "#after", "#remove", "#before")
-    page.type("#until", "1 May")
-    assert not page.one("#remove").is_enabled()
+    for no_time in ("1 May", "2024-06-31"):
+        assert page.type("#until", no_time) == no_time
+        assert not page.one("#remove").is_enabled()
     page.type("#until", "2024-05-01 00:20")
     page.click("#remove")
     judged = track.move.clean_track(overrides=page.save(), remove=False)

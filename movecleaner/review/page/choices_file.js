@@ -16,6 +16,8 @@ class ChoicesFile {
   readTime(text, side) {
     if (text.toLowerCase() === side) return this.openEnds[side];
     const [, day, clock, seconds, fraction, zone] = text.match(ISO_TIME) ?? [];
+    // Browsers make something of almost any text, and take 31 April for 1 May.
+    if (!day || new Date(day).getUTCDate() !== Number(day.slice(8))) return NaN;
     const ms = Date.parse(
       `${day}T${clock ?? "00:00"}${seconds ?? ""}${fraction ?? ""}${zone ?? "Z"}`,
     );
