@@ -250,7 +250,7 @@ class MoveAccessor:
         overrides : path, list of paths or DataFrame, optional
             A reviewer's choices, which outrank everything else, as the review page saves them:
             the columns ``track_id``, ``timestamp``, ``lon``, ``lat`` and ``action`` (``keep`` or
-            ``remove``). Later choices win.
+            ``remove``). A period has no position, and ends at ``until``. Later choices win.
         remove : bool
             If false, return every row, with the verdict columns.
         n_jobs : int, optional
@@ -609,7 +609,14 @@ class MoveAccessor:
 
         return plot_tracks(self._table, tracks)
 
-    def report(self, path: FilePath, overwrite: bool = False) -> Path:
+    def report(
+        self,
+        path: FilePath,
+        overwrite: bool = False,
+        *,
+        tiles: str | None = None,
+        tiles_credit: str | None = None,
+    ) -> Path:
         """Write the review page: one file that works offline, and can be mailed.
 
         A reviewer can restore and remove fixes on it, and save the choices for ``overrides=``.
@@ -621,6 +628,9 @@ class MoveAccessor:
             The file to write, ending in ``.html``.
         overwrite : bool
             Replace the file if it exists.
+        tiles, tiles_credit : str, optional
+            A base map that the reader can switch on, as an address such as
+            ``https://tiles.example.org/{z}/{x}/{y}.png``, and the credit that its terms ask for.
 
         Returns
         -------
@@ -634,7 +644,7 @@ class MoveAccessor:
         """
         from movecleaner.review.report import write_report
 
-        return write_report(self._table, path, overwrite)
+        return write_report(self._table, path, overwrite, tiles, tiles_credit)
 
     def export(self, path: FilePath, overwrite: bool = False, layout: str | None = None) -> Path:
         """Write the track for a GIS, with the kept rows apart from any removed ones.

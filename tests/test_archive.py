@@ -187,6 +187,18 @@ def test_settings_that_name_one_animal_and_a_projected_geometry(client, caplog):
     assert not judged.loc[judged["track_id"] == "ada", "is_outlier"].any()
 
 
+def test_periods_among_the_overrides(client, caplog):
+    save(thirds(fixes()))
+    Path("choices.csv").write_text(
+        "track_id,timestamp,lon,lat,action,until\n"
+        "bo,start,,,remove,2024-05-01 00:45\ncy,2031-01-01,,,remove,end"
+    )
+    with caplog.at_level(logging.WARNING):
+        judged = clean_both_ways(client, overrides="choices.csv")
+    assert caplog.text.count("1 of the 2 overrides match no fix") == 2
+    assert judged.loc[judged["error_class"] == "manual", "track_id"].tolist() == ["bo"] * 5
+
+
 def test_a_dask_dataframe(client):
     table = messy().assign(note="12")
     frame = dd.from_pandas(table, npartitions=5)

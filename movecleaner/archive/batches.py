@@ -1,6 +1,5 @@
 """Bring whole tracks together in batches that fit in memory, and clean each batch."""
 
-import json
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import partial
@@ -15,15 +14,16 @@ from movecleaner.archive.cluster import Cluster
 from movecleaner.archive.reading import ReadPiece
 from movecleaner.archive.rows import stack
 from movecleaner.archive.scratch import fetch, new_file, store_each
+from movecleaner.cleaning.overrides import find_choices
 from movecleaner.cleaning.run import judge_table
 from movecleaner.cleaning.study_quality import concerns
 from movecleaner.errors import InputError
 from movecleaner.io.field_names import free_name
 from movecleaner.io.read.inputs import load_inputs
 from movecleaner.io.write.gis import write_parquet
-from movecleaner.tracks.arrays import Ints
+from movecleaner.tracks.arrays import Ints, Mask
 from movecleaner.tracks.describe import counts
-from movecleaner.tracks.verdicts import OVERRIDES, PROVENANCE, is_kept
+from movecleaner.tracks.verdicts import PROVENANCE, is_kept
 
 ROW_NUMBER = "input_row"
 BATCH_ROWS = 500_000  # Larger batches are no faster.
@@ -42,7 +42,7 @@ class Cleaned(NamedTuple):
     counts: pd.DataFrame
     concern: pd.Series
     provenance: str
-    n_overrides: int
+    overrides_found: Mask
 
 
 def longest_track(task_bytes: float, row_bytes: float) -> int:
@@ -130,12 +130,14 @@ def clean_batch(
     judged[free_name(ROW_NUMBER, list(map(str, judged.columns)))] = numbers
     files = {new_file(folder): is_kept(judged), new_file(folder): ~is_kept(judged)}
     write_parquet(judged, files)
-    choices = json.loads(judged.attrs.get(OVERRIDES, "[]"))
+    status, found = judged["fix_status"].cat.codes.to_numpy(), np.zeros(0, dtype=bool)
+    if inputs["overrides"] is not None:
+        found = find_choices(judged, inputs["overrides"], status).found
     return Cleaned(
         kept=next(iter(files)),
         removed=next(reversed(files)),
-        counts=counts(judged, judged["fix_status"].cat.codes.to_numpy()),
+        counts=counts(judged, status),
         concern=concerns(judged)["concern"],
         provenance=judged.attrs[PROVENANCE],
-        n_overrides=len({tuple(fix) for *fix, _action in choices}),
+        overrides_found=found,
     )

@@ -137,10 +137,11 @@ def run_archive(
         assert provenance, "Batches share their settings, and no track."
         check_folder(output, overwrite, inputs)  # Hours may have passed.
         publish([(batch.kept, batch.removed) for batch in cleaned], provenance, scratch, output)
-    record, n_overrides = json.loads(provenance), cleaned[0].n_overrides
+    record = json.loads(provenance)
     tell(record, f"in {PROVENANCE_FILE}", stacklevel=3)
-    if (unmatched := n_overrides - sum(record["overrides"].values())) > 0:
-        logger.warning(f"{unmatched:,} of the {n_overrides:,} overrides match no fix.")
+    found = list(map(any, zip(*(batch.overrides_found for batch in cleaned), strict=True)))
+    if unmatched := found.count(False):
+        logger.warning(f"{unmatched:,} of the {len(found):,} overrides match no fix.")
     concern = pd.concat([batch.concern for batch in cleaned])
     return _all_counts([batch.counts for batch in cleaned]), concern
 

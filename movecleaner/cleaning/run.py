@@ -20,10 +20,12 @@ from movecleaner.cleaning.learning import fit_copy, fit_to_groups, fit_to_refere
 from movecleaner.cleaning.life.setting_aside import OffAnimal, set_aside_off_animal
 from movecleaner.cleaning.messages import tell
 from movecleaner.cleaning.overrides import (
+    OVERRULED,
     apply_overrides,
     instants,
     match_overrides,
     overrides_json,
+    overruled_json,
 )
 from movecleaner.cleaning.probability import weigh
 from movecleaner.cleaning.provenance import provenance_json
@@ -130,6 +132,8 @@ def judge_table(
     if (study.status == Status.outlier).any() and (unmarked := before_hand_back(table)) is not None:
         earlier = split(unmarked).study
         _keep_earlier_verdicts(table, study, earlier, partial(judge, explain=False), n_jobs)
+    for_review = overrides is not None and not remove
+    overruled = overruled_json(table, study, judgements, keep | manual) if for_review else None
     apply_overrides(table, study.status, keep, manual)
 
     classes = outlier_classes(study, judgements, manual)
@@ -150,7 +154,9 @@ def judge_table(
         detector, settings, table, study, judgements, classes, {"keep": keep, "remove": manual}
     )
     result.attrs.pop(OVERRIDES, None)
-    if overrides is not None and not remove:  # For the next review page.
+    result.attrs.pop(OVERRULED, None)
+    if for_review:  # For the next review page.
+        result.attrs[OVERRULED] = overruled
         result.attrs[OVERRIDES] = overrides_json(overrides)
     if not quiet:
         where = "on the review page, and in gdf.move.provenance"

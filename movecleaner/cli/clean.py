@@ -38,6 +38,18 @@ Outputs = Annotated[
 Report = Annotated[
     Path | None, shared.output_option("A page on which to review what was removed (.html).")
 ]
+Tiles = Annotated[
+    str | None,
+    typer.Option(
+        help="A base map for the page, such as https://tiles.example.org/{z}/{x}/{y}.png.",
+        metavar="ADDRESS",
+        rich_help_panel="Writing",
+    ),
+]
+TilesCredit = Annotated[
+    str | None,
+    typer.Option(help="The credit for those tiles.", metavar="TEXT", rich_help_panel="Writing"),
+]
 Movebank = Annotated[
     Path | None, shared.output_option("Your table, with its outliers marked for Movebank.")
 ]
@@ -119,6 +131,8 @@ def clean(
     files: shared.Files,
     output: Outputs = None,
     report: Report = None,
+    tiles: Tiles = None,
+    tiles_credit: TilesCredit = None,
     movebank: Movebank = None,
     save_settings: SaveSettings = None,
     overwrite: shared.Overwrite = False,
@@ -167,6 +181,7 @@ def clean(
     from movecleaner.io.write.deployments import check_sheet_path, write_deployments
     from movecleaner.io.write.export import SHAPEFILE_PARTS, export, export_paths
     from movecleaner.io.write.movebank import check_hand_back, hand_back
+    from movecleaner.review.map_data import base_maps
     from movecleaner.review.report import check_report_path, write_report
     from movecleaner.tracks.describe import counts
 
@@ -214,6 +229,7 @@ def clean(
         _check_targets(targets, overwrite, inputs)
         if report:
             check_report_path(report, overwrite)
+            base_maps(tiles)
 
         with shared.progress_bar("Reading"):
             table = read(files, **run.read)
@@ -236,7 +252,7 @@ def clean(
             if save_settings:
                 run.save(save_settings, overwrite)
             if report:
-                write_report(judged, report, overwrite)
+                write_report(judged, report, overwrite, tiles, tiles_credit)
         named = [path for path in targets if path.suffix not in (*SHAPEFILE_PARTS, ".json")]
         written = ", ".join(str(path) for path in named if path.expanduser().exists())
         shared.say(f"Wrote {written}." if written else "Nothing was written. Add -o cleaned.gpkg.")

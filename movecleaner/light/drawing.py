@@ -144,7 +144,8 @@ def plot_track(track: gpd.GeoDataFrame, land: bool, area: gpd.GeoDataFrame | Non
     # Days without a twilight have no position of their own, and their intervals would fill the map.
     ax, lit = axes["map"], ~track["no_twilight"].to_numpy(bool)
     lit |= not lit.any()
-    centre = style.set_up_map(ax, np.r_[west[lit], east[lit]], np.r_[south[lit], north[lit]])
+    frame = np.r_[west[lit], east[lit]], np.r_[south[lit], north[lit]]
+    centre = style.set_up_map(ax, *frame, coast=False)
     if land and find_spec("global_land_mask"):
         _draw_land(ax)
     if area is not None:

@@ -206,7 +206,7 @@ def read(path: str | PathLike[str], correct_drift: bool = True) -> pd.DataFrame:
     ):
         times = times + ((times - contents.started) * rate).dt.round("s")
     times = times - pd.Timedelta(hours=contents.utc_offset_h)
-    return pd.DataFrame(
+    readings = pd.DataFrame(
         {
             "track_id": contents.logger or path.stem,
             "timestamp": times,
@@ -214,3 +214,5 @@ def read(path: str | PathLike[str], correct_drift: bool = True) -> pd.DataFrame:
             PEAK_WINDOW: float(max(interval_s - SAMPLING_S, 0) * contents.stores_peak),
         }
     ).reset_index(drop=True)
+    readings.attrs |= {"light_unit": "lux"} if path.suffix.lower() == ".lux" else {}
+    return readings

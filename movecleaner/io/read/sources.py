@@ -139,7 +139,8 @@ def _sources(
                     raise NoFixesError("It has a header, but no rows.")
                 if not (options.time or has_times(table)):
                     raise no_time_column(table)
-                if tuple(table.columns) == OVERRIDE_COLUMNS and table["action"].isin(ACTIONS).all():
+                is_review = tuple(table.columns[:5]) == OVERRIDE_COLUMNS and table.shape[1] <= 6
+                if is_review and table["action"].isin(ACTIONS).all():
                     raise NoFixesError("It holds a review's choices, for overrides= (--overrides).")
             found.setdefault(name, Source(shown)).add(table, store)
         except NoFixesError as error:
