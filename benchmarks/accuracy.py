@@ -2,7 +2,7 @@
 
     python benchmarks/accuracy.py [FIRST_SEED]
 
-Prints the table of docs/detectors.md. Seeds 1 to 100 were used to tune the constants.
+Prints the table of docs/detectors.md. Seeds 1 to 200 were used to tune the constants.
 """
 
 import sys
@@ -43,7 +43,7 @@ def methods():
         yield f"default, rule `{rule}`", mc.Cascade(consensus=rule)
 
 
-def main(first_seed=101):
+def main(first_seed=201):
     sys.path.insert(0, str(SCOREBOARD))
     import score
 

@@ -19,6 +19,7 @@ from movecleaner.tracks.units import say_distance
 GROSS_STEPS = 2.0
 LONG_STEP = 6.0  # In those fixed distances. A longer step counts as no more.
 NEAR_STEPS = 15  # What would be lost in a flight is plain at a stopover.
+PATH_SDS = 2.5  # An error within the path's own uncertainty is no cause to lose the fix.
 MEDIANS_TO_95 = 3.3  # For Student-t errors with three degrees of freedom.
 
 
@@ -104,6 +105,7 @@ def _fit(track: Track, least_m: float) -> tuple[Floats, Floats, Floats, Floats]:
     steps_m = np.pad(steps_m.clip(max=LONG_STEP * least_m), (0, 1), mode="edge")
     usual_m = uniform_filter1d(steps_m, NEAR_STEPS).clip(max=steps_m.mean())
     gross_m = np.maximum(least_m, GROSS_STEPS * usual_m)
+    gross_m = np.maximum(gross_m, PATH_SDS * np.sqrt((fit.sd**2).mean(axis=1)) / stretch)
     off_m = np.linalg.norm(plane.project(track.lon, track.lat) - fit.positions, axis=1)
     return (
         gross_m,

@@ -70,6 +70,13 @@ def test_trusted_visits_to_a_place_divide_the_odds_on_a_fix_there():
     assert weighed == pytest.approx([0, 0.1, 0, 0.2, 0, 0.5, 0, 0.75, 0])
 
 
+@pytest.mark.filterwarnings("ignore::movecleaner.TrackWarning")
+def test_a_whale_keeps_a_migration_that_only_poor_fixes_show():
+    whales = mc.read(reference_path("tracks/blue_whales_argos.csv.gz"))
+    kept = whales[whales.move.track_id == "1999CA-Bmu-02082"].move.clean_track()
+    assert (kept.geometry.y < 33).sum() >= 3
+
+
 def test_a_top_speed_holds_for_argos_fixes_and_allows_for_their_noise():
     hours = np.arange(200.0)
     out_m = np.interp(hours, [99, 100, 102, 103], [0, 60_000, 60_000, 0])
