@@ -155,6 +155,16 @@ class MoveAccessor:
 
         return split_tracks(self._table).tracks
 
+    def _one_path_each(self) -> GeoDataFrame:
+        """Return the table, unless it holds several draws, which would pass for repeated fixes."""
+        table = self._table
+        if {"draw", "nearest_fix_s"} <= set(table.columns) and table["draw"].nunique() > 1:
+            raise InputError(
+                "This table holds several draws of each path. Take them one at a time, with "
+                'table.groupby("draw").'
+            )
+        return table
+
     def steps(self) -> pd.DataFrame:
         """Measure the step from each fix to the next.
 
@@ -172,7 +182,7 @@ class MoveAccessor:
         """
         from movecleaner.tracks.describe import steps
 
-        return steps(self._table)
+        return steps(self._one_path_each())
 
     def summary(self) -> pd.DataFrame:
         """Describe each track.
@@ -190,7 +200,7 @@ class MoveAccessor:
         """
         from movecleaner.tracks.describe import summary
 
-        return summary(self._table)
+        return summary(self._one_path_each())
 
     def to_lines(self) -> GeoDataFrame:
         """Join each track's usable, kept fixes into a line, split at the antimeridian.
@@ -207,7 +217,7 @@ class MoveAccessor:
         """
         from movecleaner.tracks.lines import to_lines
 
-        return to_lines(self._table)
+        return to_lines(self._one_path_each())
 
     def clean_track(
         self,
@@ -576,7 +586,7 @@ class MoveAccessor:
         """
         from movecleaner.tracks.regularize import regularize
 
-        return regularize(self._table, step, keep)
+        return regularize(self._one_path_each(), step, keep)
 
     @property
     def methods(self) -> str:
@@ -607,7 +617,7 @@ class MoveAccessor:
         """
         from movecleaner.plotting.track_plot import plot_tracks
 
-        return plot_tracks(self._table, tracks)
+        return plot_tracks(self._one_path_each(), tracks)
 
     def report(
         self,

@@ -28,7 +28,7 @@ figure = result.plot()
 methods = {
     "default": mc.Cascade(),
     "shape only": [mc.Bridge(), mc.Detour()],
-    "any flag": mc.Cascade(consensus="any"),
+    "any flag": mc.Cascade([mc.Bridge(), mc.Detour()], consensus="any"),
 }
 for size_m in [(1_000, 3_000), (10_000, 30_000), (30_000, 100_000)]:
     spiked = ada.move.plant_errors(0.02, bursts=0, blocks=0, ends=False, size_m=size_m)

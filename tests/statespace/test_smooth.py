@@ -366,3 +366,10 @@ def test_the_ellipses_widen_for_bats_that_roost_and_commute():
     )
     truth = pairs["geometry_y"]
     assert 0.92 < (ellipse_radius(pairs, pairs["geometry_x"], truth.x, truth.y) <= 1).mean() < 0.99
+
+
+def test_several_draws_are_not_taken_for_one_path():
+    draws = seal(60).move.smooth("6h", draws=2)
+    with pytest.raises(mc.InputError, match="several draws"):
+        draws.move.steps()
+    assert len(draws[draws["draw"] == 1].move.steps()) == len(draws) // 2
