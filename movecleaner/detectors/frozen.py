@@ -49,9 +49,10 @@ class Frozen(Detector):
             is_new = np.append(True, track.steps_m > 0)
             reach_m = learn_reach([track.take(is_new)])
             leaps_m, since_s = track.steps_m[last], track.time_s[last + 1] - track.time_s[given]
-            is_frozen = (excess_of_steps(leaps_m, track.lags_s[last], reach_m) > 1) & (
-                excess_of_steps(leaps_m, since_s, reach_m) <= 1
-            )
+            excess = excess_of_steps(track.steps_m, track.lags_s, reach_m)
+            goes_on = np.append(excess, 0.0)[last + 1] <= 1
+            was_possible = excess_of_steps(leaps_m, since_s, reach_m) <= 1
+            is_frozen = (excess[last] > 1) & was_possible & goes_on
             if is_frozen.any():
                 # A leap to a spike or into a block says nothing of the repeats.
                 is_frozen &= ~blame(track.take(is_new), reach_m)[1][is_new.cumsum()[last]]

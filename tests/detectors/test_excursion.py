@@ -65,7 +65,9 @@ def test_the_tags_report_decides_between_a_trip_and_an_error():
 
 
 def test_a_poor_report_alone_removes_nothing():
-    assert not outliers(poorly_received(at_rest(), range(0, 400, 7)).move.clean_track(remove=False))
+    assert not outliers(
+        poorly_received(at_rest(metres_per_dop=2), range(0, 400, 7)).move.clean_track(remove=False)
+    )
 
 
 @pytest.mark.parametrize("rows", [[0], [399], [200, 201], [200, 201, 202, 203]])

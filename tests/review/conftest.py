@@ -126,6 +126,8 @@ class Page:
 def review(browser, downloads, tmp_path):
     """Return a function that cleans a table and opens its page. No page may meet an error."""
     pages = []
+    if browser.name == "chrome":
+        browser.get_log("browser")  # Reading empties it of what other tests' pages said.
 
     def leave(forget=True):
         if pages:
