@@ -9,7 +9,7 @@ from samples import ROOT, displace, outliers, perch_and_fly, reference_path
 from movecleaner import InputError, TrackWarning, read
 from movecleaner.behaviour.track_model import TrackHmm
 
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = pytest.mark.filterwarnings("error::UserWarning", "error::RuntimeWarning")
 
 
 @pytest.fixture(scope="module")

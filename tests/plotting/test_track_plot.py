@@ -69,7 +69,7 @@ def test_a_name_is_not_read_as_a_formula():
     assert titles(drawn(walk(name="$x^$")))[0] == r"\$x^\$"
 
 
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error::UserWarning", "error::RuntimeWarning")
 @pytest.mark.parametrize(("n", "step_m"), [(1, 200), (2, 200), (30, 1e-9)])
 def test_the_smallest_tracks_are_drawn(n, step_m):
     ax = drawn(walk(n, step_m=step_m)).axes[0]

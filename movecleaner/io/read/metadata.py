@@ -40,7 +40,7 @@ def join_metadata(
         )
         warnings.warn(f"The metadata have no row for {some}.", TrackWarning, stacklevel=3)
     about = about.apply(_typed) if is_file else about
-    rows = about.set_axis(keys)[keys.isin(names).array].reindex([*names, None]).iloc[track]
+    rows = about.set_axis(keys)[keys.isin(names).to_numpy(bool)].reindex([*names, None]).iloc[track]
     joined = table.copy(deep=False)
     # A new column called "animal" or "timestamp" must not take over a role.
     for role, name in ("time", columns.time_column(table)), ("track", columns.track_column(table)):

@@ -106,7 +106,7 @@ def _neighbours(is_open: Mask) -> coo_array:
     ]
     ends = np.hstack([(one[can], other[can]) for one, other, can, _ in joins])
     lengths = np.concatenate([np.full(can.sum(), length) for *_, can, length in joins])
-    return coo_array((lengths, tuple(ends)), shape=(is_open.size,) * 2)
+    return coo_array((lengths, tuple(np.asarray(ends, np.int32))), shape=(is_open.size,) * 2)
 
 
 def _pulled_tight(way: Floats, blocked: Blocked) -> Floats:
