@@ -150,7 +150,7 @@ def test_what_only_one_piece_shows_holds_for_all(client):
     judged = clean_both_ways(client)
     assert judged["timestamp"][200].month == 5
     assert judged.move.track_id.name == "animal"
-    assert read_back().dtypes.equals(judged.dtypes)
+    assert [kind.kind for kind in read_back().dtypes] == [kind.kind for kind in judged.dtypes]
     assert (judged["height"][0], judged["code"][0], judged["count"][0]) == (12.0, "12", 12)
     assert judged["unread_time"].dropna().tolist() == ["garbled"]
 

@@ -50,6 +50,7 @@ def _run(cell, script, names):
     printed = io.StringIO()
     with contextlib.chdir(FOLDER.parent), contextlib.redirect_stdout(printed):  # noqa: SIM117
         with warnings.catch_warnings():
+            warnings.simplefilter("ignore", DeprecationWarning)  # Of one library by another.
             warnings.showwarning = lambda text, kind, *_, **__: print(f"{kind.__name__}: {text}")
             exec(compile(cell, script, "exec"), names)
     return printed.getvalue().rstrip()
