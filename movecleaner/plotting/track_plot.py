@@ -160,7 +160,7 @@ def _point_to_far_fixes(ax: Axes, fixes: pd.DataFrame) -> None:
         if fix["removed"]:
             ax.plot(*tail, **_marker(fix["error_class"]), transform=ax.transAxes, zorder=4)
     centre_lon, centre_lat = np.tile(centre, (len(far), 1)).T
-    away_m = WGS84.inv(centre_lon, centre_lat, far["lon"], far["lat"])[2]
+    away_m = WGS84.inv(centre_lon, centre_lat, *far[["lon", "lat"]].to_numpy().T)[2]
     ax.set_xlabel(f"{len(far):,} off the map, up to {say_distance(away_m.max())} away", fontsize=9)
 
 
