@@ -9,6 +9,7 @@ import math
 import numpy as np
 
 from movecleaner.detectors._maths.habits import Habits, off_the_way_m, ratio_size, size_of
+from movecleaner.detectors._maths.movement import PASSING_STEPS
 from movecleaner.detectors._maths.places import other_visits
 from movecleaner.detectors._maths.precision import TAIL_DF
 from movecleaner.detectors._maths.reach import NOISE_M, TRIP_M_S
@@ -50,7 +51,7 @@ FAR_M = 3000.0  # Few of a receiver's own errors are larger.
 RECEPTION_FIXES = 20  # On either side.
 WILD_SHARE = 3e-4  # Of the best of fixes, for each e-fold of distance.
 UNSEEN_MOVES, UNSEEN_FIXES = 0.3, 30  # What is expected before the track is seen.
-PASSING_STEPS, PASSING_STRAIGHTNESS, PASSING_RATIO = 2, 0.62, 8.0
+PASSING_STRAIGHTNESS, PASSING_RATIO = 0.62, 8.0
 SAME_PERCH = 0.02  # Of the excursion. To return more exactly than this says no more.
 SPRINT_S = 300.0  # For so long an animal can hold its top speed, there and back.
 
