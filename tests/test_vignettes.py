@@ -14,6 +14,6 @@ def test_the_vignette_runs_and_its_page_is_current(script, tmp_path):
 
     fresh = renderer["render"](script, tmp_path)
     assert list(tmp_path.glob("figures/*.png"))
-    assert without_output(fresh) == without_output(script.with_suffix(".md")), (
+    assert without_output(fresh) == without_output(renderer["PAGES"] / fresh.name), (
         "Run python vignettes/render.py"
     )

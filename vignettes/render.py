@@ -1,6 +1,8 @@
-"""Run the vignettes, and write each as Markdown with its output and figures.
+"""Run the lessons, and write each into docs/lessons/ with its output and figures.
 
-python vignettes/render.py [NAME ...]
+    python vignettes/render.py [NAME ...]
+
+Links in a lesson are relative to its page, and stay inside docs/, which is all that the site holds.
 """
 
 import contextlib
@@ -15,6 +17,7 @@ from matplotlib import pyplot
 from PIL import Image
 
 FOLDER = Path(__file__).resolve().parent
+PAGES = FOLDER.parent / "docs" / "lessons"
 DOTS_PER_INCH = 90
 
 
@@ -22,8 +25,8 @@ def scripts():
     return sorted(path for path in FOLDER.glob("*.py") if path.name != "render.py")
 
 
-def render(script, target=FOLDER):
-    """Run one vignette from the project's root, and write it into the folder `target`."""
+def render(script, target=PAGES):
+    """Run one lesson from the project's root, and write it into the folder `target`."""
     (target / "figures").mkdir(exist_ok=True)
     parts, names, n_figures = [], {"__name__": "__main__"}, 0
     _, *cells = re.split(r"^# %%(.*)\n", script.read_text(encoding="utf-8"), flags=re.MULTILINE)
@@ -40,7 +43,8 @@ def render(script, target=FOLDER):
             _save(pyplot.figure(number), target / picture)
             parts.append(f"![The figure that this code draws]({picture})")
         pyplot.close("all")
-    parts.append(f"*Made from [{script.name}]({script.name}), which runs from the project's root.*")
+    command = f"python vignettes/{script.name}"
+    parts.append(f"*To run this lesson yourself, run `{command}` in the folder of movecleaner.*")
     page = target / f"{script.stem}.md"
     page.write_text("\n\n".join(parts) + "\n", encoding="utf-8")
     return page

@@ -33,7 +33,7 @@ figure = judged.move.plot()
 page = judged.move.report(folder / "review.html")
 
 # %% [markdown]
-# ![The review page](../docs/review.png)
+# ![The review page](../review.png)
 #
 # Suppose that you saw the fox, Cleo, at the place of this removed fix.
 
