@@ -3,8 +3,12 @@ strict: true
 theme:
   name: material
   font: false
-  features: [content.code.copy, navigation.sections]
+  features: [content.code.copy, navigation.footer, navigation.sections]
+exclude_docs: |
+  *.py
+  __pycache__/
 markdown_extensions:
+  - pymdownx.highlight
   - pymdownx.superfences
   - toc:
       permalink: true
@@ -26,30 +30,46 @@ validation:
   omitted_files: warn
   anchors: warn
 nav:
-  - index.md
-  - Cleaning:
+  - Getting started: index.md
+  - questions.md
+  - glossary.md
+  - Cleaning a study:
       - reading.md
       - download.md
       - deployments.md
       - cascade.md
-      - detectors.md
-      - quality.md
       - review.md
+      - quality.md
       - export.md
       - movebank.md
+  - Going further:
       - command.md
+      - detectors.md
       - archives.md
-  - Models:
+  - Argos, light and models:
       - argos.md
       - smoothing.md
       - roams.md
       - behaviour.md
       - light.md
+  - Lessons:
+      - All lessons: lessons/index.md
+      - lessons/getting_started.md
+      - lessons/review_and_export.md
+      - lessons/whole_study.md
+      - lessons/blocks.md
+      - lessons/comparing_detectors.md
+      - lessons/sequential_scans.md
+      - lessons/your_own_detector.md
+      - lessons/argos.md
+      - lessons/roams.md
+      - lessons/behavioural_states.md
+      - lessons/light_loggers.md
   - Background:
       - accuracy.md
       - from_r.md
       - architecture.md
-  - API:
+  - Python reference:
       - api/tracks.md
       - api/detectors.md
       - api/models.md
