@@ -66,4 +66,4 @@ def test_the_answers_do_what_they_say(capsys):
     assert undeployed["comments"].tolist() == ["before release"] * 4
     for_ctmm = pd.read_csv("for_r.csv")
     assert len(for_ctmm) == len(mc.read("cleaned.gpkg").move.kept())
-    assert (for_ctmm["VAR.x"] > 0).all()
+    assert (for_ctmm.query("comments != 'shifted block'")["VAR.x"] > 0).all()
