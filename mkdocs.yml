@@ -4,6 +4,7 @@ theme:
   name: material
   font: false
   features: [content.code.copy, navigation.footer, navigation.sections]
+extra_css: [manual.css]
 exclude_docs: |
   *.py
   __pycache__/
@@ -56,7 +57,6 @@ nav:
       - All lessons: lessons/index.md
       - lessons/getting_started.md
       - lessons/review_and_export.md
-      - lessons/whole_study.md
       - lessons/blocks.md
       - lessons/comparing_detectors.md
       - lessons/sequential_scans.md
