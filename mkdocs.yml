@@ -9,7 +9,8 @@ exclude_docs: |
   *.py
   __pycache__/
 markdown_extensions:
-  - pymdownx.highlight
+  - pymdownx.highlight:
+      pygments_lang_class: true
   - pymdownx.superfences
   - toc:
       permalink: true
