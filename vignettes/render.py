@@ -7,18 +7,24 @@ Links in a lesson are relative to its page, and stay inside docs/, which is all 
 
 import contextlib
 import io
+import logging
 import re
 import sys
+import textwrap
 import warnings
 from pathlib import Path
 
 import matplotlib
+import pandas as pd
 from matplotlib import pyplot
 from PIL import Image
+
+from movecleaner.errors import MovecleanerWarning
 
 FOLDER = Path(__file__).resolve().parent
 PAGES = FOLDER.parent / "docs" / "lessons"
 DOTS_PER_INCH = 90
+COLUMNS = 88  # What the site shows of a line without scrolling.
 
 
 def scripts():
@@ -51,13 +57,29 @@ def render(script, target=PAGES):
 
 
 def _run(cell, script, names):
+    """Return what a cell prints, with movecleaner's warnings, whatever the terminal's width."""
     printed = io.StringIO()
-    with contextlib.chdir(FOLDER.parent), contextlib.redirect_stdout(printed):  # noqa: SIM117
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", DeprecationWarning)  # Of one library by another.
-            warnings.showwarning = lambda text, kind, *_, **__: print(f"{kind.__name__}: {text}")
+    logger, handler = logging.getLogger("movecleaner"), logging.StreamHandler(printed)
+    handler.setLevel(logging.WARNING)
+    with (
+        contextlib.chdir(FOLDER.parent),
+        contextlib.redirect_stdout(printed),
+        pd.option_context("display.width", COLUMNS, "display.max_columns", None),
+        warnings.catch_warnings(action="ignore"),  # Other libraries' come and go with versions.
+    ):
+        warnings.simplefilter("always", MovecleanerWarning)
+        warnings.showwarning = lambda text, kind, *_, **__: print(f"{kind.__name__}: {text}")
+        logger.addHandler(handler)
+        try:
             exec(compile(cell, script, "exec"), names)
-    return printed.getvalue().rstrip()
+        finally:
+            logger.removeHandler(handler)
+    return "\n".join(map(_wrap, printed.getvalue().rstrip().splitlines()))
+
+
+def _wrap(line):
+    is_table_row = "  " in line
+    return line.rstrip() if is_table_row else textwrap.fill(line, COLUMNS, break_on_hyphens=False)
 
 
 def _save(figure, path):
