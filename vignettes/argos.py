@@ -25,8 +25,8 @@ print(km_from_truth(fixes).groupby(fixes["lc"]).agg(["size", "median", "max"]).r
 # %% [markdown]
 # ## Remove the bad fixes
 #
-# The usual call sees the column of classes, and judges the fixes by a movement model. Much of
-# class B stays: a fix goes for being far from the animal, not for its class.
+# `clean_track` recognises Argos by its column of location classes. It removes a fix for being far
+# from the path that the other fixes trace, and not for its class. So much of class B stays.
 
 # %%
 judged = fixes.move.clean_track(remove=False)
@@ -37,8 +37,9 @@ judged.move.plot()
 # %% [markdown]
 # ## Estimate the path
 #
-# The kept fixes still carry their errors. `smooth` weighs each fix by its class, and returns the
-# most likely positions. It needs no cleaning first.
+# The kept fixes still carry their errors. `smooth` estimates where the seal really was, and trusts
+# the better classes more. It needs no cleaning first. The table gives the distances from the
+# truth, in km.
 
 # %%
 path = fixes.move.smooth()
@@ -59,20 +60,21 @@ figure.autofmt_xdate()
 # %% [markdown]
 # ## Positions at regular times
 #
-# Most analyses want a regular step. Each position has an ellipse that holds the animal about
-# 95% of the time on real tracks. The result is an ordinary track: export it with
-# `regular.move.export("path.gpkg")`.
+# Most analyses want a regular step. Each position comes with a 95% ellipse. The result is an
+# ordinary track: export it with `regular.move.export("path.gpkg")`.
 
 # %%
 regular = fixes.move.smooth("12h")
-print(regular.drop(columns="geometry").head(3).to_string())
+print(
+    regular[["id", "time", "semi_major_m", "semi_minor_m"]].head(3).to_string(float_format="%.0f")
+)
 regular.move.plot()
 
 # %% [markdown]
 # ## Other paths that the fixes allow
 #
-# Draws show the uncertainty as whole paths. `fit_hmm` takes them as they are, and carries that
-# uncertainty into its intervals. Near a coast, add `avoid="land"`.
+# Each *draw* is one path that the seal could have taken. Repeat your analysis on each, to see what
+# location error does to it. `fit_hmm` does that for you. Near a coast, add `avoid="land"`.
 
 # %%
 draws = seal.move.smooth("1h", draws=20)
@@ -87,9 +89,12 @@ figure.autofmt_xdate()
 # %% [markdown]
 # ## What to report
 #
-# If the model fits, its residuals have a mean of 0 and a standard deviation of 1.
+# `persistence_h` is how long the seal holds its course and speed, and `widening` is how much the
+# model's own ellipses were enlarged. If the model fits, its residuals have a mean near zero and a
+# standard deviation near one.
 
 # %%
 fit = fixes.move.fit_movement()
-print(fit.tracks.round(2).to_string())
+tracks = fit.tracks.assign(persistence_h=fit.tracks["persistence_s"] / 3600)
+print(tracks[["persistence_h", "mean_speed_m_s", "widening", "converged"]].round(1))
 print(fit.residuals[["east", "north"]].agg(["mean", "std"]).round(2))

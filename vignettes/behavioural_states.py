@@ -1,8 +1,9 @@
 # %% [markdown]
 # # What was the animal doing, and when?
 #
-# A hidden Markov model sorts the steps of a track into states. Here it finds the roosting, foraging
-# and flight of two simulated storks. Clean first, as one false step can take a state for itself.
+# A hidden Markov model sorts the steps of a track into states. Here it finds the roosting,
+# foraging and flight of two simulated storks. Clean first, or a single bad fix may become a state
+# of its own.
 
 # %%
 import movecleaner as mc
@@ -13,8 +14,9 @@ model = storks.move.fit_hmm(n_states=3)
 print(model.summary())
 
 # %% [markdown]
-# States are numbered by their mean step. State 1 is no more than the GPS error of a bird that sits
-# still, and seems to turn back at every fix. State 2 is walking, and state 3 is flight.
+# States are numbered by their mean step. The first is only the GPS error of a bird that sits
+# still, which makes it seem to turn back at every fix. The second is walking, and the third is
+# flight.
 
 # %%
 model.plot_densities()
@@ -25,8 +27,8 @@ model.plot()
 # %% [markdown]
 # ## States on your own rows
 #
-# `predict` gives the likeliest state of the step that leaves each fix, and `predict_proba` says how
-# sure that is.
+# `predict` gives the likeliest state of the step that leaves each fix, and `predict_proba` says
+# how sure that is. Here is each bird's time budget.
 
 # %%
 storks = storks.assign(state=model.predict(), hour=storks.move.time.dt.hour)
@@ -35,9 +37,9 @@ print(storks.groupby(storks.move.track_id)["state"].value_counts(normalize=True)
 # %% [markdown]
 # ## Does the time of day matter?
 #
-# Any column can drive the switches between states. Two states, on the ground and in flight, are
-# enough for this question. A cyclic smooth lets the data choose the shape of the day, and how
-# wiggly it is. The lower AIC is the better model.
+# Any column can affect the chance of switching between states. Two states, on the ground and in
+# flight, are enough for this question. The formula is as in R's mgcv: it fits a smooth curve that
+# joins up at midnight. The lower AIC is the better model.
 
 # %%
 plain = storks.move.fit_hmm(2)
@@ -46,8 +48,8 @@ print(f"AIC without the hour: {plain.aic_:.0f}; with it: {daily.aic_:.0f}")
 daily.plot_effect("hour")
 
 # %% [markdown]
-# The curves are the shares of time that a stork would settle to if the hour stood still. The same
-# numbers come as a table, for any covariates.
+# The curves show the share of time in each state that a stork would settle to at each hour: the
+# *stationary* probabilities. You can also have them as a table.
 
 # %%
 found = daily.predict_parameters({"hour": [2, 12]})
@@ -56,8 +58,8 @@ print(found[found["parameter"] == "stationary"].round(2).to_string(index=False))
 # %% [markdown]
 # ## Does the model fit?
 #
-# Back to the three states. If they fit, the pseudo-residuals have a mean near 0, a deviation near
-# 1, and little correlation from one step to the next.
+# Back to the three states. If they fit, the pseudo-residuals have a mean near zero, a standard
+# deviation near one, and little correlation from one step to the next.
 
 # %%
 residuals = model.pseudo_residuals()

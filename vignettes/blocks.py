@@ -1,8 +1,9 @@
 # %% [markdown]
 # # What if many fixes in a row are wrong?
 #
-# A spoofed GPS signal parks a bird at an airport for hours. Inside such a block each fix agrees
-# with its neighbours, so only the jumps at its two ends give it away.
+# A false (spoofed) GPS signal puts a bird at an airport for hours. We call such a stretch a
+# *block*. Inside it each fix agrees with its neighbours, so only the jumps at its two ends give it
+# away.
 
 # %%
 import movecleaner as mc
@@ -10,24 +11,26 @@ import movecleaner as mc
 study = mc.read("data/example.csv")
 bo = study[study.move.track_id == "Bo"]
 judged = bo.move.clean_track(remove=False)
-for number, block in judged.groupby("block_id"):
-    print(number, f"{block['timestamp'].min():%d %b %H:%M}", block["outlier_reason"].iloc[0])
+for _, block in judged.groupby("block_id"):
+    print(f"{block['timestamp'].min():%d %B}", block["outlier_reason"].iloc[0], sep="\n")
 figure = judged.move.plot()
 
 # %% [markdown]
-# A run is a block when both its jumps are beyond the animal's reach and the second undoes the
-# first. A detector that looks only at neighbours finds none of the 40 spoofed fixes:
+# A block goes when both jumps are farther than this animal can travel in the time, and the second
+# brings it back. `SpeedCap`, which is part of the default cleaning, looks for that. Detectors that
+# only compare a fix with its neighbours miss the spoofed fixes:
 
 # %%
 spoofed = bo["comments"].eq("spoofed block").fillna(False)
 for detector in (mc.Bridge(), mc.JointProbability(), mc.SpeedCap()):
-    print(detector.name, bo.move.flag_outliers(detector)["is_outlier"][spoofed].sum())
+    found = bo.move.flag_outliers(detector)["is_outlier"][spoofed]
+    print(f"{detector.name} finds {found.sum()} of {len(found)}")
 
 # %% [markdown]
 # ## A translocation is not a block
 #
-# Suppose that the fox was trapped, and released 75 km to the east. That is one jump, with no way
-# back. Nothing is removed for it, and you are told.
+# Suppose that the fox was trapped, and released far to the east. That is one jump, with no way
+# back. Nothing is removed for it, and a warning tells you.
 
 # %%
 cleo = study[study.move.track_id == "Cleo"].move.clean_track()

@@ -1,8 +1,8 @@
 # %% [markdown]
 # # Which detector suits my species?
 #
-# On your own data nobody knows which fixes are wrong. So clean a track, plant errors at known rows,
-# and see which methods find them. We take a stork, which perches for most of the day.
+# A *detector* is one test for bad fixes. To see which works on your animals, clean a track, plant
+# errors in it, and count how many each detector finds. We take a simulated stork.
 
 # %%
 import movecleaner as mc
@@ -16,13 +16,15 @@ print(result.table.drop(columns="seconds").round(2))
 figure = result.plot()
 
 # %% [markdown]
-# *Precision* is the share of flags that are errors, and *recall* the share of errors that are
-# flagged. `Bridge`, `Detour` and `JointProbability` look at a fix's neighbours, so they cannot see
-# inside a block, which holds most of these errors.
+# *Precision* is the share of flagged fixes that are errors, and *recall* the share of errors that
+# are flagged. `f1` combines the two. Most of these errors lie in one long [block](blocks.md).
+# `Bridge`, `Detour` and `JointProbability` compare a fix with its neighbours, so they miss those.
 #
 # ## How small an error is found?
 #
-# Plant only spikes, of the size that worries you. A list of detectors stands for their cascade.
+# Plant only single bad fixes (spikes), of the sizes that worry you. We compare the default
+# cleaning with two detectors of shape. In a plain list they must agree; with `consensus="any"`,
+# either is enough. Each line gives the sizes in metres, and the share found.
 
 # %%
 methods = {
@@ -35,12 +37,13 @@ for size_m in [(1_000, 3_000), (10_000, 30_000), (30_000, 100_000)]:
     print(size_m, spiked.move.compare(methods, "is_planted").table["recall"].round(2).to_dict())
 
 # %% [markdown]
-# The default keeps a spike of a few kilometres from a perch. This bird flies that far between two
-# fixes, so it could be a real trip. The rule `any` removes those spikes, and real trips with them.
+# The default keeps the small spikes and most of the middling ones. This bird can fly that far
+# between two fixes, so they could be real trips. The rule `any` removes them, and real trips with
+# them.
 #
-# ## Without a truth
+# ## Without planted errors
 #
-# On the raw study, see where the methods agree, and look at the fixes that they dispute.
+# On the raw study, see how far the methods agree, and look at the fixes on which they differ.
 
 # %%
 result = study.move.compare(methods)

@@ -4,7 +4,8 @@
 # The time of noon gives longitude, and the length of the day gives latitude. Here we follow a
 # simulated bird, tagged in Sweden, whose true route we know.
 #
-# Look at the light first. `screen` marks the days that did not follow the sun.
+# Look at the light first. `screen` marks the days on which something other than the sun made a
+# dawn or a dusk.
 
 # %%
 import pandas as pd
@@ -15,10 +16,12 @@ readings = light.read("data/light_logger.lux")
 light.plot_profile(light.screen(readings))
 
 # %% [markdown]
-# The days shorten in steps: each step is a flight. On 24 July the bird stayed in its nest box
-# until after sunrise. We need not remove that day, because `geolocate` weighs each twilight itself.
+# Where dawn and dusk shift quickly, the bird was migrating. The dark streak in July is a morning
+# that it spent in its nest box. We need not remove that day, because `geolocate` gives an odd
+# twilight little weight.
 #
-# We saw the bird at its nest until the end of July, which makes those days a calibration.
+# We saw the bird at its nest until the end of July. Those days show how this logger sees twilight
+# at a known place, so we give them as the calibration.
 
 # %%
 track = light.geolocate(readings, start=(13.5, 56.0), calibration=("2023-07-10", "2023-07-31"))
@@ -26,7 +29,8 @@ light.plot_track(track)
 
 # %% [markdown]
 # Latitude is less sure than longitude, above all near the equinox, when days are equally long
-# everywhere. Report the intervals with the positions.
+# everywhere. Report the intervals with the positions: `lat_q50` is the median, and `lat_q05` to
+# `lat_q95` is the 90% interval.
 
 # %%
 columns = ["date", "lon_q50", "lat_q05", "lat_q50", "lat_q95", "misfit", "equinox"]

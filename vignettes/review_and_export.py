@@ -1,13 +1,12 @@
 # %% [markdown]
 # # How do I check what was removed, and hand the result on?
 #
-# You know your animals better than any filter does. Here we look at what was removed from a
-# small simulated study, overrule one verdict, and write the result for QGIS, for Movebank and
-# for the paper. `remove=False` keeps every row, each with its verdict.
+# You know your animals better than any filter does. Here we look at what was removed from a small
+# simulated study, and put one fix back. Then we write the result for QGIS, for Movebank and for
+# the paper.
 
 # %%
 from pathlib import Path
-from tempfile import mkdtemp
 
 import geopandas as gpd
 import pandas as pd
@@ -15,10 +14,11 @@ import pandas as pd
 import movecleaner as mc
 
 source = "data/example.csv"
-folder = Path(mkdtemp())  # Use your project's folder.
+folder = Path("results")
+folder.mkdir(exist_ok=True)
 
 gdf = mc.read(source)
-judged = gdf.move.clean_track(remove=False)
+judged = gdf.move.clean_track(remove=False)  # Every row, with what became of it.
 figure = judged.move.plot()
 
 # %% [markdown]
@@ -30,7 +30,7 @@ figure = judged.move.plot()
 # a browser. A click on a row zooms to the fix and its neighbours, and a button restores it.
 
 # %%
-page = judged.move.report(folder / "review.html")
+page = judged.move.report(folder / "review.html", overwrite=True)
 
 # %% [markdown]
 # ![The review page](../review.png)
@@ -71,17 +71,18 @@ print(judged["is_outlier"].sum(), "outliers before,", reviewed["is_outlier"].sum
 # a line for each animal.
 
 # %%
-geopackage = reviewed.move.export(folder / "cleaned.gpkg")
-print(gpd.list_layers(geopackage))
+geopackage = reviewed.move.export(folder / "cleaned.gpkg", overwrite=True)
+print(gpd.list_layers(geopackage).dropna())
 
 # %% [markdown]
 # ## Tell Movebank
 #
-# This is your own table with `import-marked-outlier` set and `visible` recomputed. Marks that
-# someone made by hand stay as they were.
+# This writes your own table again, with the outliers marked in `import-marked-outlier` and hidden
+# in `visible`. Marks that someone made by hand stay as they were.
 
 # %%
-marked = pd.read_csv(reviewed.move.to_movebank(folder / "for_movebank.csv", source))
+path = reviewed.move.to_movebank(folder / "for_movebank.csv", source, overwrite=True)
+marked = pd.read_csv(path)
 print(pd.crosstab(marked["import-marked-outlier"], marked["visible"]))
 
 # %% [markdown]
@@ -94,6 +95,6 @@ print(reviewed.move.methods)
 # The command does the same:
 #
 # ```sh
-# movecleaner clean data/example.csv --overrides review-overrides.csv \
+# movecleaner clean data/example.csv --overrides results/review-overrides.csv \
 #     -o cleaned.gpkg --report review.html --movebank for_movebank.csv
 # ```

@@ -1,8 +1,9 @@
 # %% [markdown]
-# # Which fixes does a movement model not believe?
+# # Which fixes does a movement model reject?
 #
-# ROAMS fits a correlated random walk to a track and finds its outliers in the same fit. Here it
-# cleans a simulated Argos track, and then forecasts the days that it has not seen.
+# ROAMS fits a correlated random walk to a track, and finds the outliers in the same fit. Here we
+# follow the published method step by step, on a simulated Argos track. The last section does it in
+# one call.
 
 # %%
 import numpy as np
@@ -15,9 +16,9 @@ fixes = mc.read("data/argos.csv")
 animal = fixes[fixes.move.track_id == fixes.move.track_id.iloc[0]]
 
 # %% [markdown]
-# The model needs a row for each time step. `regularize` keeps one fix in each slot, and leaves
-# the slots without one empty. This animal crosses the antimeridian, so we count its longitudes
-# from 0 to 360.
+# The model needs a row for each time step. `regularize` keeps one fix for each step, and leaves
+# the row empty where there is none. This seal crosses the date line, so we count its longitudes
+# eastwards all the way round.
 
 # %%
 grid = animal.move.regularize("3h", keep="nearest")
@@ -25,8 +26,8 @@ y = pd.DataFrame({"lon": grid.geometry.x % 360, "lat": grid.geometry.y})
 print(len(grid), "rows, of which", grid["is_gap"].sum(), "are gaps")
 
 # %% [markdown]
-# To have errors that we know, we move every twelfth row by some tens of kilometres. We hold back
-# the last fifth of the rows.
+# To have errors that we know, we move every twelfth row by some tens of kilometres. We keep the
+# last fifth of the rows for a test.
 
 # %%
 y.iloc[6::12] += np.random.default_rng(0).normal(0, [0.8, 0.4], y.iloc[6::12].shape)
@@ -36,8 +37,9 @@ train, test = y[:n_train], y[n_train:]
 # %% [markdown]
 # ## Choose the penalty
 #
-# A low penalty flags many rows and a high one few. The BIC chooses between them. The last panel
-# shows how far each flagged row is from its prediction: gross errors stay flagged far to the right.
+# The *penalty* sets how far a fix may lie from the model's prediction. A low one flags many fixes,
+# and a high one few. ROAMS tries a range, and takes the one with the lowest BIC. The last panel
+# shows how far off each flagged fix is. The worst stay flagged even at a high penalty.
 
 # %%
 path = fit_roams(train)
@@ -46,16 +48,16 @@ path.plot()
 # %% [markdown]
 # ## The cleaned path
 #
-# The smoothed path passes the flagged rows by, and runs through the gaps. The classical
-# one is blurred by them.
+# The robust path, from ROAMS, ignores the flagged fixes. The classical fit trusts every fix. It
+# takes the outliers for ordinary error, and so smooths real turns away.
 
 # %%
 print("Flagged rows:", np.flatnonzero(path.best.flagged))
 path.plot_paths()
 
 # %% [markdown]
-# A fit that trusts every row takes the outliers for ordinary error, so its `r_x` and `r_y`, in
-# square degrees, are too large.
+# That shows in the parameters too. The classical variances of location error, `r_x` and `r_y` in
+# square degrees, are too large. Huber's fit is another robust method, which flags nothing.
 
 # %%
 fits = {"classical": path.classical, "huber": fit_huber(train), "roams": path.best}
@@ -64,9 +66,9 @@ print(pd.DataFrame({name: fit.named_params for name, fit in fits.items()}).round
 # %% [markdown]
 # ## Forecast new data
 #
-# Each row is predicted from the rows before it. Nothing can predict an outlier, so the fairer
-# mean squared forecast error (MSFE) leaves out the rows that ROAMS's filter flags. Some 30 rows
-# are a small test, and ROAMS need not win it.
+# Each row of the test is predicted from the rows before it. The table gives the mean squared
+# forecast error. No model can predict an outlier, so the second line leaves out the flagged rows.
+# On so short a test ROAMS need not win, and here it does not.
 
 # %%
 forecasts = {name: fit.forecast(test) for name, fit in fits.items()}
@@ -76,19 +78,22 @@ print(pd.DataFrame(errors, index=["all rows", "without flagged"]).round(4))
 path.best.plot_forecast(test)
 
 # %% [markdown]
-# ## Any animal, any unit
+# ## In one call
 #
-# The published rule suits large animals, in degrees. One call chooses the grid, the map and the
-# unit for any animal.
+# The published method suits large animals, with positions in degrees. This call works for any
+# animal: it makes the regular steps and chooses the unit. The variances are in square metres.
 
 # %%
 fit = animal.move.fit_roams("3h")
-print(fit, fit.parameters.round(2), sep="\n")
+print(fit.flagged.sum(), "fixes flagged")
+print(fit.parameters.to_string(float_format="%.2g"))
 
 # %% [markdown]
-# The detector `mc.Roams` needs no grid, so it also works on the storks and the fox of the GPS
-# study, and in `clean_track`.
+# To flag the fixes of a whole study, use the detector `mc.Roams`. It needs no regular steps. Here
+# it runs on the simulated storks and fox, whose column `comments` names the true errors. It finds
+# the spikes, but not the long runs of errors that the default cleaning removes.
 
 # %%
 judged = mc.read("data/example.csv").move.flag_outliers(mc.Roams())
-print(judged.loc[judged["is_outlier"], ["comments", "outlier_reason"]].head().to_string())
+print(pd.crosstab(judged["comments"].fillna("good"), judged["is_outlier"]))
+print(judged["outlier_reason"][judged["is_outlier"]].iloc[0])

@@ -1,9 +1,9 @@
 # %% [markdown]
 # # Could this fix follow from the last good one?
 #
-# A sequential scan walks along the track. It scores each fix as the next step from the last one
-# that it accepted, so a bad fix never serves as the measure of the next. We plant a block and
-# some spikes in the fox's track.
+# A sequential scan walks along the track. It asks how probable each fix is as the next step from
+# the last fix that it accepted. So a bad fix is never used to judge the one after it. To try it,
+# we plant single bad fixes and a [block](blocks.md) of them in the track of a simulated fox.
 
 # %%
 from matplotlib import pyplot
@@ -23,10 +23,15 @@ ax.set(xlabel="Row", ylabel="Probability density")
 legend = ax.legend()
 
 # %% [markdown]
-# The block is the V. A far place grows more probable with the time since the last accepted fix, so
-# both scans reject a whole block only if it is far away for its length.
+# The orange V is the block. A far place grows more probable with the time since the last accepted
+# fix, because the fox could have walked there. So a scan finds the whole of a long block only if
+# it is far away.
 #
 # ## Three ways to scan
+#
+# A scan can start from both ends (the default), from the most probable fix (`greedy`), or from
+# several random fixes. For comparison, `JointProbability` judges each fix by its neighbours, good
+# or bad.
 
 # %%
 scans = {name: mc.Sequential(name) for name in ("forward-backward", "greedy", "random")}
@@ -34,13 +39,15 @@ scans["all at once"] = mc.JointProbability()
 print(planted.move.compare(scans, "is_planted").table[["precision", "recall"]].round(2))
 
 # %% [markdown]
-# Each threshold rejects one good step in 200. The default scan flags a fix only if it is rejected
-# from both directions, which is why it has the fewest false flags.
+# *Precision* is the share of flagged fixes that are errors, and *recall* the share of errors that
+# are flagged. Any one scan rejects a few good steps. The default flags a fix only if it fails from
+# both directions, so it loses the fewest.
 #
-# ## Is a flag solid?
+# ## How sure is a flag?
 #
-# `Vote` asks for two of three readings of the same probabilities. `persistence` counts the
-# scales, of every first, second, fourth and eighth fix, at which a flagged fix stands out.
+# `Vote` flags a fix if two of three tests agree: the scan, and two ways of setting a limit on
+# `JointProbability`. `persistence` then asks whether the fix still stands out among every second,
+# fourth and eighth fix. A gross error does, and scores four. A sharp but real turn scores less.
 
 # %%
 voted = planted.move.flag_outliers(mc.Vote())

@@ -1,8 +1,9 @@
 # %% [markdown]
 # # How do I write my own detector?
 #
-# You know things that movecleaner does not: that storks, say, never fly above 6,000 m. A detector
-# is a class with a `kind` and a `detect`. If it is `decisive`, what it flags is removed.
+# You know things that movecleaner does not, such as how high a stork can fly. A detector puts that
+# knowledge into a small class. Its `detect` gives each fix a score and a flag. If its `kind` is
+# `decisive`, every fix that it flags is removed.
 
 # %%
 import numpy as np
@@ -27,12 +28,12 @@ judged = study.move.clean_track([*mc.default_detectors(), TooHigh()], remove=Fal
 print(judged.loc[judged["flagged_by_too_high"], ["error_class", "outlier_reason"]])
 
 # %% [markdown]
-# For a plain bound like this, `mc.Limit("height", max=6000)` does the same.
+# For a plain limit like this, `mc.Limit("height", max=6000)` does the same.
 #
-# ## A detector that learns, and only gives evidence
+# ## A detector that needs a second opinion
 #
-# This fox seldom leaves its territory, but it might. So this detector learns where home is, and
-# its kind is `geometric`: its flag counts, but removes nothing alone.
+# This fox seldom leaves its territory, but it might. The next detector learns in `fit` where home
+# is. Its kind is `geometric`, so a fix that it flags goes only if other evidence agrees.
 
 
 # %%
@@ -56,14 +57,14 @@ class FarFromHome(mc.Detector):
 
 # %% [markdown]
 # A `Track` holds one animal's usable fixes in time order, as NumPy arrays: `time_s`, `lon`, `lat`,
-# `xyz` in metres, `steps_m`, `lags_s`, `turns_rad` and the tag's `quality`. Scale the score so that
-# 1 is your limit. `column` gives any column of your table, and `explain` is optional.
-# `study.move.tracks()` gives you such tracks to try things on.
+# `xyz` in metres, `steps_m`, `lags_s`, `turns_rad` and the tag's `quality`. Its `column` gives any
+# column of your table. Get some to try with `study.move.tracks()`. Scale your score so that `1` is
+# the limit. `explain` words the reason, and is optional.
 #
 # ## Check it
 #
-# This raises an error if the detector alters its input, fails on tiny tracks, or depends on the
-# order of rows, the CRS or the other animals.
+# This raises an error if the detector changes its input or fails on tiny tracks. It also checks
+# that the order of the rows, the CRS and the other animals make no difference.
 
 # %%
 mc.check_conformance(TooHigh())
@@ -72,8 +73,8 @@ mc.check_conformance(FarFromHome())
 # %% [markdown]
 # ## Use it
 #
-# The rules speak of kinds of evidence, so it can stand in for any geometric detector. Here a fix
-# goes when `Detour` agrees.
+# Here a fix goes if it is far from home and `Detour` finds that it lies well off the way between
+# its neighbours.
 
 # %%
 fox = study[study.move.track_id == "Cleo"]
