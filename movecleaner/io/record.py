@@ -11,11 +11,13 @@ from typing import Any, TypeAlias
 import geopandas as gpd
 import numpy as np
 import pandas as pd
+import shapely
 from pandas.api import types
 
 from movecleaner.errors import InputError
 from movecleaner.io.cells import LARGEST_EXACT_FLOAT
 from movecleaner.io.field_names import field_names, free_name
+from movecleaner.io.spreadsheet import as_dense
 from movecleaner.tracks import columns
 from movecleaner.tracks.verdicts import (
     DETECTOR_COLUMNS,
@@ -53,7 +55,10 @@ def flatten(
         plain[field], dtypes = _plain_column(values)
         described.append({"name": name, "field": field, "types": dtypes})
     points = table.geometry.reset_index(drop=True)
-    points = points.where(np.isfinite(points.x) & np.isfinite(points.y), None)
+    coordinates, rows = shapely.get_coordinates(points.to_numpy(), return_index=True)
+    is_placed = np.zeros(len(points), dtype=bool)
+    is_placed[rows] = np.isfinite(coordinates[:, 0]) & np.isfinite(coordinates[:, 1])
+    points = points.where(is_placed, None)
     time = columns.time_column(table)
     track = columns.track_column(table)
     record = {
@@ -67,7 +72,7 @@ def flatten(
     }
     if columns.QUALITY in table.attrs:
         record["quality"] = json.loads(table.attrs[columns.QUALITY])
-    flat = gpd.GeoDataFrame(plain, geometry=points.rename("geometry"))
+    flat = gpd.GeoDataFrame(plain | {"geometry": points}, copy=False)
     flat.attrs = {}
     return flat, record
 
@@ -147,8 +152,8 @@ def _own_columns(table: gpd.GeoDataFrame) -> dict[str, pd.Series]:
         if not repeats or columns.time_column(table) is None:
             default = "timestamp" if types.is_datetime64_any_dtype(values) else "index"
             own[free_name(str(name or default), [*taken, *own])] = values
-    for name, values in table.drop(columns=table.geometry.name).items():
-        own[str(name)] = values.reset_index(drop=True)
+    for name in table.columns.drop(table.geometry.name):
+        own[str(name)] = table[name].reset_index(drop=True)
     return own
 
 
@@ -159,8 +164,12 @@ def _geometry_place(table: gpd.GeoDataFrame, n_own: int) -> int:
 
 def _plain_column(values: pd.Series) -> tuple[pd.Series, list[str]]:
     """Return a column in a type that every format holds, and the casts that lead back."""
-    dtypes = [str(values.dtype)]
-    if dtypes[0] in ("object", "category"):
+    dtypes, values = [str(values.dtype)], as_dense(values)
+    if dtypes[0] == "category":  # Each label is converted once.
+        codes, labels = pd.factorize(values, use_na_sentinel=False)
+        plain, casts = _plain_column(pd.Series(labels).astype(object))
+        return pd.Series(plain.array.take(codes)), [*casts[:-1], *dtypes]
+    if dtypes[0] == "object":
         values = values.astype(object).convert_dtypes()
         dtypes.insert(0, str(values.dtype))
     if isinstance(values, gpd.GeoSeries):

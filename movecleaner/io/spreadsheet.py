@@ -1,15 +1,27 @@
 """Text that passes through a spreadsheet: nothing runs as a formula, and names survive."""
 
-from collections.abc import Sequence
+from codecs import BOM_UTF8
+from collections.abc import Iterator, Sequence
+from datetime import date
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 from pandas.api import types
 
+from movecleaner.tracks.arrays import Floats, Mask
+
+TEXT, ARROW_TEXT = pd.StringDtype("pyarrow"), pa.large_string()
+# Python's `\s`, spelled out: Arrow's knows only ASCII, so pandas would match cell by cell.
+SPACE = "[\t-\r\x1c- \x85\xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000]"
 # Text that already starts with apostrophes gets one more, so that the escape can be undone.
-FORMULA = r"'*\s*[=+\-@]"
-PLAIN_NUMBER = r"[+-]?\d*\.?\d+"
+FORMULA = rf"'*{SPACE}*[=+\-@]"
+PLAIN_NUMBER = r"[+-]?[0-9]*\.?[0-9]+"
+NEEDS_QUOTES = ',"\r\n'
+ARROW_EXPONENT_FROM = 1e10  # From here on Arrow writes 1.8e+10, which hides a serial number.
+ROWS_AT_ONCE = 20_000  # Bounds the memory that the text of a file takes.
 
 
 def escape_formulas(text: pd.Series) -> pd.Series:
@@ -18,8 +30,9 @@ def escape_formulas(text: pd.Series) -> pd.Series:
     >>> escape_formulas(pd.Series(["=1+1", "-7.5", "ada"])).tolist()
     ["'=1+1", '-7.5', 'ada']
     """
-    risky = text.str.match(FORMULA, na=False) & ~text.str.fullmatch(PLAIN_NUMBER, na=False)
-    return text.mask(risky, "'" + text) if risky.any() else text
+    if not (risky := text.str.match(FORMULA, na=False)).any():
+        return text
+    return text.mask(risky & ~text.str.fullmatch(PLAIN_NUMBER, na=False), "'" + text)
 
 
 def unescape_formulas(text: pd.Series) -> pd.Series:
@@ -46,20 +59,100 @@ def _loosely(text: pd.Series) -> pd.Series:
 
 
 def to_cells(values: pd.Series) -> pd.Series:
-    """Return a column as text, missing where it is blank. Times with a zone are given in UTC."""
-    if types.is_bool_dtype(values):
-        return values.astype("string").str.lower()
-    if not types.is_datetime64_any_dtype(values):
-        return values.astype("string")
+    """Return a column as text, missing where it is blank. Times with a zone are given in UTC.
+
+    >>> to_cells(pd.Series([7, 0.1, 18347727173])).tolist()
+    ['7.0', '0.1', '18347727173.0']
+    """
+    values = as_dense(values)
+    if types.is_datetime64_any_dtype(values) and values.dtype.type is not date:
+        cells = _time_cells(values)
+    elif values.dtype.kind in "biu":
+        cells = pa.array(values).cast(ARROW_TEXT)
+    elif values.dtype in ("float64", "Float64") and not (values.abs() >= ARROW_EXPONENT_FROM).any():
+        cells = _float_cells(values.to_numpy(float, na_value=np.nan))
+    else:
+        text = values.astype("string")
+        return text.str.lower() if types.is_bool_dtype(values) else text
+    return pd.Series(cells, values.index, TEXT, values.name)
+
+
+def as_dense(values: pd.Series) -> pd.Series:
+    """Return a column in a form that Arrow takes."""
+    if isinstance(values.dtype, pd.SparseDtype):
+        return values.sparse.to_dense()
+    is_swapped = isinstance(values.dtype, np.dtype) and not values.dtype.isnative
+    return values.astype(values.dtype.newbyteorder()) if is_swapped else values
+
+
+def movebank_times(times: pd.Series) -> pd.Series:
+    """Return times as Movebank writes them: in UTC, to the millisecond, and with no zone."""
+    cells = _spelled(pa.array(times).to_numpy(zero_copy_only=False).astype("M8[ms]"))
+    return pd.Series(cells, times.index, TEXT)
+
+
+def _time_cells(values: pd.Series) -> pa.Array:
     zoned = values.dt.tz is not None
     times = (values.dt.tz_convert(None) if zoned else values).to_numpy()
     known = times[~np.isnat(times)]
     unit = next(u for u in ("s", "ms", "us", "ns") if (known.astype(f"M8[{u}]") == known).all())
-    text = pd.Series(times.astype(f"M8[{unit}]").astype(str), values.index, dtype="string")
-    return (text + "Z" * zoned).where(values.notna())
+    cells = _spelled(times.astype(f"M8[{unit}]"))
+    return _joined(pc.replace_substring(cells, " ", "T"), "Z" * zoned)
 
 
-def write_csv(text: pd.DataFrame, path: Path) -> None:
-    """Write a table of text, in UTF-8. Excel shows accents only after a byte order mark."""
-    content = text.to_csv(index=False, lineterminator="\r\n")
-    path.write_bytes(content.encode("ascii" if content.isascii() else "utf-8-sig"))
+def _spelled(times: np.ndarray) -> pa.Array:
+    cells = pa.array(times).cast(ARROW_TEXT)
+    if b"<" not in _content(cells):  # Arrow writes "<value out of range>" after the year 32767.
+        return cells
+    return pa.array(np.strings.replace(times.astype(str), "T", " "), ARROW_TEXT, np.isnat(times))
+
+
+def _float_cells(numbers: Floats) -> pa.Array:
+    """Return the fewest digits that read back exactly. A whole number keeps the ".0" of a float."""
+    cells = pa.array(numbers, from_pandas=True).cast(ARROW_TEXT)
+    is_whole = numbers == np.trunc(numbers)
+    return pc.if_else(is_whole, _joined(cells, ".0"), cells) if is_whole.any() else cells
+
+
+def write_csv(text: pd.DataFrame, path: Path, rows: Mask | slice = slice(None)) -> None:
+    """Write rows of a table of text, in UTF-8. Excel shows accents only after a byte order mark."""
+    blocks = list(csv_blocks(text, rows))
+    with path.open("wb") as file:
+        file.writelines(blocks if all(map(bytes.isascii, blocks)) else [BOM_UTF8, *blocks])
+
+
+def csv_blocks(
+    text: pd.DataFrame, rows: Mask | slice = slice(None), line_end: str = "\r\n"
+) -> Iterator[bytes]:
+    """Yield a CSV file's bytes. Arrow's own writer would quote every cell, the numbers too."""
+    yield text.iloc[:0].to_csv(index=False, lineterminator=line_end).encode()
+    columns = [pa.array(values.astype(TEXT)).cast(ARROW_TEXT) for _, values in text.items()]
+    chosen = np.zeros(len(text), dtype=bool)
+    chosen[rows] = True
+    for batch in pa.table([chosen, *columns], [""] * (len(columns) + 1)).to_batches(ROWS_AT_ONCE):
+        *cells, last = map(_quoted, batch.filter(batch[0]).columns[1:])
+        ended = _joined(last.fill_null(""), line_end)
+        comma = pa.scalar(",", ARROW_TEXT)
+        yield _content(pc.binary_join_element_wise(*cells, ended, comma, null_handling="replace"))
+
+
+def _quoted(cells: pa.Array) -> pa.Array:
+    """Put quotes round the cells that need them. Most columns have none, as their bytes show."""
+    if not any(map(_content(cells).__contains__, NEEDS_QUOTES.encode())):
+        return cells
+    quoted = _joined('"', pc.replace_substring(cells, '"', '""'), '"')
+    return pc.if_else(pc.match_substring_regex(cells, f"[{NEEDS_QUOTES}]"), quoted, cells)
+
+
+def _joined(*parts: pa.Array | str) -> pa.Array:
+    typed = (pa.scalar(p, ARROW_TEXT) if isinstance(p, str) else p for p in (*parts, ""))
+    return pc.binary_join_element_wise(*typed)
+
+
+def _content(cells: pa.LargeStringArray) -> bytes:
+    """Return the bytes of all the cells, end to end."""
+    if not len(cells):
+        return b""
+    _, offsets, content = cells.buffers()
+    start, end = np.frombuffer(offsets, np.int64)[[cells.offset, cells.offset + len(cells)]]
+    return content[start:end].to_pybytes()

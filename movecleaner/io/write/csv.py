@@ -22,7 +22,7 @@ def write_csv_files(table: gpd.GeoDataFrame, files: Files) -> None:
         cells[field] = escape_formulas(values) if values.dtype == "string" else to_cells(values)
     cells.columns = escape_formulas(cells.columns.to_series())
     for path, rows in files.items():
-        write_csv(cells[rows], path)
+        write_csv(cells, path, rows)
     record["checksums"] = [zlib.crc32(path.read_bytes()) for path in files]
     record_path(next(iter(files))).write_text(dump_record(record))
 

@@ -7,38 +7,46 @@ from typing import Any
 
 import geopandas as gpd
 import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 import pyogrio
+import shapely
 from pyogrio.errors import DataLayerError, DataSourceError
 
 from movecleaner.errors import InputError
+from movecleaner.io.cells import try_cast
 from movecleaner.io.field_names import SHAPEFILE_WIDTH, free_name, short_name
 from movecleaner.io.parts import TRACKS, Files, record_path, rows_by_layer
 from movecleaner.io.record import RECORD_KEY, dump_record, flatten
 from movecleaner.io.spreadsheet import to_cells
 from movecleaner.io.write.styles import STYLES_TABLE, layer_styles
+from movecleaner.tracks.arrays import Mask
 from movecleaner.tracks.lines import to_lines
 
 GEOPACKAGE_VERSION = "1.2"  # GDAL before 3.7, as in older QGIS, warns of the default 1.4.
 IN_MEMORY = {".geojson": "GeoJSON", ".fgb": "FlatGeobuf"}
+AFTER_GDAL_DATES = np.datetime64("10000")
 SHAPEFILE_TEXT_BYTES = 254
 SHAPEFILE_FIELDS = 255
 
 
 def write_geopackage(table: gpd.GeoDataFrame, path: Path) -> None:
     """Write points, lines and their styles. A point's key is the number of its row."""
-    flat, record = flatten(table)
+    flat, record = flatten(table, _gdal_name)
     key, geometry = free_name("fid", flat.columns), free_name("geom", flat.columns)
     flat[key] = np.arange(1, len(flat) + 1)
     for layer, rows in rows_by_layer(table).items():
         _write(
-            flat[rows],
+            flat,
+            rows,
             path,
             layer=layer,
             layer_metadata={RECORD_KEY: dump_record(record)},
             dataset_options={"VERSION": GEOPACKAGE_VERSION},
             layer_options={"FID": key, "GEOMETRY_NAME": geometry},
         )
-    _write(to_lines(table), path, "MultiLineString", layer=TRACKS)
+    _write(to_lines(table), slice(None), path, "MultiLineString", layer=TRACKS)
     styles = layer_styles(flat, record, geometry)
     try:
         pyogrio.write_dataframe(styles, path, layer=STYLES_TABLE, layer_options={"FID": "id"})
@@ -58,27 +66,28 @@ def write_parquet(table: gpd.GeoDataFrame, files: Files) -> None:
 
 def write_geojson(table: gpd.GeoDataFrame, files: Files) -> None:
     """Write GeoJSON, whose standard allows only WGS 84."""
-    flat, record = flatten(table)
+    flat, record = flatten(table, _gdal_name)
     options = {
         "DESCRIPTION": dump_record(record),
         "AUTODETECT_JSON_STRINGS": "NO",
         "ID_GENERATE": "YES",  # Or readers take a column `id`, often the animal's, for the key.
     }
+    flat = flat.to_crs(4326)
     for path, rows in files.items():
-        _write(flat[rows].to_crs(4326), path, layer_options=options)
+        _write(flat, rows, path, layer_options=options)
 
 
 def write_flatgeobuf(table: gpd.GeoDataFrame, files: Files) -> None:
     """Write FlatGeobuf without its index, which reorders rows and forbids empty ones."""
-    flat, record = flatten(table)
+    flat, record = flatten(table, _gdal_name)
     metadata = {RECORD_KEY: dump_record(record)}
     for path, rows in files.items():
-        _write(flat[rows], path, layer_metadata=metadata, layer_options={"SPATIAL_INDEX": "NO"})
+        _write(flat, rows, path, layer_metadata=metadata, layer_options={"SPATIAL_INDEX": "NO"})
 
 
 def write_shapefile(table: gpd.GeoDataFrame, files: Files) -> None:
     """Write Shapefiles with short names and times as text, and the record beside them."""
-    flat, record = flatten(table, short_name, SHAPEFILE_WIDTH)
+    flat, record = flatten(table, lambda name: _gdal_name(short_name(name)), SHAPEFILE_WIDTH)
     if len(record["columns"]) > SHAPEFILE_FIELDS:
         raise InputError(
             f"A Shapefile holds {SHAPEFILE_FIELDS} columns, and the table has "
@@ -88,32 +97,83 @@ def write_shapefile(table: gpd.GeoDataFrame, files: Files) -> None:
         values = flat[column["field"]]
         if values.dtype.kind == "M":
             flat[column["field"]] = to_cells(values)
-        elif values.dtype == "string" and any(
-            len(text.encode()) > SHAPEFILE_TEXT_BYTES for text in values.dropna().unique()
-        ):
+        elif values.dtype == "string" and _width(pa.array(values)) > SHAPEFILE_TEXT_BYTES:
             raise InputError(
                 f"A Shapefile would cut the text in {column['name']!r} to "
                 f"{SHAPEFILE_TEXT_BYTES} letters. Export to .gpkg instead."
             )
     for path, rows in files.items():
-        _write(flat[rows], path, layer_options={"RESIZE": "YES"})
+        _write(flat, rows, path)
     record_path(next(iter(files))).write_text(dump_record(record))
 
 
-def _write(layer_rows: gpd.GeoDataFrame, path: Path, shape: str = "Point", **options: Any) -> None:
-    shape += " Z" * bool(layer_rows.has_z.any())
+def _write(
+    flat: gpd.GeoDataFrame, rows: Mask | slice, path: Path, shape: str = "Point", **options: Any
+) -> None:
+    shapes = flat.geometry.to_numpy()[rows]
+    fields = _arrow_fields(flat, rows, fitted=path.suffix == ".shp")
     # GDAL can fail to report a full disk, so it writes these to memory, and Python to the disk.
     driver = IN_MEMORY.get(path.suffix.lower())
     target = BytesIO() if driver else path
     options.setdefault("layer", path.stem)
     try:
-        pyogrio.write_dataframe(layer_rows, target, driver=driver, geometry_type=shape, **options)
+        pyogrio.write_arrow(
+            fields.append_column("geometry", pa.array(shapely.to_wkb(shapes), pa.large_binary())),
+            target,
+            driver=driver,
+            geometry_name="geometry",
+            geometry_type=shape + " Z" * bool(shapely.has_z(shapes).any()),
+            crs=f"EPSG:{code}" if (code := flat.crs.to_epsg()) else flat.crs.to_wkt("WKT1_GDAL"),
+            **options,
+        )
         if isinstance(target, BytesIO):
             path.write_bytes(target.getbuffer())
-        elif not _is_whole(path, options["layer"], len(layer_rows)):
+        elif not _is_whole(path, options["layer"], len(shapes)):
             raise OSError("Its end is missing")
     except (DataSourceError, DataLayerError) as error:
         raise OSError(str(error)) from error
+
+
+def _arrow_fields(flat: pd.DataFrame, rows: Mask | slice, fitted: bool) -> pa.Table:
+    """Return the columns but the geometry. `fitted` makes each just as wide as its values."""
+    fields, arrays = [], []
+    chosen = None if isinstance(rows, slice) or rows.all() else pa.array(rows)
+    for name in flat.columns.drop("geometry"):
+        array, hints = _arrow_column(flat[name])
+        array = array if chosen is None else array.filter(chosen)
+        if fitted and flat[name].dtype.kind in "iuO":  # GDAL's RESIZE takes six times as long.
+            hints = {"GDAL:OGR:width": str(_width(array))}
+        fields.append(pa.field(name, array.type, metadata=hints))
+        arrays.append(array)
+    return pa.table(arrays, pa.schema(fields))
+
+
+def _arrow_column(values: pd.Series) -> tuple[pa.Array, dict[str, str]]:
+    """Return a column in a type that GDAL does not change, and what GDAL must be told of it."""
+    array = pa.array(values)
+    if array.type == pa.uint64():  # GDAL would make floats of these.
+        whole = try_cast(array, pa.int64())
+        return array.cast(pa.string()) if whole is None else whole, {}
+    if not pa.types.is_timestamp(array.type):
+        return array, {}
+    times = array.to_numpy(zero_copy_only=False).astype("M8[ms]")
+    array = pa.array(times, pa.timestamp("ms", array.type.tz and "UTC"))
+    if (times >= AFTER_GDAL_DATES).any():
+        return pa.array(to_cells(array.to_pandas())), {}
+    if (times < np.datetime64("1970")).any():
+        # Given as a number, a time before 1970 can come out half a second late.
+        return pa.array(to_cells(array.to_pandas())), {"GDAL:OGR:type": "DateTime"}
+    return array, {}
+
+
+def _gdal_name(name: str) -> str:
+    """GDAL takes a column of just this name for its key, and writes over the values in memory."""
+    return name.lower() if name == "OGC_FID" else name
+
+
+def _width(values: pa.Array) -> int:
+    """Return the bytes of the longest text or whole number."""
+    return pc.max(pc.binary_length(values.cast(pa.large_string()))).as_py() or 1
 
 
 def _is_whole(path: Path, layer: str, n_rows: int) -> bool:

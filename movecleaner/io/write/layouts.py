@@ -11,7 +11,7 @@ import pandas as pd
 from movecleaner.errors import InputError
 from movecleaner.io.field_names import free_name
 from movecleaner.io.files import PathLike
-from movecleaner.io.spreadsheet import escape_formulas, to_cells
+from movecleaner.io.spreadsheet import csv_blocks, escape_formulas, movebank_times, to_cells
 from movecleaner.io.write.replacing import writing
 from movecleaner.tracks import columns
 from movecleaner.tracks.arrays import Floats
@@ -65,14 +65,14 @@ def write_layout(table: gpd.GeoDataFrame, path: PathLike, layout: str, overwrite
         is_text = values.dtype.kind not in "biufM"
         cells[name] = escape_formulas(to_cells(values)) if is_text else to_cells(values)
     cells.columns = escape_formulas(cells.columns.to_series())
-    with writing(path, overwrite) as draft:
-        cells.to_csv(draft, index=False)  # No byte order mark, which R may take into a name.
+    with writing(path, overwrite) as draft, draft.open("wb") as file:
+        # No byte order mark, which R may take into a name.
+        file.writelines(csv_blocks(cells, line_end="\n"))
     return path
 
 
-def _times(kept: Kept) -> np.ndarray:
-    times = columns.utc_times(kept.rows).dt.strftime("%Y-%m-%d %H:%M:%S.%f").str[:-3]
-    return times.to_numpy()
+def _times(kept: Kept) -> pd.api.extensions.ExtensionArray:
+    return movebank_times(columns.utc_times(kept.rows)).array
 
 
 def _movebank(kept: Kept) -> pd.DataFrame:

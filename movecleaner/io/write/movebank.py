@@ -14,7 +14,7 @@ from movecleaner.errors import InputError
 from movecleaner.io.cells import FALSE_ABROAD, TRUE_ABROAD, to_numbers
 from movecleaner.io.files import GIS, JSON, R_FILES, NoFixesError, PathLike, list_files, unpacked
 from movecleaner.io.read.tables import read_text_table
-from movecleaner.io.spreadsheet import to_cells, write_csv
+from movecleaner.io.spreadsheet import movebank_times, to_cells, write_csv
 from movecleaner.io.write.csv import plain_cells
 from movecleaner.io.write.replacing import check_output, writing
 from movecleaner.tracks import columns
@@ -150,7 +150,7 @@ def _own_cells(table: gpd.GeoDataFrame) -> Cells:
     cells, _ = plain_cells(table.drop(columns=verdict_columns(table)))
     for name, values in cells.items():
         if values.dtype.kind == "M":
-            cells[name] = values.dt.strftime("%Y-%m-%d %H:%M:%S.%f").astype("string").str[:-3]
+            cells[name] = movebank_times(values)
         elif values.dtype.kind == "f":  # A count beside a blank is held as 7.0.
             cells[name] = to_cells(values).str.removesuffix(".0")
         else:

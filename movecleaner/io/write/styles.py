@@ -1,8 +1,9 @@
 """The default styles that QGIS finds inside a GeoPackage."""
 
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Mapping
 from colorsys import hls_to_rgb
-from xml.etree.ElementTree import Element, SubElement, tostring
+from html import escape
 
 import pandas as pd
 
@@ -15,6 +16,7 @@ from movecleaner.tracks.verdicts import class_dtype, has_verdicts, is_kept
 
 STYLES_TABLE = "layer_styles"
 QGIS_VERSION = "3.22.0"  # The oldest in which the styles have been looked at.
+VERDICTS = ["fix_status", "error_class"]
 GOLDEN_TURN = 0.381966  # Of the circle of hues: no two animals in a row look alike.
 # matplotlib's markers, as QGIS calls them.
 SHAPES = {
@@ -44,7 +46,7 @@ def layer_styles(flat: pd.DataFrame, record: Record, geometry: str) -> pd.DataFr
         TRACKS: _style(_quoted("track_id"), lines, {"line_color": MUTED}),
     }
     if has_verdicts(flat):
-        styles[REMOVED] = _removed_style(flat[~is_kept(flat)])
+        styles[REMOVED] = _removed_style(flat.filter(VERDICTS)[~is_kept(flat)].drop_duplicates())
     return pd.DataFrame(
         {
             "f_table_catalog": "",
@@ -107,24 +109,27 @@ def _quoted(field: str) -> str:
 
 def _style(by: str, symbols: Mapping[str, Symbol], others: Symbol) -> str:
     """Return a style with a symbol for each value of an expression, and one for all others."""
-    root = Element("qgis", version=QGIS_VERSION, styleCategories="Symbology")
-    renderer = SubElement(root, "renderer-v2", type="categorizedSymbol", attr=_printable(by))
-    categories, drawn = SubElement(renderer, "categories"), SubElement(renderer, "symbols")
-    entries: Sequence[tuple[str, Symbol]] = [*symbols.items(), ("", others)]
-    for number, (value, symbol) in enumerate(entries):
-        value, name = _printable(value), str(number)
-        SubElement(
-            categories, "category", value=value, label=value or "other", symbol=name, render="true"
+    categories, drawn = [], []
+    for number, (value, symbol) in enumerate([*symbols.items(), ("", others)]):
+        categories.append(
+            f'<category value="{_text(value)}" label="{_text(value or "other")}" '
+            f'symbol="{number}" render="true" />'
         )
         kind = "line" if "line_color" in symbol else "marker"
-        holder = SubElement(drawn, "symbol", type=kind, name=name, alpha="1")
-        layer = SubElement(holder, "layer", {"class": f"Simple{kind.title()}", "enabled": "1"})
-        options = SubElement(layer, "Option", type="Map")
-        for key, setting in symbol.items():
-            SubElement(options, "Option", type="QString", name=key, value=setting)
-    return tostring(root, encoding="unicode")
+        options = (f'<Option type="QString" name="{k}" value="{v}" />' for k, v in symbol.items())
+        drawn.append(
+            f'<symbol type="{kind}" name="{number}" alpha="1">'
+            f'<layer class="Simple{kind.title()}" enabled="1">'
+            f'<Option type="Map">{"".join(options)}</Option></layer></symbol>'
+        )
+    return (
+        f'<qgis version="{QGIS_VERSION}" styleCategories="Symbology">'
+        f'<renderer-v2 type="categorizedSymbol" attr="{_text(by)}">'
+        f"<categories>{''.join(categories)}</categories><symbols>{''.join(drawn)}</symbols>"
+        "</renderer-v2></qgis>"
+    )
 
 
-def _printable(text: str) -> str:
+def _text(text: str) -> str:
     """XML cannot hold control characters, and one would cost the whole style."""
-    return "".join(letter if letter >= " " else "\ufffd" for letter in text)
+    return escape(re.sub("[\x00-\x1f]", "\ufffd", text))
