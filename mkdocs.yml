@@ -58,6 +58,7 @@ nav:
       - All lessons: lessons/index.md
       - lessons/getting_started.md
       - lessons/review_and_export.md
+      - lessons/whole_study.md
       - lessons/blocks.md
       - lessons/comparing_detectors.md
       - lessons/sequential_scans.md
