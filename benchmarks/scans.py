@@ -6,14 +6,12 @@ python benchmarks/scans.py
 import warnings
 from functools import partial
 
-from pyproj import Geod
-from speed import MILLION, cpu_seconds, real_fixes
+from speed import MILLION, cpu_seconds, geod_pass, vultures
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    table = real_fixes(MILLION, 1)
-    lon, lat = table.geometry.x.to_numpy(), table.geometry.y.to_numpy()
-    geod_s = cpu_seconds(partial(Geod(ellps="WGS84").inv, lon[:-1], lat[:-1], lon[1:], lat[1:]))
+    table = vultures(MILLION, 1)
     for scan in ("forward-backward", "greedy", "random"):
-        seconds = cpu_seconds(partial(table.move.sequential_outliers, scan=scan))
+        run = partial(table.move.sequential_outliers, scan=scan)
+        geod_s, seconds = cpu_seconds(geod_pass(table), run, repeats=3)
         print(f"{scan}: {seconds:.2f} s, {seconds / geod_s:.1f} times Geod.inv")

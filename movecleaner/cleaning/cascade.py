@@ -1,8 +1,6 @@
 """Run detectors in passes, and remove fixes by a rule."""
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from typing import Any, Self
 
 import numpy as np
@@ -10,8 +8,9 @@ from sklearn.base import clone
 
 from movecleaner.cleaning.consensus import CLASS_AWARE, RULES, Rule, expand_blocks
 from movecleaner.cleaning.evidence import Evidence
-from movecleaner.cleaning.judgement import MIN_JUDGED_FIXES, Finding, Judgement, too_short
-from movecleaner.cleaning.probability import MAX_P_ERROR, weigh
+from movecleaner.cleaning.findings import Finding, Findings, may_abstain
+from movecleaner.cleaning.judgement import MIN_JUDGED_FIXES, Judgement, too_short
+from movecleaner.cleaning.probability import MAX_P_ERROR, name_classes, weigh
 from movecleaner.cleaning.states import learn_state_limits
 from movecleaner.detectors.base import Detection, Detector, SharesParameters, check_detector
 from movecleaner.detectors.catalogue import default_detectors
@@ -25,6 +24,7 @@ from movecleaner.tracks.track import Track
 # One pass removes what is beyond reach, one the smaller errors, and one those that they hid.
 # Further passes would mostly wear away real movement.
 MAX_PASSES = 3
+TURNS = {"decisive": 0, "speed": 1}
 OTHER_SENSOR = "The reference holds no fixes of this sensor, so their limits come from the track."
 
 
@@ -83,13 +83,14 @@ class Cascade(SharesParameters):
     def by_name(self) -> dict[str, Detector]:
         """Return the unfitted detectors, with the top speed. A namesake gets a number."""
         detectors = default_detectors() if self.detectors is None else list(self.detectors)
-        limit = {"v_max": self.v_max, "mass": self.mass, "mode": self.mode}
-        if any(value is not None for value in limit.values()):
+        if not (self.v_max is self.mass is self.mode is None):
+            limit = {"v_max": self.v_max, "mass": self.mass, "mode": self.mode}
             detectors = _with_limit(detectors, limit)
-        seen: Counter[str] = Counter()
+        seen: dict[str, int] = {}
         named = {}
         for detector in detectors:
-            seen[name := detector.name] += 1
+            name = detector.name
+            seen[name] = seen.get(name, 0) + 1
             named[name if seen[name] == 1 else f"{name}_{seen[name]}"] = detector
         return named
 
@@ -124,39 +125,34 @@ class Cascade(SharesParameters):
 
     def fit(self, tracks: Sequence[Track]) -> Self:
         self.listed_ = self.by_name()
-        self.detectors_: dict[str, Detector] = {}
         self.unseen_: list[str] = []
-        decisive = [name for name, one in self.listed_.items() if one.kind == "decisive"]
-        speed = [name for name, one in self.listed_.items() if one.kind == "speed"]
-        others = [name for name in self.listed_ if name not in decisive + speed]
-        tracks = self._fit(decisive, tracks, tracks, trim=bool(speed + others))
-        plausible = self._fit(speed, tracks, tracks, trim=bool(others))
-        self._fit(others, plausible, tracks, trim=False)
-        self.detectors_ = {n: self.detectors_[n] for n in self.listed_ if n in self.detectors_}
+        self.findings_ = {track: Findings(track) for track in tracks}  # Until each is judged.
+        decisive, speed, others = _by_turn(self.listed_)
+        gone = {parts: np.zeros(len(parts.track), bool) for parts in self.findings_.values()}
+        fitted = self._fit(decisive, tracks, tracks)
+        if speed or others:
+            tracks = _trim(fitted, gone)
+        fitted |= (caps := self._fit(speed, tracks, tracks))
+        plausible = _trim(caps, gone) if others else tracks
+        fitted |= self._fit(others, plausible, tracks)
+        self.detectors_ = {name: fitted[name] for name in self.listed_ if name in fitted}
         self.state_limits_ = learn_state_limits(plausible) if plausible else None
         return self
 
     def _fit(
-        self, names: list[str], tracks: Sequence[Track], before: Sequence[Track], trim: bool
-    ) -> Sequence[Track]:
-        """Fit those detectors for which `before` is long enough, and return what they leave."""
-        for name in names:
-            detector = clone(self.listed_[name])
-            if not (n_fixes := sum(detector.applies_to(track).sum() for track in before)):
+        self, detectors: Mapping[str, Detector], tracks: Sequence[Track], before: Sequence[Track]
+    ) -> dict[str, Detector]:
+        """Return fitted copies of those detectors for which `before` is long enough."""
+        fitted = {}
+        for name, detector in detectors.items():
+            own = _own_fixes(detector, before)
+            if not own:
                 self.unseen_.append(name)
-            elif n_fixes >= detector.min_fixes:
-                own = [track.take(detector.applies_to(track)) for track in tracks]
-                with _may_abstain(detector):
-                    detector.fit([track for track in own if len(track)])
-                    self.detectors_[name] = detector
-        fitted = {name: self.detectors_[name] for name in names if name in self.detectors_}
-        if not (trim and fitted):
-            return tracks
-        left = [
-            track.take(~_flagged(_find(fitted, track, np.ones(len(track), bool)), len(track)))
-            for track in tracks
-        ]
-        return [track for track in left if len(track)]
+            elif sum(map(len, own)) >= detector.min_fixes:
+                with may_abstain(copy := clone(detector)):
+                    copy.fit(own if tracks == before else _own_fixes(detector, tracks))
+                    fitted[name] = copy
+        return fitted
 
     def detect(self, track: Track) -> Detection:
         judgement = self.judge(track)
@@ -178,19 +174,21 @@ class Cascade(SharesParameters):
 
     def judge(self, track: Track, explain: bool = True) -> Judgement:
         """Return the verdict on each fix, with scores, flags and reasons if `explain` is true."""
-        judgement, fitted = Judgement.blank(len(track)), self._fitted_for(track)
+        judgement, parts = Judgement.blank(len(track)), self.findings_.pop(track, None)
+        fitted = self.detectors_ if parts else self._fitted_for(track)
+        parts = parts or Findings(track)
         if fitted.keys() != self.detectors_.keys():
             judgement.remarks.append(OTHER_SENSOR)
         decisive = {name: one for name, one in fitted.items() if one.kind == "decisive"}
-        findings = _find(decisive, track, ~judgement.is_outlier)
+        findings = parts.find(decisive, judgement.is_outlier)
         for finding in findings:
             judgement.obey(finding, explain)
         voters = {name: one for name, one in fitted.items() if name not in decisive}
         wanted = [n for n, one in self.listed_.items() if one.kind not in ("decisive", "quality")]
         # The tag's doubt must not remove fixes alone just because the track is short.
         can_vote = voters and (not wanted or any(one.kind != "quality" for one in voters.values()))
-        if can_vote and np.count_nonzero(~judgement.is_outlier) >= MIN_JUDGED_FIXES:
-            findings += self._judge_in_passes(judgement, track, voters, explain)
+        if can_vote and len(parts.without(judgement.is_outlier)[1]) >= MIN_JUDGED_FIXES:
+            findings += self._judge_in_passes(judgement, parts, voters, explain)
         elif wanted:
             judgement.remarks.append(too_short(track))
         if not findings and not judgement.remarks:
@@ -198,7 +196,7 @@ class Cascade(SharesParameters):
                 f"The table lacks the columns that {' and '.join(self.listed_)} would read, so no "
                 "fix could be judged. Add another detector, or rename the columns."
             )
-        judgement.conclude(findings)
+        judgement.conclude(findings, parts)
         return judgement
 
     def _fitted_for(self, track: Track) -> dict[str, Detector]:
@@ -209,47 +207,52 @@ class Cascade(SharesParameters):
         return self.detectors_ | {name: own[name] for name in missing if name in own}
 
     def _judge_in_passes(
-        self, judgement: Judgement, track: Track, voters: Mapping[str, Detector], explain: bool
+        self, judgement: Judgement, parts: Findings, voters: Mapping[str, Detector], explain: bool
     ) -> list[Finding]:
         """Remove what the rule decides on, and return each detector's last finding."""
         latest: dict[str, Finding] = {}
         done: set[str] = set()
+        _, caps, rest = _by_turn(voters)
         for number in range(MAX_PASSES):
-            left = ~judgement.is_outlier
-            speed = _find({n: one for n, one in voters.items() if one.kind == "speed"}, track, left)
-            gross_first = number == 0 and any(found.detection.flag.any() for found in speed)
-            others = {n: one for n, one in voters.items() if one.kind != "speed" and n not in done}
+            left, fixes = parts.without(judgement.is_outlier)
+            speed = parts.find(caps, judgement.is_outlier)
+            gross_first = number == 0 and any(np.count_nonzero(f.detection.flag) for f in speed)
+            others = {name: one for name, one in rest.items() if name not in done}
             if not gross_first:
                 done |= {name for name, one in others.items() if one.runs_once}
             elif self.consensus == CLASS_AWARE:  # Nothing that they say can spare those fixes.
                 others = {
                     name: one for name, one in others.items() if explain and not one.runs_once
                 }
-            latest |= {found.name: found for found in speed + _find(others, track, left)}
+            latest |= {
+                found.name: found for found in speed + parts.find(others, judgement.is_outlier)
+            }
             if not latest:
                 break
-            fixes = np.flatnonzero(left)
             evidence = Evidence(
                 {name: latest[name].at(fixes) for name in voters if name in latest},
                 self.listed_ | dict(voters),
-                track.take(fixes),
+                left,
                 self.state_limits_,
-                {name: found.saw(fixes) for name, found in latest.items()},
+                {
+                    name: found.saw(fixes)
+                    for name, found in latest.items()
+                    if not found.saw_just(fixes)
+                },
             )
             p_error, classes = weigh(evidence)
             removed = self._decide(evidence, p_error, gross_first)
-            judgement.remove(fixes, removed, classes)
+            if n_removed := np.count_nonzero(removed):
+                judgement.remove(fixes, removed, name_classes(evidence, removed, classes))
             judgement.p_error[fixes] = p_error
             if explain:
                 judgement.note(fixes, evidence, p_error, removed)
                 judgement.explain(fixes[removed], [latest[name] for name in evidence])
-            is_finished = (
-                all(n in done or one.kind == "speed" for n, one in voters.items()) and done
-            )
+            is_finished = done and done == rest.keys()
             if (
                 is_finished
-                or not (removed.any() or gross_first)
-                or np.count_nonzero(~removed) < MIN_JUDGED_FIXES
+                or not (n_removed or gross_first)
+                or len(fixes) - n_removed < MIN_JUDGED_FIXES
             ):
                 break
         return [latest[name] for name in voters if name in latest]
@@ -274,34 +277,32 @@ class Cascade(SharesParameters):
                 "The consensus function must return one boolean for each fix, but gave shape "
                 f"{removed.shape} ({removed.dtype})."
             )
-        beyond_reach = removed & (evidence.votes("speed") > 0)
-        if not beyond_reach.any():
+        if not np.count_nonzero(removed):
+            return removed
+        if not (beyond_reach := removed & (evidence.votes("speed") > 0)).any():
             return removed
         return expand_blocks(beyond_reach if gross_first else removed, evidence)
 
 
-def _find(detectors: Mapping[str, Detector], track: Track, among: Mask) -> list[Finding]:
-    """Run each detector on those of some fixes that it applies to."""
-    findings, left = [], track.take(among)
+def _by_turn(detectors: Mapping[str, Detector]) -> list[dict[str, Detector]]:
+    """Return the decisive detectors, the speed detectors, and the others."""
+    turns: list[dict[str, Detector]] = [{}, {}, {}]
     for name, detector in detectors.items():
-        if (own := detector.applies_to(left)).any():
-            with _may_abstain(detector):
-                findings.append(
-                    Finding.of(name, detector, left.take(own), np.flatnonzero(among)[own])
-                )
-    return findings
+        turns[TURNS.get(detector.kind, -1)][name] = detector
+    return turns
 
 
-def _flagged(findings: list[Finding], n_fixes: int) -> Mask:
-    flagged = np.zeros(n_fixes, dtype=bool)
-    for found in findings:
-        flagged[found.fixes] |= found.detection.flag
-    return flagged
+def _own_fixes(detector: Detector, tracks: Sequence[Track]) -> list[Track]:
+    """Return the fixes that a detector applies to, of the tracks that have any."""
+    return [t.take(own) for t in tracks if np.count_nonzero(own := detector.applies_to(t))]
 
 
-def _may_abstain(detector: Detector) -> suppress:
-    """Pass over a detector that lacks its columns, unless it is a rule that must be applied."""
-    return suppress(*[MissingColumnError] * (detector.kind != "decisive"))
+def _trim(detectors: Mapping[str, Detector], gone: Mapping[Findings, Mask]) -> list[Track]:
+    """Add what the detectors flag to the fixes that are gone, and return what is left."""
+    for parts, is_gone in gone.items():
+        for found in parts.find(detectors, is_gone):
+            is_gone[found.fixes[found.detection.flag]] = True
+    return [left for parts, is_gone in gone.items() if len(left := parts.without(is_gone)[0])]
 
 
 def _with_limit(detectors: list[Detector], limit: Mapping[str, Any]) -> list[Detector]:

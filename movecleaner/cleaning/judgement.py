@@ -2,12 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from movecleaner.cleaning.evidence import Evidence
-from movecleaner.detectors.base import Detection, Detector, run_detector
+from movecleaner.cleaning.findings import Finding, Findings
+from movecleaner.detectors.base import Detection
 from movecleaner.tracks.arrays import Floats, Ints, Mask, run_numbers, runs
 from movecleaner.tracks.track import Track
 from movecleaner.tracks.verdicts import ERROR_CLASSES
@@ -22,54 +23,14 @@ def too_short(track: Track) -> str:
     return f"Too short to judge ({len(track)} usable), so every usable fix was kept."
 
 
-class Finding(NamedTuple):
-    """What one detector made of some fixes, which stand at `fixes` in the whole track."""
-
-    name: str
-    detector: Detector
-    track: Track
-    fixes: Ints
-    detection: Detection
-
-    @classmethod
-    def of(cls, name: str, detector: Detector, track: Track, fixes: Ints) -> "Finding":
-        """Run a detector."""
-        return cls(name, detector, track, fixes, run_detector(detector, track))
-
-    def saw(self, fixes: Ints) -> Mask:
-        """Return which of some fixes of the whole track the detector was given."""
-        return np.isin(fixes, self.fixes, kind="table") if self._differs(fixes) else fixes >= 0
-
-    def at(self, fixes: Ints) -> Detection:
-        """Return the scores and flags of some fixes of the whole track."""
-        if not self._differs(fixes):
-            return self.detection
-        saw, places = self.saw(fixes), np.searchsorted(self.fixes[:-1], fixes)
-        found = self.detection
-        score, p_error, error_95_m = (
-            None if values is None else np.where(saw, values[places], np.nan)
-            for values in (found.score, found.p_error, found.error_95_m)
-        )
-        details = {name: values[places] for name, values in found.details.items()}
-        return Detection(
-            np.asarray(score),
-            saw & found.flag[places],
-            {},
-            details,
-            p_error=p_error,
-            error_95_m=error_95_m,
-        )
-
-    def _differs(self, fixes: Ints) -> bool:
-        return not np.array_equal(fixes, self.fixes)
-
-
 @dataclass
 class Judgement:
     """What became of each fix of a track, and why.
 
     Attributes
     ----------
+    is_outlier : ndarray of bool
+        The fixes to remove.
     error_class : ndarray of int
         Each outlier's place in `classes`, and `NO_CLASS` for a kept fix.
     score : ndarray
@@ -88,6 +49,7 @@ class Judgement:
         What the user should know of the track.
     """
 
+    is_outlier: Mask
     error_class: Ints
     score: Floats
     p_error: Floats
@@ -103,12 +65,9 @@ class Judgement:
     @classmethod
     def blank(cls, n_fixes: int) -> "Judgement":
         """Return a judgement that keeps every fix, and has scored none."""
-        return cls(np.full(n_fixes, NO_CLASS, dtype=np.int16), *np.full((3, n_fixes), np.nan))
-
-    @property
-    def is_outlier(self) -> Mask:
-        """The fixes to remove."""
-        return self.error_class != NO_CLASS
+        classes, numbers = np.empty(n_fixes, dtype=np.int16), np.empty((3, n_fixes))
+        classes[:], numbers[:] = NO_CLASS, np.nan
+        return cls(np.zeros(n_fixes, dtype=bool), classes, numbers[0], numbers[1], numbers[2])
 
     @property
     def block_id(self) -> Ints:
@@ -129,6 +88,7 @@ class Judgement:
 
     def remove(self, fixes: Ints, removed: Mask, classes: Mapping[str, Mask]) -> None:
         """Give some of `fixes` the first class whose rule each meets."""
+        self.is_outlier[fixes[removed]] = True
         self.error_class[fixes[removed]] = self._code("consensus")
         for name, meets in reversed(list(classes.items())):
             self.error_class[fixes[removed & meets]] = self._code(name)
@@ -137,11 +97,12 @@ class Judgement:
         """Remove what a decisive detector flags, unless an earlier one has."""
         flag = found.detection.flag
         new = flag & ~self.is_outlier[found.fixes]
-        usual = np.broadcast_to(found.detector.error_class or found.name, len(flag))
-        classes = found.detection.details.get("error_class", usual)[new]
-        self.remove(
-            found.fixes[new], new[new], {str(name): classes == name for name in set(classes)}
-        )
+        if np.count_nonzero(new):
+            usual = np.broadcast_to(found.detector.error_class or found.name, len(flag))
+            classes = found.detection.details.get("error_class", usual)[new]
+            self.remove(
+                found.fixes[new], new[new], {str(name): classes == name for name in set(classes)}
+            )
         if explain:
             self.flags.setdefault(found.name, np.zeros(len(self.score), bool))[found.fixes] = flag
             p_error = 1.0 * flag if found.detection.p_error is None else found.detection.p_error
@@ -155,17 +116,20 @@ class Judgement:
             self.classes.append(name)
         return self.classes.index(name)
 
-    def conclude(self, findings: Sequence[Finding]) -> None:
+    def conclude(self, findings: Sequence[Finding], parts: Findings) -> None:
         """Note that these detectors took part, with their limits and remarks on the kept fixes."""
-        for name, detector, track, fixes, detection in findings:
+        for found in findings:
+            name, detector, detection = found.name, found.detector, found.detection
             self.learned[name] = dict(detection.learned)
             self.remarks += detection.remarks
-            if len(kept := track.take(~self.is_outlier[fixes])) >= MIN_JUDGED_FIXES:
+            if len(kept := parts.kept_of(found, self.is_outlier)) >= MIN_JUDGED_FIXES:
                 self.learned[name] |= detector.learned(kept)
                 self.remarks += detector.remarks(kept)
 
     def explain(self, removed: Ints, findings: Sequence[Finding]) -> None:
         """Give a reason for each of the fixes that have just been removed."""
+        if not len(removed):
+            return
         phrases: dict[int, dict[str, str]] = {fix: {} for fix in removed.tolist()}
         unexplained = np.zeros(len(self.score), dtype=bool)
         unexplained[removed] = True

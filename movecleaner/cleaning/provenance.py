@@ -1,6 +1,5 @@
 """The record of a run: version, settings, learned limits and counts."""
 
-import json
 import math
 from collections.abc import Mapping, Sequence
 from importlib.metadata import version
@@ -17,38 +16,35 @@ from movecleaner.cleaning.probability import DOUBTFUL_P_ERROR
 from movecleaner.detectors.area import Area
 from movecleaner.detectors.base import Detector
 from movecleaner.tracks.arrays import Mask
-from movecleaner.tracks.columns import track_ids
 from movecleaner.tracks.run_record import count_by_track, count_classes, name_counts
-from movecleaner.tracks.study import Study, track_codes
+from movecleaner.tracks.study import Study
 from movecleaner.tracks.verdicts import STATUSES, Status
 
 FORMAT_VERSION = 1
 VERSION = version("movecleaner")
 
 
-def provenance_json(
+def provenance(
     detector: Detector,
     settings: Mapping[str, Any],
-    table: pd.DataFrame,
     study: Study,
     judgements: Sequence[Judgement],
     classes: pd.Categorical,
     overrides: Mapping[str, Mask],
-) -> str:
-    """Return the record as one JSON string, which is all that `attrs` can safely hold."""
+) -> dict[str, Any]:
+    """Return the record, in the types of strict JSON."""
     is_cascade = isinstance(detector, Cascade)
     named = detector.by_name() if isinstance(detector, Cascade) else {detector.name: detector}
-    track, names = track_codes(track_ids(table))
+    track, names = study.track, study.names
     counts = count_by_track(track, study.status, len(names), len(STATUSES))
     action = np.select(list(overrides.values()), range(len(overrides)), len(overrides))
     choices = count_by_track(track, action, len(names), len(overrides) + 1)[:, :-1]
     by_class = count_classes(track, names, classes)
-    doubtful = {
-        one.id: np.sum(
-            (judgement.p_error >= DOUBTFUL_P_ERROR) & (study.status[rows] == Status.kept)
-        )
-        for one, rows, judgement in zip(study.tracks, study.rows, judgements, strict=True)
-    }
+    is_doubtful = np.zeros(len(track), dtype=bool)
+    for rows, judgement in zip(study.rows, judgements, strict=True):
+        is_doubtful[rows] = judgement.p_error >= DOUBTFUL_P_ERROR
+    is_doubtful &= study.status == Status.kept
+    doubtful = np.bincount(track[is_doubtful], minlength=len(names)).tolist()
     judged = dict(zip((one.id for one in study.tracks), judgements, strict=True))
     record = {
         "format": FORMAT_VERSION,
@@ -59,32 +55,36 @@ def provenance_json(
         **settings,
         "overrides": {action: rows.sum() for action, rows in overrides.items()},
         "counts": name_counts(counts.sum(axis=0)),
-        "tracks": {
-            name: {
-                "fixes": own[Status.kept] + own[Status.outlier],
-                "outliers": own[Status.outlier],
-                "doubtful": doubtful.get(name, 0),
-                "unusable": {s: n for s, n in zip(STATUSES[2:], own[2:], strict=True) if n},
-                "classes": by_class.get(name, {}),
-                "overrides": {a: n for a, n in zip(overrides, chosen, strict=True) if n},
-                "learned": judged[name].learned if name in judged else {},
-                "remarks": judged[name].remarks if name in judged else [],
-            }
-            for name, own, chosen in zip(names, counts.tolist(), choices.tolist(), strict=False)
-            if own[Status.kept] or own[Status.outlier]
-        },
     }
-    return json.dumps(_plain(record), ensure_ascii=False)
+    tracks = {
+        name: {
+            "fixes": kept + outliers,
+            "outliers": outliers,
+            "doubtful": n_doubtful,
+            "unusable": {s: n for s, n in zip(STATUSES[2:], unusable, strict=True) if n},
+            "classes": by_class.get(name, {}),
+            "overrides": {a: n for a, n in zip(overrides, chosen, strict=True) if n},
+            "learned": _plain(judged[name].learned) if name in judged else {},
+            "remarks": _plain(judged[name].remarks) if name in judged else [],
+        }
+        for name, (kept, outliers, *unusable), chosen, n_doubtful in zip(
+            names, counts.tolist(), choices.tolist(), doubtful, strict=False
+        )
+        if kept or outliers
+    }
+    return _plain(record) | {"tracks": tracks}
 
 
 def _plain(value: Any) -> Any:
     """Return `value` in the types of strict JSON."""
-    if isinstance(value, np.generic | np.ndarray):
-        value = value.tolist()
-    if isinstance(value, float):
-        return value if math.isfinite(value) else None
-    if isinstance(value, str | int | None):
+    if value is None or isinstance(value, (str, int)):
         return value
+    if isinstance(value, dict):
+        return {str(key): _plain(item) for key, item in value.items()}
+    if isinstance(value, float):
+        return float(value) if math.isfinite(value) else None
+    if isinstance(value, (np.generic, np.ndarray)):
+        return _plain(value.tolist())
     if isinstance(value, Detector):
         own: dict[str, Any] = {"detectors": value.by_name()} if isinstance(value, Cascade) else {}
         own |= {"error_class": value.error_class} if value.kind == "decisive" else {}

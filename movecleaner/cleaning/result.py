@@ -23,7 +23,10 @@ def outlier_classes(study: Study, judgements: Sequence[Judgement], manual: Mask)
     code = {name: place for place, name in enumerate(dtype.categories)}
     codes = np.full(len(manual), NO_CLASS, dtype=np.int16)
     for rows, judgement in zip(study.rows, judgements, strict=True):
-        codes[rows] = np.array([*map(code.get, judgement.classes), NO_CLASS])[judgement.error_class]
+        if np.count_nonzero(judgement.is_outlier):
+            codes[rows] = np.array([*map(code.get, judgement.classes), NO_CLASS])[
+                judgement.error_class
+            ]
     codes[study.status != Status.outlier], codes[manual] = NO_CLASS, code["manual"]
     return pd.Categorical.from_codes(codes, dtype=dtype)
 
@@ -46,8 +49,9 @@ def verdict_table(
     for rows, judgement in zip(study.rows, judgements, strict=True):
         score[rows], p_error[rows] = judgement.score, judgement.p_error
         error_95_m[rows] = judgement.error_95_m
-        block_id[rows] = judgement.block_id
-        reason[rows[list(judgement.reasons)]] = list(judgement.reasons.values())
+        if judgement.reasons:
+            block_id[rows] = judgement.block_id
+            reason[rows[list(judgement.reasons)]] = list(judgement.reasons.values())
         for name, flag in judgement.flags.items():
             flags[name][rows] = flag
         for name, values in judgement.columns.items():

@@ -15,7 +15,8 @@ from numpy.typing import ArrayLike
 from movecleaner.cleaning.cascade import Cascade
 from movecleaner.cleaning.deployments import Deployments, apply_deployments
 from movecleaner.cleaning.evidence import Evidence
-from movecleaner.cleaning.judgement import Finding, Judgement, too_short
+from movecleaner.cleaning.findings import Finding, Findings
+from movecleaner.cleaning.judgement import Judgement, too_short
 from movecleaner.cleaning.learning import fit_copy, fit_to_groups, fit_to_reference, states_of
 from movecleaner.cleaning.life.setting_aside import OffAnimal, set_aside_off_animal
 from movecleaner.cleaning.messages import tell
@@ -27,18 +28,18 @@ from movecleaner.cleaning.overrides import (
     overrides_json,
     overruled_json,
 )
-from movecleaner.cleaning.probability import weigh
-from movecleaner.cleaning.provenance import provenance_json
+from movecleaner.cleaning.probability import name_classes, weigh
+from movecleaner.cleaning.provenance import provenance
 from movecleaner.cleaning.result import outlier_classes, verdict_table
-from movecleaner.detectors.base import Detector, check_detector
+from movecleaner.detectors.base import Detector, check_detector, run_detector
 from movecleaner.errors import InputError, MissingColumnError
 from movecleaner.tracks import columns
-from movecleaner.tracks.columns import has_dates_alone, time_column, track_ids
+from movecleaner.tracks.columns import has_dates_alone, time_column
 from movecleaner.tracks.parallel import Progress, map_tracks
 from movecleaner.tracks.positions import check_points
 from movecleaner.tracks.run_record import FOR_EACH_ANIMAL
 from movecleaner.tracks.screening import before_hand_back
-from movecleaner.tracks.study import Study, split_tracks, track_codes, track_name
+from movecleaner.tracks.study import Study, split_tracks, track_name
 from movecleaner.tracks.tag_remarks import crowded_tracks, tag_remarks
 from movecleaner.tracks.track import Track
 from movecleaner.tracks.verdicts import OVERRIDES, PROVENANCE, Status, without_verdicts
@@ -91,8 +92,8 @@ def judge_table(
 
     study, off_reasons, on_lives = split(table)
     if study.tracks:
-        check_tracks(detector, all_tracks or track_codes(track_ids(table))[1])
-    if has_dates_alone(table) and (crowded := crowded_tracks(table, study)):
+        check_tracks(detector, all_tracks or study.names)
+    if has_dates_alone(table) and (crowded := crowded_tracks(study)):
         raise InputError(
             f"The time, {time_column(table) or 'the index'!r}, holds dates without a time of day, "
             f"so {sum(crowded.values()):,} fixes would be lost as duplicates. Join the date and "
@@ -117,16 +118,17 @@ def judge_table(
     for rows, judgement, on_tag, on_life in zip(
         study.rows, judgements, on_tags, on_lives, strict=True
     ):
-        study.status[rows[judgement.is_outlier & ~study.protected[rows]]] = Status.outlier
+        if n_outliers := np.count_nonzero(judgement.is_outlier):
+            study.status[rows[judgement.is_outlier & ~study.protected[rows]]] = Status.outlier
         # A doubt about fixes that have gone as outliers asks nothing of the user.
         open_doubts = [
             say for about, say in on_life if (study.status[about] != Status.outlier).any()
         ]
         judgement.remarks += on_tag + open_doubts
-        if judgement.is_outlier.mean() > ALARMING_SHARE:
+        if n_outliers > ALARMING_SHARE * len(rows):
             judgement.remarks.insert(
                 0,
-                f"{judgement.is_outlier.sum():,} of {len(rows):,} fixes were judged outliers. "
+                f"{n_outliers:,} of {len(rows):,} fixes were judged outliers. "
                 "Check the settings, and that the track holds one animal.",
             )
     if (study.status == Status.outlier).any() and (unmarked := before_hand_back(table)) is not None:
@@ -150,9 +152,10 @@ def judge_table(
         "pool_by": pool_by if isinstance(pool_by, str | None) else "given",
         "off_animal": bool(off_animal),
     }
-    result.attrs[PROVENANCE] = provenance_json(
-        detector, settings, table, study, judgements, classes, {"keep": keep, "remove": manual}
+    record = provenance(
+        detector, settings, study, judgements, classes, {"keep": keep, "remove": manual}
     )
+    result.attrs[PROVENANCE] = json.dumps(record, ensure_ascii=False)  # `attrs` must hold text.
     result.attrs.pop(OVERRIDES, None)
     result.attrs.pop(OVERRULED, None)
     if for_review:  # For the next review page.
@@ -160,7 +163,7 @@ def judge_table(
         result.attrs[OVERRIDES] = overrides_json(overrides)
     if not quiet:
         where = "on the review page, and in gdf.move.provenance"
-        tell(json.loads(result.attrs[PROVENANCE]), where, stacklevel=3)
+        tell(record, where, stacklevel=3)
     return result
 
 
@@ -222,7 +225,8 @@ def _run(track: Track, detector: Detector, fitted: Detector | None, explain: boo
         return fitted.judge(track, explain)
     if not (fixes := np.flatnonzero(fitted.applies_to(track))).size:
         return judgement
-    found = Finding.of(fitted.name, fitted, track.take(fixes), fixes)
+    own = track.take(fixes)
+    found = Finding(fitted.name, fitted, own, fixes, run_detector(fitted, own))
     every_fix = np.arange(len(track))
     score, flag = detection = found.at(every_fix)
     if fitted.kind == "decisive":
@@ -230,7 +234,7 @@ def _run(track: Track, detector: Detector, fitted: Detector | None, explain: boo
     else:
         evidence = Evidence({fitted.name: detection}, {fitted.name: fitted}, track)
         p_error, classes = weigh(evidence)
-        judgement.remove(every_fix, flag, classes)
+        judgement.remove(every_fix, flag, name_classes(evidence, flag, classes))
         judgement.note(every_fix, evidence, p_error, flag)
         judgement.explain(every_fix[flag], [found])
     judgement.score, judgement.flags, judgement.columns = (
@@ -238,5 +242,5 @@ def _run(track: Track, detector: Detector, fitted: Detector | None, explain: boo
         {fitted.name: flag},
         detection.columns,
     )
-    judgement.conclude([found])
+    judgement.conclude([found], Findings(track))
     return judgement

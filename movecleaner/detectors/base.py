@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from copy import copy
 from dataclasses import dataclass, field, replace
+from functools import cache
 from typing import Any, ClassVar, Literal, Self, TypeAlias, get_args
 
 import numpy as np
@@ -60,7 +61,7 @@ class Detection:
     @classmethod
     def from_probability(cls, p_error: Floats, level: float = 0.5, **more: Any) -> Detection:
         """Return the detection that flags the fixes whose `p_error` is above `level`."""
-        score = np.log1p(-p_error.clip(max=1 - 1e-12)) / np.log1p(-level)
+        score = np.log1p(-np.minimum(p_error, 1 - 1e-12)) / math.log1p(-level)
         return cls(score, p_error > level, p_error=p_error, **more)
 
     def __iter__(self) -> Iterator[Any]:
@@ -116,7 +117,7 @@ class Detector(BaseEstimator):
     @property
     def name(self) -> str:
         """The detector's name in the column ``flagged_by_<name>``."""
-        return re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", type(self).__name__).lower()
+        return _snake_case(type(self).__name__)
 
     def check_parameters(self) -> None:
         """Raise `InputError` if a parameter is out of range."""
@@ -130,9 +131,12 @@ class Detector(BaseEstimator):
         By default, all. With the `sensor` ``"gps"``, the precise ones. With ``"argos"``, all those
         of a track that has coarse fixes, by Argos or cell towers: the precise ones show its path.
         """
+        if self.sensor is None:
+            return np.ones(len(track), dtype=bool)
+        coarse = is_coarse(track)
         if self.sensor == "gps":
-            return ~is_coarse(track)
-        return np.full(len(track), self.sensor is None or is_coarse(track).any())
+            return ~coarse
+        return coarse | True if np.count_nonzero(coarse) else coarse.copy()
 
     def fit(self, tracks: Sequence[Track]) -> Self:
         """Learn what is normal from `tracks`, into attributes that end in an underscore."""
@@ -156,12 +160,17 @@ class Detector(BaseEstimator):
 
 
 class SharesParameters(Detector):
-    """A detector whose copies share its parameters, which may be as large as a whole study."""
+    """A detector whose copies share its parameters: one is made for every track of a study."""
 
     def __sklearn_clone__(self) -> Self:
-        twin = copy(self)
+        twin = object.__new__(type(self))
         twin.__dict__ = {key: value for key, value in vars(self).items() if not key.endswith("_")}
         return twin
+
+
+@cache
+def _snake_case(name: str) -> str:
+    return re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", name).lower()
 
 
 def check_detector(detector: object) -> None:
@@ -194,12 +203,13 @@ def run_detector(detector: Detector, track: Track) -> Detection:
         )
     score, flag = answer
     score, flag = np.asarray(score, dtype=float), np.asarray(flag)
-    if score.shape != (len(track),) or flag.shape != (len(track),) or flag.dtype != bool:
+    if not score.shape == flag.shape == (len(track),) or flag.dtype != bool:
         raise InputError(
             f"{type(detector).__name__}.detect must return a score and a boolean flag for each of "
             f"the {len(track)} fixes, but gave shapes {score.shape} and {flag.shape} "
             f"({flag.dtype})."
         )
-    if isinstance(answer, Detection):
-        return replace(answer, score=score, flag=flag)
-    return Detection(score, flag)
+    if not isinstance(answer, Detection):
+        return Detection(score, flag)
+    is_sound = score is answer.score and flag is answer.flag
+    return answer if is_sound else replace(answer, score=score, flag=flag)

@@ -1,28 +1,33 @@
 """Brief excursions that are likelier to be errors than trips."""
 
 from collections.abc import Sequence
-from functools import reduce
+from copy import deepcopy
 from typing import Any, Self
 
 import numpy as np
 
-from movecleaner.detectors._maths import excursions
 from movecleaner.detectors._maths.chain import run_probabilities, sum_by_fix
-from movecleaner.detectors._maths.habits import Habits, count_habits, moves, off_the_way_m
-from movecleaner.detectors._maths.precision import calibrate, radius_95, satellites_short
-from movecleaner.detectors.base import Detection, Detector, Sensor
+from movecleaner.detectors._maths.excursions import WEIGHT_VALUES, weigh_runs
+from movecleaner.detectors._maths.habits import Habits, Moves, count_habits, moves, off_the_way_m
+from movecleaner.detectors._maths.precision import (
+    SCALES_95,
+    Calibration,
+    calibrate,
+    satellites_short,
+)
+from movecleaner.detectors.base import Detection, Sensor, SharesParameters
 from movecleaner.detectors.gps_quality import PHRASES
 from movecleaner.tracks.arrays import Floats, Ints
 from movecleaner.tracks.kernel import kernel
-from movecleaner.tracks.track import Track
+from movecleaner.tracks.track import Track, once_per_track
 from movecleaner.tracks.units import say_distance
 
-WEIGHTS = np.array(list(excursions.WEIGHTS.values()))
 LEAST_LOG_ODDS = -6.0  # Runs with lower odds add nothing that shows.
 POOR_SCALE = 2.0  # A fix is poorly received if its error should be this many times the usual one.
+CLASSES = np.array(["geometric_spike", "poor_fix"], dtype=object)
 
 
-class Excursion(Detector):
+class Excursion(SharesParameters):
     """Weigh each excursion of one to six fixes: is it a GPS error, or did the animal go there?
 
     An error is the likelier the poorer the tag's own report of the fix, which is calibrated on the
@@ -59,8 +64,9 @@ class Excursion(Detector):
 
     def fit(self, tracks: Sequence[Track]) -> Self:
         self.calibration_ = calibrate(tracks)
-        counted = (count_habits(*self._moves(track)[1]) for track in tracks)
-        self.habits_ = reduce(lambda a, b: Habits(*map(np.add, a, b)), counted)
+        self.habits_ = Habits.none()
+        for track in tracks:
+            count_habits(*_moves(track, self.calibration_)[1], self.habits_)
         self.tracks_ = {track.id for track in tracks}
         return self
 
@@ -68,43 +74,23 @@ class Excursion(Detector):
         self, track: Track, least_log_odds: float = LEAST_LOG_ODDS
     ) -> tuple[Ints, Ints, Floats]:
         """Return the first fix, the length and the terms of each run that may be wrong."""
-        scales_m, own = self._moves(track)
+        scales_m, own = _moves(track, self.calibration_)
         habits = self.habits_
         if track.id not in self.tracks_:  # The habits are a reference's.
-            habits = Habits(*map(np.add, habits, count_habits(*own)))
-        return excursions.weigh_runs(
-            track.xyz,
-            track.time_s,
-            track.steps_m,
-            scales_m,
-            satellites_short(track),
-            own,
-            habits,
-            WEIGHTS,
-            least_log_odds,
-        )
+            count_habits(*own, habits := deepcopy(habits))
+        return weigh_runs(track, scales_m, own, habits, least_log_odds)
 
     def detect(self, track: Track) -> Detection:
         first, length, terms = self.runs(track)
-        chances = run_probabilities(len(track), first, length, terms @ WEIGHTS)[0]
-        p_error = sum_by_fix(len(track), first, length, chances).clip(0, 1)
-        scales_m = self.calibration_.scales_m(track)
-        off_m = _off_the_path_m(
-            track.xyz,
-            np.flatnonzero(p_error > 0.05),
-            np.flatnonzero(p_error <= max(0.5, p_error.min())),
-        )
-        is_poor = (scales_m > POOR_SCALE * self.calibration_.typical_m) | (
-            satellites_short(track) >= 2
-        )
-        details = {
-            "off_m": off_m,
-            "is_poor": is_poor,
-            "error_class": np.array(["geometric_spike", "poor_fix"], object)[is_poor.view(np.int8)],
-        }
-        return Detection.from_probability(
-            p_error, error_95_m=np.hypot(radius_95(scales_m), 1.2 * off_m), details=details
-        )
+        chances = run_probabilities(len(track), first, length, terms @ WEIGHT_VALUES)[0]
+        p_error = np.minimum(sum_by_fix(len(track), first, length, chances), 1.0)
+        scales_m = _moves(track, self.calibration_)[0]
+        off_m = _off_the_path_m(track.xyz, p_error)
+        is_poor = scales_m > POOR_SCALE * self.calibration_.typical_m
+        is_poor |= satellites_short(track) >= 2
+        details = {"off_m": off_m, "is_poor": is_poor, "error_class": CLASSES.take(is_poor)}
+        error_95_m = np.hypot(SCALES_95 * scales_m, 1.2 * off_m)
+        return Detection.from_probability(p_error, error_95_m=error_95_m, details=details)
 
     def explain(self, track: Track, detection: Detection, fixes: range) -> str:
         fix = fixes.start
@@ -119,24 +105,33 @@ class Excursion(Detector):
     def learned(self, track: Track) -> dict[str, Any]:
         typical_m, _, power = self.calibration_
         return {
-            "typical_error_95_m": round(float(radius_95(np.array(typical_m)))),
+            "typical_error_95_m": round(SCALES_95 * typical_m),
             "report_power": round(power, 2),
         }
 
-    def _moves(self, track: Track) -> tuple[Floats, tuple[Floats, np.ndarray]]:
-        scales_m = self.calibration_.scales_m(track)
-        return scales_m, moves(track.xyz, track.steps_m, scales_m)
+
+@once_per_track
+def _moves(track: Track, calibration: Calibration) -> tuple[Floats, Moves]:
+    """Return the scale of each fix's error, and the track's `moves` in that light."""
+    scales_m = calibration.scales_m(track)
+    return scales_m, moves(track.xyz, track.steps_m, scales_m)
 
 
 @kernel
-def _off_the_path_m(xyz: Floats, fixes: Ints, good: Ints) -> Floats:
-    """Return how far some fixes lie from the way between the nearest `good` ones, or 0."""
-    off_m = np.zeros(len(xyz))
-    for fix in fixes:
-        left, right = np.searchsorted(good, fix) - 1, np.searchsorted(good, fix, side="right")
-        before, after = (
-            good[left if left >= 0 else min(right, len(good) - 1)],
-            good[right if right < len(good) else max(left, 0)],
-        )
-        off_m[fix] = off_the_way_m(xyz, before, fix, after)
+def _off_the_path_m(xyz: Floats, p_error: Floats) -> Floats:
+    """Return how far each doubtful fix lies from the way between the nearest good ones, or 0."""
+    off_m, most = np.zeros(len(xyz)), 1.0
+    for p in p_error:
+        most = min(most, max(p, 0.5))
+    left = right = -1
+    for fix in range(len(xyz)):
+        if p_error[fix] > 0.05:
+            right = max(right, fix + 1)
+            while right < len(xyz) and p_error[right] > most:
+                right += 1
+            # Beyond the last good fix of a track, the way is that one fix.
+            after = right if right < len(xyz) else left if left >= 0 else fix
+            off_m[fix] = off_the_way_m(xyz, left if left >= 0 else after, fix, after)
+        if p_error[fix] <= most:
+            left = fix
     return off_m

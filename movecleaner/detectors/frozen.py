@@ -5,7 +5,7 @@ import numpy as np
 from movecleaner.detectors._maths.best_path import blame, excess_of_steps
 from movecleaner.detectors._maths.excursions import GROSS_M
 from movecleaner.detectors._maths.reach import FASTEST_M_S, NOISE_M, learn_reach
-from movecleaner.detectors.base import Detection, Detector, Sensor
+from movecleaner.detectors.base import Detection, Detector, Sensor, SharesParameters
 from movecleaner.tracks.arrays import Floats, Ints, Mask, runs
 from movecleaner.tracks.track import Track
 from movecleaner.tracks.units import say_distance, say_duration
@@ -15,7 +15,7 @@ HABIT_SHARE = 0.01  # Of the fixes. Tags that hold their position at rest repeat
 TRAVEL_SHARE = 0.25  # Of the speed that the leap implies.
 
 
-class Frozen(Detector):
+class Frozen(SharesParameters):
     """Remove a position that repeats to the last digit, and is followed by a leap.
 
     The leap is beyond the animal's reach, unless it had been on its way since the position was
@@ -44,25 +44,12 @@ class Frozen(Detector):
     def detect(self, track: Track) -> Detection:
         flag, leap = np.zeros(len(track), dtype=bool), np.zeros(len(track), dtype=np.int32)
         given, last = runs(track.steps_m[:-1] == 0)  # The step that leaves `last` is the leap.
-        given, last = (fixes[track.steps_m[last] > GROSS_M] for fixes in (given, last))
         if len(last) and len(track) > BESIDE_FIXES:
-            is_new = np.append(True, track.steps_m > 0)
-            reach_m = learn_reach([track.take(is_new)])
-            leaps_m, since_s = track.steps_m[last], track.time_s[last + 1] - track.time_s[given]
-            excess = excess_of_steps(track.steps_m, track.lags_s, reach_m)
-            goes_on = np.append(excess, 0.0)[last + 1] <= 1
-            was_possible = excess_of_steps(leaps_m, since_s, reach_m) <= 1
-            is_frozen = (excess[last] > 1) & was_possible & goes_on
-            if is_frozen.any():
-                # A leap to a spike or into a block says nothing of the repeats.
-                is_frozen &= ~blame(track.take(is_new), reach_m)[1][is_new.cumsum()[last]]
-                # Where the tag holds its position by habit, something else must say that it moved.
-                if (~is_new).sum() - (last - given).sum() > HABIT_SHARE * len(track):
-                    is_frozen &= _is_under_way(track, given, last, leaps_m / since_s) | (
-                        _is_impossible(track, last) & ~blame(track, reach_m)[1][last + 1]
-                    )
-            for first, step in zip(given[is_frozen], last[is_frozen], strict=True):
-                flag[first + 1 : step + 1], leap[first + 1 : step + 1] = True, step
+            is_far = track.steps_m[last] > GROSS_M
+            given, last = given[is_far], last[is_far]
+            for k in _is_frozen(track, given, last).nonzero()[0] if len(last) else ():
+                repeats = slice(given[k] + 1, last[k] + 1)
+                flag[repeats], leap[repeats] = True, last[k]
         return Detection(2.0 * flag, flag, details={"leap": leap})
 
     def explain(self, track: Track, detection: Detection, fixes: range) -> str:
@@ -71,6 +58,29 @@ class Frozen(Detector):
             "the tag repeated its last position, and then leapt "
             f"{say_distance(track.steps_m[step])} in {say_duration(track.lags_s[step])}"
         )
+
+
+def _is_frozen(track: Track, given: Ints, last: Ints) -> Mask:
+    """Judge the repeats that run from each of `given` to `last`, and end in a long step."""
+    is_new = np.ones(len(track), dtype=bool)
+    is_new[1:] = track.steps_m > 0
+    reach_m = learn_reach([moving := track.take(is_new)])
+    leaps_m, since_s = track.steps_m[last], track.time_s[last + 1] - track.time_s[given]
+    is_frozen = excess_of_steps(leaps_m, track.lags_s[last], reach_m) > 1
+    if not is_frozen.any():
+        return is_frozen
+    was_possible = excess_of_steps(leaps_m, since_s, reach_m) <= 1
+    goes_on = np.append(excess_of_steps(track.steps_m, track.lags_s, reach_m), 0.0)[last + 1] <= 1
+    is_frozen &= was_possible & goes_on
+    if is_frozen.any():
+        # A leap to a spike or into a block says nothing of the repeats.
+        is_frozen &= ~blame(moving, reach_m)[1][is_new.cumsum()[last]]
+        # Where the tag holds its position by habit, something else must say that it moved.
+        if (~is_new).sum() - (last - given).sum() > HABIT_SHARE * len(track):
+            is_frozen &= _is_under_way(track, given, last, leaps_m / since_s) | (
+                _is_impossible(track, last) & ~blame(track, reach_m)[1][last + 1]
+            )
+    return is_frozen
 
 
 def _is_under_way(track: Track, given: Ints, last: Ints, speeds_m_s: Floats) -> Mask:

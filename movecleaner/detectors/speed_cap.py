@@ -14,8 +14,9 @@ from movecleaner.detectors._maths.movement import is_travel
 from movecleaner.detectors._maths.reach import LAGS_S, NOISE_M, learn_reach, reach_at
 from movecleaner.detectors.base import Detection, Detector, Sensor, SharesParameters
 from movecleaner.errors import InputError
-from movecleaner.tracks.arrays import Floats, run_numbers
+from movecleaner.tracks.arrays import Floats, Mask
 from movecleaner.tracks.checks import check_choice, check_number
+from movecleaner.tracks.kernel import kernel
 from movecleaner.tracks.study import track_name
 from movecleaner.tracks.track import Track
 from movecleaner.tracks.units import say_distance, say_duration
@@ -142,14 +143,7 @@ class SpeedCap(SharesParameters):
             flag &= ~is_confirmed(track)
         if len(track) < 2:
             return Detection(np.full(len(track), np.nan), flag)
-        # A fix is as suspect as its easier step. One inside a run shares the jump that leads there.
-        score = np.minimum(np.append(np.inf, excess), np.append(excess, np.inf)).clip(max=1.0)
-        if flag.any():
-            run = run_numbers(flag)[flag]
-            harder = np.maximum(np.append(0.0, excess), np.append(excess, 0.0))[flag]
-            hardest = np.maximum.reduceat(harder, np.flatnonzero(np.diff(run, prepend=0)))
-            score[flag] = hardest[run - 1]
-        return Detection(score, flag)
+        return Detection(_scores(excess, flag), flag)
 
     def explain(self, track: Track, detection: Detection, fixes: range) -> str:
         steps = np.clip([fixes.start - 1, fixes.stop - 1], 0, len(track) - 2)
@@ -185,9 +179,9 @@ class SpeedCap(SharesParameters):
 
     def _kept_jumps(self, track: Track) -> list[str]:
         reach_m, hard_reach_m = self._reaches(track)
-        reported_m = np.minimum(
-            REPORTED_EXCESS * reach_m, np.inf if hard_reach_m is None else hard_reach_m
-        )
+        reported_m = REPORTED_EXCESS * reach_m
+        if hard_reach_m is not None:
+            reported_m = np.minimum(reported_m, hard_reach_m)
         excess = excess_of_steps(track.steps_m, track.lags_s, reported_m)
         if not (count := np.count_nonzero(excess > 1)):
             return []
@@ -200,6 +194,8 @@ class SpeedCap(SharesParameters):
         ]
 
     def _top_speed_m_s(self, track: Track) -> float | None:
+        if self.v_max is None and self.mass is None:
+            return None
         mass, mode = _value_for(self.mass, track.id), _value_for(self.mode, track.id)
         if mass is not None and mode is not None:
             return top_speed_m_s(mass, mode)
@@ -208,11 +204,27 @@ class SpeedCap(SharesParameters):
 
     def _reaches(self, track: Track) -> tuple[Floats, Floats | None]:
         """Return the reach in force, and the one beyond which a step is impossible, if known."""
-        reach_m = self.reach_m_ + (noise_m := ARGOS_NOISE_M * (self.sensor == "argos"))
+        noise_m = ARGOS_NOISE_M * (self.sensor == "argos")
+        reach_m = self.reach_m_ + noise_m if noise_m else self.reach_m_
         if (top_speed := self._top_speed_m_s(track)) is None:
             return reach_m, None
         hard_reach_m = top_speed * LAGS_S + NOISE_M + noise_m
         return np.minimum(reach_m, hard_reach_m) if self.learn else hard_reach_m, hard_reach_m
+
+
+@kernel
+def _scores(excess: Floats, flag: Mask) -> Floats:
+    """A fix is as suspect as its easier step. One inside a run shares the jump that leads there."""
+    score, first, hardest = np.empty(len(flag)), 0, 0.0
+    for fix in range(len(flag)):
+        into, out = excess[max(fix - 1, 0)], excess[min(fix, len(excess) - 1)]
+        score[fix], hardest = min(into, out, 1.0), max(hardest, into, out)
+        if not flag[fix]:
+            first, hardest = fix + 1, 0.0
+        elif fix == len(excess) or not flag[fix + 1]:
+            for inside in range(first, fix + 1):
+                score[inside] = hardest
+    return score
 
 
 def _describe_step(track: Track, step: int, reach_m: Floats) -> str:

@@ -10,13 +10,25 @@ Ints: TypeAlias = NDArray[np.integer]
 Mask: TypeAlias = NDArray[np.bool_]
 
 
+def median(values: Floats) -> float:
+    """Return the median of some finite values. `numpy.median` takes ten times as long on a few.
+
+    >>> median(np.array([4.0, 1.0, 2.0, 9.0]))
+    3.0
+    """
+    ordered = np.sort(values)
+    return float(ordered[len(values) // 2] + ordered[(len(values) - 1) // 2]) / 2
+
+
 def runs(mask: Mask) -> tuple[Ints, Ints]:
     """Return where each run of true values starts, and where it stops (exclusive).
 
     >>> runs(np.array([True, True, False, True]))
     (array([0, 3]), array([2, 4]))
     """
-    edges = np.flatnonzero(np.diff(mask, prepend=False, append=False))
+    padded = np.zeros(len(mask) + 2, dtype=bool)
+    padded[1:-1] = mask
+    edges = (padded[1:] != padded[:-1]).nonzero()[0]
     return edges[::2], edges[1::2]
 
 

@@ -1,10 +1,10 @@
 """Run a function over tracks."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from numbers import Integral
 from typing import TypeAlias, TypeVar
 
-from joblib import Parallel, delayed
+from joblib import Parallel, delayed, effective_n_jobs
 
 from movecleaner.errors import InputError
 from movecleaner.tracks.track import Track
@@ -22,9 +22,12 @@ def map_tracks(
     """Return `function` of each track, in order. Threads suffice, as kernels hold no lock."""
     if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
         raise InputError(f"n_jobs is {n_jobs!r}. Give a number of workers, or -1 for every core.")
-    workers = Parallel(n_jobs=n_jobs, prefer="threads", return_as="generator")
+    answers: Iterable[Result] = map(function, tracks)
+    if effective_n_jobs(n_jobs) > 1:
+        workers = Parallel(n_jobs=n_jobs, prefer="threads", return_as="generator")
+        answers = workers(map(delayed(function), tracks))
     results, done, total = [], 0, sum(map(len, tracks))
-    for track, result in zip(tracks, workers(map(delayed(function), tracks)), strict=True):
+    for track, result in zip(tracks, answers, strict=True):
         results.append(result)
         done += len(track)
         if progress:

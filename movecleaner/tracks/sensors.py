@@ -5,13 +5,14 @@ from numpy.typing import NDArray
 
 from movecleaner.tracks.arrays import Floats, Mask
 from movecleaner.tracks.quality import ARGOS_CLASSES
-from movecleaner.tracks.track import Track
+from movecleaner.tracks.track import Track, once_per_track
 
 NUMBERED_CLASSES = {"-1": "A", "-2": "B", "-3": "Z", "-9": "Z"}
 COARSE_M, COARSE_SHARE = 500.0, 0.05
 FINEST_ARGOS_STEP_M = 50.0  # Even a tag that lies still seldom gets two Argos fixes this close.
 
 
+@once_per_track
 def is_coarse(track: Track) -> Mask:
     """Return the fixes that are good to kilometres only: by Argos, by light, or by cell towers."""
     if not track.quality.keys() & {"error_m", "sd_east_m"}:
@@ -21,6 +22,7 @@ def is_coarse(track: Track) -> Mask:
     return is_argos(track) | (wide & (wide.mean() > COARSE_SHARE))
 
 
+@once_per_track
 def is_argos(track: Track) -> Mask:
     """Return the fixes that Argos located: those with an ellipse, or a class other than G."""
     if not track.quality.keys() & {"argos_class", "semi_major_m"}:
@@ -41,6 +43,7 @@ def _are_argos_classes(track: Track) -> bool:
     return bool(np.count_nonzero(steps_m < FINEST_ARGOS_STEP_M) <= len(steps_m) / 4)
 
 
+@once_per_track
 def classes_of(track: Track) -> NDArray[np.str_]:
     """Return each fix's class, as Argos spells it."""
     classes = track.quality.get("argos_class", np.full(len(track), ""))
@@ -61,4 +64,4 @@ def has_ellipse(track: Track) -> Mask:
 
 def stated(track: Track, name: str) -> Floats:
     """Return one of the tag's numbers for each fix, or NaN."""
-    return track.quality.get(name, np.full(len(track), np.nan))
+    return track.quality[name] if name in track.quality else np.full(len(track), np.nan)

@@ -39,6 +39,8 @@ class Study:
         The degrees of every row, NaN where it has no position.
     protected : ndarray of bool
         The rows that someone has vouched for.
+    track, names : ndarray, list of str
+        The `track_codes` of the table.
     """
 
     tracks: list[Track]
@@ -47,6 +49,8 @@ class Study:
     lon: Floats
     lat: Floats
     protected: Mask
+    track: Ints
+    names: list[str]
 
 
 def split_tracks(
@@ -75,7 +79,9 @@ def split_tracks(
     check_points(table)
     times = columns.utc_times(table)
     time_us = times.dt.tz_localize(None).to_numpy("datetime64[us]").view(np.int64)
-    track, names = track_codes(columns.track_ids(table))
+    # Guessing reads every label, so it is done once.
+    with_track = columns.with_roles(table, track=(name := columns.track_column(table)))
+    track, names = track_codes(columns.track_ids(with_track))
     lon, lat = lon_lat(table)
     xyz = geodesy.to_xyz(lon, lat)
     quality, protected = quality_arrays(table, lat), marked_valid(table)
@@ -92,15 +98,15 @@ def split_tracks(
         protected |= vouched
 
     rows = _sorted_rows(np.flatnonzero(status == Status.kept), track, time_us)
-    is_named = columns.names_animals(table)
+    is_named = name not in (None, table.attrs.get(columns.FILE_TRACK))
     if columns.is_guessed(table, "track") if is_named else len(names) == 1:
-        check_animals(table, columns.track_column(table) if is_named else None)
+        check_animals(table, name if is_named else None)
     loses = find_duplicates(table, rows, track, time_us, xyz, quality, protected, keep_simultaneous)
     status[rows[loses]] = Status.duplicate
     rows = rows[~loses]
 
     bounds = np.flatnonzero(np.diff(track[rows], prepend=-1, append=-1))
-    rows_by_track = [rows[start:stop] for start, stop in pairwise(bounds)]
+    rows_by_track = [rows[start:stop] for start, stop in pairwise(bounds.tolist())]
     find = cache(partial(find_column, table))
     tracks = [
         Track(
@@ -116,13 +122,15 @@ def split_tracks(
         )
         for own in rows_by_track
     ]
-    return Study(tracks, rows_by_track, status, lon, lat, protected)
+    return Study(tracks, rows_by_track, status, lon, lat, protected, track, names)
 
 
 def _reported(quality: dict[str, NDArray[Any]], rows: Ints) -> dict[str, NDArray[Any]]:
     """Return what one tag reports. A column that only other animals fill is none of its own."""
     own = {name: values[rows] for name, values in quality.items()}
-    return {n: v for n, v in own.items() if (v != "" if n == "argos_class" else v == v).any()}
+    return {
+        n: v for n, v in own.items() if np.count_nonzero(v != "" if n == "argos_class" else v == v)
+    }
 
 
 def row_values(table: pd.DataFrame, given: Any, parameter: str) -> pd.Series:

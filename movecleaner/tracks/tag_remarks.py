@@ -5,7 +5,7 @@ import pandas as pd
 
 from movecleaner.tracks import clock, columns
 from movecleaner.tracks.clock import TimeFault
-from movecleaner.tracks.study import Study, track_codes
+from movecleaner.tracks.study import Study
 from movecleaner.tracks.track import Track
 from movecleaner.tracks.verdicts import Status
 
@@ -22,19 +22,22 @@ CROWDED_SHARE = 0.5  # Of the fixes that remain. Two animals under one name lose
 def tag_remarks(table: pd.DataFrame, study: Study) -> list[list[str]]:
     """Return the remarks on each of a study's tracks."""
     mistimed = _bad_time_remarks(table, study)
-    crowded = _duplicate_remarks(table, study)
+    crowded = _duplicate_remarks(study)
+    first_days = clock.days([track.start for track in study.tracks])
+    latest_s = (clock.latest_possible_day() - first_days) * DAY_S
+    is_unset = clock.is_clock_start(first_days, clock.OLD_STARTS_DAYS)
     return [
-        [*mistimed.get(t.id, []), *crowded.get(t.id, []), *_doubts_on_times(t)]
-        for t in study.tracks
+        [*mistimed.get(t.id, []), *crowded.get(t.id, []), *_doubts_on_times(t, now_s, unset)]
+        for t, now_s, unset in zip(study.tracks, latest_s.tolist(), is_unset.tolist(), strict=True)
     ]
 
 
-def crowded_tracks(table: pd.DataFrame, study: Study) -> dict[str, int]:
+def crowded_tracks(study: Study) -> dict[str, int]:
     """Return the tracks that lose many positions of their own as duplicates, and how many."""
     lost = np.flatnonzero(study.status == Status.duplicate)
     if not len(lost):
         return {}
-    track, names = track_codes(columns.track_ids(table))
+    track, names = study.track, study.names
     rows = np.concatenate([*study.rows, lost])
     places = pd.DataFrame({"track": track[rows], "lon": study.lon[rows], "lat": study.lat[rows]})
     is_new = ~places.duplicated().to_numpy()[-len(lost) :]
@@ -46,13 +49,13 @@ def crowded_tracks(table: pd.DataFrame, study: Study) -> dict[str, int]:
     }
 
 
-def _duplicate_remarks(table: pd.DataFrame, study: Study) -> dict[str, list[str]]:
+def _duplicate_remarks(study: Study) -> dict[str, list[str]]:
     return {
         name: [
             f"{count:,} fixes have the time of a fix elsewhere, and were set aside as duplicates. "
             "Check that the times are exact enough, and that the track holds one animal."
         ]
-        for name, count in crowded_tracks(table, study).items()
+        for name, count in crowded_tracks(study).items()
     }
 
 
@@ -61,7 +64,7 @@ def _bad_time_remarks(table: pd.DataFrame, study: Study) -> dict[str, list[str]]
     if not len(rows):
         return {}
     times = columns.utc_times(table)
-    track, names = track_codes(columns.track_ids(table))
+    track, names = study.track, study.names
     faults = clock.time_faults(track, times)
     remarks: dict[str, list[str]] = {}
     for (number, fault), own in times.iloc[rows].groupby([track[rows], faults[rows]]):
@@ -76,13 +79,11 @@ def _fixes(count: int) -> str:
     return "1 fix is" if count == 1 else f"{count:,} fixes are"
 
 
-def _doubts_on_times(track: Track) -> list[str]:
+def _doubts_on_times(track: Track, latest_s: float, starts_unset: bool) -> list[str]:
     """Tell of times that look wrong, but that the rest of the track does not disprove."""
-    first_day = clock.days([track.start])
-    latest_s = (clock.latest_possible_day() - first_day[0]) * DAY_S
-    if n_future := len(track) - int(np.searchsorted(track.time_s, latest_s)):
+    if n_future := len(track) - int(track.time_s.searchsorted(latest_s)):
         return [f"{_fixes(n_future)} dated in the future, until {say_date(track, -1)}."]
-    if clock.is_clock_start(first_day, clock.OLD_STARTS_DAYS)[0]:
+    if starts_unset:
         return [f"It starts on {say_date(track, 0)}, like a clock that was never set."]
     if track.time_s[-1] - track.time_s[0] > clock.SILENCE_DAYS * DAY_S:
         cut = int(track.lags_s.argmax())

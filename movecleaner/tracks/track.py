@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
-from typing import Any
+from functools import cached_property, wraps
+from typing import Any, TypeVar, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from movecleaner.errors import MissingColumnError
 from movecleaner.tracks import geodesy
-from movecleaner.tracks.arrays import Floats, Ints, Mask
+from movecleaner.tracks.arrays import Floats, Ints, Mask, median
 from movecleaner.tracks.own_columns import OwnColumns
+
+Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -72,8 +74,8 @@ class Track:
 
     def take(self, fixes: Ints | Mask) -> Track:
         """Return the track made of some fixes, given as a mask or as increasing positions."""
-        index = np.flatnonzero(fixes) if fixes.dtype == bool else fixes
-        if len(index) == len(self):
+        index = fixes.nonzero()[0] if fixes.dtype == bool else fixes
+        if len(index) == len(self.time_s):
             return self
         return Track(
             self.id,
@@ -104,7 +106,7 @@ class Track:
     @cached_property
     def lags_s(self) -> Floats:
         """Seconds from each fix to the next."""
-        return np.diff(self.time_s)
+        return self.time_s[1:] - self.time_s[:-1]
 
     @cached_property
     def steps_m(self) -> Floats:
@@ -119,4 +121,18 @@ class Track:
     @cached_property
     def typical_lag_s(self) -> float:
         """The median time between fixes."""
-        return float(np.median(self.lags_s)) if len(self) > 1 else np.nan
+        return median(self.lags_s) if len(self) > 1 else np.nan
+
+
+def once_per_track(function: Function) -> Function:
+    """Keep the result of ``function(track, ...)`` with the track. Callers must not change it."""
+    name = f"{function.__module__}.{function.__name__}"
+
+    @wraps(function)
+    def recall(track: Track, *more: Hashable) -> Any:
+        known = track.__dict__.setdefault(name, {})
+        if more not in known:
+            known[more] = function(track, *more)
+        return known[more]
+
+    return cast(Function, recall)

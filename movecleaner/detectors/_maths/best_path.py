@@ -51,7 +51,7 @@ def blame(track: Track, reach_m: Floats, hard_reach_m: Floats | None = None) -> 
     first or last fix. It costs no more than any other jump of its size: the limit may be too low.
     """
     excess = excess_of_steps(track.steps_m, track.lags_s, reach_m)
-    if not (excess > 1).any():
+    if not np.count_nonzero(excess > 1):
         return excess, np.zeros(len(track), dtype=bool)
     is_impossible = np.zeros(len(excess), dtype=bool)
     if hard_reach_m is not None:

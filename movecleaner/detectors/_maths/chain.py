@@ -41,7 +41,8 @@ def sum_by_fix(n_fixes: int, first: Ints, length: Ints, values: Floats) -> Float
     """Return, for each fix, the sum of the values of the runs that hold it."""
     sums = np.zeros(n_fixes)
     for run in range(len(first)):
-        sums[first[run] : first[run] + length[run]] += values[run]
+        for fix in range(first[run], first[run] + length[run]):
+            sums[fix] += values[run]
     return sums
 
 

@@ -8,14 +8,15 @@ import math
 
 import numpy as np
 
-from movecleaner.detectors._maths.habits import Habits, off_the_way_m, ratio_size, size_of
+from movecleaner.detectors._maths.habits import Habits, Moves, off_the_way_m, ratio_size, size_of
 from movecleaner.detectors._maths.movement import PASSING_STEPS
 from movecleaner.detectors._maths.places import other_visits
-from movecleaner.detectors._maths.precision import TAIL_DF
+from movecleaner.detectors._maths.precision import TAIL_DF, satellites_short
 from movecleaner.detectors._maths.reach import NOISE_M, TRIP_M_S
 from movecleaner.tracks.arrays import Floats, Ints
 from movecleaner.tracks.geodesy import distance_m
 from movecleaner.tracks.kernel import kernel
+from movecleaner.tracks.track import Track
 
 # Terms that speak of a fix are summed over the run. benchmarks/fit_weights.py fits the weights, but
 # for two of which its tracks hold too few examples: the repeat, and the top speed.
@@ -42,6 +43,7 @@ WEIGHTS = {
     # Places.
     "visited at other times": -1.32,
 }
+WEIGHT_VALUES = np.array(list(WEIGHTS.values()))
 RUN, FURTHER, END, SCATTERED, REPEATS, ERRS, SATELLITES, SMALL, RECEPTION = range(9)
 BESIDE, STEPS, DETOURS, PASSING, TIME, SPEED, VISITED = range(9, len(WEIGHTS))
 
@@ -56,26 +58,42 @@ SAME_PERCH = 0.02  # Of the excursion. To return more exactly than this says no 
 SPRINT_S = 300.0  # For so long an animal can hold its top speed, there and back.
 
 
-@kernel
 def weigh_runs(
-    xyz: Floats,
-    time_s: Floats,
-    steps_m: Floats,
-    scales_m: Floats,
-    satellites_short: Floats,
-    own: tuple[Floats, np.ndarray],
-    habits: Habits,
-    weights: Floats,
-    least_log_odds: float,
+    track: Track, scales_m: Floats, own: Moves, habits: Habits, least_log_odds: float
 ) -> tuple[Ints, Ints, Floats]:
     """Return the first fix, the length and the terms of each run whose odds are worth keeping.
 
     `own` is the track's `moves`. `habits` has counted them, but none is evidence for itself.
     """
-    n_fixes, found = len(xyz), 0
-    runs, terms = np.empty((1024, 2), np.int64), np.empty((1024, len(weights)))
+    fixes = track.xyz, track.time_s, track.steps_m, scales_m, satellites_short(track)
+    room = len(track) // 4 + 8 * LONGEST_RUN
+    while True:
+        runs, terms = np.empty((2, room), np.int64), np.empty((room, len(WEIGHTS)))
+        found = _weigh_runs(*fixes, own, habits, WEIGHT_VALUES, least_log_odds, runs, terms)
+        if found < room:
+            return runs[0, :found], runs[1, :found], terms[:found]
+        room *= 5
+
+
+@kernel
+def _weigh_runs(
+    xyz: Floats,
+    time_s: Floats,
+    steps_m: Floats,
+    scales_m: Floats,
+    satellites_short: Floats,
+    own: Moves,
+    habits: Habits,
+    weights: Floats,
+    least_log_odds: float,
+    runs: Ints,
+    terms: Floats,
+) -> int:
+    """Fill in `runs` and `terms` until they are full, and return how many were found."""
+    n_fixes, found, repeats = len(xyz), 0, 0
     off_m, row = np.empty(LONGEST_RUN), np.empty(len(weights))
-    repeats = np.count_nonzero(steps_m == 0)
+    for step_m in steps_m:
+        repeats += step_m == 0
     for first in range(n_fixes):
         if first and steps_m[first - 1] < GROSS_M / 3:
             continue
@@ -91,7 +109,9 @@ def weigh_runs(
                 tip = fix if off_m[fix - first] > off_m[tip - first] else tip
             if not is_excursion or off_m[tip - first] < GROSS_M / 2:
                 continue
-            row[:], tip_m = 0.0, off_m[tip - first]
+            tip_m = off_m[tip - first]
+            for term in range(len(row)):
+                row[term] = 0.0
             row[RUN], row[END] = 1.0, before == after
             for fix in range(first, stop):
                 if fix > first and steps_m[fix - 1] == 0:  # It is the same report, said again.
@@ -114,13 +134,18 @@ def weigh_runs(
             row[TIME] = math.log(max(lag_s, SPRINT_S) / 3600)
             from_perch = lag_s / (lag_s + SPRINT_S) / (1 + 10 * way_m / tip_m)
             row[SPEED] = from_perch * math.log1p((tip_m / lag_s / TRIP_M_S) ** 4)
-            if (row * weights).sum() > least_log_odds:
+            log_odds = 0.0
+            for term in range(len(row)):
+                log_odds += row[term] * weights[term]
+            if log_odds > least_log_odds:
                 row[VISITED] = math.log1p(other_visits(xyz, tip, tip_m, first, stop))
-                if found == len(runs):
-                    runs, terms = np.concatenate((runs, runs)), np.concatenate((terms, terms))
-                runs[found, 0], runs[found, 1], terms[found] = first, stop - first, row
+                runs[0, found], runs[1, found] = first, stop - first
+                for term in range(len(row)):
+                    terms[found, term] = row[term]
                 found += 1
-    return runs[:found, 0].copy(), runs[:found, 1].copy(), terms[:found]
+                if found == len(terms):
+                    return found
+    return found
 
 
 @kernel
@@ -151,9 +176,7 @@ def _reception(scales_m: Floats, first: int, stop: int) -> float:
 
 
 @kernel
-def _share_of_steps(
-    own: tuple[Floats, np.ndarray], habits: Habits, first: int, stop: int, off_m: float
-) -> float:
+def _share_of_steps(own: Moves, habits: Habits, first: int, stop: int, off_m: float) -> float:
     """Return the log share of the other steps that are nearly long enough to get so far."""
     (weights, sizes), size = own, size_of(off_m / 1.5)
     count = habits.steps[size]
@@ -164,7 +187,7 @@ def _share_of_steps(
 
 @kernel
 def _share_of_detours(
-    own: tuple[Floats, np.ndarray],
+    own: Moves,
     habits: Habits,
     first: int,
     stop: int,

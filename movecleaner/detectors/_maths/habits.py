@@ -1,7 +1,7 @@
 """How often a track's well-received fixes show a move of each size."""
 
 import math
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -13,6 +13,8 @@ from movecleaner.tracks.kernel import kernel
 N_SIZES, SIZES_PER_OCTAVE, SMALLEST_M = 64, 3, 20.0
 CLEAR_SCALES = 6.0  # A move of this many error scales counts half: it may be the tag's.
 
+Moves: TypeAlias = tuple[Floats, np.ndarray]
+
 
 class Habits(NamedTuple):
     """Counts by `size_of`. They add up over the animals of a group."""
@@ -20,6 +22,11 @@ class Habits(NamedTuple):
     steps: Floats  # That last, and are at least this long.
     detours: Floats  # At least this far off the way, and this many times as far as the way is long.
     ways: Floats  # Past one fix, and at most this long.
+
+    @classmethod
+    def none(cls) -> "Habits":
+        """Return the habits of an animal that has not been seen."""
+        return cls(np.zeros(N_SIZES), np.zeros((N_SIZES, N_SIZES)), np.zeros(N_SIZES))
 
 
 @kernel
@@ -46,7 +53,7 @@ def ratio_size(off_m: float, way_m: float) -> int:
 
 
 @kernel
-def moves(xyz: Floats, steps_m: Floats, scales_m: Floats) -> tuple[Floats, np.ndarray]:
+def moves(xyz: Floats, steps_m: Floats, scales_m: Floats) -> Moves:
     """Return the weights of each fix's step and detour, and the classes that `Habits` counts."""
     weights, sizes = np.zeros((len(xyz), 2)), np.zeros((len(xyz), 4), np.int8)
     for fix in range(len(xyz) - 1):
@@ -69,13 +76,26 @@ def moves(xyz: Floats, steps_m: Floats, scales_m: Floats) -> tuple[Floats, np.nd
     return weights, sizes
 
 
-def count_habits(weights: Floats, sizes: np.ndarray) -> Habits:
-    """Count the `moves` of one track."""
-    steps = np.bincount(sizes[:, 0], weights[:, 0], N_SIZES)
-    cells = sizes[:, 1].astype(np.int16) * N_SIZES + sizes[:, 2]
-    detours = np.bincount(cells, weights[:, 1], N_SIZES**2).reshape(N_SIZES, N_SIZES)
-    return Habits(
-        steps[::-1].cumsum()[::-1].copy(),
-        detours[::-1, ::-1].cumsum(axis=0).cumsum(axis=1)[::-1, ::-1].copy(),
-        np.bincount(sizes[1:-1, 3], minlength=N_SIZES).cumsum().astype(float),
-    )
+@kernel
+def count_habits(weights: Floats, sizes: np.ndarray, habits: Habits) -> None:
+    """Add the `moves` of one track to the habits."""
+    steps, ways = np.zeros(N_SIZES), np.zeros(N_SIZES)
+    top = np.int8(0)
+    for fix in range(len(sizes)):
+        top = max(top, sizes[fix, 1], sizes[fix, 2])
+    detours = np.zeros((top + 2, top + 1))
+    for fix in range(len(sizes)):
+        steps[sizes[fix, 0]] += weights[fix, 0]
+        detours[sizes[fix, 1], sizes[fix, 2]] += weights[fix, 1]
+        ways[sizes[fix, 3]] += 0 < fix < len(sizes) - 1
+    longer = shorter = 0.0
+    for size in range(N_SIZES):
+        longer, shorter = longer + steps[N_SIZES - 1 - size], shorter + ways[size]
+        habits.steps[N_SIZES - 1 - size] += longer
+        habits.ways[size] += shorter
+    for size in range(top, -1, -1):
+        sharper = 0.0
+        for ratio in range(top, -1, -1):
+            detours[size, ratio] += detours[size + 1, ratio]
+            sharper += detours[size, ratio]
+            habits.detours[size, ratio] += sharper

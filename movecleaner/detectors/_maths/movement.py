@@ -46,15 +46,13 @@ def without_excursions(xyz: Floats) -> Ints:
 
 
 @kernel
-def is_lasting(xyz: Floats, steps: Ints) -> Mask:
-    """Return which of these steps neither undo the step before, nor are undone by the next."""
-    lasting = np.zeros(len(steps), np.bool_)
-    for k, i in enumerate(steps):
-        if 0 < i < len(xyz) - 2:
-            across_m = min(distance_m(xyz, i - 1, i + 1), distance_m(xyz, i, i + 2))
-            across_m = min(across_m, distance_m(xyz, i - 1, i + 2))
-            lasting[k] = across_m > LASTING_SHARE * distance_m(xyz, i, i + 1)
-    return lasting
+def is_lasting(xyz: Floats, step: int) -> bool:
+    """Say whether a step neither undoes the one before, nor is undone by the next."""
+    if not 0 < step < len(xyz) - 2:
+        return False
+    across_m = min(distance_m(xyz, step - 1, step + 1), distance_m(xyz, step, step + 2))
+    across_m = min(across_m, distance_m(xyz, step - 1, step + 2))
+    return across_m > LASTING_SHARE * distance_m(xyz, step, step + 1)
 
 
 @kernel

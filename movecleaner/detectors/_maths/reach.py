@@ -11,8 +11,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from movecleaner.detectors._maths import movement
-from movecleaner.tracks.arrays import Floats, Ints, Mask
-from movecleaner.tracks.geodesy import distance_m
+from movecleaner.tracks.arrays import Floats, Mask, median
+from movecleaner.tracks.geodesy import distance_m, step_lengths_m
 from movecleaner.tracks.kernel import kernel
 from movecleaner.tracks.track import Track
 
@@ -20,6 +20,7 @@ BINS_PER_OCTAVE = 4
 SHORTEST_LAG_S = 0.125
 N_BINS = 32 * BINS_PER_OCTAVE  # Up to 14 years.
 LAGS_S = SHORTEST_LAG_S * 2 ** (np.arange(N_BINS) / BINS_PER_OCTAVE)
+ROOT_LAGS = np.sqrt(LAGS_S)
 
 MARGIN = 1.8  # The animal can do better than the best that it has shown.
 NOISE_M = 50.0  # Two ordinary GPS fixes can be this far apart with no movement at all.
@@ -30,6 +31,7 @@ VEHICLE_RATIO = 3.0  # Unless the median step says that this is no animal.
 UNSEEN_M_S = 67.0
 # Between sparse fixes a bird can make a whole trip, and a few hundred such fixes may show none.
 TRIP_M_S, TRIP_LAGS_S, TRIP_FIXES = 12.0, (900.0, 3600.0), 200
+TRIP_M = np.interp(LAGS_S, TRIP_LAGS_S, (0, TRIP_M_S)) * LAGS_S
 
 # A lasting step counts if this share of the track's stretches match it. Errors cluster in fewer.
 RECURRING_SHARE = 0.15
@@ -44,12 +46,12 @@ def learn_reach(tracks: Sequence[Track]) -> Floats:
     """Return the metres that these animals can cover in each of `LAGS_S`."""
     unseen_m = unseen_speed_m_s(tracks) * LAGS_S
     n_fixes = max(sum(map(len, tracks)), TRIP_FIXES)
-    trip_m_s = np.interp(LAGS_S, TRIP_LAGS_S, (0, TRIP_M_S)) * (TRIP_FIXES / n_fixes) ** 3
-    reach_m, fastest_m_s = np.maximum(unseen_m, trip_m_s * LAGS_S), FASTEST_M_S
+    reach_m, fastest_m_s = np.maximum(unseen_m, TRIP_M * (TRIP_FIXES / n_fixes) ** 3), FASTEST_M_S
     for track in tracks:
         if len(track) > 1:
-            reach_m = np.maximum(reach_m, MARGIN * _shown_reach(track, unseen_m))
-            fastest_m_s = max(fastest_m_s, VEHICLE_RATIO * np.median(track.steps_m / track.lags_s))
+            speeds = track.steps_m / track.lags_s
+            reach_m = np.maximum(reach_m, MARGIN * _shown_reach(track, speeds, unseen_m))
+            fastest_m_s = max(fastest_m_s, VEHICLE_RATIO * median(speeds))
     return np.minimum(reach_m, fastest_m_s * LAGS_S) + NOISE_M
 
 
@@ -66,61 +68,82 @@ def reach_at(reach_m: Floats, lag_s: float) -> float:
     return reach_m[below] + (place - below) * (reach_m[below + 1] - reach_m[below])
 
 
-def _shown_reach(track: Track, unseen_m: Floats) -> Floats:
-    trunk = track.take(movement.without_excursions(track.xyz))
-    shown_m = np.maximum(_recurring_reach(trunk), _travel_reach(trunk))
-
-    bins = _bins(track.lags_s)
+def _shown_reach(track: Track, speeds: Floats, unseen_m: Floats) -> Floats:
+    trunk = movement.without_excursions(track.xyz)
+    xyz, time_s = track.xyz.take(trunk, axis=0), track.time_s[trunk]
+    steps_m, lags_s = step_lengths_m(xyz), time_s[1:] - time_s[:-1]
+    shown_m = _recurring_reach(xyz, steps_m, lags_s)
+    _take_in(shown_m, steps_m, lags_s, movement.is_travel(xyz, steps_m, lags_s))
     # Whatever its shape, a step that most steps exceed is no error.
-    common = np.argpartition(track.steps_m / track.lags_s, rank := int(COMMON_SHARE * len(bins)))[
-        rank
-    ]
-    shown_m = np.maximum(
-        shown_m, _envelope(track.steps_m[common] * (np.arange(N_BINS) == bins[common]))
-    )
-
-    admitted = track.steps_m <= shown_m[bins]
-    waiting = np.flatnonzero(~admitted)
-    for _ in range(CLIMB_ROUNDS):
-        limit_m = np.maximum(CLIMB_RATIO * shown_m, unseen_m)
-        near = waiting[track.steps_m[waiting] <= limit_m[bins[waiting]]]
-        admitted[near] = True
-        np.maximum.at(shown_m, bins[near], track.steps_m[near])
-        shown_m = _envelope(shown_m)
-    return np.maximum(shown_m, _envelope(_farthest_over_spans(track.xyz, track.time_s, admitted)))
+    common = speeds.argpartition(rank := int(COMMON_SHARE * len(speeds)))[rank]
+    admitted = _climb(shown_m, track.steps_m, track.lags_s, common, unseen_m)
+    _take_in_spans(shown_m, track.xyz, track.time_s, admitted)
+    return shown_m
 
 
-def _recurring_reach(trunk: Track) -> Floats:
+@kernel
+def _recurring_reach(xyz: Floats, steps_m: Floats, lags_s: Floats) -> Floats:
     """Return the reach that lasting steps show in several stretches of the track."""
-    n_steps = len(trunk) - 1
-    n_stretches = int(np.clip(n_steps // STRETCH_FIXES[0], 1, MAX_STRETCHES))
-    stretch, place = np.divmod(np.arange(n_steps), max(n_steps / n_stretches, 1))
-    steps = np.flatnonzero(place < STRETCH_FIXES[1])
-    steps = steps[movement.is_lasting(trunk.xyz, steps)]
-    farthest_m = np.zeros((n_stretches, N_BINS))
-    cells = stretch[steps].astype(int), _bins(trunk.lags_s[steps])
-    np.maximum.at(farthest_m, cells, trunk.steps_m[steps])
+    n_stretches = min(max(len(steps_m) // STRETCH_FIXES[0], 1), MAX_STRETCHES)
+    spacing = max(len(steps_m) / n_stretches, 1.0)
     rank = min(max(2, round(RECURRING_SHARE * n_stretches)), n_stretches)
-    return np.sort(_envelope(farthest_m), axis=0)[-rank]
+    best_m = np.zeros((rank, N_BINS))  # At each lag, the farthest stretches in falling order.
+    for stretch in range(n_stretches):
+        farthest_m, first = np.zeros(N_BINS), int(stretch * spacing)
+        for step in range(first, min(first + STRETCH_FIXES[1] + 2, len(steps_m))):
+            is_sampled = step // spacing == stretch and step % spacing < STRETCH_FIXES[1]
+            if is_sampled and movement.is_lasting(xyz, step):
+                lag = _bin(lags_s[step])
+                farthest_m[lag] = max(farthest_m[lag], steps_m[step])
+        _extend(farthest_m)
+        for place in range(rank):
+            for lag in range(N_BINS):
+                held_m, new_m = best_m[place, lag], farthest_m[lag]
+                best_m[place, lag], farthest_m[lag] = max(held_m, new_m), min(held_m, new_m)
+    return best_m[rank - 1]
 
 
-def _travel_reach(trunk: Track) -> Floats:
-    """Return the reach that steady one-way travel shows, however rare."""
-    steps = np.flatnonzero(movement.is_travel(trunk.xyz, trunk.steps_m, trunk.lags_s))
-    farthest_m = np.zeros(N_BINS)
-    np.maximum.at(farthest_m, _bins(trunk.lags_s[steps]), trunk.steps_m[steps])
-    return _envelope(farthest_m)
+@kernel
+def _take_in(shown_m: Floats, steps_m: Floats, lags_s: Floats, chosen: Mask) -> None:
+    """Raise a reach to the chosen steps."""
+    for step in range(len(chosen)):
+        if chosen[step]:
+            lag = _bin(lags_s[step])
+            shown_m[lag] = max(shown_m[lag], steps_m[step])
+    _extend(shown_m)
 
 
-def _envelope(farthest_m: Floats) -> Floats:
+@kernel
+def _climb(shown_m: Floats, steps_m: Floats, lags_s: Floats, seed: int, unseen_m: Floats) -> Mask:
+    """Raise a reach to one step, and to all that continue its range. Return those within it."""
+    admitted, near = np.zeros(len(steps_m), np.bool_), np.zeros(len(steps_m), np.bool_)
+    near[seed] = True
+    _take_in(shown_m, steps_m, lags_s, near)
+    for _ in range(CLIMB_ROUNDS):
+        for step in range(len(steps_m)):
+            near[step] = False
+            if not admitted[step]:
+                lag = _bin(lags_s[step])
+                admitted[step] = steps_m[step] <= max(CLIMB_RATIO * shown_m[lag], unseen_m[lag])
+                near[step] = admitted[step] and steps_m[step] > shown_m[lag]
+        _take_in(shown_m, steps_m, lags_s, near)
+    return admitted
+
+
+@kernel
+def _extend(farthest_m: Floats) -> None:
     """Extend what was seen at some lags to all.
 
     A speed that was held for long can be held for less. With more time, an animal gets at least
     as far as a random walk does, which is as the square root.
     """
-    speeds = np.maximum.accumulate((farthest_m / LAGS_S)[..., ::-1], axis=-1)[..., ::-1]
-    spreads = np.maximum.accumulate(farthest_m / np.sqrt(LAGS_S), axis=-1)
-    return np.maximum(speeds * LAGS_S, spreads * np.sqrt(LAGS_S))
+    speed = spread = 0.0
+    for lag in range(N_BINS - 1, -1, -1):
+        speed = max(speed, farthest_m[lag] / LAGS_S[lag])
+        farthest_m[lag] = speed * LAGS_S[lag]
+    for lag in range(N_BINS):
+        spread = max(spread, farthest_m[lag] / ROOT_LAGS[lag])
+        farthest_m[lag] = spread * ROOT_LAGS[lag]
 
 
 @kernel
@@ -129,25 +152,16 @@ def _bin(lag_s: float) -> int:
 
 
 @kernel
-def _bins(lags_s: Floats) -> Ints:
-    bins = np.empty(len(lags_s), np.int64)
-    for i in range(len(bins)):
-        bins[i] = _bin(lags_s[i])
-    return bins
-
-
-@kernel
-def _farthest_over_spans(xyz: Floats, time_s: Floats, admitted: Mask) -> Floats:
-    """Return the farthest that 2, 4, 8... steps lead, when only the admitted ones count."""
+def _take_in_spans(shown_m: Floats, xyz: Floats, time_s: Floats, admitted: Mask) -> None:
+    """Raise a reach to where 2, 4, 8... steps lead, when only the admitted ones count."""
     path = np.zeros((len(xyz), 3))
     for i in range(len(admitted)):
         for axis in range(3):
             path[i + 1, axis] = path[i, axis] + admitted[i] * (xyz[i + 1, axis] - xyz[i, axis])
-    farthest_m = np.zeros(N_BINS)
     span = 2
     while span < len(xyz):
         for i in range(0, len(xyz) - span, span // 2):
             lag = _bin(time_s[i + span] - time_s[i])
-            farthest_m[lag] = max(farthest_m[lag], distance_m(path, i, i + span))
+            shown_m[lag] = max(shown_m[lag], distance_m(path, i, i + span))
         span *= 2
-    return farthest_m
+    _extend(shown_m)
