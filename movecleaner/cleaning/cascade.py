@@ -12,7 +12,13 @@ from movecleaner.cleaning.findings import Finding, Findings, may_abstain
 from movecleaner.cleaning.judgement import MIN_JUDGED_FIXES, Judgement, too_short
 from movecleaner.cleaning.probability import MAX_P_ERROR, name_classes, weigh
 from movecleaner.cleaning.states import learn_state_limits
-from movecleaner.detectors.base import Detection, Detector, SharesParameters, check_detector
+from movecleaner.detectors.base import (
+    Detection,
+    Detector,
+    SharesParameters,
+    check_detector,
+    fit_copy,
+)
 from movecleaner.detectors.catalogue import default_detectors
 from movecleaner.detectors.ctcrw import Ctcrw
 from movecleaner.detectors.speed_cap import SpeedCap
@@ -149,9 +155,13 @@ class Cascade(SharesParameters):
             if not own:
                 self.unseen_.append(name)
             elif sum(map(len, own)) >= detector.min_fixes:
-                with may_abstain(copy := clone(detector)):
-                    copy.fit(own if tracks == before else _own_fixes(detector, tracks))
-                    fitted[name] = copy
+                try:
+                    fitted[name] = fit_copy(
+                        detector, own if tracks == before else _own_fixes(detector, tracks)
+                    )
+                except MissingColumnError:
+                    if not may_abstain(detector):
+                        raise
         return fitted
 
     def detect(self, track: Track) -> Detection:
@@ -203,7 +213,7 @@ class Cascade(SharesParameters):
         """Return the fitted detectors. Any that had no fixes in a reference learn from `track`."""
         if not (missing := [n for n in self.unseen_ if self.listed_[n].applies_to(track).any()]):
             return self.detectors_
-        own = clone(self).fit([track]).detectors_
+        own = fit_copy(self, [track]).detectors_
         return self.detectors_ | {name: own[name] for name in missing if name in own}
 
     def _judge_in_passes(
@@ -299,10 +309,12 @@ def _own_fixes(detector: Detector, tracks: Sequence[Track]) -> list[Track]:
 
 def _trim(detectors: Mapping[str, Detector], gone: Mapping[Findings, Mask]) -> list[Track]:
     """Add what the detectors flag to the fixes that are gone, and return what is left."""
+    left = []
     for parts, is_gone in gone.items():
         for found in parts.find(detectors, is_gone):
             is_gone[found.fixes[found.detection.flag]] = True
-    return [left for parts, is_gone in gone.items() if len(left := parts.without(is_gone)[0])]
+        left.append(parts.without(is_gone)[0])
+    return list(filter(len, left))
 
 
 def _with_limit(detectors: list[Detector], limit: Mapping[str, Any]) -> list[Detector]:

@@ -1,7 +1,6 @@
 """What detectors find in the parts of one track."""
 
 from collections.abc import Mapping
-from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
@@ -90,11 +89,14 @@ def _find(name: str, detector: Detector, track: Track, fixes: Ints) -> Finding |
         return None
     if n_own < len(fixes):
         track, fixes = track.take(own), fixes[own]
-    with may_abstain(detector):
+    try:
         return Finding(name, detector, track, fixes, run_detector(detector, track))
-    return None
+    except MissingColumnError:
+        if may_abstain(detector):
+            return None
+        raise
 
 
-def may_abstain(detector: Detector) -> suppress:
-    """Pass over a detector that lacks its columns, unless it is a rule that must be applied."""
-    return suppress(*[MissingColumnError] * (detector.kind != "decisive"))
+def may_abstain(detector: Detector) -> bool:
+    """Say whether a detector that lacks its columns is passed over: a rule must be applied."""
+    return detector.kind != "decisive"

@@ -66,7 +66,8 @@ class Judgement:
     def blank(cls, n_fixes: int) -> "Judgement":
         """Return a judgement that keeps every fix, and has scored none."""
         classes, numbers = np.empty(n_fixes, dtype=np.int16), np.empty((3, n_fixes))
-        classes[:], numbers[:] = NO_CLASS, np.nan
+        classes.fill(NO_CLASS)
+        numbers.fill(np.nan)
         return cls(np.zeros(n_fixes, dtype=bool), classes, numbers[0], numbers[1], numbers[2])
 
     @property

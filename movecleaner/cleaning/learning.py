@@ -1,20 +1,18 @@
 """Which tracks a detector learns from, if not each track itself: a reference, or its group."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable
 from typing import Any
 
 import geopandas as gpd
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from sklearn.base import clone
 
-from movecleaner.detectors.base import Detector
+from movecleaner.detectors.base import Detector, fit_copy
 from movecleaner.errors import InputError
 from movecleaner.tracks.positions import check_points
 from movecleaner.tracks.study import Study, row_values, split_tracks, track_codes, track_name
-from movecleaner.tracks.track import Track
 
 MAX_STATES = 100  # More are a measurement, not a behaviour.
 
@@ -36,13 +34,6 @@ def fit_to_groups(
     for name, tracks in members.items():
         if name is not None and sum(map(len, tracks)) >= Detector.min_fixes:
             fitted |= dict.fromkeys((track.id for track in tracks), fit_copy(detector, tracks))
-    return fitted
-
-
-def fit_copy(detector: Detector, tracks: Sequence[Track]) -> Detector:
-    """Return a fitted copy of a detector."""
-    fitted = clone(detector)
-    fitted.fit(tracks)
     return fitted
 
 

@@ -17,7 +17,7 @@ from movecleaner.cleaning.deployments import Deployments, apply_deployments
 from movecleaner.cleaning.evidence import Evidence
 from movecleaner.cleaning.findings import Finding, Findings
 from movecleaner.cleaning.judgement import Judgement, too_short
-from movecleaner.cleaning.learning import fit_copy, fit_to_groups, fit_to_reference, states_of
+from movecleaner.cleaning.learning import fit_to_groups, fit_to_reference, states_of
 from movecleaner.cleaning.life.setting_aside import OffAnimal, set_aside_off_animal
 from movecleaner.cleaning.messages import tell
 from movecleaner.cleaning.overrides import (
@@ -31,7 +31,7 @@ from movecleaner.cleaning.overrides import (
 from movecleaner.cleaning.probability import name_classes, weigh
 from movecleaner.cleaning.provenance import provenance
 from movecleaner.cleaning.result import outlier_classes, verdict_table
-from movecleaner.detectors.base import Detector, check_detector, run_detector
+from movecleaner.detectors.base import Detector, check_detector, fit_copy, run_detector
 from movecleaner.errors import InputError, MissingColumnError
 from movecleaner.tracks import columns
 from movecleaner.tracks.columns import has_dates_alone, time_column
@@ -212,17 +212,18 @@ def _judge_track(
             raise
         blank = Judgement.blank(len(track))
         return replace(blank, fault=str(error), remarks=["Its tag reports nothing to judge it by."])
+    finally:
+        track.forget()
 
 
 def _run(track: Track, detector: Detector, fitted: Detector | None, explain: bool) -> Judgement:
-    judgement = Judgement.blank(len(track))
     if fitted is None:
         if len(track) < detector.min_fixes:
-            judgement.remarks.append(too_short(track))
-            return judgement
+            return replace(Judgement.blank(len(track)), remarks=[too_short(track)])
         fitted = fit_copy(detector, [track])
     if isinstance(fitted, Cascade):
         return fitted.judge(track, explain)
+    judgement = Judgement.blank(len(track))
     if not (fixes := np.flatnonzero(fitted.applies_to(track))).size:
         return judgement
     own = track.take(fixes)

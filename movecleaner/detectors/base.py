@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
-from typing import Any, ClassVar, Literal, Self, TypeAlias, get_args
+from typing import Any, ClassVar, Literal, Self, TypeAlias, TypeVar, get_args
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,6 +22,7 @@ from movecleaner.tracks.track import Track
 Kind: TypeAlias = Literal["speed", "geometric", "kinematic", "quality", "decisive"]
 Sensor: TypeAlias = Literal["gps", "argos"] | None
 KINDS = get_args(Kind)
+AnyDetector = TypeVar("AnyDetector", bound="Detector")
 
 
 @dataclass(frozen=True, eq=False)
@@ -164,7 +165,7 @@ class SharesParameters(Detector):
 
     def __sklearn_clone__(self) -> Self:
         twin = object.__new__(type(self))
-        twin.__dict__ = {key: value for key, value in vars(self).items() if not key.endswith("_")}
+        twin.__dict__ = {key: value for key, value in vars(self).items() if key[-1] != "_"}
         return twin
 
 
@@ -191,19 +192,27 @@ def check_detector(detector: object) -> None:
         ) from error
 
 
+def fit_copy(detector: AnyDetector, tracks: Sequence[Track]) -> AnyDetector:
+    """Return a fitted copy of a detector."""
+    fitted = detector.__sklearn_clone__()
+    fitted.fit(tracks)
+    return fitted
+
+
 def run_detector(detector: Detector, track: Track) -> Detection:
     """Call `detect`, and hold its answer to the contract."""
     answer = detector.detect(track)
-    if not isinstance(answer, Detection) and not (
-        isinstance(answer, Sequence) and len(answer) == 2
-    ):
+    if isinstance(answer, Detection):
+        score, flag = answer.score, answer.flag
+    elif isinstance(answer, Sequence) and len(answer) == 2:
+        score, flag = answer
+    else:
         raise InputError(
             f"{type(detector).__name__}.detect must return a pair of arrays, score and flag, "
             f"but gave {type(answer).__name__}."
         )
-    score, flag = answer
     score, flag = np.asarray(score, dtype=float), np.asarray(flag)
-    if not score.shape == flag.shape == (len(track),) or flag.dtype != bool:
+    if not score.shape == flag.shape == (len(track),) or flag.dtype.kind != "b":
         raise InputError(
             f"{type(detector).__name__}.detect must return a score and a boolean flag for each of "
             f"the {len(track)} fixes, but gave shapes {score.shape} and {flag.shape} "

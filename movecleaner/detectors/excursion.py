@@ -1,5 +1,6 @@
 """Brief excursions that are likelier to be errors than trips."""
 
+import math
 from collections.abc import Sequence
 from copy import deepcopy
 from typing import Any, Self
@@ -82,14 +83,13 @@ class Excursion(SharesParameters):
 
     def detect(self, track: Track) -> Detection:
         first, length, terms = self.runs(track)
-        chances = run_probabilities(len(track), first, length, terms @ WEIGHT_VALUES)[0]
+        chances = run_probabilities(len(track), first, length, terms.dot(WEIGHT_VALUES))[0]
         p_error = np.minimum(sum_by_fix(len(track), first, length, chances), 1.0)
         scales_m = _moves(track, self.calibration_)[0]
-        off_m = _off_the_path_m(track.xyz, p_error)
+        off_m, error_95_m = _errors_m(track.xyz, p_error, scales_m)
         is_poor = scales_m > POOR_SCALE * self.calibration_.typical_m
         is_poor |= satellites_short(track) >= 2
         details = {"off_m": off_m, "is_poor": is_poor, "error_class": CLASSES.take(is_poor)}
-        error_95_m = np.hypot(SCALES_95 * scales_m, 1.2 * off_m)
         return Detection.from_probability(p_error, error_95_m=error_95_m, details=details)
 
     def explain(self, track: Track, detection: Detection, fixes: range) -> str:
@@ -118,9 +118,9 @@ def _moves(track: Track, calibration: Calibration) -> tuple[Floats, Moves]:
 
 
 @kernel
-def _off_the_path_m(xyz: Floats, p_error: Floats) -> Floats:
-    """Return how far each doubtful fix lies from the way between the nearest good ones, or 0."""
-    off_m, most = np.zeros(len(xyz)), 1.0
+def _errors_m(xyz: Floats, p_error: Floats, scales_m: Floats) -> tuple[Floats, Floats]:
+    """Return how far doubtful fixes lie from the way between good ones, and each error radius."""
+    off_m, error_95_m, most = np.zeros(len(xyz)), np.empty(len(xyz)), 1.0
     for p in p_error:
         most = min(most, max(p, 0.5))
     left = right = -1
@@ -132,6 +132,7 @@ def _off_the_path_m(xyz: Floats, p_error: Floats) -> Floats:
             # Beyond the last good fix of a track, the way is that one fix.
             after = right if right < len(xyz) else left if left >= 0 else fix
             off_m[fix] = off_the_way_m(xyz, left if left >= 0 else after, fix, after)
+        error_95_m[fix] = math.sqrt((SCALES_95 * scales_m[fix]) ** 2 + (1.2 * off_m[fix]) ** 2)
         if p_error[fix] <= most:
             left = fix
-    return off_m
+    return off_m, error_95_m

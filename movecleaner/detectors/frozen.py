@@ -4,9 +4,16 @@ import numpy as np
 
 from movecleaner.detectors._maths.best_path import blame, excess_of_steps
 from movecleaner.detectors._maths.excursions import GROSS_M
-from movecleaner.detectors._maths.reach import FASTEST_M_S, NOISE_M, learn_reach
+from movecleaner.detectors._maths.reach import (
+    FASTEST_M_S,
+    NOISE_M,
+    learn_reach,
+    least_reach,
+    reach_at,
+)
 from movecleaner.detectors.base import Detection, Detector, Sensor, SharesParameters
-from movecleaner.tracks.arrays import Floats, Ints, Mask, runs
+from movecleaner.tracks.arrays import Floats, Ints, Mask
+from movecleaner.tracks.kernel import kernel
 from movecleaner.tracks.track import Track
 from movecleaner.tracks.units import say_distance, say_duration
 
@@ -43,13 +50,11 @@ class Frozen(SharesParameters):
 
     def detect(self, track: Track) -> Detection:
         flag, leap = np.zeros(len(track), dtype=bool), np.zeros(len(track), dtype=np.int32)
-        given, last = runs(track.steps_m[:-1] == 0)  # The step that leaves `last` is the leap.
+        given, last = _repeats(track.steps_m, track.lags_s, least_reach(len(track)))
         if len(last) and len(track) > BESIDE_FIXES:
-            is_far = track.steps_m[last] > GROSS_M
-            given, last = given[is_far], last[is_far]
-            for k in _is_frozen(track, given, last).nonzero()[0] if len(last) else ():
-                repeats = slice(given[k] + 1, last[k] + 1)
-                flag[repeats], leap[repeats] = True, last[k]
+            is_frozen = _is_frozen(track, given, last)
+            for first, step in zip(given[is_frozen], last[is_frozen], strict=True):
+                flag[first + 1 : step + 1], leap[first + 1 : step + 1] = True, step
         return Detection(2.0 * flag, flag, details={"leap": leap})
 
     def explain(self, track: Track, detection: Detection, fixes: range) -> str:
@@ -58,6 +63,20 @@ class Frozen(SharesParameters):
             "the tag repeated its last position, and then leapt "
             f"{say_distance(track.steps_m[step])} in {say_duration(track.lags_s[step])}"
         )
+
+
+@kernel
+def _repeats(steps_m: Floats, lags_s: Floats, least_reach_m: Floats) -> tuple[Ints, Ints]:
+    """Return the first and last fix of each repeat that a long step ends, if any may be a leap."""
+    given, last = np.empty(len(steps_m), np.int64), np.empty(len(steps_m), np.int64)
+    count, first, may_leap = 0, 0, False
+    for step in range(len(steps_m)):
+        if steps_m[step] > GROSS_M and step > first:
+            given[count], last[count], count = first, step, count + 1
+            may_leap |= steps_m[step] > reach_at(least_reach_m, lags_s[step])
+        if steps_m[step] > 0:
+            first = step + 1
+    return given[: count * may_leap], last[: count * may_leap]
 
 
 def _is_frozen(track: Track, given: Ints, last: Ints) -> Mask:

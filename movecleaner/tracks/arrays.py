@@ -16,8 +16,8 @@ def median(values: Floats) -> float:
     >>> median(np.array([4.0, 1.0, 2.0, 9.0]))
     3.0
     """
-    ordered = np.sort(values)
-    return float(ordered[len(values) // 2] + ordered[(len(values) - 1) // 2]) / 2
+    (ordered := values.copy()).sort()
+    return (ordered.item(len(values) // 2) + ordered.item((len(values) - 1) // 2)) / 2
 
 
 def runs(mask: Mask) -> tuple[Ints, Ints]:

@@ -57,6 +57,7 @@ class Track:
     state: NDArray[np.str_] | None = None
     start: np.datetime64 = field(default=np.datetime64(0, "us"))
     own_columns: OwnColumns | None = None
+    _known: dict[Hashable, Any] = field(default_factory=dict, init=False)
 
     @classmethod
     def from_degrees(
@@ -74,7 +75,7 @@ class Track:
 
     def take(self, fixes: Ints | Mask) -> Track:
         """Return the track made of some fixes, given as a mask or as increasing positions."""
-        index = fixes.nonzero()[0] if fixes.dtype == bool else fixes
+        index = fixes.nonzero()[0] if fixes.dtype.kind == "b" else fixes
         if len(index) == len(self.time_s):
             return self
         return Track(
@@ -88,6 +89,10 @@ class Track:
             self.start,
             self.own_columns and self.own_columns._replace(rows=self.own_columns.rows[index]),
         )
+
+    def forget(self) -> None:
+        """Free the memory of what has been worked out about the track. No answer changes."""
+        self._known.clear()
 
     def column(self, name: Hashable) -> NDArray[Any]:
         """Return any column of the table, for these fixes: floats if numbers, else objects.
@@ -130,9 +135,8 @@ def once_per_track(function: Function) -> Function:
 
     @wraps(function)
     def recall(track: Track, *more: Hashable) -> Any:
-        known = track.__dict__.setdefault(name, {})
-        if more not in known:
-            known[more] = function(track, *more)
-        return known[more]
+        if (answer := track._known.get(key := (name, more))) is None:
+            answer = track._known[key] = function(track, *more)
+        return answer
 
     return cast(Function, recall)

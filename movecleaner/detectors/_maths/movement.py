@@ -21,16 +21,16 @@ PASSING_MIN_M = 50.0  # The jitter of a resting tag lines up now and then.
 
 
 @kernel
-def without_excursions(xyz: Floats) -> Ints:
-    """Return the fixes that remain when every brief out-and-back, large or small, is skipped.
+def without_excursions(xyz: Floats, time_s: Floats) -> tuple[Floats, Floats, Floats]:
+    """Return the positions, steps and lags that remain when every brief out-and-back is skipped.
 
     An outing stays: two or more fixes that are nearer to each other than to where they left.
     """
-    trunk = np.empty(len(xyz), np.int64)
+    trunk, steps_m, lags_s = np.empty((len(xyz), 3)), np.empty(len(xyz)), np.empty(len(xyz))
     count = here = 0
     while here < len(xyz):
-        trunk[count] = here
-        count += 1
+        for axis in range(3):
+            trunk[count, axis] = xyz[here, axis]
         following = here + 1
         out_m = distance_m(xyz, here, min(following, len(xyz) - 1))
         is_scattered = False
@@ -38,11 +38,12 @@ def without_excursions(xyz: Floats) -> Ints:
             away_m = distance_m(xyz, here, back)
             if away_m < RETURN_SHARE * out_m:
                 if is_scattered or back == here + 2:
-                    following = back
+                    following, out_m = back, away_m
                 break
             is_scattered |= distance_m(xyz, back - 1, back) > min(away_m, out_m)
-        here = following
-    return trunk[:count]
+        steps_m[count], lags_s[count] = out_m, time_s[min(following, len(xyz) - 1)] - time_s[here]
+        count, here = count + 1, following
+    return trunk[:count], steps_m[: count - 1], lags_s[: count - 1]
 
 
 @kernel

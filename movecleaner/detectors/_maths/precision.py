@@ -71,19 +71,21 @@ def _stride(track: Track) -> int:
 
 
 @once_per_track
-def _reports(track: Track) -> Floats:
-    reports = np.empty((2, len(track)))
+def _reports(track: Track) -> tuple[Floats, Floats]:
+    reports = np.empty(len(track)), np.empty(len(track))
     if not track.quality:
-        reports[0], reports[1] = USUAL_SCALE_M, USUALLY_SHORT
+        reports[0].fill(USUAL_SCALE_M)
+        reports[1].fill(USUALLY_SHORT)
         return reports
     unknown = np.full(len(track), np.nan)
-    _read_reports(reports, *(np.asarray(track.quality.get(n, unknown), float) for n in REPORTS))
+    _read_reports(*reports, *(np.asarray(track.quality.get(n, unknown), float) for n in REPORTS))
     return reports
 
 
 @kernel
 def _read_reports(
-    reports: Floats,
+    scales_m: Floats,
+    shorts: Floats,
     dop: Floats,
     satellites: Floats,
     error_m: Floats,
@@ -99,12 +101,12 @@ def _read_reports(
             by_dop = 0.0 if math.isnan(own_dop) else math.log2(own_dop / USUAL_DOP)
             short = USUALLY_SHORT + min(max(by_dop, -1.0), 1.3)
         is_unchecked = fix_type[fix] == 2 or residual[fix] > DOUBTFUL_RESIDUAL
-        reports[1, fix] = 3.0 if is_unchecked else min(max(short, 0.0), 3.0)
+        shorts[fix] = 3.0 if is_unchecked else min(max(short, 0.0), 3.0)
 
         scale_m, stated_m = SCALE_PER_DOP_M * own_dop**DOP_POWER, SCALE_PER_STATED * error_m[fix]
         if not math.isnan(stated_m):
             scale_m = stated_m if math.isnan(scale_m) else math.sqrt(scale_m * stated_m)
-        reports[0, fix] = min(scale_m, WIDEST_SCALE_M) if scale_m > 0 else USUAL_SCALE_M
+        scales_m[fix] = min(scale_m, WIDEST_SCALE_M) if scale_m > 0 else USUAL_SCALE_M
 
 
 @kernel

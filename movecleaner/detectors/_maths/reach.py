@@ -7,12 +7,13 @@ every step that continues the range of those already admitted, and leaves a marg
 
 import math
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 
 from movecleaner.detectors._maths import movement
 from movecleaner.tracks.arrays import Floats, Mask, median
-from movecleaner.tracks.geodesy import distance_m, step_lengths_m
+from movecleaner.tracks.geodesy import distance_m
 from movecleaner.tracks.kernel import kernel
 from movecleaner.tracks.track import Track
 
@@ -44,15 +45,20 @@ CLIMB_ROUNDS = 2  # Errors of every size would otherwise be a ladder to any reac
 
 def learn_reach(tracks: Sequence[Track]) -> Floats:
     """Return the metres that these animals can cover in each of `LAGS_S`."""
-    unseen_m = unseen_speed_m_s(tracks) * LAGS_S
-    n_fixes = max(sum(map(len, tracks)), TRIP_FIXES)
-    reach_m, fastest_m_s = np.maximum(unseen_m, TRIP_M * (TRIP_FIXES / n_fixes) ** 3), FASTEST_M_S
+    unseen_m_s, fastest_m_s, shown_m = unseen_speed_m_s(tracks), FASTEST_M_S, np.zeros(N_BINS)
     for track in tracks:
-        if len(track) > 1:
-            speeds = track.steps_m / track.lags_s
-            reach_m = np.maximum(reach_m, MARGIN * _shown_reach(track, speeds, unseen_m))
+        if len(speeds := track.steps_m / track.lags_s):
+            # Whatever its shape, a step that most steps exceed is no error.
+            common = speeds.argpartition(rank := int(COMMON_SHARE * len(speeds)))[rank]
+            _show(shown_m, track.xyz, track.time_s, track.steps_m, track.lags_s, common, unseen_m_s)
             fastest_m_s = max(fastest_m_s, VEHICLE_RATIO * median(speeds))
-    return np.minimum(reach_m, fastest_m_s * LAGS_S) + NOISE_M
+    return _with_margin(shown_m, sum(map(len, tracks)), fastest_m_s)
+
+
+@lru_cache(maxsize=TRIP_FIXES)
+def least_reach(n_fixes: int) -> Floats:
+    """Return the reach of a track of so many fixes that shows no movement at all."""
+    return _with_margin(np.zeros(N_BINS), n_fixes, FASTEST_M_S)
 
 
 def unseen_speed_m_s(tracks: Sequence[Track]) -> float:
@@ -68,17 +74,35 @@ def reach_at(reach_m: Floats, lag_s: float) -> float:
     return reach_m[below] + (place - below) * (reach_m[below + 1] - reach_m[below])
 
 
-def _shown_reach(track: Track, speeds: Floats, unseen_m: Floats) -> Floats:
-    trunk = movement.without_excursions(track.xyz)
-    xyz, time_s = track.xyz.take(trunk, axis=0), track.time_s[trunk]
-    steps_m, lags_s = step_lengths_m(xyz), time_s[1:] - time_s[:-1]
-    shown_m = _recurring_reach(xyz, steps_m, lags_s)
-    _take_in(shown_m, steps_m, lags_s, movement.is_travel(xyz, steps_m, lags_s))
-    # Whatever its shape, a step that most steps exceed is no error.
-    common = speeds.argpartition(rank := int(COMMON_SHARE * len(speeds)))[rank]
-    admitted = _climb(shown_m, track.steps_m, track.lags_s, common, unseen_m)
-    _take_in_spans(shown_m, track.xyz, track.time_s, admitted)
-    return shown_m
+@kernel
+def _with_margin(shown_m: Floats, n_fixes: int, fastest_m_s: float) -> Floats:
+    reach_m, trip_share = np.empty(N_BINS), (TRIP_FIXES / max(n_fixes, TRIP_FIXES)) ** 3
+    for lag in range(N_BINS):
+        unseen_m = max(UNSEEN_M_S / max(n_fixes, 1) * LAGS_S[lag], trip_share * TRIP_M[lag])
+        reach_m[lag] = (
+            min(max(MARGIN * shown_m[lag], unseen_m), fastest_m_s * LAGS_S[lag]) + NOISE_M
+        )
+    return reach_m
+
+
+@kernel
+def _show(
+    most_m: Floats,
+    xyz: Floats,
+    time_s: Floats,
+    steps_m: Floats,
+    lags_s: Floats,
+    common: int,
+    unseen_m_s: float,
+) -> None:
+    """Raise `most_m` to the reach that one track shows."""
+    trunk, trunk_steps_m, trunk_lags_s = movement.without_excursions(xyz, time_s)
+    shown_m = _recurring_reach(trunk, trunk_steps_m, trunk_lags_s)
+    travel = movement.is_travel(trunk, trunk_steps_m, trunk_lags_s)
+    _take_in(shown_m, trunk_steps_m, trunk_lags_s, travel)
+    _take_in_spans(shown_m, xyz, time_s, _climb(shown_m, steps_m, lags_s, common, unseen_m_s))
+    for lag in range(N_BINS):
+        most_m[lag] = max(most_m[lag], shown_m[lag])
 
 
 @kernel
@@ -114,7 +138,7 @@ def _take_in(shown_m: Floats, steps_m: Floats, lags_s: Floats, chosen: Mask) -> 
 
 
 @kernel
-def _climb(shown_m: Floats, steps_m: Floats, lags_s: Floats, seed: int, unseen_m: Floats) -> Mask:
+def _climb(shown_m: Floats, steps_m: Floats, lags_s: Floats, seed: int, unseen_m_s: float) -> Mask:
     """Raise a reach to one step, and to all that continue its range. Return those within it."""
     admitted, near = np.zeros(len(steps_m), np.bool_), np.zeros(len(steps_m), np.bool_)
     near[seed] = True
@@ -124,7 +148,9 @@ def _climb(shown_m: Floats, steps_m: Floats, lags_s: Floats, seed: int, unseen_m
             near[step] = False
             if not admitted[step]:
                 lag = _bin(lags_s[step])
-                admitted[step] = steps_m[step] <= max(CLIMB_RATIO * shown_m[lag], unseen_m[lag])
+                admitted[step] = steps_m[step] <= max(
+                    CLIMB_RATIO * shown_m[lag], unseen_m_s * LAGS_S[lag]
+                )
                 near[step] = admitted[step] and steps_m[step] > shown_m[lag]
         _take_in(shown_m, steps_m, lags_s, near)
     return admitted
