@@ -15,10 +15,11 @@ REFERENCE_DATA = Path(os.environ.get("MOVECLEANER_REFERENCE_DATA", ROOT.parent /
 
 
 def reference_path(relative):
-    """Return a file of the reference data, or skip the test where they are absent."""
-    path = REFERENCE_DATA / relative
-    if not path.exists():
-        pytest.skip(f"{relative} is not in ../shared or MOVECLEANER_REFERENCE_DATA")
+    """Return a file of the reference data. Skip the test only where there are none at all."""
+    if not (REFERENCE_DATA.exists() or "MOVECLEANER_REFERENCE_DATA" in os.environ):
+        pytest.skip("the reference data are not in ../shared or MOVECLEANER_REFERENCE_DATA")
+    if not (path := REFERENCE_DATA / relative).exists():
+        pytest.fail(f"{relative} is missing from the reference data in {REFERENCE_DATA}")
     return path
 
 
