@@ -60,7 +60,8 @@ class Ctcrw(Detector):
         check_number("level", self.level, below=1.0)
 
     def detect(self, track: Track) -> Detection:
-        has_coarse = is_coarse(track).any()
+        coarse = is_coarse(track)
+        has_coarse = coarse.any()
         least_m = GROSS_COARSE_M if has_coarse else GROSS_M
         confirmed = is_confirmed(track) & has_coarse
         off_m, usual_m = least_errors_m(track, confirmed), np.full(len(track), np.nan)
@@ -75,9 +76,8 @@ class Ctcrw(Detector):
             remarks = ["The movement model could not be fitted, so it judged no fix."]
         p_error[confirmed] = 0.0
         p_error = weigh_visits(track.xyz, p_error, off_m)
-        classes = np.select(
-            [is_argos(track), is_coarse(track)], ["argos_error", "poor_fix"], "geometric_spike"
-        )
+        classes = np.where(coarse, "poor_fix", "geometric_spike")
+        classes[is_argos(track)] = "argos_error"
         return Detection.from_probability(
             p_error,
             self.level,
@@ -100,9 +100,9 @@ class Ctcrw(Detector):
 def _fit(track: Track, least_m: float) -> tuple[Floats, Floats, Floats, Floats]:
     """Return each fix's gross distance, its chance of that, its miss, and its usual error."""
     plane, fit = fit_track(track)
-    stretch = np.linalg.norm(plane.frames(fit.positions)[:, 0], axis=1)  # Of the map.
+    stretch = plane.stretch(fit.positions)
     steps_m = np.linalg.norm(np.diff(fit.positions, axis=0), axis=1) / stretch[1:]
-    steps_m = np.pad(steps_m.clip(max=LONG_STEP * least_m), (0, 1), mode="edge")
+    steps_m = np.append(steps_m, steps_m[-1]).clip(max=LONG_STEP * least_m)
     usual_m = uniform_filter1d(steps_m, NEAR_STEPS).clip(max=steps_m.mean())
     gross_m = np.maximum(least_m, GROSS_STEPS * usual_m)
     gross_m = np.maximum(gross_m, PATH_SDS * np.sqrt((fit.sd**2).mean(axis=1)) / stretch)

@@ -22,7 +22,9 @@ def is_confirmed(track: Track) -> Mask:
 def least_errors_m(track: Track, confirmed: Mask) -> Floats:
     """Return how far off each fix must be, if the confirmed fixes before and after it are right."""
     anchors, least_m = np.flatnonzero(confirmed), np.zeros(len(track))
-    for side in (-1, 0) if len(anchors) else ():
+    if not len(anchors):
+        return least_m
+    for side in (-1, 0):
         anchor = anchors.take(np.searchsorted(anchors, np.arange(len(track))) + side, mode="clip")
         apart_m = np.linalg.norm(track.xyz - track.xyz[anchor], axis=1)
         least_m = np.maximum(

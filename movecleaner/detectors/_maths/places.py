@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from movecleaner.tracks.arrays import Floats
+from movecleaner.tracks.arrays import Floats, Ints
 from movecleaner.tracks.kernel import kernel
 
 SEARCHED_FIXES = 2000  # On either side, which keeps the time linear: 12 weeks of hourly fixes.
@@ -29,15 +29,21 @@ def other_visits(xyz: Floats, fix: int, away_m: float, first: int, stop: int) ->
     return visits
 
 
-@kernel
 def weigh_visits(xyz: Floats, p_error: Floats, off_m: Floats) -> Floats:
     """Divide the odds on each doubtful fix by one more than the trusted visits to its place."""
-    trusted, weighed = xyz.copy(), p_error.copy()
-    doubtful = np.flatnonzero(p_error > TRUSTED_P_ERROR)
+    doubtful, trusted = np.flatnonzero(p_error > TRUSTED_P_ERROR), xyz.copy()
     trusted[doubtful] = np.nan
-    for fix in map(int, doubtful):
-        trusted[fix] = xyz[fix]
-        visits = other_visits(trusted, fix, off_m[fix], fix, fix + 1)
-        weighed[fix] /= 1 + visits * (1 - p_error[fix])
-        trusted[fix] = np.nan
-    return weighed
+    visits = np.zeros(len(xyz))
+    _count_visits(xyz, trusted, doubtful, off_m, visits)
+    return p_error / (1 + visits * (1 - p_error))
+
+
+@kernel
+def _count_visits(
+    xyz: Floats, trusted: Floats, doubtful: Ints, off_m: Floats, visits: Floats
+) -> None:
+    for fix in doubtful:
+        for axis in range(3):
+            trusted[fix, axis] = xyz[fix, axis]
+        visits[fix] = other_visits(trusted, fix, off_m[fix], fix, fix + 1)
+        trusted[fix, 0] = np.nan

@@ -32,7 +32,8 @@ class Hessian:
     def solve(self, pull: Floats, drifting: bool = True) -> "Path":
         """Return the path that minimises the quadratic whose linear term is -pull . positions."""
         shift = self.steps.shift * drifting
-        path = Path(*np.zeros((3, len(pull), 4)))
+        size = len(pull), 4
+        path = Path(np.empty(size), np.empty(size), np.empty(size))
         _solve(
             self.steps.carry, shift, self.roots, self.gains, self.pivots, self.information, pull,
             *path,
@@ -84,33 +85,48 @@ def _factorise(
     pivots: Floats,
     information: Floats,
 ) -> bool:
-    known = np.zeros((4, 4))
+    # What is known of the state, written out so that it stays in the processor's registers. The
+    # position and velocity are p and v on the axis in hand, and q and w on the other.
+    pp = pv = vv = qq = qw = ww = pq = pw = vq = vw = 0.0
     for i in range(len(roots) - 1, -1, -1):
-        for a in range(2):
-            for b in range(2):
-                known[2 * a, 2 * b] += curvature[i, a, b]
+        pp, pq, qq = pp + curvature[i, 0, 0], pq + curvature[i, 0, 1], qq + curvature[i, 1, 1]
         for k in range(4):
-            p, on_position, on_velocity = _shock(roots, i, k)
-            for a in range(4):
-                gains[i, k, a] = known[a, p] * on_position + known[a, p + 1] * on_velocity
-            pivot = 1 + gains[i, k, p] * on_position + gains[i, k, p + 1] * on_velocity
+            at, on_position, on_velocity = _shock(roots, i, k)
+            p, v = pp * on_position + pv * on_velocity, pv * on_position + vv * on_velocity
+            q, w = pq * on_position + vq * on_velocity, pw * on_position + vw * on_velocity
+            pivots[i, k] = pivot = 1 + p * on_position + v * on_velocity
             if not 0 < pivot < math.inf:
                 return False
-            pivots[i, k], share = pivot, 1 / pivot
-            for a in range(4):
-                for b in range(4):
-                    known[a, b] -= gains[i, k, a] * gains[i, k, b] * share
-            for a in range(4):
-                gains[i, k, a] *= share
-        for a in range(4):
-            for b in range(4):
-                information[i, a, b] = known[a, b]
-        for p in (0, 2):
-            for a in range(4):
-                known[a, p + 1] = carry[i, 0] * known[a, p] + carry[i, 1] * known[a, p + 1]
-            for a in range(4):
-                known[p + 1, a] = carry[i, 0] * known[p, a] + carry[i, 1] * known[p + 1, a]
+            share = 1 / pivot
+            gains[i, k, at], gains[i, k, at + 1] = p * share, v * share
+            gains[i, k, 2 - at], gains[i, k, 3 - at] = q * share, w * share
+            pp, pv, vv = pp - p * p * share, pv - p * v * share, vv - v * v * share
+            qq, qw, ww = qq - q * q * share, qw - q * w * share, ww - w * w * share
+            pq, pw = pq - p * q * share, pw - p * w * share
+            vq, vw = vq - v * q * share, vw - v * w * share
+            if k % 2:
+                pp, pv, vv, qq, qw, ww, pw, vq = qq, qw, ww, pp, pv, vv, vq, pw
+        _put(information[i, 0], pp, pv, pq, pw)
+        _put(information[i, 1], pv, vv, vq, vw)
+        _put(information[i, 2], pq, vq, qq, qw)
+        _put(information[i, 3], pw, vw, qw, ww)
+        moves, keeps = carry[i, 0], carry[i, 1]
+        pv, vv = moves * pp + keeps * pv, moves * pv + keeps * vv
+        qw, ww = moves * qq + keeps * qw, moves * qw + keeps * ww
+        pw, vw = moves * pq + keeps * pw, moves * vq + keeps * vw
+        vq = moves * pq + keeps * vq
+        vv, ww, vw = moves * pv + keeps * vv, moves * qw + keeps * ww, moves * pw + keeps * vw
     return True
+
+
+@kernel
+def _put(row: Floats, p: float, v: float, q: float, w: float) -> None:
+    row[0], row[1], row[2], row[3] = p, v, q, w
+
+
+@kernel
+def _dot(rows: Floats, i: int, k: int, p: float, v: float, q: float, w: float) -> float:
+    return (rows[i, k, 0] * p + rows[i, k, 1] * v) + (rows[i, k, 2] * q + rows[i, k, 3] * w)
 
 
 @kernel
@@ -126,37 +142,34 @@ def _solve(
     shocks: Floats,
     forces: Floats,
 ) -> None:
-    force, state = np.zeros(4), np.zeros(4)
+    p = v = q = w = 0.0  # The force on the state: on the first axis, then on the second.
     for i in range(len(roots) - 1, -1, -1):
-        force[0] += pull[i, 0]
-        force[2] += pull[i, 1]
+        p, q = p + pull[i, 0], q + pull[i, 1]
         for k in range(4):
-            p, on_position, on_velocity = _shock(roots, i, k)
-            along = force[p] * on_position + force[p + 1] * on_velocity
+            at, on_position, on_velocity = _shock(roots, i, k)
+            along = (q if at else p) * on_position + (w if at else v) * on_velocity
             shocks[i, k] = along / pivots[i, k]
-            for a in range(4):
-                force[a] -= gains[i, k, a] * along
-        for a in range(4):
-            forces[i, a] = force[a]
-            for b in range(4):
-                force[a] -= information[i, a, b] * shift[i, b // 2, b % 2]
-        for p in (0, 2):
-            force[p + 1] = carry[i, 0] * force[p] + carry[i, 1] * force[p + 1]
+            p, v = p - gains[i, k, 0] * along, v - gains[i, k, 1] * along
+            q, w = q - gains[i, k, 2] * along, w - gains[i, k, 3] * along
+        _put(forces[i], p, v, q, w)
+        drift = shift[i, 0, 0], shift[i, 0, 1], shift[i, 1, 0], shift[i, 1, 1]
+        p, v = p - _dot(information, i, 0, *drift), v - _dot(information, i, 1, *drift)
+        q, w = q - _dot(information, i, 2, *drift), w - _dot(information, i, 3, *drift)
+        v, w = carry[i, 0] * p + carry[i, 1] * v, carry[i, 0] * q + carry[i, 1] * w
+    p = v = q = w = 0.0  # The state.
     for i in range(len(roots)):
-        for p in (0, 2):
-            state[p] += carry[i, 0] * state[p + 1] + shift[i, p // 2, 0]
-            state[p + 1] = carry[i, 1] * state[p + 1] + shift[i, p // 2, 1]
+        p, v = p + carry[i, 0] * v + shift[i, 0, 0], carry[i, 1] * v + shift[i, 0, 1]
+        q, w = q + carry[i, 0] * w + shift[i, 1, 0], carry[i, 1] * w + shift[i, 1, 1]
         for a in range(4):
-            for b in range(4):
-                forces[i, a] -= information[i, a, b] * state[b]
+            forces[i, a] -= _dot(information, i, a, p, v, q, w)
         for k in range(3, -1, -1):
-            p, on_position, on_velocity = _shock(roots, i, k)
-            for a in range(4):
-                shocks[i, k] -= gains[i, k, a] * state[a]
-            state[p] += on_position * shocks[i, k]
-            state[p + 1] += on_velocity * shocks[i, k]
-        for a in range(4):
-            states[i, a] = state[a]
+            at, on_position, on_velocity = _shock(roots, i, k)
+            shocks[i, k] = shock = shocks[i, k] - _dot(gains, i, k, p, v, q, w)
+            if at:
+                q, w = q + on_position * shock, w + on_velocity * shock
+            else:
+                p, v = p + on_position * shock, v + on_velocity * shock
+        _put(states[i], p, v, q, w)
 
 
 @kernel

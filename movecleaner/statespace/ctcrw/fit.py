@@ -218,8 +218,10 @@ def fit_ctcrw(
     """
     check_errors(errors)
     fixes, order = _sorted_fixes(t, y, classes, axes)
-    scatter = np.einsum("nab,nb->na", fixes.to_axes, fixes.y - rough_path(fixes.y))
-    priors = {**unit_free_priors(scatter, np.array(fixes.labels)[fixes.group]), **(priors or {})}
+    priors = priors or {}
+    if not priors.keys() >= set(fixes.labels):
+        scatter = np.einsum("nab,nb->na", fixes.to_axes, fixes.y - rough_path(fixes.y))
+        priors = {**unit_free_priors(scatter, np.array(fixes.labels)[fixes.group]), **priors}
     model = Likelihood(fixes, priors, gaussian=errors == "gaussian", drift=drift, robust=robust)
     best, converged = search_robust(model) if robust else search_plain(model)
     return CtcrwFit(converged, model, best, np.argsort(order))

@@ -4,12 +4,12 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import block_diag
 from scipy.ndimage import median_filter
 
-from movecleaner.statespace.ctcrw.laplace import Mode, find_mode
+from movecleaner.statespace.ctcrw.laplace import FINE, Mode, find_mode
 from movecleaner.statespace.ctcrw.movement import Steps, make_steps
 from movecleaner.statespace.ctcrw.prior import ErrorPrior, typical
+from movecleaner.statespace.ctcrw.slopes import slopes
 from movecleaner.statespace.ctcrw.student import GAUSSIAN_TAIL, Errors
 from movecleaner.tracks.arrays import Floats, Ints
 
@@ -62,8 +62,10 @@ class Likelihood:
     ----------
     usual, lower, upper : ndarray
         The parameters' prior means and bounds. Equal bounds hold a parameter fixed.
-    unit : ndarray
-        Their rough standard errors: a search takes far fewer steps in these units.
+    rough_curvature, unit : ndarray
+        A guess at the value's Hessian, and the standard errors that go with it.
+    span : ndarray
+        A large change in each: 1 for the logs and the tails, and a usual speed for the drift.
     pace : ndarray
         The factor on the noise between each fix and the next.
     precise : ndarray of bool
@@ -85,20 +87,23 @@ class Likelihood:
         self.precise = np.isfinite([prior.ceiling for prior in classes])[fixes.group]
         self.scales = slice(N_MOVEMENT, N_MOVEMENT + 2 * len(classes))
         self.tails = slice(self.scales.stop, None)
+        # Where each fix's two scales and its tail stand, after the movement's parameters.
+        self._of_fixes = fixes.group[:, None] * [2, 2, 1] + [0, 1, 2 * len(classes)]
 
         beta, diffusion = _guess_movement(fixes)
         tails = np.array([GAUSSIAN_TAIL if gaussian else 1 / prior.df for prior in classes])
         log_scales = np.log([prior.scales for prior in classes]).ravel()
-        self.usual = np.r_[np.log([beta, diffusion, diffusion]), 0, 0, log_scales, tails]
-
-        pair = np.array([[1.0, 0.5], [0.5, 1.0]])  # A class's two scales tend to vary together.
-        covariance = block_diag(
-            MOVEMENT_SPREAD**2,
-            MOVEMENT_SPREAD**2 + np.eye(2) * (ROBUST_AXIS_SPREAD if robust else 1.0) ** 2,
-            np.eye(2),
-            block_diag(*(prior.spread**2 * pair for prior in classes)) + TAG_SPREAD**2,
-            np.eye(len(classes)),
+        self.usual = np.concatenate(
+            [np.log([beta, diffusion, diffusion]), [0, 0], log_scales, tails]
         )
+
+        covariance = np.eye(len(self.usual))
+        covariance[LOG_BETA, LOG_BETA] = MOVEMENT_SPREAD**2
+        covariance[LOG_DIFFUSION, LOG_DIFFUSION] *= (ROBUST_AXIS_SPREAD if robust else 1.0) ** 2
+        covariance[LOG_DIFFUSION, LOG_DIFFUSION] += MOVEMENT_SPREAD**2
+        # A class's two scales tend to vary together.
+        pairs = np.diag([prior.spread**2 / 2 for prior in classes]).repeat(2, 0).repeat(2, 1)
+        covariance[self.scales, self.scales] = pairs + np.diag(pairs.diagonal()) + TAG_SPREAD**2
         self.precision = np.linalg.inv(covariance)
         self.precision[DRIFT] = self.precision[self.tails] = 0
 
@@ -113,8 +118,12 @@ class Likelihood:
         self.upper[self.tails] = np.where(learns, 1 / MIN_DF, tails)
 
         n, of_drift = len(fixes.t), np.ptp(fixes.t) / diffusion**2
-        information = np.r_[n / 20, [n / 4] * 2, [of_drift] * 2, counts.repeat(2) / 2, 2 * counts]
-        self.unit = (information + self.precision.diagonal()) ** -0.5
+        of_movement = [n / 20, n / 6, n / 6, of_drift, of_drift]
+        information = np.concatenate([of_movement, counts.repeat(2) / 2, counts / 1.5])
+        self.rough_curvature = self.precision + np.diag(information)
+        self.unit = self.rough_curvature.diagonal() ** -0.5
+        self.span = np.ones(len(self.usual))
+        self.span[DRIFT] = diffusion * np.sqrt(beta)
 
     def steps(self, theta: Floats, t: Floats | None = None) -> Steps:
         """Return the movement between the fixes, or between sorted times that include theirs."""
@@ -124,35 +133,31 @@ class Likelihood:
         beta = np.exp(theta[LOG_BETA])
         sigma = beta * np.exp(theta[LOG_DIFFUSION])
         times = self.fixes.t if t is None else t
-        return make_steps(times, beta, sigma, theta[DRIFT], stationary=self.robust).paced(pace)
+        return make_steps(times, beta, sigma, theta[DRIFT], self.robust, pace)
 
     def errors(self, theta: Floats) -> Errors:
         """Return the fixes with their errors."""
         _, y, to_axes, group, _ = self.fixes
-        scales = np.exp(theta[self.scales]).reshape(-1, 2, 1)
-        return Errors(y, to_axes / scales[group], theta[self.tails][group])
+        scales = np.exp(theta[self.scales]).repeat(2).reshape(-1, 2, 2)
+        return Errors(y, to_axes / scales.take(group, axis=0), theta[self.tails][group])
 
-    def evaluate(self, theta: Floats, start: Floats, exact: bool = False) -> Point:
+    def evaluate(
+        self, theta: Floats, start: Floats, exact: bool = False, settled: float = FINE
+    ) -> Point:
         """Return the value and its gradient, at the path that is reached from `start`."""
-        mode = find_mode(self.steps(theta), self.errors(theta), start, exact)
-        in_steps, in_scales, in_tail = mode.slopes()
+        mode = find_mode(self.steps(theta), self.errors(theta), start, exact, settled)
+        in_steps, in_errors = slopes(mode)
         gradient = self.precision @ (theta - self.usual)
         value = mode.nll() + gradient @ (theta - self.usual) / 2
-
-        def slope_through_steps(index: int) -> float:
-            nudge = NUDGE * self.unit * (np.arange(len(theta)) == index)
-            changes = zip(self.steps(theta + nudge), self.steps(theta - nudge), strict=True)
-            total = sum(np.vdot(s, a - b) for s, (a, b) in zip(in_steps, changes, strict=True))
-            return total / (2 * nudge[index])
-
         for index in (LOG_BETA, *range(DRIFT.start, DRIFT.stop if self.drift else 0)):
-            gradient[index] += slope_through_steps(index)
-        in_log_noise = in_steps.noise * mode.steps.noise
-        first_velocity = in_log_noise[0, :, 2] if self.robust else 0
-        gradient[LOG_DIFFUSION] += 2 * (in_log_noise[1:].sum(axis=0).sum(axis=1) + first_velocity)
-        group = self.fixes.group
-        gradient[self.scales] += np.ravel([np.bincount(group, each) for each in in_scales.T], "F")
-        gradient[self.tails] += np.bincount(group, in_tail)
+            nudged, nudge = theta.copy(), NUDGE * self.unit[index]
+            nudged[index] += nudge
+            for slope, new, old in zip(in_steps, self.steps(nudged), mode.steps, strict=True):
+                gradient[index] += np.vdot(slope, new - old) / nudge
+        in_log_noise = np.einsum("nak,nak->a", in_steps.noise[1:], mode.steps.noise[1:])
+        first_velocity = self.robust * in_steps.noise[0, :, 2] * mode.steps.noise[0, :, 2]
+        gradient[LOG_DIFFUSION] += 2 * (in_log_noise + first_velocity)
+        gradient[N_MOVEMENT:] += np.bincount(self._of_fixes.ravel(), in_errors.ravel())
         return Point(theta, value, np.where(self.lower < self.upper, gradient, 0.0), mode)
 
     def covariance(self, best: Point) -> Floats:

@@ -1,10 +1,13 @@
 """How far each fix is likely to lie from the animal, given all the fixes."""
 
+import math
+
 import numpy as np
-from scipy.special import ndtr, softmax
+from numpy.typing import NDArray
 
 from movecleaner.statespace.ctcrw.student import Errors
 from movecleaner.tracks.arrays import Floats
+from movecleaner.tracks.kernel import kernel
 
 # A Student-t error is a Gaussian one whose variance has a random factor. These span that factor.
 ERROR_FACTORS = 4.0 ** np.arange(-1, 13)
@@ -22,22 +25,49 @@ def chance_of_missing(errors: Errors, expected: Floats, covariance: Floats, by: 
     # In these coordinates the error is round, and the place's uncertainty has no correlation.
     spread, turn = np.linalg.eigh(errors.whiten @ covariance @ errors.whiten.mT)
     apart, axes = (turn.mT @ errors.whiten @ apart)[..., 0], axes @ turn
-    log_weights, chances = [], []
-    for place_factor in PLACE_FACTORS:
-        for factor in ERROR_FACTORS:
-            total = factor + place_factor * spread.clip(min=0)
-            log_weights.append(
-                _log_prior(factor, 1 / errors.tail)
-                + _log_prior(place_factor, PLACE_DF)
-                - (apart**2 / total + np.log(total)).sum(axis=1) / 2
-            )
-            mean = np.einsum("nab,nb->na", axes, apart * factor / total)
-            variance = ((axes**2).sum(axis=1) * factor * (1 - factor / total)).sum(axis=1) / 2
-            length = np.sqrt((mean**2).sum(axis=1) + variance)
-            chances.append(ndtr((length - by) / np.sqrt(variance + 1e-12)))
-    return (softmax(log_weights, axis=0) * chances).sum(axis=0)
+    of_errors = _log_prior(ERROR_FACTORS, 1 / errors.tail[:, None])
+    of_places, chances = _log_prior(PLACE_FACTORS, PLACE_DF), np.empty(len(by))
+    _mix(apart, spread.clip(min=0), axes, of_errors, of_places, by, chances)
+    return chances
 
 
-def _log_prior(factor: float, df: Floats | float) -> Floats | float:
+def _log_prior(factors: NDArray[np.floating], df: Floats | float) -> Floats:
     """Return the inverse-gamma density of a variance's log factor, but for a constant."""
-    return -df / 2 * (np.log(factor) + 1 / factor)
+    return -df / 2 * (np.log(factors) + 1 / factors)
+
+
+@kernel
+def _mix(
+    apart: Floats,
+    spread: Floats,
+    axes: Floats,
+    of_errors: Floats,
+    of_places: Floats,
+    by: Floats,
+    chances: Floats,
+) -> None:
+    for i in range(len(by)):
+        u, v = apart[i, 0], apart[i, 1]
+        a, b, c, d = axes[i, 0, 0], axes[i, 0, 1], axes[i, 1, 0], axes[i, 1, 1]
+        top, weights, missing = -1e300, 0.0, 0.0  # The sums are in units of exp(top).
+        for j in range(len(PLACE_FACTORS)):
+            for k in range(len(ERROR_FACTORS)):
+                # The error's share of the variance, on each axis.
+                factor = ERROR_FACTORS[k]
+                on_u = factor / (factor + PLACE_FACTORS[j] * spread[i, 0])
+                on_v = factor / (factor + PLACE_FACTORS[j] * spread[i, 1])
+                log_weight = of_errors[i, k] + of_places[j]
+                log_weight += math.log(on_u * on_v / (factor * factor)) / 2
+                log_weight -= (u * u * on_u + v * v * on_v) / (2 * factor)
+                if log_weight > top:
+                    fading, top = math.exp(top - log_weight), log_weight
+                    weights, missing = weights * fading, missing * fading
+                weight = math.exp(log_weight - top)
+                east, north = a * u * on_u + b * v * on_v, c * u * on_u + d * v * on_v
+                variance = (a * a + c * c) * (1 - on_u) + (b * b + d * d) * (1 - on_v)
+                variance *= factor / 2
+                length = math.sqrt(east * east + north * north + variance)
+                weights += weight
+                score = (by[i] - length) / math.sqrt(variance + 1e-12)
+                missing += weight * math.erfc(score / math.sqrt(2)) / 2
+        chances[i] = missing / weights

@@ -1,5 +1,6 @@
 """How the animal moves: on each axis, a velocity that reverts to a drift, and its integral."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -7,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from movecleaner.errors import InputError
 from movecleaner.tracks.arrays import Floats
+from movecleaner.tracks.kernel import kernel
 
 SERIES_BELOW = 0.02  # Under this beta * lag, the closed form of the position's variance cancels.
 FLAT_VARIANCE = 1e30  # Stands for a flat prior, in any units.
@@ -29,38 +31,69 @@ class Steps(NamedTuple):
     shift: Floats
     noise: Floats
 
-    def paced(self, pace: Floats) -> "Steps":
-        """Return the steps with the noise of each, after the first, multiplied by `pace`."""
-        noise = self.noise.copy()
-        noise[1:] *= pace[:, None, None]
-        noise[0, :, 2] *= pace[0]
-        return self._replace(noise=noise)
-
     def roots(self) -> Floats:
         """Return the Cholesky factors of `noise`, in the same layout."""
-        position = np.sqrt(self.noise[..., 0])
-        shared = self.noise[..., 1] / np.where(position > 0, position, 1.0)
-        return np.stack([position, shared, np.sqrt(self.noise[..., 2] - shared**2)], axis=-1)
+        roots = np.empty_like(self.noise)
+        _roots(self.noise, roots)
+        return roots
 
 
-def make_steps(t: Floats, beta: float, sigma: Floats, drift: Floats, stationary: bool) -> Steps:
+@kernel
+def _roots(noise: Floats, roots: Floats) -> None:
+    for i in range(len(noise)):
+        for axis in range(2):
+            roots[i, axis, 0] = position = math.sqrt(noise[i, axis, 0])
+            roots[i, axis, 1] = shared = noise[i, axis, 1] / position if position > 0 else 0.0
+            roots[i, axis, 2] = math.sqrt(noise[i, axis, 2] - shared * shared)
+
+
+def make_steps(
+    t: Floats,
+    beta: float,
+    sigma: Floats,
+    drift: Floats,
+    stationary: bool,
+    pace: Floats | None = None,
+) -> Steps:
     """Integrate the model exactly between sorted times, which may repeat.
 
     The first position has a flat prior. So has the first velocity, unless it is `stationary`.
+    `pace` multiplies the noise between each time and the next.
     """
-    h = beta * np.diff(t, prepend=t[0])
-    lost = -np.expm1(-h)
-    series = h**3 * (1 / 3 + h * (-1 / 4 + h * (7 / 60 - h / 24)))
-    spread = np.where(h < SERIES_BELOW, series, h - lost - lost**2 / 2)
-    unit_noise = np.column_stack(
-        [spread / beta**3, lost**2 / (2 * beta**2), lost * (2 - lost) / (2 * beta)]
-    )
-    noise = unit_noise[:, None] * sigma[:, None] ** 2
-    shift = np.column_stack([(h - lost) / beta, lost])[:, None] * drift[:, None]
-    noise[0, :, 0] = FLAT_VARIANCE
-    noise[0, :, 2] = sigma**2 / (2 * beta) if stationary else FLAT_VARIANCE
-    shift[0, :, 1] = drift
-    return Steps(np.column_stack([lost / beta, 1 - lost]), shift, noise)
+    n, pace = len(t), np.ones(len(t)) if pace is None else pace
+    steps = Steps(np.zeros((n, 2)), np.zeros((n, 2, 2)), np.zeros((n, 2, 3)))
+    _integrate(t, beta, sigma, drift, pace, *steps)
+    steps.noise[0, :, 0] = FLAT_VARIANCE
+    steps.noise[0, :, 2] = sigma**2 * (pace[0] / (2 * beta)) if stationary else FLAT_VARIANCE
+    steps.shift[0, :, 1] = drift
+    return steps
+
+
+@kernel
+def _integrate(
+    t: Floats,
+    beta: float,
+    sigma: Floats,
+    drift: Floats,
+    pace: Floats,
+    carry: Floats,
+    shift: Floats,
+    noise: Floats,
+) -> None:
+    memory = 1 / beta
+    for i in range(1, len(t)):
+        h = beta * (t[i] - t[i - 1])
+        lost = -math.expm1(-h)
+        series = h * h * h * (1 / 3 + h * (-1 / 4 + h * (7 / 60 - h / 24)))
+        spread = series if h < SERIES_BELOW else h - lost - lost * lost / 2
+        carry[i, 0], carry[i, 1] = lost * memory, 1 - lost
+        for axis in range(2):
+            shift[i, axis, 0] = drift[axis] * (h - lost) * memory
+            shift[i, axis, 1] = drift[axis] * lost
+            variance = pace[i - 1] * sigma[axis] * sigma[axis] * memory
+            noise[i, axis, 0] = variance * spread * memory * memory
+            noise[i, axis, 1] = variance * lost * lost * memory / 2
+            noise[i, axis, 2] = variance * lost * (2 - lost) / 2
 
 
 def simulate_ctcrw(

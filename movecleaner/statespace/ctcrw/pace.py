@@ -5,9 +5,11 @@ and its flights become errors.
 """
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d, median_filter
+from scipy.ndimage import correlate1d, median_filter
 
-from movecleaner.statespace.ctcrw.laplace import Mode
+from movecleaner.statespace.ctcrw.banded import Hessian
+from movecleaner.statespace.ctcrw.laplace import WEIGHTED
+from movecleaner.statespace.ctcrw.likelihood import Likelihood
 from movecleaner.statespace.ctcrw.movement import Steps
 from movecleaner.statespace.ctcrw.student import Errors
 from movecleaner.tracks.arrays import Floats, Mask
@@ -17,6 +19,8 @@ ERROR_ALLOWANCE = 3.0  # A move counts by what it has beyond this many squared e
 FAST_QUANTILE = 0.99  # Of the pace. The very fastest steps may be two errors that agree.
 MAX_PACE = 1e6  # A thousand times the usual speed.
 POOLED_STEPS = 1.5  # The standard deviation of the window over which steps share their evidence.
+WINDOW = np.exp(-((np.arange(-6, 7) / POOLED_STEPS) ** 2) / 2)
+PACE_UPDATES = 5
 USUAL_PACE_WEIGHT = 2.5  # A step has 4 shocks; the usual pace counts as this many in each.
 
 
@@ -42,9 +46,19 @@ def first_path(steps: Steps, errors: Errors, precise: Mask) -> tuple[Floats, Flo
     return path, pace_of(path)
 
 
-def next_pace(pace: Floats, mode: Mode) -> Floats:
-    """Weigh the shocks that the path took against those that the fixes can show (MacKay 1992)."""
-    taken = pace * (mode.path.shocks[1:] ** 2).sum(axis=1)
-    shown = (1 - mode.hessian.invert()[1][1:]).sum(axis=1)
-    taken, shown = USUAL_PACE_WEIGHT + gaussian_filter1d([taken, shown], POOLED_STEPS)
-    return (taken / shown).clip(1, MAX_PACE)
+def learn_pace(model: Likelihood, theta: Floats, positions: Floats) -> Floats:
+    """Improve the model's pace at fixed parameters, and return the positions that go with it.
+
+    Each update weighs the fixes afresh, and then the shocks that the path took against those that
+    the fixes can show (MacKay 1992).
+    """
+    errors = model.errors(theta)
+    for _ in range(PACE_UPDATES):
+        steps, (curvature, pull) = model.steps(theta), errors.quadratic(positions, WEIGHTED)
+        hessian = Hessian(steps, steps.roots(), curvature)
+        path = hessian.solve(pull)
+        taken = model.pace * np.einsum("nk,nk->n", path.shocks, path.shocks)[1:]
+        shown = 4 - np.einsum("nk->n", hessian.invert()[1])[1:]
+        taken, shown = USUAL_PACE_WEIGHT + correlate1d([taken, shown], WINDOW / WINDOW.sum())
+        model.pace, positions = (taken / shown).clip(1, MAX_PACE), path.positions
+    return positions

@@ -1,71 +1,107 @@
 """Search for the most likely parameters."""
 
 import numpy as np
-from scipy.optimize import minimize
 
-from movecleaner.statespace.ctcrw.laplace import find_mode
-from movecleaner.statespace.ctcrw.likelihood import LOG_BETA, Likelihood, Point, rough_path
-from movecleaner.statespace.ctcrw.pace import first_path, next_pace
+from movecleaner.statespace.ctcrw.laplace import FINE, ROUGH
+from movecleaner.statespace.ctcrw.likelihood import (
+    LOG_BETA,
+    LOG_DIFFUSION,
+    Likelihood,
+    Point,
+    rough_path,
+)
+from movecleaner.statespace.ctcrw.pace import first_path, learn_pace
 from movecleaner.tracks.arrays import Floats
+from movecleaner.tracks.kernel import kernel
 
-MAX_EVALUATIONS = 200
-MAX_RESTARTS = 8
-SETTLED = 0.05  # A fresh search that gains less log-likelihood than this has arrived.
-PACE_ROUNDS, PACE_UPDATES = 2, 4
+MAX_STEPS, MAX_SWEEPS = 200, 500
+# A climb ends when the gain in sight is less log-likelihood than this: the rough one a fifth of a
+# standard error from the top, and the one with the exact Hessian a hundredth.
+ROUGH_GAIN, EXACT_GAIN = 0.02, 5e-5
+LONGEST_STEP = 1.0  # In the log of a parameter. A longer one may tear the path off its fixes.
+SHRINKING = 3.0  # Of the longest step, after one that lost.
+LEAST_BEND = 0.2  # One step lowers the curvature to no less than this share (Powell 1978).
 NIMBLE_START = 2.0  # Added to log beta. A sluggish start never finds the animal's short trips.
+LIVELY_START = 1.0  # Added to the log diffusion, once the first pace is learned.
 
 
 def search_plain(model: Likelihood) -> tuple[Point, bool]:
     """Return the best point of the paper's likelihood, and whether the search settled there."""
     # The exact Hessian can trap a search that starts far away (see `Mode`), so it comes second.
-    near, _ = _climb(model, model.evaluate(model.usual, rough_path(model.fixes.y)))
-    return _climb(model, model.evaluate(near.theta, near.mode.path.positions, exact=True))
+    search = _Search(model)
+    near, _ = search.climb(model.usual, rough_path(model.fixes.y), exact=False)
+    return search.climb(near.theta, near.mode.path.positions, exact=True)
 
 
 def search_robust(model: Likelihood) -> tuple[Point, bool]:
     """Like `search_plain`, but fit the model's pace and its parameters by turns."""
-    theta = model.usual.copy()
+    search, theta = _Search(model), model.usual.copy()
     theta[LOG_BETA] += NIMBLE_START
     positions, model.pace = first_path(model.steps(theta), model.errors(theta), model.precise)
-    for _ in range(PACE_ROUNDS):
-        positions = learn_pace(model, theta, positions)
-        best, settled = _climb(model, model.evaluate(theta, positions))
-        theta, positions = best.theta, best.mode.path.positions
-    return best, settled
+    positions = learn_pace(model, theta, positions)
+    # A path seldom takes back a fix that it has let go of, so it starts by following too many.
+    theta[LOG_DIFFUSION] += LIVELY_START
+    positions = np.where(model.precise[:, None], model.fixes.y, positions)
+    near, _ = search.climb(theta, positions, exact=False)
+    positions = learn_pace(model, near.theta, near.mode.path.positions)
+    return search.climb(near.theta, positions, exact=False)
 
 
-def learn_pace(model: Likelihood, theta: Floats, positions: Floats) -> Floats:
-    """Improve the model's pace at fixed parameters, and return the positions that go with it."""
-    for _ in range(PACE_UPDATES):
-        mode = find_mode(model.steps(theta), model.errors(theta), positions, exact=False)
-        model.pace, positions = next_pace(model.pace, mode), mode.path.positions
-    return positions
+class _Search:
+    """Quasi-Newton (BFGS) steps within the bounds and a trust region.
 
-
-def _climb(model: Likelihood, best: Point) -> tuple[Point, bool]:
-    """Run quasi-Newton searches until one gains nothing.
-
-    With t errors the path can jump to another mode, and the value with it, which ends a search.
+    SciPy's L-BFGS-B needs over twice the evaluations: it cannot start from the prior's precision,
+    nor keep what it learned for the next climb. And with t errors the path can jump to another
+    mode, and the value with it, which derails a line search.
     """
 
-    def objective(scaled: Floats, origin: float) -> tuple[float, Floats]:
-        nonlocal best
-        point = model.evaluate(scaled * model.unit, best.mode.path.positions, best.mode.exact)
-        if point.value < best.value:
-            best = point
-        return point.value - origin, point.gradient * model.unit
+    def __init__(self, model: Likelihood) -> None:
+        self.model, self.curvature = model, model.rough_curvature.copy()
 
-    for _ in range(MAX_RESTARTS):
-        before = best.value
-        minimize(
-            objective,
-            best.theta / model.unit,
-            args=(before,),
-            jac=True,
-            method="L-BFGS-B",
-            bounds=np.column_stack([model.lower, model.upper]) / model.unit[:, None],
-            options={"maxfun": MAX_EVALUATIONS, "maxcor": 30, "maxls": 8, "gtol": 0.01},
-        )
-        if before - best.value < SETTLED:
-            return best, True
-    return best, False
+    def climb(self, theta: Floats, positions: Floats, exact: bool) -> tuple[Point, bool]:
+        """Return the best point, and whether the search settled there."""
+        least_gain, settled = (EXACT_GAIN, FINE) if exact else (ROUGH_GAIN, ROUGH)
+        model, longest = self.model, LONGEST_STEP
+        best = model.evaluate(theta, positions, exact, settled)
+        for _ in range(MAX_STEPS):
+            step, reach = np.zeros(len(theta)), longest * model.span
+            low = np.maximum(model.lower - best.theta, -reach)
+            high = np.minimum(model.upper - best.theta, reach)
+            if _best_step(self.curvature, best.gradient, low, high, step) < least_gain:
+                return best, True
+            trial = model.evaluate(best.theta + step, best.mode.path.positions, exact, settled)
+            self._learn(step, trial.gradient - best.gradient)
+            if trial.value < best.value:
+                best, longest = trial, min(2 * longest, LONGEST_STEP)
+            else:
+                longest = np.abs(step / model.span).max() / SHRINKING
+        return best, False
+
+    def _learn(self, step: Floats, change: Floats) -> None:
+        """Mend the curvature, so that it foretells this change of the gradient."""
+        foretold = self.curvature @ step
+        bend, found = step @ foretold, step @ change
+        if found < LEAST_BEND * bend:
+            change = foretold + (change - foretold) * (1 - LEAST_BEND) * bend / (bend - found)
+        self.curvature += change[:, None] * (change / (step @ change))
+        self.curvature -= foretold[:, None] * (foretold / bend)
+
+
+@kernel
+def _best_step(
+    curvature: Floats, gradient: Floats, low: Floats, high: Floats, step: Floats
+) -> float:
+    """Minimise a quadratic within bounds, one coordinate at a time, and return the gain."""
+    gain = 0.0
+    for _ in range(MAX_SWEEPS):
+        before = gain
+        for a in range(len(step)):
+            slope = gradient[a]
+            for b in range(len(step)):
+                slope += curvature[a, b] * step[b]
+            move = min(max(-slope / curvature[a, a], low[a] - step[a]), high[a] - step[a])
+            step[a] += move
+            gain -= move * (slope + curvature[a, a] * move / 2)
+        if gain - before <= 1e-6 * gain:
+            break
+    return gain

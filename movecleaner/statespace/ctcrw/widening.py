@@ -15,9 +15,8 @@ from scipy.special import log_softmax, logsumexp, ndtr, softmax
 
 from movecleaner.statespace.ctcrw.laplace import find_mode
 from movecleaner.statespace.ctcrw.likelihood import Fixes, Likelihood
-from movecleaner.statespace.ctcrw.pace import first_path
+from movecleaner.statespace.ctcrw.pace import first_path, learn_pace
 from movecleaner.statespace.ctcrw.posterior import posterior_at
-from movecleaner.statespace.ctcrw.search import learn_pace
 from movecleaner.tracks.arrays import Floats
 
 FOLDS = 5

@@ -98,8 +98,7 @@ class TrackPath:
 
     def speeds_m_s(self, states: Floats) -> Floats:
         """Return the speed over the ground."""
-        stretch = np.linalg.norm(self.plane.frames(states[:, ::2])[:, 0], axis=1)
-        return np.linalg.norm(states[:, 1::2], axis=1) / stretch
+        return np.linalg.norm(states[:, 1::2], axis=1) / self.plane.stretch(states[:, ::2])
 
     def routed(self, time_s: Floats, points: Floats, sizes_m: Floats, barrier: Barrier) -> Floats:
         """Return the points of a path, off the barrier. The times must include the fixes'."""
