@@ -272,7 +272,7 @@ class MoveAccessor:
         deployment_options : mapping, optional
             Arguments of `read_deployments` for that sheet, such as ``{"tz": "Europe/Berlin"}``.
         off_animal : bool
-            Set aside the fixes that were plainly made before release, or after the tag came off,
+            Set aside the fixes that were clearly made before release, or after the tag came off,
             with the status ``off_animal``. Tracks that `deployments` lists are not searched.
         max_p_error : float
             A fix goes if its ``p_error``, the probability of a gross error, is above this.
@@ -311,8 +311,8 @@ class MoveAccessor:
         DataFrame
             A row a track: ``track_id``, and the first and last fix on the animal as ``start`` and
             ``end``, blank where nothing shows one. Each has a ``_kind`` (``transport``, ``still``
-            or ``silent``), a ``_reason``, and ``_is_plain``: whether `clean_track` acts on it
-            unasked.
+            or ``silent``), a ``_reason``, and ``_is_clear``: whether `clean_track` acts on it
+            by default.
 
         Examples
         --------

@@ -30,6 +30,6 @@ def tell(provenance: Mapping[str, Any], all_remarks_are: str, stacklevel: int) -
     if 2 * sum(unusable.values()) > counts["rows"]:
         lines.insert(0, f"Most of the {counts['rows']:,} rows are unusable: {causes}.")
     if (hidden := len(lines) - REMARKS_SHOWN) > 0:
-        lines[REMARKS_SHOWN:] = [f"{hidden:,} more remarks are {all_remarks_are}."]
+        lines[REMARKS_SHOWN:] = [f"{hidden:,} more warnings are {all_remarks_are}."]
     if lines:
         warnings.warn("\n".join(lines), TrackWarning, stacklevel=stacklevel + 1)

@@ -10,7 +10,7 @@ import pandas as pd
 from movecleaner.cleaning.judgement import NO_CLASS, Judgement
 from movecleaner.cleaning.reasons import screening_reasons
 from movecleaner.errors import InputError
-from movecleaner.tracks.arrays import Mask
+from movecleaner.tracks.arrays import Floats, Ints, Mask, median
 from movecleaner.tracks.study import Study
 from movecleaner.tracks.verdicts import ADDED_COLUMNS, FLAG_PREFIX, STATUSES, Status, class_dtype
 
@@ -52,6 +52,7 @@ def verdict_table(
         if judgement.reasons:
             block_id[rows] = judgement.block_id
             reason[rows[list(judgement.reasons)]] = list(judgement.reasons.values())
+            _fill_radii(error_95_m, rows, judgement.is_outlier, study.status[rows] == Status.kept)
         for name, flag in judgement.flags.items():
             flags[name][rows] = flag
         for name, values in judgement.columns.items():
@@ -82,3 +83,10 @@ def verdict_table(
             f"Rename it first: gdf.rename(columns={{{clashes[0]!r}: 'my_{clashes[0]}'}})."
         )
     return table.assign(**verdicts)
+
+
+def _fill_radii(error_95_m: Floats, rows: Ints, was_removed: Mask, is_kept: Mask) -> None:
+    """Give the track's usual error to restored fixes that went before theirs was worked out."""
+    is_known = np.isfinite(radii_m := error_95_m[rows])
+    if len(usual_m := radii_m[is_known & ~was_removed]):
+        error_95_m[rows[was_removed & is_kept & ~is_known]] = median(usual_m)

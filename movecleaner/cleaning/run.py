@@ -211,7 +211,11 @@ def _judge_track(
         if error.column is not None:  # The whole table lacks it.
             raise
         blank = Judgement.blank(len(track))
-        return replace(blank, fault=str(error), remarks=["Its tag reports nothing to judge it by."])
+        return replace(
+            blank,
+            fault=str(error),
+            remarks=["It lacks the columns that the detector reads, so it was not checked."],
+        )
     finally:
         track.forget()
 

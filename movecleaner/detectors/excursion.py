@@ -95,7 +95,7 @@ class Excursion(SharesParameters):
     def explain(self, track: Track, detection: Detection, fixes: range) -> str:
         fix = fixes.start
         off_m = detection.details["off_m"][fix]
-        reason = f"{say_distance(off_m)} off the way between the good fixes beside it"
+        reason = f"{say_distance(off_m)} from the line between the good fixes before and after"
         if not detection.details["is_poor"][fix]:
             return f"{reason}, which is unlike this animal"
         report = {name: track.quality[name][fix] for name in PHRASES if name in track.quality}

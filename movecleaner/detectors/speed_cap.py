@@ -11,7 +11,7 @@ import pandas as pd
 from movecleaner.detectors._maths.best_path import blame, excess_of_steps
 from movecleaner.detectors._maths.mixed import is_confirmed
 from movecleaner.detectors._maths.movement import is_travel
-from movecleaner.detectors._maths.reach import LAGS_S, NOISE_M, learn_reach, reach_at
+from movecleaner.detectors._maths.reach import LAGS_S, NOISE_M, TRIP_FIXES, learn_reach, reach_at
 from movecleaner.detectors.base import Detection, Detector, Sensor, SharesParameters
 from movecleaner.errors import InputError
 from movecleaner.tracks.arrays import Floats, Mask
@@ -30,6 +30,8 @@ ALLOMETRY = {
 ARGOS_NOISE_M = 15_000.0  # Two ordinary Argos fixes can be this far apart with no movement at all.
 HEAVIEST_KG = 200_000.0  # A blue whale.
 REPORTED_EXCESS = 2.0  # A jump just past the learned reach is only the animal's new record.
+# A kept fix is reported if it is this many times as far as all but this share of the other steps.
+LONE_RATIO, LONE_SHARE = 20.0, 0.05
 
 
 def top_speed_m_s(mass: float, mode: str) -> float:
@@ -162,7 +164,7 @@ class SpeedCap(SharesParameters):
         }
 
     def remarks(self, track: Track) -> list[str]:
-        return self._low_limit(track) or self._kept_jumps(track)
+        return self._low_limit(track) or self._kept_jumps(track) or self._lone_trip(track)
 
     def _low_limit(self, track: Track) -> list[str]:
         if (top_m_s := self._top_speed_m_s(track)) is None:
@@ -186,11 +188,20 @@ class SpeedCap(SharesParameters):
         if not (count := np.count_nonzero(excess > 1)):
             return []
         step = int(excess.argmax())
-        when = (track.start + np.timedelta64(round(track.time_s[step]), "s")).item()
         jumps = "A jump was kept" if count == 1 else f"{count:,} jumps were kept"
         return [
-            f"{jumps}, as no fix is clearly to blame. The largest leaves at "
-            f"{when:%Y-%m-%d %H:%M} UTC: {_describe_step(track, step, reach_m)}."
+            f"{jumps}, as neither side is clearly wrong. The largest starts at "
+            f"{_say_time(track, step)}: {_describe_step(track, step, reach_m)}."
+        ]
+
+    def _lone_trip(self, track: Track) -> list[str]:
+        """Tell of a far fix that is within reach only because so few fixes cannot rule it out."""
+        if len(track) > 2 * TRIP_FIXES or not (fix := _lone_fix(track.steps_m)):
+            return []
+        return [
+            f"A lone fix {say_distance(track.steps_m[fix])} away was kept, at "
+            f"{_say_time(track, fix)}: so short a track cannot show that it is no real trip. "
+            "If your animal cannot do this, give its top speed."
         ]
 
     def _top_speed_m_s(self, track: Track) -> float | None:
@@ -225,6 +236,23 @@ def _scores(excess: Floats, flag: Mask) -> Floats:
             for inside in range(first, fix + 1):
                 score[inside] = hardest
     return score
+
+
+@kernel
+def _lone_fix(steps_m: Floats) -> int:
+    """Return the fix whose two steps dwarf nearly all the others, or 0 if none does."""
+    tip, tip_m, n_rivals = 0, 0.0, 0
+    for fix in range(1, len(steps_m)):
+        if min(steps_m[fix - 1], steps_m[fix]) > tip_m:
+            tip, tip_m = fix, min(steps_m[fix - 1], steps_m[fix])
+    for step_m in steps_m:
+        n_rivals += LONE_RATIO * (step_m + NOISE_M) > tip_m
+    return tip if n_rivals <= 2 + LONE_SHARE * len(steps_m) else 0
+
+
+def _say_time(track: Track, fix: int) -> str:
+    when = (track.start + np.timedelta64(round(track.time_s[fix]), "s")).item()
+    return f"{when:%Y-%m-%d %H:%M} UTC"
 
 
 def _describe_step(track: Track, step: int, reach_m: Floats) -> str:

@@ -32,8 +32,8 @@ REFERENCES = {
 DETECTORS = {
     "SpeedCap": ("a limit on the distance covered between fixes", None),
     "Excursion": (
-        "the odds that each excursion of up to six fixes was an error and no trip, given the "
-        "tag's report as calibrated on the track, the animal's other moves, and other visits",
+        "the odds that each detour of up to six fixes was an error rather than a real trip, given "
+        "the quality of the fixes, the animal's other movements, and other visits to the place",
         None,
     ),
     "Bridge": ("the distance from a Brownian bridge between neighbours", "Horne et al. 2007"),
@@ -48,6 +48,7 @@ DETECTORS = {
         "Johnson et al. 2008; Albertsen et al. 2015",
     ),
 }
+SENSORS = {"gps": ", on GPS fixes", "argos": ", on Argos fixes"}
 UNITS = {"v_max": " m/s", "mass": " kg"}
 DOUBTS = {
     "min_satellites": "under {:g} satellites",
@@ -201,14 +202,19 @@ def _detector(settings: Mapping[str, Any], decides: bool) -> str:
 
 def _given(settings: Mapping[str, Any]) -> str:
     """Return a detector's name and parameters."""
-    given = ", ".join(
+    # A detector of the user's may have its own use for these names.
+    worded = ("learn", "sensor") if settings["class"] in DETECTORS else ()
+    given = [
         f"{key} set for each track{UNITS.get(key, '') and f', in{UNITS[key]}'}"
         if isinstance(value, Mapping)
         else f"{key} = {value}{UNITS.get(key, '')}"
         for key, value in settings.items()
-        if key not in ("class", "error_class") and value not in (None, {})
-    )
-    return f"{settings['class']}: {given}" if given else settings["class"]
+        if key not in ("class", "error_class", *worded) and value not in (None, {})
+    ]
+    if given and worded and settings.get("learn"):
+        given.append("or the learned limit if lower")
+    name = settings["class"] + (SENSORS.get(settings.get("sensor", ""), "") if worded else "")
+    return f"{name}: {', '.join(given)}" if given else name
 
 
 def _limits(provenance: Mapping[str, Any]) -> Iterable[str]:
@@ -241,7 +247,7 @@ def _outcome(provenance: Mapping[str, Any]) -> Iterable[str]:
         yield f"The selection holds {_count(kept, 'kept fix')}."
         return
     if doubtful := sum(track.get("doubtful", 0) for track in provenance["tracks"].values()):
-        yield f"We kept {_count(doubtful, 'doubtful fix')}, with a probability of 0.1 or more."
+        yield f"We kept {_count(doubtful, 'doubtful fix')} (probability of error 0.1 or more)."
     share = f" ({100 * outliers / (kept + outliers):.3g}% of the usable fixes)" if outliers else ""
     yield f"In all, we removed {_count(outliers, 'outlier')}{share} and kept {_count(kept, 'fix')}."
 

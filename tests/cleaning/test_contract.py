@@ -165,3 +165,15 @@ def test_a_caribous_protocol():
     judged = judge(caribou, [*mc.default_detectors(), mc.Limit("hdop", max=5)])
     assert (judged["error_class"] == "limit_hdop").tolist() == (caribou["DOP"] > 5).tolist()
     assert "DOP at most 5, which removed 3 fixes" in judged.move.methods
+
+
+def test_a_detector_is_asked_once_about_the_same_fixes():
+    asked = []
+
+    class Counted(mc.SpeedCap):
+        def detect(self, track):
+            asked.append(len(track))
+            return super().detect(track)
+
+    assert outliers(judge(displace(walk(), 50, 60_000), [Counted(), mc.Excursion()])) == [50]
+    assert asked == [200, 199]

@@ -5,6 +5,7 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
+from life_samples import life, roam
 from samples import displace, outliers, reference_path, walk
 
 import movecleaner as mc
@@ -76,3 +77,25 @@ def test_cases_from_real_studies(name):
     for verdict, ranges in ((False, case.get("keep", [])), (True, case.get("remove", []))):
         assert all((is_outlier[start:stop] == verdict).all() for start, stop in ranges)
     assert is_outlier.sum() <= case.get("most_removed", np.inf)
+
+
+@pytest.mark.parametrize("after_hours", [0, 300, 720])
+def test_a_first_outing_at_walking_pace_is_kept_and_reported(after_hours):
+    home = roam(30)
+
+    def judged(metres):
+        outing = roam(0.5, (metres, 0), seed=3)
+        return life(home[:after_hours], outing, home[after_hours:]).move.clean_track(remove=False)
+
+    with pytest.warns(mc.TrackWarning, match="jumps? (was|were) kept"):
+        assert (judged(4000)["fix_status"] == "kept").all()
+    assert (judged(40_000)["fix_status"] != "kept").sum() == 12
+
+
+def test_a_far_fix_that_a_short_track_cannot_rule_out_is_reported():
+    tortoise = life(roam(2.5, range_m=50), lag_s=4 * 3600)
+    assert tortoise.move.clean_track().move.provenance["tracks"]["ada"]["remarks"] == []
+    tortoise = displace(tortoise, 30, 100_000)
+    with pytest.warns(mc.TrackWarning, match="lone fix 100 km away was kept, at 2024-03-06 00:00"):
+        assert len(tortoise.move.clean_track()) == 60
+    assert outliers(tortoise.move.clean_track(v_max=0.5, remove=False)) == [30]

@@ -28,7 +28,7 @@ def test_the_station_and_the_grass_go_and_the_first_fix_at_the_last_site_stays()
     assert np.flatnonzero(judged["fix_status"] == "off_animal").tolist() == WHOLE_LIFE_OFF
     reasons = judged["outlier_reason"].str.split(":").str[0]
     assert reasons[[0, 71, 553, 791, 792]].tolist() == [
-        *("before release", "before release", "dropped or dead", "dropped or dead", "fetched")
+        *("before release", "before release", "dropped or dead", "dropped or dead", "retrieved")
     ]
     assert judged.move.provenance["counts"]["off_animal"] == 359
     assert "359 made off the animal" in judged.move.methods
@@ -141,7 +141,7 @@ def test_only_an_unusual_last_rest_gets_a_remark(stretches, is_told):
 def test_doubtful_bounds_are_only_proposed():
     resting = life(DEER, lie(4, GRASS))
     found = proposal(resting)
-    assert (found["end"], found["end_is_plain"]) == (resting["timestamp"][480], False)
+    assert (found["end"], found["end_is_clear"]) == (resting["timestamp"][480], False)
     beside = life(lie(5, (-1200, 0)), DEER)
     assert proposal(beside)["start"] == beside["timestamp"][120]
     late = life(DEER, 60, roam(0.1))

@@ -84,3 +84,11 @@ def test_a_restored_duplicate_takes_the_place_of_its_rival(gdf):
     table = pd.concat([gdf, displace(gdf.loc[[7]], 0, 5000)], ignore_index=True)
     status = judge(table, overrides=choosing(table, [400], "keep"))["fix_status"]
     assert status[[7, 400]].tolist() == ["duplicate", "kept"]
+
+
+def test_a_restored_block_has_the_usual_error_of_its_track():
+    table = displace(walk(400), slice(320, 340), 60_000)
+    judged = judge(table, overrides=choosing(table, range(320, 330), "keep"))
+    radii_m = judged["error_95_m"]
+    np.testing.assert_allclose(radii_m[320:330], radii_m[:320].median(), atol=0.1)
+    assert radii_m[330:340].isna().all()

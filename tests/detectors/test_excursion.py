@@ -7,7 +7,9 @@ import pytest
 from argos_samples import seal
 from samples import GEOD, displace, follow, outliers, walk
 
+import movecleaner as mc
 from movecleaner.detectors._maths.chain import run_probabilities, sum_by_fix
+from movecleaner.detectors._maths.habits import N_SIZES, Habits, count_habits
 
 
 def at_rest(n=400, seed=0, metres_per_dop=4.0, lag_s=3600):
@@ -147,3 +149,20 @@ def test_argos_fixes_disprove_a_lone_fastloc_error():
         True,
         False,
     ]
+
+
+def test_habits_are_the_counts_that_they_say():
+    rng = np.random.default_rng(0)
+    weights, sizes = rng.random((80, 2)), rng.integers(0, [N_SIZES, 40, 20, N_SIZES], (80, 4))
+    count_habits(weights, sizes.astype(np.int8), habits := Habits.none())
+    at_least = sizes[:, :, None] >= np.arange(N_SIZES)
+    np.testing.assert_allclose(habits.steps, weights[:, 0] @ at_least[:, 0])
+    detours = np.einsum("f,fs,fr->sr", weights[:, 1], at_least[:, 1], at_least[:, 2])
+    np.testing.assert_allclose(habits.detours, detours)
+    np.testing.assert_allclose(habits.ways, (sizes[1:-1, 3:] <= np.arange(N_SIZES)).sum(axis=0))
+
+
+def test_no_run_is_left_out_where_every_fix_starts_one():
+    zigzag = mc.Track.from_degrees(np.arange(300) * 3600, [8] * 300, 47 + np.arange(300) % 2 / 100)
+    first, length, _ = mc.Excursion().fit([zigzag]).runs(zigzag, -np.inf)
+    assert first[length == 1].tolist() == list(range(300))

@@ -21,7 +21,7 @@ from movecleaner.tracks.units import say_distance, say_duration
 from movecleaner.tracks.verdicts import without_verdicts
 
 EXPLANATIONS = [
-    f"{end}_{what}" for end in ("start", "end") for what in ("kind", "is_plain", "reason")
+    f"{end}_{what}" for end in ("start", "end") for what in ("kind", "is_clear", "reason")
 ]
 BOTH = [True, False]  # The start, and the end.
 SILENT_S, SILENT_LAGS = 3 * DAY_S, 10
@@ -45,10 +45,10 @@ def find_deployments(table: gpd.GeoDataFrame) -> pd.DataFrame:
             if bounds:
                 fix, kind, reason, is_plain = bounds[-1]
                 row[end] = pd.Timestamp(track.time_us[fix], unit="us", tz="UTC")
-                row |= {f"{end}_kind": kind, f"{end}_is_plain": is_plain, f"{end}_reason": reason}
+                row |= {f"{end}_kind": kind, f"{end}_is_clear": is_plain, f"{end}_reason": reason}
         rows.append(row)
     types = dict.fromkeys(("start", "end"), "datetime64[us, UTC]")
-    types |= {name: "boolean" if "plain" in name else "string" for name in EXPLANATIONS}
+    types |= {name: "boolean" if "clear" in name else "string" for name in EXPLANATIONS}
     return pd.DataFrame(rows, columns=["track_id", *types], dtype=object).astype(types)
 
 
@@ -91,7 +91,7 @@ def _silent_end(route: Route) -> Bound | None:
         if is_shelved or (is_failing and (leaps or beyond <= FEW_SHARE * len(route))):
             away_m = np.linalg.norm(outer.xyz - outer.xyz[0], axis=1).max()
             reason = (
-                f"a silence of {say_duration(route.lags_s[last])} cuts off {beyond:,} "
+                f"a gap of {say_duration(route.lags_s[last])} cuts off {beyond:,} "
                 f"fix{'es' * (beyond > 1)}, up to {say_distance(away_m)} away"
             )
             return Bound(last, "silent", reason, False)

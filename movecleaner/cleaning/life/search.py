@@ -77,7 +77,7 @@ def find_life(track: Track) -> Life:
         life.starts.append(Bound(start, "transport", f"before release: {reason}", is_plain))
     if stop < len(route):
         reason, is_plain = _carried(route.part(stop - 1, len(route)), own, is_release=False)
-        life.ends.append(Bound(stop - 1, "transport", f"fetched: {reason}", is_plain))
+        life.ends.append(Bound(stop - 1, "transport", f"retrieved: {reason}", is_plain))
     life.ends.extend(filter(None, [still]))
     return life
 
@@ -88,7 +88,7 @@ def _carried(outer: Route, life: Route, is_release: bool) -> tuple[str, bool]:
     is_rest = stops - starts >= MEDIAN_FIXES - 2
     still_s = rest_s[is_rest].sum()
     away_m = outer.distances_m(outer.steady[0])
-    reason = f"the tag was up to {say_distance(away_m.max())} away, beyond this animal's pace"
+    reason = f"the tag went up to {say_distance(away_m.max())}, faster than this animal moves"
     reason += f", and lay still there for {say_duration(still_s)}" if still_s else ""
     resting = np.repeat(is_rest, stops - starts)
     if resting.sum() < STILL_SHARE * (len(outer) - 1) or not _is_known(life):

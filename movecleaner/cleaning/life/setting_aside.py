@@ -59,7 +59,10 @@ def _on_animal(
 def _remark(track: Track, bound: Bound, side: str, n_off: int) -> str:
     when = f"{side} {say_date(track, bound.fix)}"
     if n_off:
-        return f"{n_off:,} fixes {when} were set aside as off_animal ({bound.reason})."
+        return (
+            f"{n_off:,} fixes {when} were set aside as off_animal ({bound.reason}). "
+            "To keep them, give off_animal=False, or --keep-off-animal."
+        )
     return (
         f"The tag may have been off the animal {when} ({bound.reason}). "
         "Nothing was removed for this. See find_deployments(), or --propose-deployments."

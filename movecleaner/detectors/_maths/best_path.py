@@ -38,7 +38,8 @@ END_MAX_FIXES = 30  # More fixes before a jump are a stay in their own right.
 SILENCE_LAGS = 10
 SILENCE_RANGE_S = (6 * 3600.0, 20 * 3600.0)  # At one fix a day, every step is one.
 MIGRATION_M_S = 25.0
-SILENCE, FLIGHT = 1, 2  # Why a jump may be real.
+WALK_M_S = 1.5  # Nor does any step at this pace: a homebody's first outing is beyond its reach.
+TIME_ENOUGH, FLIGHT = 1, 2  # Why a jump may be real.
 
 KNOWN_VISITS = 2  # Among many scattered errors, two may coincide.
 MAX_PIECES_SKIPPED = 300  # Keeps the time linear.
@@ -74,10 +75,10 @@ def blame(track: Track, reach_m: Floats, hard_reach_m: Floats | None = None) -> 
 def _explanations(track: Track, excess: Floats, is_impossible: Mask, reach_m: Floats) -> Ints:
     """Return why each step may have led to a real stay, or 0 if nothing says so."""
     is_silence = track.lags_s > np.clip(SILENCE_LAGS * track.typical_lag_s, *SILENCE_RANGE_S)
-    is_possible = (track.steps_m < MIGRATION_M_S * track.lags_s) & ~is_impossible
-    explained = SILENCE * (is_silence & is_possible)
+    is_possible = track.steps_m < np.where(is_silence, MIGRATION_M_S, WALK_M_S) * track.lags_s
+    explained = TIME_ENOUGH * (is_possible & ~is_impossible)
     jumps = np.flatnonzero(excess > 1)
-    explained[jumps[_one_fix_explains(track.xyz, track.time_s, jumps, reach_m)]] = SILENCE
+    explained[jumps[_one_fix_explains(track.xyz, track.time_s, jumps, reach_m)]] = TIME_ENOUGH
     jumps = jumps[track.steps_m[jumps] < FASTEST_M_S * track.lags_s[jumps]]
     explained[jumps[is_flight(track.xyz, jumps)]] = FLIGHT
     return explained
@@ -141,7 +142,7 @@ def _spare_known_places(xyz: Floats, time_s: Floats, dropped: Mask, is_impossibl
 def _end_cost(excess: float, explanation: int, fixes: int) -> float:
     """Return the cost of dropping the fixes between an end and a jump."""
     cost = END_COST + fixes
-    may_be_real = explanation == FLIGHT or (explanation == SILENCE and fixes > 1)
+    may_be_real = explanation == FLIGHT or (explanation == TIME_ENOUGH and fixes > 1)
     if may_be_real or fixes > END_MAX_FIXES or excess < END_MIN_EXCESS or cost > excess**JUMP_POWER:
         return np.inf
     return cost
