@@ -22,8 +22,8 @@ from scipy.signal import lfilter
 
 import movecleaner as mc
 from movecleaner.archive import clean_archive
-from movecleaner.archive.batches import longest_track
 from movecleaner.archive.cluster import local_cluster
+from movecleaner.archive.dealing import longest_track
 
 WORKER_BYTES = 2_000_000_000
 TRACK_FIXES = 250_000

@@ -4,6 +4,7 @@ import logging
 import os
 import signal
 import socket
+import warnings
 from contextlib import closing
 from http.client import HTTPConnection
 from pathlib import Path
@@ -14,14 +15,19 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 import psutil
+import pyarrow.parquet
 import pytest
+import shapely
+from argos_samples import seal
 from distributed import Client
+from life_samples import whole_life
 from samples import displace, walk
 from typer.testing import CliRunner
 
 import movecleaner as mc
-from movecleaner.archive import batches, clean_archive, cluster, reading
+from movecleaner.archive import clean_archive, cluster, cutting, dealing
 from movecleaner.cli import app
+from movecleaner.io.write.deployments import write_deployments
 
 pytestmark = pytest.mark.filterwarnings("ignore::movecleaner.TrackWarning")
 NAMES = ["007", "ada", "bo", "cy"]
@@ -41,8 +47,14 @@ def client():
 def _small_parts(tmp_path, monkeypatch):
     """Let a few thousand rows make several pieces and batches."""
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(reading, "PIECE_BYTES", 30_000)
-    monkeypatch.setattr(batches, "BATCH_ROWS", 500)
+    monkeypatch.setattr(cutting, "PIECE_BYTES", 30_000)
+    monkeypatch.setattr(dealing, "BATCH_ROWS", 500)
+
+
+def plain(table):
+    return pd.DataFrame(table.drop(columns="geometry")).assign(
+        lon=table.geometry.x, lat=table.geometry.y
+    )
 
 
 def fixes(n=400, names=NAMES, **options):
@@ -50,9 +62,7 @@ def fixes(n=400, names=NAMES, **options):
     tracks = [
         displace(walk(n, seed, name=name, **options), 50, 56_000) for seed, name in enumerate(names)
     ]
-    table = pd.concat(tracks, ignore_index=True)
-    points = table.pop("geometry")
-    return pd.DataFrame(table).assign(lon=points.x, lat=points.y)
+    return plain(pd.concat(tracks, ignore_index=True))
 
 
 def messy():
@@ -156,7 +166,7 @@ def test_what_only_one_piece_shows_holds_for_all(client):
 
 
 def test_dates_that_no_file_settles_are_refused(client, monkeypatch):
-    monkeypatch.setattr(reading, "PIECE_BYTES", 10**6)
+    monkeypatch.setattr(cutting, "PIECE_BYTES", 10**6)
     table = fixes(names=["ada"])
     save(thirds(table.assign(timestamp=table["timestamp"].dt.strftime("%d/%m/%Y %H:%M"))))
     with pytest.raises(mc.InputError, match="No date shows whether"):
@@ -197,6 +207,114 @@ def test_periods_among_the_overrides(client, caplog):
         judged = clean_both_ways(client, overrides="choices.csv")
     assert caplog.text.count("1 of the 2 overrides match no fix") == 2
     assert judged.loc[judged["error_class"] == "manual", "track_id"].tolist() == ["bo"] * 5
+
+
+def save_study():
+    """Write collars on a local clock, a deer's whole life in two forms, seals, and a sheet."""
+    collars = fixes(160).rename(columns={"track_id": "collar_id"})
+    collars["timestamp"] += pd.Timestamp("2024-10-26 12:00") - pd.Timestamp("2024-05-01")
+    collars = collars.sort_values("timestamp", kind="stable", ignore_index=True)
+    local = collars.pop("timestamp").dt.tz_convert("Europe/Berlin").dt
+    collars = collars.assign(day=local.strftime("%d.%m.%Y"), hdop=np.resize([1, 2, 9], 640))
+    collars["time"] = local.strftime("%H%M%S").astype(int).astype(str)
+    collars.loc[[9, 600], "time"] = "garbled"
+    # The second file ends in the repeated hour, and has no time of six digits.
+    save({"gps1": collars[:260], "gps2": collars[260:306], "gps3": collars[306:]})
+    whole_life(name="deer").to_file("raw/deer.geojson")
+    save({"deer": plain(whole_life(name="deer")).assign(hdop=1, is_sound=np.arange(840) != 199)})
+    seals = pd.concat([seal(60), seal(60, 1, name="ukko").assign(lc=["A", "B"] * 30)])
+    seals = plain(seals[["track_id", "timestamp", "lc", "geometry"]])
+    save({"seals": seals.rename(columns={"lc": "Q"})}, ".parquet")
+    Path("sheet.csv").write_text(
+        "tag_id,animal_id,start,end,herd\n7,Bond,,,north\ncy,Cy,2024-10-26 16:00,,south\n"
+        "ada,Ada,,2024-10-27 01:00,north\nada,Abe,2024-10-27 04:00,,south"
+    )
+    # Only the seal's fix shows that the month comes first in the deer's period.
+    fix = seals.iloc[10]
+    Path("choices.csv").write_text(
+        f"track_id,timestamp,lon,lat,action,until\nnuka,{fix.timestamp:%m/%d/%Y %H:%M},{fix.lon},"
+        f"{fix.lat},remove,\ndeer,03/05/2024 01:00,,,remove,03/05/2024 03:00"
+    )
+
+
+def told(caplog, job):
+    """Return a job's result, and all that it logs and warns of."""
+    caplog.clear()
+    with warnings.catch_warnings(record=True) as caught, caplog.at_level("INFO", "movecleaner"):
+        warnings.simplefilter("always", UserWarning)
+        result = job()
+    warned = [str(one.message) for one in caught if issubclass(one.category, UserWarning)]
+    return result, sorted(warned + [r.message for r in caplog.records if r.name == "movecleaner"])
+
+
+def test_a_messy_study_gives_the_rows_the_words_and_the_proposals_of_memory(
+    client, caplog, monkeypatch
+):
+    class Wary(mc.Limit):
+        def detect(self, track):
+            warnings.warn("Is this column sound?", stacklevel=1)
+            return super().detect(track)
+
+    monkeypatch.setattr(dealing, "BATCH_ROWS", 100)
+    save_study()
+    area = mc.Area(shapely.box(-30, 40, 20, 47.4).union(shapely.box(-30, 40, 0, 70)))
+    rules = [area, mc.Limit("hdop", max=5), Wary("is_sound", allowed=[True])]
+    zone, sheet = {"tz": "Europe/Berlin"}, {"deployments": "sheet.csv", "pool_by": "herd"}
+    settings = sheet | {"deployment_options": zone, "overrides": "choices.csv", "max_p_error": 0.4}
+    settings["detectors"] = [*mc.default_detectors(), *rules]
+    how = {"scheduler": client, "propose_deployments": "proposed.csv"}
+    counts, said = told(caplog, lambda: clean_archive("raw", "out", **how, **zone, **settings))
+    table, read_said = told(caplog, lambda: mc.read("raw", **zone))
+    judged, clean_said = told(caplog, lambda: table.move.clean_track(remove=False, **settings))
+
+    assert_same(found := read_back(), judged)
+    assert found.move.methods == judged.move.methods
+    assert set(said) == set(read_said + clean_said)
+    pd.testing.assert_frame_equal(counts, judged.move.summary()[counts.columns])
+    write_deployments(table.move.find_deployments(), Path("expected.csv"), False)
+    assert Path("proposed.csv").read_text() == Path("expected.csv").read_text()
+    parts = list(Path("out").rglob("*.parquet"))
+    assert len({tuple(pyarrow.parquet.read_schema(part).types) for part in parts}) == 1
+    assert len(parts) == 2 * 5  # The tag on two animals ties the two herds into one batch.
+    totals = counts.sum()
+    assert (totals["manual"], totals["limit_is_sound"], totals["off_animal"]) == (4, 1, 359)
+    assert (judged["fix_status"] == "no_time").sum() == 2
+    assert "Left out raw/deer.geojson: Each of its fixes is in another file." in said
+
+
+def test_a_group_is_cleaned_whole_or_refused(client, monkeypatch):
+    table = fixes(200)
+    save(thirds(table.assign(species=table["track_id"].map({"007": "elk", "cy": "elk"}))))
+    clean_both_ways(client, pool_by="species")
+    monkeypatch.setattr(dealing, "FIX_BYTES", 4e6)
+    with pytest.raises(mc.InputError, match="The group 'elk' has 400 rows"):
+        clean_archive("raw", "more", scheduler=client, pool_by="species")
+
+
+def test_what_no_single_file_shows_is_refused_as_in_memory(client):
+    table = fixes(120, ["ada"], lag_s=6 * 3600)
+    swapped = [t.strftime("%Y-%d-%m %R" if t.day <= 12 else "%F %R") for t in table["timestamp"]]
+    save(dict(list(table.assign(timestamp=swapped).groupby(table.index // 12))))
+    with pytest.raises(mc.InputError, match="Day and month seem to be swapped"):
+        clean_archive("raw", "out", scheduler=client)
+    save({0: table.assign(ring="a"), 1: table.assign(ring="b", lon=table["lon"] + 1)})
+    with pytest.raises(mc.InputError, match="'ring' seems to tell several animals apart"):
+        clean_archive("raw/[01].csv", "out", scheduler=client)
+
+
+def test_parts_that_look_alike_all_count(client, monkeypatch):
+    monkeypatch.setattr(dealing, "BATCH_ROWS", 60)
+    table = fixes(60, ["ada"])
+    save(dict(enumerate(table.assign(track_id=name) for name in ("ada", "bo", None, None))))
+    judged = clean_both_ways(client, read={"track": "track_id"})
+    assert json.loads(Path("out/_provenance.json").read_text()) == judged.move.provenance
+
+
+def test_a_large_export_is_cleaned_again_as_it_was_read(client):
+    table = mc.read(fixes(100).assign(own=np.repeat(["x", "y", "z", "w"], 100)), track="own")
+    table.move.clean_track(remove=False).move.export("first.parquet")
+    assert Path("first.parquet").stat().st_size > cutting.PIECE_BYTES
+    assert set(clean_both_ways(client, "first*.parquet").move.track_id) == set("xyzw")
 
 
 def test_a_dask_dataframe(client):
@@ -249,7 +367,7 @@ def test_an_interrupted_run_leaves_nothing_and_spares_the_earlier_result(client)
 
 
 def test_a_track_that_no_worker_can_hold_is_refused(client, monkeypatch):
-    monkeypatch.setattr(batches, "FIX_BYTES", 4e6)
+    monkeypatch.setattr(dealing, "FIX_BYTES", 4e6)
     save(thirds(pd.concat([fixes(100), fixes(400, ["long"])])))
     with pytest.raises(mc.InputError, match=r"'long' has 400 rows.* 2\.0 GB holds \d\d0 rows"):
         clean_archive("raw", "out", scheduler=client)
@@ -279,12 +397,14 @@ def run(*arguments, status=0):
 
 
 def test_the_command_prints_the_counts_of_a_run_in_memory(client, monkeypatch):
-    monkeypatch.setattr(reading, "PIECE_BYTES", 10**6)
+    monkeypatch.setattr(cutting, "PIECE_BYTES", 10**6)
     save({"one": messy()})
     on_cluster = ["raw/*.csv", "--dask", "--scheduler", client.scheduler.address, "-o", "out"]
     table = [line for line in run("raw").splitlines() if line.startswith(("(", *NAMES))]
     assert len(table) == 6
-    assert set(table) < set(run(*on_cluster, "--save-settings", "run.toml").splitlines())
+    more = ["--save-settings", "run.toml", "--propose-deployments", "on.csv"]
+    assert set(table) < set(run(*on_cluster, *more).splitlines())
+    assert pd.read_csv("on.csv", dtype=str)["track_id"].tolist() == NAMES
     assert Path("run.toml").exists()
     assert "--overwrite" in run(*on_cluster, status=1)
     run(*on_cluster, "--overwrite", "--v-max", "0.5")
@@ -299,6 +419,7 @@ def test_the_command_prints_the_counts_of_a_run_in_memory(client, monkeypatch):
         ("-o out.gpkg", "folder of GeoParquet"),
         ("-o out --report r.html", "--report needs the whole table"),
         ("-o out --movebank m.csv", "--movebank needs the whole table"),
+        ("-o out --propose-deployments on.xlsx", "are a CSV file"),
         ("-o raw --overwrite", "holds an input"),
         ("-o thesis --overwrite", "holds other files"),
         ("-o . --overwrite", "Name a new folder in it"),

@@ -12,7 +12,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from movecleaner.errors import InputError, TrackWarning
+from movecleaner.errors import InputError, MovecleanerWarning
 from movecleaner.tracks.parallel import Progress
 
 if TYPE_CHECKING:
@@ -73,10 +73,10 @@ class Cluster:
         futures = self.client.compute(
             [call(task, *partitions[place : place + 1]) for place, task in enumerate(tasks)]
         )
-        results = {}
+        results, warned = {}, {}
         try:
             for future in as_completed(futures, loop=self.client.loop):
-                results[future.key] = future.result()
+                results[future.key], warned[future.key] = future.result()
                 future.release()  # Or Dask would work it out again if its worker died.
                 if self.progress and is_step:
                     share = len(results) / len(futures)
@@ -90,6 +90,8 @@ class Cluster:
             for future in futures:
                 future.release()
         self.steps_done += is_step
+        for text, kind in dict.fromkeys(one for future in futures for one in warned[future.key]):
+            warnings.warn(text, kind, stacklevel=2)
         return [results[future.key] for future in futures]
 
 
@@ -181,8 +183,10 @@ def logging_from(level: int) -> Iterator[None]:
         logger.removeFilter(is_wanted)
 
 
-def _call(task: Callable[..., Result], *partition: Any) -> Result:
-    """Run a task in silence: the client speaks once, for the whole archive."""
-    with logging_from(logging.ERROR), warnings.catch_warnings():
-        warnings.simplefilter("ignore", TrackWarning)
-        return task(*partition)
+def _call(
+    task: Callable[..., Result], *partition: Any
+) -> tuple[Result, list[tuple[str, type[Warning]]]]:
+    """Run a task in silence, and return its warnings too: the client speaks for all."""
+    with logging_from(logging.ERROR), warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", MovecleanerWarning)
+        return task(*partition), [(str(one.message), one.category) for one in caught]

@@ -1,4 +1,4 @@
-"""Read an archive piece by piece, under the schemas that `read` would have for the whole."""
+"""Read an archive piece by piece, and settle all that `read` would settle from the whole."""
 
 import logging
 from collections.abc import Callable, Sequence
@@ -12,107 +12,115 @@ import numpy as np
 import pandas as pd
 
 from movecleaner.archive.cluster import Cluster
+from movecleaner.archive.pieces import Piece, gather
 from movecleaner.archive.rows import Rows
 from movecleaner.archive.scratch import fetch, store
 from movecleaner.cleaning.deployments import TAG
-from movecleaner.errors import InputError
 from movecleaner.io.cells import TEXT
 from movecleaner.io.files import about
-from movecleaner.io.read.delimited import Cutting
-from movecleaner.io.read.load import join_makes
+from movecleaner.io.read.autumn import RowOrder, find_rounds
+from movecleaner.io.read.load import is_ready, join_makes
 from movecleaner.io.read.options import Options
-from movecleaner.io.read.parsing import parse
-from movecleaner.io.read.schema import Schema, decide
-from movecleaner.io.read.sources import (
-    Make,
-    Naming,
-    Source,
-    load_file,
-    makes,
-    stack,
-    usable_sources,
-)
-from movecleaner.tracks.animals import check_animals
+from movecleaner.io.read.parsing import Unread, parse, tell_unread
+from movecleaner.io.read.repeats import Sketch, find_repeats, may_repeat
+from movecleaner.io.read.schema import Schema, decide, unnamed_classes
+from movecleaner.io.read.sources import Make, Naming, stack
+from movecleaner.tracks.animals import SAMPLE_FIXES, check_animals
+from movecleaner.tracks.arrays import Ints, Mask
 from movecleaner.tracks.columns import (
     CHOSEN,
+    CLASS_COLUMN,
     FILE_TRACK,
-    ONLY_TRACK,
     named,
     names_animals,
     track_ids,
+    utc_times,
 )
 from movecleaner.tracks.study import track_codes
 
-PIECE_BYTES = 32_000_000  # Reading takes about ten times as much memory.
+MARK_ROWS = 100  # A piece reports the time of every so many of its earliest rows.
+MAX_GROUPS = 100  # Of one track in one piece. With more, `pool_by` will be refused in any case.
 
 logger = logging.getLogger("movecleaner")
 
 
-class ReadPiece(NamedTuple):
-    """A scratch file of `Rows`, and what the rest of the run must know of them."""
+class Reader(NamedTuple):
+    """How the pieces of one make are read."""
 
-    path: Path
-    track_rows: pd.Series  # By name, in order. The last, "", counts the rows without a track.
-    row_bytes: float
-    types: gpd.GeoDataFrame  # One row, with a value from each column that has any.
-    animals: pd.DataFrame  # Each track and tag, once.
+    schema: Schema | None
+    columns: pd.Index
+    pool_by: str | None
+    may_repeat: bool
+    folder: Path
 
+    def read(self, path: Path, naming: Naming, first_row: int, rounds: Ints | None = None) -> Piece:
+        """Read a piece. Without the `rounds` of its repeated hours, it goes by its own rows."""
+        fixes, unread, order = naming.apply(fetch(path)), list[Unread](), None
 
-def cut_files(
-    files: dict[Path, bool], options: Options, cluster: Cluster, folder: Path
-) -> list[Source]:
-    """Return the tables of fixes, with their pieces in `folder`."""
-    keep, cutting = partial(store, folder=folder), Cutting(PIECE_BYTES, folder)
-    tasks = [partial(load_file, file.absolute(), options, keep, cutting) for file in files]
-    return usable_sources(files, cluster.run(tasks))
+        def own_rounds(wall: pd.Series, is_repeated: Mask) -> Ints:
+            nonlocal order
+            order = RowOrder.of(wall, is_repeated, fixes[naming.track])
+            return find_rounds([order]) if rounds is None else rounds
 
-
-def cut_frame(frame: Any, cluster: Cluster, folder: Path) -> list[Source]:
-    """Return a Dask DataFrame as `cut_files` returns a file."""
-    partitions, whole = frame.to_delayed(), Source(Path(ONLY_TRACK))
-    for part in cluster.run([partial(_cut_partition, folder=folder)] * len(partitions), partitions):
-        for name in ("pieces", "sizes", "samples", "labels"):
-            getattr(whole, name).extend(getattr(part, name))
-    if not whole.pieces:
-        raise InputError("The DataFrame has no rows. Check the filter that made it.")
-    return [whole]
-
-
-def _cut_partition(table: pd.DataFrame, folder: Path) -> Source:
-    table = table.reset_index(drop=not any(table.index.names) or table.index.name in table)
-    # The reader would turn this kind of text into numbers, but these columns have their types.
-    text = [name for name, dtype in table.dtypes.items() if dtype == TEXT]
-    source = Source(Path())
-    if len(table):
-        source.add(
-            table.astype(dict.fromkeys(text, pd.StringDtype("python"))),
-            partial(store, folder=folder),
+        if len(lacking := self.columns.difference(fixes.columns)):  # Unnamed, and blank here.
+            blank = pd.Series("", fixes.index, TEXT)
+            fixes = fixes.assign(**dict.fromkeys(lacking, blank))[self.columns]
+        if self.schema:
+            with about(self.schema.shown):
+                fixes, unread = parse(fixes, self.schema, first_row, own_rounds)
+        track, names = track_codes(track_ids(fixes))
+        track[track < 0] = len(names)
+        rows = Rows.of(fixes)
+        types = fixes.iloc[:1].copy()
+        for name, values in rows.table.items():
+            types[name] = values.array[[values.notna().argmax()]]
+        animals = rows.table[list({naming.track, *named(fixes, *TAG)})].drop_duplicates()
+        earliest = utc_times(fixes)[rows.is_located()].dropna().nsmallest(SAMPLE_FIXES)
+        return Piece(
+            path=store((rows, track), self.folder),
+            schema=self.schema,
+            track_rows=pd.Series(np.bincount(track, minlength=len(names) + 1), [*names, ""]),
+            row_bytes=rows.table.memory_usage(index=False, deep=True).sum() / len(fixes),
+            types=types,
+            animals=animals.set_index(naming.track, drop=False),
+            groups=_groups(track, names, fixes[self.pool_by]) if self.pool_by in fixes else [],
+            marks=earliest.iloc[MARK_ROWS - 1 :: MARK_ROWS],
+            unread=unread,
+            row_order=order,
+            sketch=Sketch.of(fixes, self._keep) if self.may_repeat else None,
         )
-    return source
+
+    def _keep(self, item: object) -> Callable[[], Any]:
+        return partial(fetch, store(item, self.folder))
 
 
-def read_sources(
-    sources: list[Source], options: Options, cluster: Cluster, folder: Path
-) -> tuple[list[ReadPiece], gpd.GeoDataFrame, pd.DataFrame]:
-    """Return the fixes; an empty table with the columns of all; and each track and tag."""
-    by_make, first_row = [], 0
-    for make in makes(sources, options):
-        with about(make.shown):
-            schema = decide(make.shown, make.sample, partial(_each_piece, make, cluster), options)
-        tasks, make_row = [], first_row
-        for source, naming in make.members:
-            for path, size in zip(source.pieces, source.sizes, strict=True):
-                tasks.append(partial(_read_piece, path, naming, schema, first_row, options, folder))
-                first_row += size
-        by_make.append(tasks)
-        logger.info(f"{make.shown}: {first_row - make_row:,} rows. {schema.roles}")
-    pieces: list[ReadPiece] = cluster.run([task for tasks in by_make for task in tasks])
-    types = iter(piece.types for piece in pieces)
-    # The piece with the most columns comes first, and gives their order.
-    heads = [sorted(islice(types, len(tasks)), key=lambda t: -t.shape[1]) for tasks in by_make]
-    like = join_makes(list(map(stack, heads)))
+def read_makes(
+    every_make: list[Make], options: Options, pool_by: str | None, cluster: Cluster, folder: Path
+) -> tuple[list[Piece], gpd.GeoDataFrame]:
+    """Return the fixes, and an empty table with the columns of all."""
+    tasks = []
+    for make in every_make:
+        schema = _schema(make, options, cluster)
+        reader = Reader(schema, make.sample.columns, pool_by, may_repeat(every_make), folder)
+        starts = np.cumsum([0, *(size for source, _ in make.members for size in source.sizes)])
+        places = zip(_places(make), starts.tolist(), strict=False)
+        tasks.append([partial(reader.read, *place, first_row) for place, first_row in places])
+    done = iter(cluster.run([task for own in tasks for task in own]))
+    by_make = [_settle(list(islice(done, len(own))), own, options, cluster) for own in tasks]
+    heads = [_head(pieces) for pieces in by_make]
+    for make, head in zip(every_make, heads, strict=True):
+        if classes := unnamed_classes(make.sample):  # A batch may have too few kinds to show it.
+            head.attrs[CLASS_COLUMN] = classes
+    if may_repeat(every_make):
+        by_make = _without_repeats(every_make, by_make, [head.shape[1] for head in heads], cluster)
+    like = join_makes([head for head, pieces in zip(heads, by_make, strict=True) if pieces])
     loose = like.columns[(like.dtypes == "object") | (like.dtypes == "category")]
     like[loose] = like[loose].astype(object).convert_dtypes()  # Or the parts' types would differ.
+    return [piece for pieces in by_make for piece in pieces], like.iloc[:0]
+
+
+def all_animals(pieces: Sequence[Piece], like: gpd.GeoDataFrame) -> pd.DataFrame:
+    """Return each track and tag, which is all that a deployment sheet is matched to."""
     animals = pd.concat([piece.animals for piece in pieces])
     animals[like.attrs[CHOSEN["track"]]] = animals.index
     # A sheet's own columns must not replace any of the archive's.
@@ -120,37 +128,83 @@ def read_sources(
     animals.attrs = {
         key: like.attrs[key] for key in (CHOSEN["track"], FILE_TRACK) if key in like.attrs
     }
-    return pieces, like.iloc[:0], animals.reset_index(drop=True)
+    return animals.reset_index(drop=True)
 
 
-def _each_piece(make: Make, cluster: Cluster, survey: Callable[..., Any]) -> Sequence[Any]:
-    places = [(path, naming) for source, naming in make.members for path in source.pieces]
-    return cluster.run([partial(_survey, survey, *place) for place in places], is_step=False)
+def _places(make: Make) -> list[tuple[Path, Naming]]:
+    return [(path, naming) for source, naming in make.members for path in source.pieces]
+
+
+def _schema(make: Make, options: Options, cluster: Cluster) -> Schema | None:
+    def each_piece(survey: Callable[[pd.DataFrame], Any]) -> Sequence[Any]:
+        return cluster.run([partial(_survey, survey, *at) for at in _places(make)], is_step=False)
+
+    if is_ready(make.sample, options):
+        return None
+    with about(make.shown):
+        return decide(make.shown, make.sample, each_piece, options)
 
 
 def _survey(survey: Callable[[pd.DataFrame], Any], path: Path, naming: Naming) -> Any:
     return survey(naming.apply(fetch(path)))
 
 
-def _read_piece(
-    path: Path, naming: Naming, schema: Schema, first_row: int, options: Options, folder: Path
-) -> ReadPiece:
-    with about(schema.shown):
-        fixes = parse(naming.apply(fetch(path)), schema)
-        if options.track is None and names_animals(fixes):
-            check_animals(fixes, schema.track)
-    track, names = track_codes(track_ids(fixes))
-    track[track < 0] = len(names)
-    rows = Rows.of(fixes, first_row)
-    types = fixes.iloc[:1].copy()
-    for name, values in rows.table.items():
-        types[name] = values.array[[values.notna().argmax()]]
-    return ReadPiece(
-        store((rows, track), folder),
-        pd.Series(np.bincount(track, minlength=len(names) + 1), [*names, ""]),
-        rows.table.memory_usage(index=False, deep=True).sum() / len(fixes),
-        types,
-        rows.table[list({schema.track, *named(fixes, *TAG)})]
-        .drop_duplicates()
-        .set_index(schema.track),
-    )
+def _groups(track: Ints, names: list[str], values: pd.Series) -> list[tuple[str, str]]:
+    group, labels = track_codes(values)
+    pairs = pd.DataFrame({"track": track, "group": group})[(group >= 0) & (track < len(names))]
+    pairs = pairs.drop_duplicates().groupby("track").head(MAX_GROUPS)
+    return [(names[one], labels[other]) for one, other in pairs.to_numpy()]
+
+
+def _settle(
+    pieces: list[Piece], tasks: Sequence[Callable[..., Piece]], options: Options, cluster: Cluster
+) -> list[Piece]:
+    """Do for the pieces of a make what none can do alone, and say how they were read."""
+    if (schema := pieces[0].schema) is None:
+        return pieces
+    if orders := {n: piece.row_order for n, piece in enumerate(pieces) if piece.row_order}:
+        stops = np.cumsum([len(order.repeated) for order in orders.values()])
+        rounds = dict(zip(orders, np.split(find_rounds([*orders.values()]), stops), strict=False))
+        wrong = [
+            n for n, own in rounds.items() if len(own) and any(own != find_rounds([orders[n]]))
+        ]
+        again = cluster.run([partial(tasks[n], rounds[n]) for n in wrong], is_step=False)
+        for n, piece in zip(wrong, again, strict=True):
+            pieces[n] = piece
+    tell_unread(schema.shown, [fault for piece in pieces for fault in piece.unread])
+    if options.track is None and names_animals(head := _head(pieces)):
+        marks = pd.concat([piece.marks for piece in pieces]).sort_values(ignore_index=True)
+        until = marks.get(SAMPLE_FIXES // MARK_ROWS - 1)
+        with about(schema.shown):
+            choose = partial(_earliest, time=head.attrs[CHOSEN["time"]], until=until)
+            check_animals(gather(pieces, choose, head, cluster), schema.track)
+    n_rows = sum(piece.track_rows.sum() for piece in pieces)
+    logger.info(f"{schema.shown}: {n_rows:,} rows. {schema.roles}")
+    return pieces
+
+
+def _earliest(rows: Rows, time: str, until: pd.Timestamp | None) -> Ints:
+    """Return those of a piece's rows that may be among the fixes that `check_animals` looks at."""
+    times = rows.table[time].reset_index(drop=True)[rows.is_located()].dropna()
+    times = times if until is None else times[times <= until]
+    return np.sort(times.nsmallest(SAMPLE_FIXES).index)
+
+
+def _head(pieces: Sequence[Piece]) -> gpd.GeoDataFrame:
+    """Return a row of each piece. That with the most columns comes first, and gives their order."""
+    return stack(sorted((piece.types for piece in pieces), key=lambda types: -types.shape[1]))
+
+
+def _without_repeats(
+    every_make: list[Make], by_make: list[list[Piece]], widths: list[int], cluster: Cluster
+) -> list[list[Piece]]:
+    by_file = [
+        [list(islice(pieces, len(source.pieces))) for source, _ in make.members]
+        for make, pieces in zip(every_make, map(iter, by_make), strict=True)
+    ]
+    sketches = [[[p.sketch for p in file if p.sketch] for file in make] for make in by_file]
+    repeats = find_repeats(every_make, sketches, widths, partial(cluster.run, is_step=False))
+    return [
+        [piece for n in np.flatnonzero(~is_repeat) for piece in files[n]]
+        for files, is_repeat in zip(by_file, repeats, strict=True)
+    ]

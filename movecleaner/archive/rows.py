@@ -10,13 +10,13 @@ import shapely
 from pyproj import CRS, Transformer
 
 from movecleaner.io.read.coordinates import without_garbage_collection
-from movecleaner.tracks.arrays import Floats, Ints
+from movecleaner.tracks.arrays import Floats, Ints, Mask
 from movecleaner.tracks.columns import CHOSEN
 from movecleaner.tracks.positions import check_points
 
 
 class Rows(NamedTuple):
-    """A table without its points, their coordinates, and each row's place in the archive."""
+    """A table without its points, their coordinates, and each row's number."""
 
     table: pd.DataFrame
     xyz: Floats
@@ -24,14 +24,19 @@ class Rows(NamedTuple):
     crs: CRS
 
     @classmethod
-    def of(cls, fixes: gpd.GeoDataFrame, first_row: int) -> "Rows":
+    def of(cls, fixes: gpd.GeoDataFrame) -> "Rows":
         check_points(fixes)
         xyz = np.full((len(fixes), 3), np.nan)
-        found, rows = shapely.get_coordinates(fixes.geometry.to_numpy(), True, return_index=True)
+        found, rows = shapely.get_coordinates(
+            fixes.geometry.to_numpy(), include_z=True, return_index=True
+        )
         xyz[rows] = found
         table = pd.DataFrame(fixes.drop(columns=fixes.geometry.name))
         table.attrs = fixes.attrs
-        return cls(table, xyz, first_row + np.arange(len(fixes)), fixes.crs)
+        return cls(table, xyz, np.arange(len(fixes)), fixes.crs)
+
+    def is_located(self) -> Mask:
+        return ~np.isnan(self.xyz[:, 0])
 
     def take(self, rows: Ints) -> "Rows":
         return Rows(self.table.take(rows), self.xyz[rows], self.numbers[rows], self.crs)

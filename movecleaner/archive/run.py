@@ -7,26 +7,28 @@ import logging
 import shutil
 from collections.abc import Iterable
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from movecleaner.archive import batches, reading
+from movecleaner.archive import cutting
+from movecleaner.archive.batches import clean_batch
 from movecleaner.archive.cluster import Cluster, connect, require_dask
+from movecleaner.archive.dealing import deal
 from movecleaner.archive.folder import PROVENANCE_FILE, check_folder, publish, scratch_folder
+from movecleaner.archive.inputs import judging_arguments, pooled_groups
+from movecleaner.archive.reading import read_makes
 from movecleaner.cleaning.messages import tell
-from movecleaner.cleaning.run import check_tracks
 from movecleaner.errors import InputError
 from movecleaner.io.files import PathLike, find_files, protect
-from movecleaner.io.read.inputs import load_deployments
-from movecleaner.io.read.load import read
 from movecleaner.io.read.options import Options, checked
 from movecleaner.io.record import merge_provenance
 from movecleaner.io.settings import KEYS, Settings
-from movecleaner.tracks.columns import track_ids
+from movecleaner.io.write.deployments import check_sheet_path, write_deployments
+from movecleaner.io.write.replacing import check_output
+from movecleaner.tracks.columns import FILE_TRACK
+from movecleaner.tracks.describe import NO_TRACK
 from movecleaner.tracks.parallel import Progress
-from movecleaner.tracks.study import track_codes
 from movecleaner.tracks.verdicts import class_dtype
 
 if TYPE_CHECKING:
@@ -46,6 +48,7 @@ def clean_archive(
     n_jobs: int | None = None,
     overwrite: bool = False,
     progress: Progress | None = None,
+    propose_deployments: PathLike | None = None,
     **settings: Any,
 ) -> pd.DataFrame:
     """Clean more fixes than fit in memory, and write them as partitioned GeoParquet.
@@ -69,9 +72,11 @@ def clean_archive(
         Replace an archive that was cleaned earlier. No other folder is ever replaced.
     progress : callable, optional
         Called with the work done, and its total.
+    propose_deployments : path, optional
+        A CSV file for the table of ``find_deployments``.
     **settings
-        The arguments of `read`, and those of ``clean_track`` but for ``remove``. Give ``state`` as
-        a column's name.
+        The arguments of `read`, and those of ``clean_track`` but for ``remove``. Give ``state`` and
+        ``pool_by`` as columns' names.
 
     Returns
     -------
@@ -81,7 +86,8 @@ def clean_archive(
     Raises
     ------
     InputError
-        As `read` and ``clean_track`` do, and if one track is too long for a worker's memory.
+        As `read` and ``clean_track`` do, and if one track, or one group of ``pool_by``, is too
+        large for a worker's memory.
 
     Examples
     --------
@@ -91,7 +97,8 @@ def clean_archive(
     >>> len(mc.read("cleaned")), len(mc.read("cleaned/_removed"))
     (399, 1)
     """
-    return run_archive(source, output, scheduler, n_jobs, overwrite, progress, settings)[0]
+    how = scheduler, n_jobs, overwrite, progress, propose_deployments
+    return run_archive(source, output, *how, settings)[0]
 
 
 def run_archive(
@@ -101,6 +108,7 @@ def run_archive(
     n_jobs: int | None,
     overwrite: bool,
     progress: Progress | None,
+    proposals: PathLike | None,
     settings: dict[str, Any],
 ) -> tuple[pd.DataFrame, pd.Series]:
     """Do as `clean_archive` does, and also return how much each track needs a look."""
@@ -112,6 +120,9 @@ def run_archive(
     files = {} if is_frame else find_files(source)
     inputs = [*files, *(file for path in run.files() for file in find_files(path))]
     output = check_folder(output, overwrite, inputs)
+    sheet = check_sheet_path(check_output(proposals, overwrite, inputs)) if proposals else None
+    if sheet and sheet.resolve().is_relative_to(output):
+        raise InputError(f"{output} holds the cleaned rows alone. Put {sheet.name} beside it.")
     for file in inputs:
         protect(file)
 
@@ -122,26 +133,32 @@ def run_archive(
         for folder in folders:
             folder.mkdir()
         if is_frame:
-            sources = reading.cut_frame(source, cluster, cut)
+            makes = cutting.cut_frame(source, options, cluster, cut)
         else:
-            sources = reading.cut_files(files, options, cluster, cut)
-        pieces, like, animals = reading.read_sources(sources, options, cluster, as_read)
+            makes = cutting.cut_files(files, options, cluster, cut)
+        pieces, like = read_makes(makes, options, run.clean.get("pool_by"), cluster, as_read)
         shutil.rmtree(cut, ignore_errors=True)
-        arguments = _arguments(run, animals)
-        to_clean = batches.deal(pieces, like, cluster, dealt)
+        arguments = judging_arguments(run, pieces, like, cluster)
+        if len(arguments["all_tracks"]) > 1:  # Or a batch of one file would pass for a lone file.
+            like.attrs.pop(FILE_TRACK, None)
+        groups = pooled_groups(pieces, arguments["deployments"], arguments["pool_by"])
+        batches = deal(pieces, groups, like, cluster, dealt)
         shutil.rmtree(as_read, ignore_errors=True)
         cleaned = cluster.run(
-            [partial(batches.clean_batch, b, like, arguments, dealt) for b in to_clean]
+            [partial(clean_batch, batch, like, arguments, bool(sheet), dealt) for batch in batches]
         )
-        provenance = merge_provenance([batch.provenance for batch in cleaned])
+        # Batches without a usable fix may have the very same record, and yet each must count.
+        provenance = merge_provenance([b.provenance + " " * n for n, b in enumerate(cleaned)])
         assert provenance, "Batches share their settings, and no track."
         check_folder(output, overwrite, inputs)  # Hours may have passed.
         publish([(batch.kept, batch.removed) for batch in cleaned], provenance, scratch, output)
-    record = json.loads(provenance)
-    tell(record, f"in {PROVENANCE_FILE}", stacklevel=3)
+    if sheet:
+        proposed = pd.concat([batch.proposed for batch in cleaned]).sort_values("track_id")
+        write_deployments(proposed.reset_index(drop=True), sheet, overwrite)
     found = list(map(any, zip(*(batch.overrides_found for batch in cleaned), strict=True)))
     if unmatched := found.count(False):
-        logger.warning(f"{unmatched:,} of the {len(found):,} overrides match no fix.")
+        logger.warning(f"{unmatched:,} of the {len(found):,} overrides match no fix in the table.")
+    tell(json.loads(provenance), f"in {PROVENANCE_FILE}", stacklevel=3)
     concern = pd.concat([batch.concern for batch in cleaned])
     return _all_counts([batch.counts for batch in cleaned]), concern
 
@@ -153,37 +170,16 @@ def _sort_settings(given: dict[str, Any]) -> tuple[Options, Settings]:
             f"clean_archive has no setting {unknown[0]!r}. "
             f"It has {', '.join(KEYS['read'] | KEYS['clean'])}."
         )
-    if not isinstance(given.get("state"), str | None):
-        raise InputError("For an archive, give state as the name of a column.")
-    if given.get("pool_by") is not None:
-        raise InputError(
-            "An archive is cleaned a few animals at a time, so it cannot use pool_by. Clean each "
-            "group by itself, with some of its good tracks as the reference."
-        )
+    for name in "state", "pool_by":
+        if not isinstance(given.get(name), str | None):
+            raise InputError(f"For an archive, give {name} as the name of a column.")
     run = Settings(*({key: given[key] for key in given if key in KEYS[part]} for part in KEYS))
     run.check()
-    # Workers may have started in another folder.
-    return checked(Options(**run.read)), run.with_files(lambda path: path.expanduser().absolute())
-
-
-def _arguments(run: Settings, animals: pd.DataFrame) -> dict[str, Any]:
-    """Return the arguments of `judge_table`, with all that depends on the whole study settled."""
-    reference, deployments = run.clean.get("reference"), run.clean.get("deployments")
-    deployments = load_deployments(animals, deployments, run.clean.get("deployment_options"))
-    names = track_codes(track_ids(animals))[1]
-    check_tracks(run.cascade(), names := deployments.track_names(names) if deployments else names)
-    return {
-        "detector": run.cascade(),
-        "state": run.clean.get("state"),
-        "reference": read(reference) if isinstance(reference, Path) else reference,
-        "overrides": run.clean.get("overrides"),
-        "deployments": deployments,
-        "off_animal": run.clean.get("off_animal", True),
-        "all_tracks": names,
-    }
+    return checked(Options(**run.read)), run
 
 
 def _all_counts(tables: list[pd.DataFrame]) -> pd.DataFrame:
-    counts = pd.concat(tables).groupby(level=0, sort=False).sum().astype(int)
+    counts = pd.concat(tables).groupby(level=0).sum().astype(int)
+    counts = counts.iloc[(counts.index == NO_TRACK).argsort(kind="stable")]
     classes = class_dtype(set(counts) - {*TOTALS, *SET_ASIDE}).categories
     return counts.filter([*TOTALS, *classes, *SET_ASIDE])

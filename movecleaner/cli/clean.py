@@ -213,13 +213,10 @@ def clean(
         sources = list_files(files)
         inputs = [*sources, *run.files(), *filter(None, [settings])]
         if dask or scheduler is not None:
-            folder = _archive_folder(
-                output, report=report, movebank=movebank, propose_deployments=propose_deployments
-            )
-            _check_targets([save_settings] if save_settings else [], overwrite, inputs)
-            _clean_archive(
-                files, folder, run, scheduler=scheduler, n_jobs=jobs, overwrite=overwrite
-            )
+            folder = _archive_folder(output, report=report, movebank=movebank)
+            _check_targets([*filter(None, [save_settings, propose_deployments])], overwrite, inputs)
+            on_cluster = {"scheduler": scheduler, "n_jobs": jobs, "overwrite": overwrite}
+            _clean_archive(files, folder, run, proposals=propose_deployments, **on_cluster)
             if save_settings:
                 run.save(save_settings, overwrite)
             return
@@ -261,8 +258,8 @@ def clean(
 def _archive_folder(output: list[Path] | None, **in_memory: Path | None) -> Path:
     for option in _given(**in_memory):
         raise InputError(
-            f"--{option.replace('_', '-')} needs the whole table in memory, so it "
-            "cannot be used with --dask. Leave it out, or clean a few animals without --dask."
+            f"--{option} needs the whole table in memory, so it cannot be used with --dask. "
+            "Leave it out, or clean a few animals without --dask."
         )
     if not output or len(output) > 1:
         raise InputError("With --dask, give one output, a new folder: -o cleaned.")

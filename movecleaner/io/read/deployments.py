@@ -224,12 +224,12 @@ def _instants(
     clock = pd.Series("", date.index, TEXT) if clock is None else clock
     typed = (date + " " + clock).str.strip()
     if is_end:
-        wall = read_times(date, None, order, "UTC", None)
+        wall = read_times(date, None, order, "UTC")
         is_day = (clock == "") & (wall == wall.dt.normalize()) & ~date.str.contains(":")
         clock = clock.mask(is_day, END_OF_DAY)
-    times = read_times(date, None, order, tz, None)
+    times = read_times(date, None, order, tz)
     if (clock != "").any():
-        times = times.where(clock == "", read_times(date, clock, order, tz, None))
+        times = times.where(clock == "", read_times(date, clock, order, tz))
     if (unreadable := typed[times.isna() & (typed != "")]).size:
         raise InputError(f"{unreadable.iloc[0]!r} is not a time, in {source}. {ADVICE}")
     return times.dt.as_unit("us")

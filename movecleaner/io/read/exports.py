@@ -35,6 +35,12 @@ def is_export(path: Path) -> bool:
     return path.is_file() and bool(_record_beside(path) or read_export(path) is not None)
 
 
+def parquet_record(schema: pyarrow.Schema) -> Record | None:
+    """Return the record of a Parquet file, if it is an export."""
+    attrs = (schema.metadata or {}).get(b"PANDAS_ATTRS", "{}")
+    return parse_record(json.loads(attrs).get(RECORD_KEY))
+
+
 def _read_geopackage(path: Path) -> gpd.GeoDataFrame | None:
     layers = [name for name, _ in pyogrio.list_layers(path) if name in (FIXES, REMOVED)]
     if not layers or not (record := _layer_record(path, layers[0])):
@@ -45,8 +51,7 @@ def _read_geopackage(path: Path) -> gpd.GeoDataFrame | None:
 
 
 def _read_parquet(path: Path) -> gpd.GeoDataFrame | None:
-    attrs = (pyarrow.parquet.read_schema(path).metadata or {}).get(b"PANDAS_ATTRS", "{}")
-    record = parse_record(json.loads(attrs).get(RECORD_KEY))
+    record = parquet_record(pyarrow.parquet.read_schema(path))
     return restore(gpd.read_parquet(path).reset_index(drop=True), record) if record else None
 
 

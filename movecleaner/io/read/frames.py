@@ -11,6 +11,9 @@ from movecleaner.io.cells import TEXT
 from movecleaner.io.field_names import free_name
 from movecleaner.tracks.columns import CHOSEN
 
+SHOWN = "The table"  # In messages, where a file would be named.
+NO_NAMES = "names= is for a file without a header. Leave it out."
+
 
 def as_frame(given: Any) -> pd.DataFrame | None:
     """Return a table, or the fixes of a MovingPandas trajectory or collection. Else None."""

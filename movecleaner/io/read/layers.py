@@ -14,6 +14,8 @@ from pyogrio.errors import DataLayerError, DataSourceError
 
 from movecleaner.errors import InputError
 from movecleaner.io.files import FEATHER, PARQUET, NoFixesError
+from movecleaner.io.read.exports import parquet_record
+from movecleaner.io.record import restore
 from movecleaner.tracks.columns import track_column
 
 # GDAL gives these formats every field that they allow, used or not.
@@ -68,12 +70,12 @@ def _parquet_pieces(file: Path, piece_bytes: int | None) -> Iterator[pd.DataFram
         if piece_bytes is None:
             yield load(file)
             return
-        n_rows = piece_bytes // (CELL_BYTES * len(schema))
+        n_rows, record = piece_bytes // (CELL_BYTES * len(schema)), parquet_record(schema)
         for rows in parquet.iter_batches(n_rows, use_threads=False):
             piece = BytesIO()  # As a file of its own, it is read exactly as the whole would be.
             table = pyarrow.Table.from_batches([rows], schema)
             pyarrow.parquet.write_table(table, piece, compression="none", use_dictionary=False)
-            yield load(piece)
+            yield restore(load(piece), record) if record else load(piece)
 
 
 def _holds_points(layer: pd.DataFrame) -> bool:

@@ -12,9 +12,9 @@ from pyproj import CRS
 from movecleaner.errors import InputError
 from movecleaner.io.field_names import free_name
 from movecleaner.io.files import PathLike, about, find_files, protect
-from movecleaner.io.read.frames import as_frame, has_own_index, plain_frame
+from movecleaner.io.read.frames import NO_NAMES, SHOWN, as_frame, has_own_index, plain_frame
 from movecleaner.io.read.options import Options, checked
-from movecleaner.io.read.parsing import JOINED_TIME, parse
+from movecleaner.io.read.parsing import JOINED_TIME, check_dates, parse, tell_unread
 from movecleaner.io.read.repeats import without_repeats
 from movecleaner.io.read.schema import Schema, decide
 from movecleaner.io.read.sources import (
@@ -28,7 +28,7 @@ from movecleaner.io.read.sources import (
 )
 from movecleaner.io.record import merge_provenance, restore_verdicts
 from movecleaner.tracks.animals import check_animals
-from movecleaner.tracks.columns import CHOSEN, ONLY_TRACK, names_animals
+from movecleaner.tracks.columns import CHOSEN, CLASS_COLUMN, ONLY_TRACK, names_animals
 from movecleaner.tracks.verdicts import PROVENANCE
 
 logger = logging.getLogger("movecleaner")
@@ -138,8 +138,8 @@ def _load(path: Any, options: Options) -> Iterator[tuple[Make, pd.DataFrame]]:
         if frame.empty:
             raise InputError("The table has no rows. Check the file, or the filter that made it.")
         if options.names:
-            raise InputError("names= is for a file without a header. Leave it out.")
-        return _stacked([_source(plain_frame(frame), ONLY_TRACK)], options, "The table")
+            raise InputError(NO_NAMES)
+        return _stacked([_source(plain_frame(frame), ONLY_TRACK)], options, SHOWN)
     files = find_files(path)
     for file in files:
         protect(file)
@@ -156,9 +156,9 @@ def _source(table: pd.DataFrame, name: str) -> Source:
 def _stacked(
     sources: list[Source], options: Options, shown: str | None = None
 ) -> Iterator[tuple[Make, pd.DataFrame]]:
-    for make in makes(sources, options):
+    for make in makes(sources, options, shown):
         table = stack([naming.apply(source.pieces[0]) for source, naming in make.members])
-        yield make._replace(shown=shown or make.shown), table
+        yield make, table
 
 
 def _schema(
@@ -169,21 +169,26 @@ def _schema(
 
 
 def _fixes(make: Make, table: pd.DataFrame, options: Options) -> gpd.GeoDataFrame:
-    if _is_cleaned(table) and not options.named_columns and options.crs is None:
-        return table  # There is nothing to guess, and removed rows may all lack a time or a place.
+    if is_ready(table, options):
+        return table
     numbers: dict[Hashable, Any] = {}
     schema = _schema(make, table, options, numbers)
     for name, values in numbers.items():  # With only one piece, its types are the schema's.
         table[name] = values
     with about(make.shown):
-        fixes = parse(table, schema)
+        fixes, unread = parse(table, schema)
+        check_dates(fixes, schema)
+        tell_unread(make.shown, unread)
         if options.track is None and names_animals(fixes):
             check_animals(fixes, schema.track)
     logger.info(f"{make.shown}: {len(fixes):,} rows. {schema.roles}")
     return fixes
 
 
-def _is_cleaned(table: pd.DataFrame) -> bool:
+def is_ready(table: pd.DataFrame, options: Options) -> bool:
+    """Say whether a table is a cleaned export. Its removed rows may all lack a time or a place."""
+    if options.named_columns or options.crs is not None:
+        return False
     times = table.get(table.attrs.get(CHOSEN["time"]))
     in_utc = times is not None and times.dtype == "datetime64[us, UTC]"
     return in_utc and PROVENANCE in table.attrs and isinstance(table, gpd.GeoDataFrame)
@@ -200,6 +205,8 @@ def join_makes(tables: list[gpd.GeoDataFrame]) -> gpd.GeoDataFrame:
             attrs[key] = free_name(usual, others)
             for table in tables:
                 table[attrs[key]] = table[table.attrs[key]]
+    if len(classes := {table.attrs.get(CLASS_COLUMN) for table in tables} - {None}) == 1:
+        attrs[CLASS_COLUMN] = classes.pop()  # Argos tags among others.
     crs = tables[0].crs if all(table.crs == tables[0].crs for table in tables) else CRS(4326)
     tables = [table.to_crs(crs) for table in tables]
     tables = [t if t.geometry.name == "geometry" else t.rename_geometry("geometry") for t in tables]
@@ -207,6 +214,9 @@ def join_makes(tables: list[gpd.GeoDataFrame]) -> gpd.GeoDataFrame:
     # A column that one file leaves blank must not decide the type of the others' values.
     filled = [t.loc[:, t.notna().any() | (t.columns == "geometry")] for t in tables]
     joined = pd.concat(filled, ignore_index=True).reindex(columns=names)
+    for name in joined.columns[joined.dtypes == "object"]:  # True, false, and other makes' blanks.
+        if pd.api.types.infer_dtype(joined[name]) == "boolean":
+            joined[name] = joined[name].astype("boolean")
     if merged := merge_provenance([table.attrs.get(PROVENANCE) for table in tables]):
         attrs[PROVENANCE] = merged
     joined.attrs = attrs

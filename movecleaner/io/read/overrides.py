@@ -6,6 +6,7 @@ from contextlib import suppress
 import geopandas as gpd
 import numpy as np
 import pandas as pd
+from scipy.spatial import KDTree
 
 from movecleaner.cleaning.overrides import (
     OPEN_ENDS,
@@ -24,6 +25,7 @@ from movecleaner.io.read.tables import read_text_table
 from movecleaner.io.read.times import parse_times
 from movecleaner.io.spreadsheet import match_names, unescape_formulas
 from movecleaner.tracks import columns
+from movecleaner.tracks.arrays import Ints
 from movecleaner.tracks.geodesy import to_xyz
 from movecleaner.tracks.positions import lon_lat
 from movecleaner.tracks.study import track_codes
@@ -37,26 +39,15 @@ def read_overrides(
     """Return the choices in a file.
 
     Excel turns ``007`` into ``7``, drops the seconds of a time, and may put day or month first.
-    The fixes of `table` tell what was meant. If it is part of a study, `all_tracks` names the rest.
+    The fixes of `table` tell what was meant. It may be only a study's `telling_rows`, if
+    `all_tracks` names the study's tracks.
     """
-    cells = read_text_table(path)
-    if not all(columns.named(cells, name) for name in OVERRIDE_COLUMNS):
-        raise InputError(
-            f"Overrides need the columns {', '.join(OVERRIDE_COLUMNS)}, "
-            f"but {path} has {columns.describe_columns(cells)}."
-        )
-    found = {name: columns.named(cells, name) for name in (*OVERRIDE_COLUMNS, UNTIL)}
-    cells = pd.DataFrame({name: cells[own[0]] if own else "" for name, own in found.items()})
-    names, times, lon, lat, action, _ = (cells[name] for name in cells)
+    cells = _cells(path)
     track, known = track_codes(columns.track_ids(table))
-    choices = pd.DataFrame(
-        {
-            "track_id": match_names(unescape_formulas(names), all_tracks or known),
-            "lon": to_numbers(unescape_formulas(lon)),
-            "lat": to_numbers(unescape_formulas(lat)),
-            "action": action.str.strip().str.lower(),
-        }
-    )
+    times = cells["timestamp"]
+    choices = _places(cells).assign(action=cells["action"].str.strip().str.lower())
+    names = match_names(unescape_formulas(cells["track_id"]), all_tracks or known)
+    choices.insert(0, "track_id", names)
     if choices.empty:
         return choices.assign(timestamp=times)
 
@@ -87,6 +78,45 @@ def read_overrides(
     no_seconds = ~times.str.contains(r"\d:\d\d:\d", na=False)
     choices.update(meant[no_seconds[meant.index]].dt.as_unit("us").to_frame("timestamp"))
     return choices
+
+
+def possible_fixes(path: PathLike) -> pd.DataFrame:
+    """Return the position and the time of each fix that a file names, in both orders of dates."""
+    cells = _cells(path)
+    times = [_times(cells, dayfirst)["timestamp"] for dayfirst in (True, False) if len(cells)]
+    readings = [_places(cells).assign(timestamp=own) for own in times]
+    return pd.concat(readings).dropna() if readings else pd.DataFrame()
+
+
+def telling_rows(table: gpd.GeoDataFrame, possible: pd.DataFrame) -> Ints:
+    """Return each track's first and last row, and the rows that are among the `possible_fixes`."""
+    times = columns.utc_times(table).reset_index(drop=True)
+    track, _ = track_codes(columns.track_ids(table))
+    by_track = times.dropna().groupby(track[times.notna()])
+    rows = [by_track.idxmin(), by_track.idxmax()]
+    if len(possible):
+        xyz = to_xyz(*lon_lat(table))
+        is_timely = times.dt.floor("min").isin(possible["timestamp"].dt.floor("min"))
+        timely = np.flatnonzero(is_timely & np.isfinite(xyz[:, 0]))
+        places = KDTree(to_xyz(possible["lon"].to_numpy(), possible["lat"].to_numpy()))
+        rows.append(timely[places.query(xyz[timely])[0] <= SAME_PLACE_M])
+    return np.unique(np.concatenate(rows)).astype(int)
+
+
+def _cells(path: PathLike) -> pd.DataFrame:
+    cells = read_text_table(path)
+    if not all(columns.named(cells, name) for name in OVERRIDE_COLUMNS):
+        raise InputError(
+            f"Overrides need the columns {', '.join(OVERRIDE_COLUMNS)}, "
+            f"but {path} has {columns.describe_columns(cells)}."
+        )
+    found = {name: columns.named(cells, name) for name in (*OVERRIDE_COLUMNS, UNTIL)}
+    return pd.DataFrame({name: cells[own[0]] if own else "" for name, own in found.items()})
+
+
+def _places(cells: pd.DataFrame) -> pd.DataFrame:
+    degrees = {name: to_numbers(unescape_formulas(cells[name])) for name in ("lon", "lat")}
+    return pd.DataFrame(degrees, cells.index)
 
 
 def _times(cells: pd.DataFrame, dayfirst: bool) -> dict[str, pd.Series]:

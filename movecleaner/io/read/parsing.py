@@ -1,6 +1,8 @@
 """The second step of reading: any piece of a table becomes fixes, under its schema."""
 
 import logging
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import geopandas as gpd
 import numpy as np
@@ -9,15 +11,15 @@ import pandas as pd
 from movecleaner.errors import InputError
 from movecleaner.io.cells import TEXT, as_text, as_type, is_missing
 from movecleaner.io.field_names import free_name
+from movecleaner.io.read.autumn import FindRounds, by_row_order
 from movecleaner.io.read.coordinates import make_points, read_xy
 from movecleaner.io.read.header import LAYOUT, ZONE_IN_TITLE
 from movecleaner.io.read.schema import Schema
 from movecleaner.io.read.swapped import refuse_swapped
 from movecleaner.io.read.tidy import UNREAD_ROW
-from movecleaner.io.read.times import read_times
+from movecleaner.io.read.times import read_times, with_zeros
 from movecleaner.io.read.utm import from_zones
-from movecleaner.tracks.arrays import Mask
-from movecleaner.tracks.columns import CHOSEN, CLASS_COLUMN
+from movecleaner.tracks.columns import CHOSEN, CLASS_COLUMN, track_ids, utc_times
 
 JOINED_TIME = "timestamp_utc"  # The first of the aliases, so that it is found again.
 UNREAD_TIME = "unread_time"
@@ -30,24 +32,36 @@ STATED_ORDER = {
 logger = logging.getLogger("movecleaner")
 
 
-def parse(piece: pd.DataFrame, schema: Schema) -> gpd.GeoDataFrame:
-    """Return the rows with their points, their times in UTC, and their columns' types."""
-    shown, source = schema.shown, schema.time
+class Unread(NamedTuple):
+    """The cells of a piece that have one fault: how many, and the first of them."""
+
+    fault: str
+    n_rows: int
+    cell: str
+    row: int
+
+    @classmethod
+    def of(cls, fault: str, cells: pd.Series, first_row: int) -> "Unread":
+        if cells.empty:
+            return cls(fault, 0, "", 0)
+        return cls(fault, len(cells), cells.iloc[0], first_row + cells.index[0] + 1)
+
+
+def parse(
+    piece: pd.DataFrame, schema: Schema, first_row: int = 0, find_rounds: FindRounds | None = None
+) -> tuple[gpd.GeoDataFrame, list[Unread]]:
+    """Return the rows with their points, times in UTC and types, and what could not be read."""
+    source, faulty = schema.time, {}
     if UNREAD_ROW in piece:
         unread = as_text(piece[UNREAD_ROW])
-        _tell_unread(
-            shown,
-            "too many cells or a fault, and the text is in 'unread_row'",
-            unread,
-            unread != "",
-        )
-    points = _points(piece, schema)
-    times = read_times(*source.cells(piece), schema.order, schema.zone, piece[schema.track])
-    if not schema.is_order_given:
-        wall = times.dt.tz_convert(schema.zone).dt.tz_localize(None)
-        refuse_swapped(wall, piece[schema.track], points, STATED_ORDER[schema.order])
+        faulty["too many cells or a fault, and the text is in 'unread_row'"] = unread[unread != ""]
+    points = _points(piece, schema, first_row, faulty)
+    find_rounds = find_rounds or by_row_order(piece[schema.track])
+    date, clock = source.cells(piece)
+    clock = with_zeros(clock) if schema.six_digit_clock else clock
+    times = read_times(date, clock, schema.order, schema.zone, find_rounds)
     unread = as_text(piece.loc[times.isna(), source.names[-1]])
-    _tell_unread(shown, f"no readable time in {source}", unread, ~is_missing(unread))
+    faulty[f"no readable time in {source}"] = unread[~is_missing(unread)]
 
     geometry = piece.geometry.name if isinstance(piece, gpd.GeoDataFrame) else None
     names = list(map(str, piece.columns))
@@ -67,10 +81,29 @@ def parse(piece: pd.DataFrame, schema: Schema) -> gpd.GeoDataFrame:
     table.attrs = {key: v for key, v in piece.attrs.items() if key not in (LAYOUT, ZONE_IN_TITLE)}
     table.attrs |= {CHOSEN["time"]: time, CHOSEN["track"]: schema.track}
     table.attrs |= {CLASS_COLUMN: schema.argos_class} if schema.argos_class else {}
-    return table
+    return table, [Unread.of(fault, cells, first_row) for fault, cells in faulty.items()]
 
 
-def _points(piece: pd.DataFrame, schema: Schema) -> gpd.array.GeometryArray:
+def tell_unread(shown: str, faults: Sequence[Unread]) -> None:
+    """Warn once of each fault that the pieces of a table have."""
+    for fault in dict.fromkeys(one.fault for one in faults):
+        if found := [one for one in faults if one.fault == fault and one.n_rows]:
+            n_rows, first = sum(one.n_rows for one in found), found[0]
+            rows = "1 row has" if n_rows == 1 else f"{n_rows:,} rows have"
+            logger.warning(f"{shown}: {rows} {fault}: {first.cell!r} in row {first.row}.")
+
+
+def check_dates(fixes: gpd.GeoDataFrame, schema: Schema) -> None:
+    """Raise if day and month seem to be swapped. Only whole tracks can show that."""
+    if not schema.is_order_given:
+        wall = utc_times(fixes).dt.tz_convert(schema.zone).dt.tz_localize(None)
+        refuse_swapped(wall, track_ids(fixes), fixes.geometry.array, STATED_ORDER[schema.order])
+
+
+def _points(
+    piece: pd.DataFrame, schema: Schema, first_row: int, faulty: dict[str, pd.Series]
+) -> gpd.array.GeometryArray:
+    """Return the points. The cells that are no numbers are put into `faulty`."""
     if schema.position is None:
         return piece.geometry.set_crs(schema.crs, allow_override=True).array
     x, y = read_xy(piece, schema.position, run_together=schema.run_together)
@@ -80,16 +113,11 @@ def _points(piece: pd.DataFrame, schema: Schema) -> gpd.array.GeometryArray:
         unread = as_text(piece.loc[np.isnan(numbers), name])
         if len(header := unread[unread.isin([str(other) for other in piece if other != name])]):
             raise InputError(
-                f"Row {header.index[0] + 1} is a second header, with {header.iloc[0]!r} under "
-                f"{name!r}. Keep tables with different columns in separate files."
+                f"Row {first_row + header.index[0] + 1} is a second header, with "
+                f"{header.iloc[0]!r} under {name!r}. Keep tables with different columns in "
+                "separate files."
             )
-        _tell_unread(schema.shown, f"no readable number in {name!r}", unread, ~is_missing(unread))
+        faulty[f"no readable number in {name!r}"] = unread[~is_missing(unread)]
     if schema.utm_zone is not None:
         x, y = from_zones(x, y, piece[schema.utm_zone], schema.crs)
     return make_points(x, y, schema.crs)
-
-
-def _tell_unread(shown: str, fault: str, cells: pd.Series, unread: Mask) -> None:
-    if len(cells := cells[unread]):
-        rows = "1 row has" if len(cells) == 1 else f"{len(cells):,} rows have"
-        logger.warning(f"{shown}: {rows} {fault}: {cells.iloc[0]!r} in row {cells.index[0] + 1}.")

@@ -24,7 +24,7 @@ from movecleaner.io.read.header import LAYOUT
 from movecleaner.io.read.options import Options, position_columns, time_source
 from movecleaner.io.read.time_columns import no_times
 from movecleaner.io.read.time_source import TimeSource
-from movecleaner.io.read.times import count_dates, rough_times
+from movecleaner.io.read.times import count_dates, is_six_digits, rough_times
 from movecleaner.io.read.utm import zone_column
 from movecleaner.tracks.columns import ALIASES, CHOSEN, named, plain_name, track_names
 from movecleaner.tracks.quality import class_columns
@@ -53,6 +53,8 @@ class Schema:
         The decimal mark.
     run_together : bool
         Whether the coordinates are degrees and minutes, as 4816.19 for 48° 16.19'.
+    six_digit_clock : bool
+        Whether times of day are spelled as in 143000, so that 500 is five minutes past midnight.
     order : {"day", "month", "year", None}
         What comes first in a date such as 03/04/05. None if no date is spelled so.
     is_order_given : bool
@@ -72,6 +74,7 @@ class Schema:
     argos_class: Hashable | None
     decimal: str
     run_together: bool = False
+    six_digit_clock: bool = False
     order: Order = None
     is_order_given: bool = False
     types: Mapping[Hashable, str] = field(default_factory=dict)
@@ -111,10 +114,10 @@ def decide(shown: str, rows: pd.DataFrame, each_piece: EachPiece, options: Optio
     run_together = bool(position and in_degrees and are_run_together(rows, position))
     crs, utm_zone = _system(rows, position, run_together, options)
     time = time_source(rows, options)
-    if len(rows) and rough_times(*time.cells(rows)).isna().all():
+    date, clock = time.cells(rows)
+    if len(rows) and rough_times(date, clock).isna().all():
         raise no_times(rows, time)
     has_commas = position and any("," in cell for cell in sample(rows[position[1]]))
-    by_value = set(class_columns(rows)) - set(named(rows, *ALIASES["argos_class"]))
     schema = Schema(
         shown=shown,
         layout=rows.attrs.get(LAYOUT, {}),
@@ -124,9 +127,10 @@ def decide(shown: str, rows: pd.DataFrame, each_piece: EachPiece, options: Optio
         position=position,
         crs=crs,
         utm_zone=utm_zone,
-        argos_class=min(by_value, key=str, default=None),
+        argos_class=unnamed_classes(rows),
         decimal="," if has_commas else ".",
         run_together=run_together,
+        six_digit_clock=clock is not None and is_six_digits(clock),
         is_order_given=options.dayfirst is not None or options.yearfirst is not None,
     )
     dates, types = zip(*each_piece(partial(_survey, schema=schema)), strict=True)
@@ -137,6 +141,12 @@ def decide(shown: str, rows: pd.DataFrame, each_piece: EachPiece, options: Optio
         order=date_order(counts, options.dayfirst, options.yearfirst),
         types={name: common_type(piece.get(name, "blank") for piece in types) for name in names},
     )
+
+
+def unnamed_classes(rows: pd.DataFrame) -> Hashable | None:
+    """Return the column of Argos classes, if its name does not tell."""
+    by_value = set(class_columns(rows)) - set(named(rows, *ALIASES["argos_class"]))
+    return min(by_value, key=str, default=None)
 
 
 def _survey(

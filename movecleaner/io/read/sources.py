@@ -17,7 +17,7 @@ from movecleaner.cleaning.overrides import ACTIONS, OVERRIDE_COLUMNS
 from movecleaner.errors import InputError, MovecleanerWarning
 from movecleaner.io.cells import SAMPLE_CELLS, TEXT, is_missing
 from movecleaner.io.field_names import free_name
-from movecleaner.io.files import GIS, JSON, R_FILES, NoFixesError, about, stem, unpacked
+from movecleaner.io.files import GIS, JSON, PARQUET, R_FILES, NoFixesError, about, stem, unpacked
 from movecleaner.io.read.delimited import Cutting
 from movecleaner.io.read.exports import read_export
 from movecleaner.io.read.header import LAYOUT
@@ -95,13 +95,18 @@ class Make(NamedTuple):
 
 
 def load_file(
-    file: Path, options: Options, store: Callable[[pd.DataFrame], Any], cutting: Cutting | None
+    file: Path,
+    options: Options,
+    store: Callable[[pd.DataFrame], Any],
+    cutting: Cutting | None,
+    as_typed: Path | None = None,
 ) -> tuple[list[Source], list[NoFixesError]]:
     """Return the tables of fixes in a file or an archive, and why any others were passed over."""
     sources: list[Source] = []
     passed_over = []
     with unpacked(file) as members:
-        for shown, member in members.items():
+        for inner, member in members.items():
+            shown = (as_typed or file) / inner.relative_to(file)
             try:
                 with about(shown):
                     sources += _sources(shown, _tables(member, options, cutting), options, store)
@@ -113,10 +118,11 @@ def load_file(
 def _tables(
     file: Path, options: Options, cutting: Cutting | None
 ) -> Iterable[tuple[str, pd.DataFrame]]:
-    fits = cutting is None or file.stat().st_size < cutting.piece_bytes
-    if fits and (export := read_export(file)) is not None:
+    suffix = file.suffix.lower()
+    is_cut = cutting and suffix in (".csv", *PARQUET) and file.stat().st_size >= cutting.piece_bytes
+    if not is_cut and (export := read_export(file)) is not None:
         return [("", export)]
-    if (suffix := file.suffix.lower()) in R_FILES:
+    if suffix in R_FILES:
         return r_tables(file)
     if suffix in GIS or (suffix in JSON and is_geojson(file)):
         return point_layers(file, cutting.piece_bytes if cutting else None)
@@ -179,7 +185,7 @@ def usable_sources(
     return sources
 
 
-def makes(sources: list[Source], options: Options) -> Iterator[Make]:
+def makes(sources: list[Source], options: Options, shown: str | None = None) -> Iterator[Make]:
     """Choose each source's track column, and group the sources that are alike."""
     for name in (options.columns or {}).values():  # Each make of tag has columns of its own.
         if not any(named(source.samples[0], name) for source in sources):
@@ -199,8 +205,8 @@ def makes(sources: list[Source], options: Options) -> Iterator[Make]:
         alike[key].append(((source, naming), rows))
     for group in alike.values():
         members, samples = zip(*group, strict=True)
-        shown = str(members[0][0].shown) + f" and {len(group) - 1} like it" * (len(group) > 1)
-        yield Make(shown, members, _sample(stack(samples)))
+        files = str(members[0][0].shown) + f" and {len(group) - 1} like it" * (len(group) > 1)
+        yield Make(shown or files, members, _sample(stack(samples)))
 
 
 def stack(tables: Sequence[pd.DataFrame]) -> pd.DataFrame:

@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from movecleaner.errors import InputError
 from movecleaner.io.cells import as_text, to_numbers, try_cast
+from movecleaner.io.read.autumn import FIRST, SECOND, UNCLEAR, FindRounds, by_row_order
 from movecleaner.io.read.dates import FORMS, Order, date_order, date_words, seconds_since_1970
 from movecleaner.tracks.arrays import Floats, Ints, Mask
 
@@ -50,7 +51,6 @@ def parse_times(
     *,
     dayfirst: bool | None = None,
     tz: str = "UTC",
-    track: pd.Series | None = None,
 ) -> pd.Series:
     """Return each cell's time in UTC, or NaT where it cannot be read.
 
@@ -64,8 +64,6 @@ def parse_times(
         Whether 03/04/2024 is in April. By default the whole column decides.
     tz : str
         The zone of times that state none.
-    track : Series, optional
-        Each row's animal, whose rows' order may settle the hour that a clock repeats in autumn.
 
     Examples
     --------
@@ -73,7 +71,7 @@ def parse_times(
     [Timestamp('2024-04-03 14:05:00+0000', tz='UTC'),
      Timestamp('2024-04-13 09:00:00+0000', tz='UTC'), NaT]
     """
-    return read_times(values, clock, date_order(count_dates(values), dayfirst), tz, track)
+    return read_times(values, clock, date_order(count_dates(values), dayfirst), tz)
 
 
 def count_dates(values: pd.Series) -> pd.Series:
@@ -89,10 +87,10 @@ def read_times(
     clock: pd.Series | None,
     order: Order,
     tz: str,
-    track: pd.Series | None,
+    find_rounds: FindRounds | None = None,
 ) -> pd.Series:
     """Like `parse_times`, with the order of day and month settled."""
-    return _parse(values, clock, FORMS[order], tz, track)
+    return _parse(values, clock, FORMS[order], tz, find_rounds)
 
 
 def rough_times(values: pd.Series, clock: pd.Series | None = None, tz: str = "UTC") -> pd.Series:
@@ -105,13 +103,13 @@ def _parse(
     clock: pd.Series | None,
     forms: tuple[str, ...],
     tz: str,
-    track: pd.Series | None = None,
+    find_rounds: FindRounds | None = None,
 ) -> pd.Series:
     if clock is None and values.dtype.kind == "M":
-        return _in_utc(values, tz, track)
+        return _in_utc(values, tz, find_rounds)
     text = as_text(values)
     if clock is None and (times := _iso_times(text)) is not None:
-        return _in_utc(times.to_pandas().set_axis(values.index), tz, track)
+        return _in_utc(times.to_pandas().set_axis(values.index), tz, find_rounds)
     day_s, clock_s, offset_s = _read_parts(text, forms)
     if clock is not None:
         day_s = day_s // DAY_S * DAY_S
@@ -119,7 +117,7 @@ def _parse(
     wall_us = np.round(day_s * 1e3) * 1e3 + np.round(clock_s * 1e6)
     wall = pd.Series(wall_us.astype("datetime64[us]"), index=values.index)
     stated = pd.Series((wall_us - offset_s * 1e6).astype("datetime64[us]"), index=values.index)
-    return _in_utc(wall, tz, track).where(np.isnan(offset_s), stated.dt.tz_localize("UTC"))
+    return _in_utc(wall, tz, find_rounds).where(np.isnan(offset_s), stated.dt.tz_localize("UTC"))
 
 
 def _iso_times(text: pd.Series) -> pa.Array | None:
@@ -129,11 +127,20 @@ def _iso_times(text: pd.Series) -> pa.Array | None:
     return next((times for times in casts if times is not None), None)
 
 
+def is_six_digits(clocks: pd.Series) -> bool:
+    """Say whether times of day are spelled as in 143000."""
+    return bool(as_text(clocks).str.fullmatch(r"\d{6}").any())
+
+
+def with_zeros(clocks: pd.Series) -> pd.Series:
+    """Put back the zeros that a spreadsheet takes off 093000."""
+    text = as_text(clocks)
+    return text.mask(text.str.fullmatch(r"\d{1,5}"), text.str.rjust(6, "0"))
+
+
 def read_clock(values: pd.Series) -> tuple[Floats, Floats]:
     """Return times of day, and their offsets from UTC where stated, in seconds."""
-    text = as_text(values)
-    if text.str.fullmatch(r"\d{6}").any():  # A spreadsheet takes the zeros off 093000.
-        text = text.mask(text.str.fullmatch(r"\d{1,5}"), text.str.rjust(6, "0"))
+    text = with_zeros(values) if is_six_digits(values) else as_text(values)
     clock_s, offset_s = _clock_seconds(_with_colons("1 " + text))
     share_of_day = to_numbers(text)  # As a spreadsheet stores a time.
     is_share = (share_of_day >= 0) & (share_of_day < 1)
@@ -142,13 +149,15 @@ def read_clock(values: pd.Series) -> tuple[Floats, Floats]:
     return clock_s, offset_s
 
 
-def _in_utc(times: pd.Series, tz: str, track: pd.Series | None) -> pd.Series:
-    if times.dt.tz is None:
-        times = times.dt.tz_localize(tz) if tz == "UTC" else _in_zone(times, tz, track)
+def _in_utc(times: pd.Series, tz: str, find_rounds: FindRounds | None) -> pd.Series:
+    if times.dt.tz is None and tz == "UTC":
+        times = times.dt.tz_localize(tz)
+    elif times.dt.tz is None:
+        times = _in_zone(times, tz, find_rounds or by_row_order(None))
     return times.dt.tz_convert("UTC").dt.as_unit("us")
 
 
-def _in_zone(wall: pd.Series, tz: str, track: pd.Series | None) -> pd.Series:
+def _in_zone(wall: pd.Series, tz: str, find_rounds: FindRounds) -> pd.Series:
     """Return the instants, or NaT in an hour that is skipped, or is repeated in no clear order."""
     wall = wall.where(wall.dt.year.between(*ZONED_YEARS))
     summer, winter = (
@@ -156,18 +165,9 @@ def _in_zone(wall: pd.Series, tz: str, track: pd.Series | None) -> pd.Series:
         for is_summer in (True, False)
     )
     is_repeated = ((summer != winter) & summer.notna()).to_numpy()
-    if not is_repeated.any():
-        return summer
-    rows = pd.DataFrame({"wall": wall.array, "track": 0 if track is None else track.array})
-    lags = rows.groupby("track", dropna=False)["wall"].diff().dt.total_seconds()
-    direction = np.sign(lags).groupby(rows["track"], dropna=False).transform("median")
-    is_second, is_clear = np.zeros((2, len(rows)), dtype=bool)
-    nights = rows[is_repeated].assign(night=lambda r: r["wall"].dt.normalize())
-    for _, hour in nights.groupby(["track", "night"], dropna=False):
-        hour = hour[::-1] if direction[hour.index[0]] < 0 else hour  # The newest row is first.
-        goes_back = hour["wall"].diff() <= pd.Timedelta(0)
-        is_second[hour.index], is_clear[hour.index] = goes_back.cummax(), goes_back.sum() == 1
-    return summer.mask(is_second, winter).where(is_clear | ~is_repeated)
+    rounds = np.full(len(wall), FIRST)
+    rounds[is_repeated] = find_rounds(wall, is_repeated)
+    return summer.mask(rounds == SECOND, winter).mask(rounds == UNCLEAR)
 
 
 def _read_parts(text: pd.Series, forms: tuple[str, ...]) -> tuple[Floats, Floats, Floats]:

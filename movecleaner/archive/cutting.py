@@ -1,0 +1,47 @@
+"""Cut files, or a Dask DataFrame, into pieces that a worker can read."""
+
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from movecleaner.archive.cluster import Cluster
+from movecleaner.archive.scratch import store
+from movecleaner.errors import InputError
+from movecleaner.io.read.delimited import Cutting
+from movecleaner.io.read.frames import NO_NAMES, SHOWN, plain_frame
+from movecleaner.io.read.options import Options
+from movecleaner.io.read.sources import Make, Source, load_file, makes, usable_sources
+from movecleaner.tracks.columns import ONLY_TRACK
+
+PIECE_BYTES = 32_000_000  # Reading takes about ten times as much memory.
+
+
+def cut_files(
+    files: dict[Path, bool], options: Options, cluster: Cluster, folder: Path
+) -> list[Make]:
+    """Return the tables of fixes by make, with their pieces in `folder`."""
+    keep, cutting = partial(store, folder=folder), Cutting(PIECE_BYTES, folder)
+    tasks = [partial(load_file, file.absolute(), options, keep, cutting, file) for file in files]
+    return list(makes(usable_sources(files, cluster.run(tasks)), options))
+
+
+def cut_frame(frame: Any, options: Options, cluster: Cluster, folder: Path) -> list[Make]:
+    """Return a Dask DataFrame as `cut_files` returns a file."""
+    if options.names:
+        raise InputError(NO_NAMES)
+    partitions, whole = frame.to_delayed(), Source(Path(ONLY_TRACK))
+    for part in cluster.run([partial(_cut_partition, folder=folder)] * len(partitions), partitions):
+        for name in ("pieces", "sizes", "samples", "labels"):
+            getattr(whole, name).extend(getattr(part, name))
+    if not whole.pieces:
+        raise InputError("The DataFrame has no rows. Check the filter that made it.")
+    return list(makes([whole], options, SHOWN))
+
+
+def _cut_partition(table: pd.DataFrame, folder: Path) -> Source:
+    source = Source(Path())
+    if len(table):
+        source.add(plain_frame(table), partial(store, folder=folder))
+    return source

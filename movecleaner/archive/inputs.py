@@ -1,0 +1,68 @@
+"""Settle once, for the whole archive, what the files among the settings say."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+import geopandas as gpd
+import pandas as pd
+
+from movecleaner.archive.cluster import Cluster
+from movecleaner.archive.pieces import Piece, gather
+from movecleaner.archive.reading import all_animals
+from movecleaner.archive.rows import Rows, stack
+from movecleaner.cleaning.deployments import Deployments, apply_deployments
+from movecleaner.cleaning.run import check_tracks
+from movecleaner.io.read.inputs import load_deployments, load_inputs
+from movecleaner.io.read.load import read
+from movecleaner.io.read.overrides import possible_fixes, telling_rows
+from movecleaner.io.settings import Settings
+from movecleaner.tracks.arrays import Ints
+from movecleaner.tracks.columns import track_ids
+from movecleaner.tracks.study import track_codes
+
+
+def judging_arguments(
+    run: Settings, pieces: Sequence[Piece], like: gpd.GeoDataFrame, cluster: Cluster
+) -> dict[str, Any]:
+    """Return the arguments of `judge_table` that every batch is given."""
+    given, animals = run.clean.get, all_animals(pieces, like)
+    sheet = load_deployments(animals, given("deployments"), given("deployment_options"))
+    names = track_codes(track_ids(animals))[1]
+    check_tracks(run.cascade(), names := sheet.track_names(names) if sheet else names)
+    reference, overrides = given("reference"), given("overrides")
+    if not isinstance(overrides, pd.DataFrame | None):
+        paths = overrides if isinstance(overrides, list | tuple) else [overrides]
+        possible = pd.concat([pd.DataFrame(), *map(possible_fixes, paths)])
+        choose = partial(_telling_rows, like=like, sheet=sheet, possible=possible)
+        telling = gather(pieces, choose, like, cluster)
+        overrides = load_inputs(telling, None, paths, sheet, names)["overrides"]
+    return {
+        # Workers may have started in another folder.
+        "detector": run.with_files(lambda path: path.expanduser().absolute()).cascade(),
+        "state": given("state"),
+        "reference": reference if isinstance(reference, pd.DataFrame | None) else read(reference),
+        "pool_by": given("pool_by"),
+        "overrides": overrides,
+        "deployments": sheet,
+        "off_animal": bool(given("off_animal", True)),
+        "all_tracks": names,
+    }
+
+
+def pooled_groups(
+    pieces: Sequence[Piece], sheet: Deployments | None, pool_by: str | None
+) -> list[tuple[str, str]]:
+    """Return each track with its group, from a column of the fixes or of the deployment sheet."""
+    if sheet is None or pool_by not in sheet.details:
+        return [pair for piece in pieces for pair in piece.groups]
+    group, names = track_codes(sheet.details[pool_by])
+    pairs = zip(sheet.periods["track_id"], group, strict=True)
+    return [(track, names[number]) for track, number in pairs if number >= 0]
+
+
+def _telling_rows(
+    rows: Rows, like: gpd.GeoDataFrame, sheet: Deployments | None, possible: pd.DataFrame
+) -> Ints:
+    table = stack([rows], like)
+    return telling_rows(apply_deployments(table, sheet)[0] if sheet else table, possible)
