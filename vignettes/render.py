@@ -24,7 +24,7 @@ from movecleaner.errors import MovecleanerWarning
 FOLDER = Path(__file__).resolve().parent
 PAGES = FOLDER.parent / "docs" / "lessons"
 DOTS_PER_INCH = 90
-COLUMNS = 88  # What the site shows of a line without scrolling.
+COLUMNS = 78  # What the site shows of a line without scrolling.
 
 
 def scripts():
@@ -78,7 +78,7 @@ def _run(cell, script, names):
 
 
 def _wrap(line):
-    is_table_row = "  " in line
+    is_table_row = len(re.findall(" {2,}", line)) > 1
     return line.rstrip() if is_table_row else textwrap.fill(line, COLUMNS, break_on_hyphens=False)
 
 

@@ -20,7 +20,8 @@ import movecleaner as mc
 
 study = Path("data/deer")
 for file in sorted((study / "collars").glob("*.csv")):
-    print(file.name, *file.read_text(encoding="cp1252").splitlines()[:2], sep="\n    ")
+    lines = file.read_text(encoding="cp1252").splitlines()
+    print(file.name, *lines[:2], sep="\n    ")
 
 # %% [markdown]
 # Give `mc.read` the whole folder. If you leave out `tz`, it stops and asks for the zone of the
@@ -62,8 +63,8 @@ print(pd.crosstab(judged["fix_status"], judged.move.track_id.rename("track")))
 figure = judged.move.plot()
 
 # %% [markdown]
-# The spikes are gone, and so is a run of poor fixes that `81201` made under the canopy. The stag
-# `81202` keeps his night at a rutting ground. But two things are still wrong:
+# The far spikes are gone, and so is a run of poor fixes that `81201` made under the canopy. The
+# stag `81202` keeps his night at a rutting ground. But two things are still wrong:
 #
 # - `4471` stops moving in late October. The collar fell off, and the sheet only says when it was
 #   found.
@@ -94,7 +95,8 @@ choices = study / "review-overrides.csv"
 print(choices.read_text(encoding="utf-8"))
 
 reviewed = fixes.move.clean_track(deployments=sheet, overrides=choices, remove=False)
-print(reviewed.move.quality()[["kept", "days_tracked", "fix_success", "area_km2_after"]].round(2))
+quality = reviewed.move.quality().round(2)
+print(quality[["kept", "days_tracked", "fix_success", "area_km2_after"]])
 
 # %% [markdown]
 # The last column is the minimum convex polygon of the kept fixes.
