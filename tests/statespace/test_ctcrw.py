@@ -5,11 +5,13 @@ import pandas as pd
 import pytest
 from samples import reference_path
 from scipy.linalg import expm
+from scipy.optimize import minimize
 from scipy.stats import multivariate_normal, multivariate_t
 
 from movecleaner import InputError
 from movecleaner.statespace.ctcrw import fit_ctcrw, simulate_ctcrw
 from movecleaner.statespace.ctcrw.laplace import find_mode
+from movecleaner.statespace.ctcrw.misses import PLACE_DF, chance_of_missing
 from movecleaner.statespace.ctcrw.movement import make_steps
 from movecleaner.statespace.ctcrw.student import Errors
 
@@ -77,6 +79,35 @@ def test_the_gradient_equals_finite_differences(robust):
 
     slopes = [at(theta + h).value - at(theta - h).value for h in np.diag(model.unit / 1000)]
     np.testing.assert_allclose(at(theta).gradient * model.unit, 500 * np.array(slopes), atol=2e-3)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_scipy_cannot_better_the_search(seed):
+    t, y, classes, _ = simulated(200, seed, drift=(300.0, -0.5))
+    fit = fit_ctcrw(t, y, classes, drift=True)
+    model, best = fit._likelihood, fit._best
+
+    def objective(scaled):
+        point = model.evaluate(scaled * model.unit, best.mode.path.positions, exact=True)
+        return point.value, point.gradient * model.unit
+
+    bounds = np.column_stack([model.lower, model.upper]) / model.unit[:, None]
+    further = minimize(objective, best.theta / model.unit, jac=True, bounds=bounds)
+    assert fit.converged
+    assert best.value - further.fun < 0.01
+
+
+@pytest.mark.parametrize("apart", [0.0, 2.0, 6.0, 15.0, 3000.0])
+def test_the_chance_of_missing_is_near_that_of_random_places(apart):
+    rng, df, by = np.random.default_rng(0), 4.0, 4.0
+    axes, covariance = np.array([[2.0, 0.5], [-0.3, 1.2]]), np.array([[1.5, 0.4], [0.4, 1.0]])
+    places = multivariate_t(shape=covariance, df=PLACE_DF).rvs(100_000, rng)
+    y = np.array([[0.6, 0.8]]) * apart
+    weights = multivariate_t(shape=axes @ axes.T, df=df).pdf(y - places)
+    expected = np.average(np.linalg.norm(y - places, axis=1) > by, weights=weights)
+    errors = Errors(y, np.linalg.inv(axes)[None], np.array([1 / df]))
+    chance = chance_of_missing(errors, np.zeros((1, 2)), covariance[None], np.array([by]))
+    assert chance[0] == pytest.approx(expected, abs=0.1)  # The length is not quite Gaussian.
 
 
 def test_planted_parameters_are_found_within_their_standard_errors():

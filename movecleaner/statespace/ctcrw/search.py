@@ -18,6 +18,7 @@ MAX_STEPS, MAX_SWEEPS = 200, 500
 # A climb ends when the gain in sight is less log-likelihood than this: the rough one a fifth of a
 # standard error from the top, and the one with the exact Hessian a hundredth.
 ROUGH_GAIN, EXACT_GAIN = 0.02, 5e-5
+LONG_TRACK = 500  # Fixes. A longer path need be no more exact for each, so time stays linear.
 LONGEST_STEP = 1.0  # In the log of a parameter. A longer one may tear the path off its fixes.
 SHRINKING = 3.0  # Of the longest step, after one that lost.
 LEAST_BEND = 0.2  # One step lowers the curvature to no less than this share (Powell 1978).
@@ -50,9 +51,9 @@ def search_robust(model: Likelihood) -> tuple[Point, bool]:
 class _Search:
     """Quasi-Newton (BFGS) steps within the bounds and a trust region.
 
-    SciPy's L-BFGS-B needs over twice the evaluations: it cannot start from the prior's precision,
-    nor keep what it learned for the next climb. And with t errors the path can jump to another
-    mode, and the value with it, which derails a line search.
+    SciPy's L-BFGS-B cannot start from the prior's precision, nor keep what it learned for the
+    next climb. And with t errors the path can jump to another mode, and the value with it, which
+    derails a line search.
     """
 
     def __init__(self, model: Likelihood) -> None:
@@ -60,8 +61,9 @@ class _Search:
 
     def climb(self, theta: Floats, positions: Floats, exact: bool) -> tuple[Point, bool]:
         """Return the best point, and whether the search settled there."""
-        least_gain, settled = (EXACT_GAIN, FINE) if exact else (ROUGH_GAIN, ROUGH)
         model, longest = self.model, LONGEST_STEP
+        rough = ROUGH * max(1, len(positions) / LONG_TRACK)
+        least_gain, settled = (EXACT_GAIN, FINE) if exact else (ROUGH_GAIN, rough)
         best = model.evaluate(theta, positions, exact, settled)
         for _ in range(MAX_STEPS):
             step, reach = np.zeros(len(theta)), longest * model.span
