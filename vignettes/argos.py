@@ -65,9 +65,8 @@ figure.autofmt_xdate()
 
 # %%
 regular = fixes.move.smooth("12h")
-print(
-    regular[["id", "time", "semi_major_m", "semi_minor_m"]].head(3).to_string(float_format="%.0f")
-)
+semi_major_km = (regular["semi_major_m"] / 1000).round(1)
+print(regular[["id", "time"]].assign(semi_major_km=semi_major_km).head(3))
 regular.move.plot()
 
 # %% [markdown]
