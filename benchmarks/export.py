@@ -2,15 +2,18 @@
 
 python benchmarks/export.py [ROWS]
 
-The Movebank table is the fishers' study (25 columns, and no position in three rows of ten),
-repeated under new names until it has 284,000 rows. The narrow table is its names, times and
-points. Each is written as judged, with every row and the verdicts, and as its kept rows.
+Two Movebank downloads of fishers are repeated under new names until each has 284,000 rows. The
+"sparse" one has 25 columns, 13 of them empty, and no position in three rows of ten. The "filled"
+one has about 30, nearly all with values, and is short, so that it gives hundreds of tracks. The
+"narrow" table is the names, times and points of the first. Each is written as judged, with every
+row and the verdicts, and as its kept rows.
 
 The baselines take their libraries' defaults, and write one layer or file:
 
 GeoPackage  `pyogrio.write_dataframe(table, path, use_arrow=True)`, which makes a spatial index too.
 CSV         `pyarrow.csv.write_csv(arrow, path)`. The Arrow table is made before the clock starts:
-            every column but the geometry, and degrees if the table has none.
+            every column but the geometry, in its own type (so times keep their zone, which
+            Arrow is slow to write), and degrees if the table has none.
 Shapefile   `pyogrio.write_dataframe(table, path)`.
 
 Ours also parts the kept rows from the others, writes the record, and waits for the disk. Its
@@ -45,8 +48,9 @@ ANIMAL = "individual-local-identifier"
 Writer = Callable[[Path], object]
 
 
-def movebank_table(n_rows: int) -> gpd.GeoDataFrame:
-    study = mc.read(SHARED / "files" / "movebank_fishers.csv.gz")
+def tiled(name: str, n_rows: int) -> gpd.GeoDataFrame:
+    study = mc.read(SHARED / "files" / name)
+    study = study.rename(columns={ANIMAL.replace("-", "."): ANIMAL}).move.set_columns(track=ANIMAL)
     copy, rows = np.divmod(np.arange(n_rows), len(study))
     table = study.iloc[rows].reset_index(drop=True)
     table[ANIMAL] += "-" + pd.Series(copy).astype(str)
@@ -63,7 +67,7 @@ def baseline(table: gpd.GeoDataFrame, suffix: str) -> Writer:
     if suffix != ".csv":
         return partial(pyogrio.write_dataframe, table, use_arrow=suffix == ".gpkg")
     cells = pd.DataFrame(table.drop(columns="geometry"))
-    if "location-long" not in cells:
+    if not any(name.startswith("location") for name in cells):
         cells = cells.assign(lon=table.geometry.x, lat=table.geometry.y)
     return partial(pyarrow.csv.write_csv, pa.Table.from_pandas(cells, preserve_index=False))
 
@@ -83,10 +87,11 @@ def cpu_seconds(suffix: str, *writers: Writer) -> list[float]:
 
 def main() -> int:
     warnings.simplefilter("ignore")  # The plain writer warns of each name that it cuts.
-    wide = movebank_table(int(sys.argv[1]) if len(sys.argv) > 1 else ROWS)
+    n_rows = int(sys.argv[1]) if len(sys.argv) > 1 else ROWS
+    wide, filled = tiled("movebank_fishers.csv.gz", n_rows), tiled("movebank_dots.csv", n_rows)
     narrow = wide[[ANIMAL, "timestamp", "geometry"]]
     tables = {}
-    for name, table in {"Movebank": wide, "narrow": narrow}.items():
+    for name, table in {"sparse": wide, "filled": filled, "narrow": narrow}.items():
         tables[f"{name}, judged"] = table.move.clean_track(remove=False)
         tables[f"{name}, kept"] = tables[f"{name}, judged"].move.kept()
     holds = True

@@ -1,15 +1,17 @@
 """CSV, with the positions as columns of degrees."""
 
 import zlib
+from pathlib import Path
 
 import geopandas as gpd
 import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
 from movecleaner.io.field_names import free_name
+from movecleaner.io.files import CHUNK_BYTES
 from movecleaner.io.parts import Files, record_path
 from movecleaner.io.record import Record, dump_record, flatten
-from movecleaner.io.spreadsheet import escape_formulas, to_cells, write_csv
+from movecleaner.io.spreadsheet import escape_table, write_csv
 from movecleaner.tracks import columns
 
 SAME_DEG = 1e-7  # About a centimetre, which is more than a change of CRS moves a point.
@@ -18,20 +20,26 @@ SAME_DEG = 1e-7  # About a centimetre, which is more than a change of CRS moves 
 def write_csv_files(table: gpd.GeoDataFrame, files: Files) -> None:
     """Write CSV files, and the record beside them."""
     cells, record = plain_cells(table)
-    for field, values in cells.items():
-        cells[field] = escape_formulas(values) if values.dtype == "string" else to_cells(values)
-    cells.columns = escape_formulas(cells.columns.to_series())
+    cells = escape_table(cells)
     for path, rows in files.items():
         write_csv(cells, path, rows)
-    record["checksums"] = [zlib.crc32(path.read_bytes()) for path in files]
+    record["checksums"] = [_checksum(path) for path in files]
     record_path(next(iter(files))).write_text(dump_record(record))
+
+
+def _checksum(path: Path) -> int:
+    checksum = 0
+    with path.open("rb") as file:
+        while chunk := file.read(CHUNK_BYTES):
+            checksum = zlib.crc32(chunk, checksum)
+    return checksum
 
 
 def plain_cells(table: gpd.GeoDataFrame) -> tuple[pd.DataFrame, Record]:
     """Return `flatten` of the table, with columns of degrees in place of the geometry."""
     flat, record = flatten(table)
     points = flat.geometry.to_crs(4326)
-    cells = pd.DataFrame(flat.drop(columns="geometry"))
+    cells = pd.DataFrame(flat, copy=False).drop(columns="geometry")
     record["coordinates"] = [
         _add_degrees(cells, record, "lon", points.x),
         _add_degrees(cells, record, "lat", points.y),

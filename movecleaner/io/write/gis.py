@@ -29,6 +29,7 @@ IN_MEMORY = {".geojson": "GeoJSON", ".fgb": "FlatGeobuf"}
 AFTER_GDAL_DATES = np.datetime64("10000")
 SHAPEFILE_TEXT_BYTES = 254
 SHAPEFILE_FIELDS = 255
+SHAPEFILE_DIGITS = 18  # GDAL reads a longer whole number as a float, so it is written as text.
 
 
 def write_geopackage(table: gpd.GeoDataFrame, path: Path) -> None:
@@ -142,7 +143,8 @@ def _arrow_fields(flat: pd.DataFrame, rows: Mask | slice, fitted: bool) -> pa.Ta
         array, hints = _arrow_column(flat[name])
         array = array if chosen is None else array.filter(chosen)
         if fitted and flat[name].dtype.kind in "iuO":  # GDAL's RESIZE takes six times as long.
-            hints = {"GDAL:OGR:width": str(_width(array))}
+            hints = {"GDAL:OGR:width": str(width := _width(array))}
+            array = array.cast(pa.large_string()) if width > SHAPEFILE_DIGITS else array
         fields.append(pa.field(name, array.type, metadata=hints))
         arrays.append(array)
     return pa.table(arrays, pa.schema(fields))
@@ -154,6 +156,8 @@ def _arrow_column(values: pd.Series) -> tuple[pa.Array, dict[str, str]]:
     if array.type == pa.uint64():  # GDAL would make floats of these.
         whole = try_cast(array, pa.int64())
         return array.cast(pa.string()) if whole is None else whole, {}
+    if pa.types.is_date(array.type):  # GDAL 3.11 leaves these blank in a GeoPackage.
+        return array.cast(pa.string()), {}
     if not pa.types.is_timestamp(array.type):
         return array, {}
     times = array.to_numpy(zero_copy_only=False).astype("M8[ms]")

@@ -11,7 +11,7 @@ import pandas as pd
 from movecleaner.errors import InputError
 from movecleaner.io.field_names import free_name
 from movecleaner.io.files import PathLike
-from movecleaner.io.spreadsheet import csv_blocks, escape_formulas, movebank_times, to_cells
+from movecleaner.io.spreadsheet import csv_blocks, escape_table, movebank_times
 from movecleaner.io.write.replacing import writing
 from movecleaner.tracks import columns
 from movecleaner.tracks.arrays import Floats
@@ -61,13 +61,9 @@ def write_layout(table: gpd.GeoDataFrame, path: PathLike, layout: str, overwrite
     if not study.tracks:
         raise InputError("No fix was kept, so there is nothing to write.")
     cells = arrange(Kept(table.iloc[np.concatenate(study.rows)], study.tracks))
-    for name, values in cells.items():
-        is_text = values.dtype.kind not in "biufM"
-        cells[name] = escape_formulas(to_cells(values)) if is_text else to_cells(values)
-    cells.columns = escape_formulas(cells.columns.to_series())
     with writing(path, overwrite) as draft, draft.open("wb") as file:
         # No byte order mark, which R may take into a name.
-        file.writelines(csv_blocks(cells, line_end="\n"))
+        file.writelines(csv_blocks(escape_table(cells), line_end="\n"))
     return path
 
 

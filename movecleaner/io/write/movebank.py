@@ -11,10 +11,10 @@ import numpy as np
 import pandas as pd
 
 from movecleaner.errors import InputError
-from movecleaner.io.cells import FALSE_ABROAD, TRUE_ABROAD, to_numbers
+from movecleaner.io.cells import FALSE_ABROAD, TEXT, TRUE_ABROAD, to_numbers
 from movecleaner.io.files import GIS, JSON, R_FILES, NoFixesError, PathLike, list_files, unpacked
 from movecleaner.io.read.tables import read_text_table
-from movecleaner.io.spreadsheet import movebank_times, to_cells, write_csv
+from movecleaner.io.spreadsheet import ROWS_AT_ONCE, movebank_times, to_cells, write_csv
 from movecleaner.io.write.csv import plain_cells
 from movecleaner.io.write.replacing import check_output, writing
 from movecleaner.tracks import columns
@@ -108,7 +108,7 @@ def _source_cells(table: pd.DataFrame, sources: list[Path]) -> Cells | None:
         return None
     cells = pd.concat(parts, ignore_index=True)
     rows = cells.index.get_indexer(table.index)
-    if (rows < 0).any() or not _same_rows(table, cells.iloc[rows]):
+    if (rows < 0).any() or not _same_rows(table, cells, rows):
         raise InputError(
             f"The table's index does not number the rows of {sources[0]}. "
             "Keep the index that movecleaner.read gave it, or leave out source."
@@ -122,10 +122,19 @@ def _source_cells(table: pd.DataFrame, sources: list[Path]) -> Cells | None:
 def _exact_cells(source: Path) -> pd.DataFrame:
     """Return a file's cells. Those of a plain CSV keep their spaces: "Ada " is another animal."""
     cells = read_text_table(source)
-    with suppress(ValueError):
-        untrimmed = pd.read_csv(source, dtype="string", keep_default_na=False)
-        if untrimmed.shape == cells.shape and list(untrimmed) == list(cells):
-            return untrimmed
+    untrimmed: list[pd.DataFrame] = []
+    with (
+        suppress(ValueError),
+        pd.read_csv(source, dtype=TEXT, keep_default_na=False, chunksize=ROWS_AT_ONCE) as pieces,
+    ):
+        for piece in pieces:
+            if list(piece) != list(cells):
+                return cells
+            trimmed = cells.iloc[len(untrimmed) * ROWS_AT_ONCE :][: len(piece)]
+            # Most pieces are the same, and need no memory of their own.
+            untrimmed.append(trimmed if piece.equals(trimmed) else piece)
+        if sum(map(len, untrimmed)) == len(cells):
+            return pd.concat(untrimmed)
     return cells
 
 
@@ -134,13 +143,13 @@ def _holds_other_than_text(source: Path) -> bool:
         return any(member.suffix.lower() in GIS + JSON + R_FILES for member in members.values())
 
 
-def _same_rows(table: pd.DataFrame, cells: pd.DataFrame) -> bool:
+def _same_rows(table: pd.DataFrame, cells: pd.DataFrame, rows: Ints) -> bool:
     """Say whether the events and coordinates agree, wherever both are numbers."""
     telling = columns.named(table, "event_id", *columns.ALIASES["lat"], *columns.ALIASES["y"])
     for name in telling:
         if name in cells:
             ours = pd.to_numeric(table[name], errors="coerce").to_numpy(float, na_value=np.nan)
-            if (np.abs(ours - to_numbers(cells[name].fillna(""))) > 1e-6).any():
+            if (np.abs(ours - to_numbers(cells[name].fillna(""))[rows]) > 1e-6).any():
                 return False
     return True
 

@@ -11,11 +11,13 @@ from pathlib import Path
 import geopandas as gpd
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+from shapely import get_coordinates
 
 from movecleaner.io.field_names import free_name, xml_name
 from movecleaner.io.parts import FIXES, GPX, KML, OURS, REMOVED, TRACKS, rows_by_layer
 from movecleaner.io.record import RECORD_KEY, Record, dump_record, flatten
-from movecleaner.io.spreadsheet import to_cells
+from movecleaner.io.spreadsheet import ARROW_TEXT, ROWS_AT_ONCE, joined, to_cells
 from movecleaner.tracks import columns
 from movecleaner.tracks.arrays import Ints
 from movecleaner.tracks.lines import to_lines
@@ -24,7 +26,6 @@ from movecleaner.tracks.study import track_codes
 
 XML = '<?xml version="1.0" encoding="UTF-8"?>\n'
 NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
-ROWS_AT_ONCE = 20_000  # Bounds the memory that the text takes.
 # KML's colours run opacity, blue, green, red.
 KML_COLOURS = {FIXES: "ffe9b456", REMOVED: "ff005ed5", TRACKS: "ffe9b456"}
 # A balloon is a web page. It shows only the description, which is escaped for that as well.
@@ -50,14 +51,20 @@ class _Fixes:
         """Yield each row's number, time, and fields in the template `element`."""
         for start in range(0, len(rows), ROWS_AT_ONCE):
             some = rows[start : start + ROWS_AT_ONCE]
-            fields = []
+            elements = []
             for field, values in self.cells.iloc[some].items():
-                codes, texts = pd.factorize(to_cells(values))
-                name = _text(field)
-                elements = [element.format(name=name, value=_text(text)) for text in texts]
-                fields.append(np.array([*elements, ""], dtype=object)[codes])
-            times = to_cells(self.time.iloc[some]).fillna("")
-            yield from zip(some, times, map("".join, zip(*fields, strict=True)), strict=True)
+                start_tag, end_tag = (t.format(name=_text(field)) for t in element.split("{value}"))
+                elements.append(joined(start_tag, _escaped(values), end_tag).fill_null(""))
+            times = to_cells(self.time.iloc[some]).fillna("").tolist()
+            yield from zip(some.tolist(), times, joined(*elements).to_pylist(), strict=True)
+
+
+def _escaped(values: pd.Series) -> pa.Array:
+    cells = to_cells(values)
+    if values.dtype.kind in "biufM":
+        return pa.array(cells).cast(ARROW_TEXT)
+    codes, texts = pd.factorize(cells)
+    return pa.array(map(_text, texts.tolist()), ARROW_TEXT).take(pa.array(codes, mask=codes < 0))
 
 
 def write_kml(table: gpd.GeoDataFrame, path: Path) -> None:
@@ -138,7 +145,8 @@ def _kml_lines(lines: gpd.GeoDataFrame) -> Iterator[str]:
         yield f"<Placemark><name>{_text(name)}</name>{_description(name)}"
         yield f"<styleUrl>#{TRACKS}</styleUrl><MultiGeometry>"
         for part in line.geoms:
-            points = " ".join(f"{lon:.7f},{lat:.7f}" for lon, lat in part.coords)
+            degrees = get_coordinates(part).tolist()
+            points = " ".join(f"{lon:.7f},{lat:.7f}" for lon, lat in degrees)
             yield f"<LineString><tessellate>1</tessellate><coordinates>{points}</coordinates>"
             yield "</LineString>"
         yield "</MultiGeometry></Placemark>\n"
