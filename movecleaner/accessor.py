@@ -847,6 +847,7 @@ class MoveAccessor:
         >>> gdf.move.smooth("6h").groupby("track_id").size().to_dict()
         {'ada': 6, 'bo': 6}
         """
+        from movecleaner.cleaning.blocks import rows_in_blocks
         from movecleaner.statespace.smoothing.table import smooth
 
         return smooth(
@@ -854,6 +855,7 @@ class MoveAccessor:
             times,
             errors,
             n_jobs,
+            left_out=rows_in_blocks(self._table),
             avoid=avoid,
             draws=draws,
             carry=carry,
@@ -875,9 +877,10 @@ class MoveAccessor:
         >>> gdf.move.fit_movement().tracks["gross_errors"].to_dict()
         {'ada': 1, 'bo': 0}
         """
+        from movecleaner.cleaning.blocks import rows_in_blocks
         from movecleaner.statespace.smoothing.report import fit_movement
 
-        return fit_movement(self._table, errors, n_jobs)
+        return fit_movement(self._table, errors, rows_in_blocks(self._table), n_jobs)
 
     def fit_roams(
         self,

@@ -70,7 +70,8 @@ figure = judged.move.plot()
 #   found.
 # - `M04` ends in the office. The sheet gives a day but no hour, so that whole day counts.
 #
-# **Where the sheet has a row for an animal, its dates decide**, and no warning tells you of either.
+# The warnings above told of both. **Where the sheet has a row for an animal, its dates decide**, so
+# nothing was removed.
 #
 # ## Review
 #
@@ -104,7 +105,8 @@ print(quality[["kept", "days_tracked", "fix_success", "area_km2_after"]])
 # ## Open it in QGIS
 #
 # Drag the GeoPackage into QGIS. It has a layer of the kept fixes, one of all other rows with the
-# reason for each, and one of lines. The fixes have gained the sheet's columns, such as `Sex`.
+# reason for each, and one of lines. The fixes have gained the sheet's columns, such as `Sex`, and
+# the animal's name as `worn_by`.
 # Among the fixes, `track_id` is still the collar: the tracks are named in `track_id_2`.
 
 # %%

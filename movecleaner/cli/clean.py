@@ -60,7 +60,12 @@ SettingsFile = Annotated[
     Path | None,
     _cleaning("Saved settings, which may differ by animal. Options outrank them.", "FILE"),
 ]
-VMax = Annotated[float | None, _cleaning("A top speed, in m/s.", "SPEED", "--v-max", "--vmax")]
+VMax = Annotated[
+    float | None,
+    _cleaning(
+        "A top speed in m/s. It can only make the cleaning stricter.", "SPEED", "--v-max", "--vmax"
+    ),
+]
 Mass = Annotated[float | None, _cleaning("Body mass, from which a top speed follows.", "KG")]
 Mode = Annotated[str | None, _cleaning("With --mass: flying, running or swimming.", "WORD")]
 State = Annotated[str | None, _cleaning("The column of behavioural states.", "COLUMN")]
@@ -98,7 +103,7 @@ DropAfterCapture = Annotated[
     str | None, _life("Also set aside this long after each start, such as 48h.", "TIME")
 ]
 KeepOffAnimal = Annotated[
-    bool, _life("Keep the fixes that were plainly made off the animal.", None, "--keep-off-animal")
+    bool, _life("Keep the fixes that were clearly made off the animal.", None, "--keep-off-animal")
 ]
 ProposeDeployments = Annotated[
     Path | None, _life("Write when each tag seems to have been on, for --deployments.", "FILE")

@@ -37,7 +37,7 @@ def _reading(help: str, metavar: str) -> Any:
 
 
 Files = Annotated[
-    list[Path], typer.Argument(metavar="FILE...", help="One file of fixes, or one for each tag.")
+    list[Path], typer.Argument(metavar="FILE...", help="A file of fixes, several, or a folder.")
 ]
 Time = Annotated[str | None, _reading("The time column, if it is not recognised.", "COLUMN")]
 Track = Annotated[str | None, _reading("The column that tells the animals apart.", "COLUMN")]

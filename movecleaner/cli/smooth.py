@@ -57,6 +57,7 @@ def smooth(
     column: shared.Columns = None,
 ) -> None:
     """Estimate each animal's most likely path, with 95% ellipses, from Argos or other fixes."""
+    from movecleaner.cleaning.blocks import rows_in_blocks
     from movecleaner.io.files import list_files
     from movecleaner.io.read.load import read
     from movecleaner.io.write.export import export, export_paths
@@ -71,6 +72,14 @@ def smooth(
             table = read(files, time, track, lon, lat, crs, dayfirst, tz, **more)
         with shared.progress_bar("Smoothing") as progress:
             paths = smooth_table(
-                table, step, errors, jobs, progress, avoid=avoid, draws=draws, carry=carry or ()
+                table,
+                step,
+                errors,
+                jobs,
+                progress,
+                left_out=rows_in_blocks(table),
+                avoid=avoid,
+                draws=draws,
+                carry=carry or (),
             )
         shared.say(f"Wrote {export(paths, output, overwrite)}.")

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from life_samples import START, lie, life, roam, travel, whole_life
-from samples import displace, reference_path
+from samples import ROOT, displace, reference_path
 
 import movecleaner as mc
 
@@ -105,7 +105,8 @@ def test_an_override_a_sheet_a_mark_and_the_option_outrank_it():
     rest = [row for row in WHOLE_LIFE_OFF if row != 600]
     assert off(whole, overrides=pd.DataFrame(choice)) == rest
     assert off(whole.assign(manually_marked_valid=whole.index == 600)) == rest
-    assert off(whole, deployments=pd.DataFrame({"animal": ["ada"], "start": [START]})) == []
+    with pytest.warns(mc.TrackWarning, match="after 2024-03-24 .* within your deployment dates"):
+        assert off(whole, deployments=pd.DataFrame({"animal": ["ada"], "start": [START]})) == []
     with pytest.warns(mc.TrackWarning, match="may have been off the animal after 2024-03-24"):
         assert off(whole, off_animal=False) == []
 
@@ -166,3 +167,10 @@ def test_roe_deer_lose_their_fixes_from_berlin():
     is_off = deer.index.isin(off(deer))
     assert is_off[deer.geometry.y > 50].mean() > 0.99
     assert not is_off[deer["on_animal"] == 1].any()
+
+
+def test_a_dropped_collar_was_on_the_animal_until_it_fell():
+    deer = mc.read(ROOT / "data" / "deer" / "collars" / "Collar4471.csv", tz="Europe/Berlin")
+    truth = pd.read_csv(ROOT / "data" / "deer" / "truth.csv", parse_dates=["time"])
+    fell = truth.query("collar == 4471 and truth == 'dropped'")["time"].min()
+    assert abs(proposal(deer)["end"] - fell) < pd.Timedelta("3h")

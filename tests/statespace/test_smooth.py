@@ -373,3 +373,18 @@ def test_several_draws_are_not_taken_for_one_path():
     with pytest.raises(mc.InputError, match="several draws"):
         draws.move.steps()
     assert len(draws[draws["draw"] == 1].move.steps()) == len(draws) // 2
+
+
+def test_a_long_block_is_not_followed_unless_a_reviewer_kept_it():
+    true = walk(400)
+    spoofed = displace(true, slice(200, 280), 300_000)
+
+    def farthest_m(table):
+        path = table.move.smooth().geometry
+        return GEOD.inv(path.x, path.y, true.geometry.x, true.geometry.y)[2].max()
+
+    with pytest.warns(mc.TrackWarning, match="80 fixes of 'ada' were left out"):
+        assert farthest_m(spoofed) < 20_000
+    everything = {"timestamp": "start", "until": "end", "action": "keep", "lon": None, "lat": None}
+    choice = pd.DataFrame([{"track_id": "ada", **everything}])
+    assert farthest_m(spoofed.move.clean_track(overrides=choice)) > 290_000

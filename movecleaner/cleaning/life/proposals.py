@@ -58,9 +58,13 @@ def propose(track: Track) -> Life:
     if len(track) < FEWEST_FIXES:
         return life
     route = Route.of(track)
+    # A tag that plainly fell off was on the animal until then.
+    is_dropped = any(end.kind == "still" and end.is_plain for end in life.ends)
     # `find_life` has looked for a last stay already.
     for search, sides in (_silent_end, BOTH), (_unvisited_stay, [True]), (_left_home, BOTH):
         for is_start in sides:
+            if is_dropped and not is_start:
+                continue
             first = life.starts[-1].fix if life.starts else 0
             last = life.ends[-1].fix if life.ends else len(track) - 1
             if last - first + 1 < FEWEST_FIXES:

@@ -12,6 +12,9 @@ from movecleaner.tracks.tag_remarks import say_date
 from movecleaner.tracks.track import Track
 from movecleaner.tracks.verdicts import Status
 
+FIND_DATES = "Nothing was removed for this. See find_deployments(), or --propose-deployments."
+CHECK_DATES = "That is within your deployment dates, so nothing was removed. Check them."
+
 
 class OffAnimal(NamedTuple):
     """A study without those fixes, their rows by reason, and the remarks on each track."""
@@ -22,12 +25,14 @@ class OffAnimal(NamedTuple):
 
 
 def set_aside_off_animal(study: Study, dated: set[str], remove: bool) -> OffAnimal:
-    """Search all but the `dated` tracks. Unless `remove`, what is found is only remarked on."""
+    """Search every track. In the `dated` ones, or unless `remove`, a find is only remarked on."""
     found = OffAnimal(replace(study, tracks=[], rows=[], status=study.status.copy()), [], [])
     for track, rows in zip(study.tracks, study.rows, strict=True):
         remarks: list[tuple[Ints, str]] = []
-        if track.id not in dated and may_be_plain(track):
-            is_on = _on_animal(track, rows, remove, found, remarks)
+        if may_be_plain(track):
+            is_dated = track.id in dated
+            advice = CHECK_DATES if is_dated else FIND_DATES
+            is_on = _on_animal(track, rows, remove and not is_dated, advice, found, remarks)
             if not is_on.all():
                 found.study.status[rows[~is_on]] = Status.off_animal
                 track, rows = _from_zero(track.take(is_on)), rows[is_on]
@@ -38,7 +43,12 @@ def set_aside_off_animal(study: Study, dated: set[str], remove: bool) -> OffAnim
 
 
 def _on_animal(
-    track: Track, rows: Ints, remove: bool, found: OffAnimal, remarks: list[tuple[Ints, str]]
+    track: Track,
+    rows: Ints,
+    remove: bool,
+    advice: str,
+    found: OffAnimal,
+    remarks: list[tuple[Ints, str]],
 ) -> Mask:
     is_on = np.ones(len(track), dtype=bool)
     for side, bounds in zip(("before", "after"), find_life(track), strict=True):
@@ -51,22 +61,19 @@ def _on_animal(
                 found.reasons.append((rows[beyond], bound.reason))
             if not is_off:
                 is_off = bound.is_plain and remove
-                remark = _remark(track, bound, side, int((~is_on[beyond]).sum()))
+                remark = _remark(track, bound, side, int((~is_on[beyond]).sum()), advice)
                 remarks.append((rows[beyond], remark))
     return is_on
 
 
-def _remark(track: Track, bound: Bound, side: str, n_off: int) -> str:
+def _remark(track: Track, bound: Bound, side: str, n_off: int, advice: str) -> str:
     when = f"{side} {say_date(track, bound.fix)}"
     if n_off:
         return (
             f"{n_off:,} fixes {when} were set aside as off_animal ({bound.reason}). "
             "To keep them, give off_animal=False, or --keep-off-animal."
         )
-    return (
-        f"The tag may have been off the animal {when} ({bound.reason}). "
-        "Nothing was removed for this. See find_deployments(), or --propose-deployments."
-    )
+    return f"The tag may have been off the animal {when} ({bound.reason}). {advice}"
 
 
 def _from_zero(track: Track) -> Track:

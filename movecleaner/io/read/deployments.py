@@ -1,18 +1,19 @@
 """Read when each tag was put on and came off, from a sheet as a field team keeps it."""
 
+import warnings
 from collections.abc import Hashable, Sequence
 from datetime import timedelta
 
 import pandas as pd
 
 from movecleaner.cleaning.deployments import TAG
-from movecleaner.errors import InputError
+from movecleaner.errors import InputError, TrackWarning
 from movecleaner.io.cells import TEXT, as_type, narrowest
 from movecleaner.io.files import PathLike
 from movecleaner.io.read.dates import Order, date_order
 from movecleaner.io.read.tables import read_text_table
 from movecleaner.io.read.time_columns import TimeSource, require_zone
-from movecleaner.io.read.times import count_dates, read_times, time_zone
+from movecleaner.io.read.times import count_dates, read_times, rough_times, time_zone
 from movecleaner.io.spreadsheet import to_cells, unescape_formulas
 from movecleaner.tracks import columns
 
@@ -30,6 +31,7 @@ EVENTS = {
         recaptured removal removed drop_off death mortality stop until to""".split(),  # noqa: SIM905
 }
 SURE_EVENTS = 3
+HEADINGS_IN_UTC = ("deploy_o", "start", "end")  # Movebank's, and ours.
 DATE_WORDS, ZONE_WORDS = ("date", "timestamp", "date_time", "day"), ("", "utc", "gmt", "local")
 LOOKS_LIKE_DATE = r"\d{1,4}[-/. ]\w{1,9}[-/. ]\d{2,4}\b"
 END_OF_DAY = "23:59:59.999999"
@@ -214,7 +216,24 @@ def _times(
         except InputError as error:
             raise InputError(str(error).replace("--tz", "--deployments-tz")) from error
         times[side] = _instants(cells, source, order, source.zone(tz), is_end=side == "end")
+    if tz == "UTC" and (local := [one for one in given.values() if _may_be_local(cells, one)]):
+        warnings.warn(
+            f"The deployments' times in {local[0]} state no zone, and were taken as UTC. If they "
+            "are local, give tz='Europe/Berlin' or the like to movecleaner.read_deployments "
+            "(--deployments-tz). If they are in UTC, give tz='GMT'.",
+            TrackWarning,
+            stacklevel=3,
+        )
     return times
+
+
+def _may_be_local(cells: pd.DataFrame, source: TimeSource) -> bool:
+    """Say whether a field team wrote down times of day, under headings that name no zone."""
+    if source.zone("") or columns.plain_name(source.names[0]).startswith(HEADINGS_IN_UTC):
+        return False
+    date, clock = source.cells(cells)
+    has_clock = date.str.contains(":").any() or (clock is not None and (clock != "").any())
+    return has_clock and not rough_times(date, clock).equals(rough_times(date, clock, "+01:00"))
 
 
 def _instants(

@@ -23,6 +23,7 @@ from movecleaner.tracks.study import track_codes, track_name
 from movecleaner.tracks.verdicts import is_verdict_name
 
 NAMES_SHOWN = 5
+WORN_BY = "worn_by"  # As "animal", it would be taken for the track column of an export.
 WORD = re.compile(r"\d+|[^\W\d_]+")
 # On the fixes, a column of such a name would be taken for the tag's own.
 NOT_CARRIED = (
@@ -54,6 +55,8 @@ def match_deployments(
     periods = periods.assign(track_id=owners.to_numpy(), tag=_tags(table, sheet))
     is_by_tag = bool(columns.matching([column], *TAG)) and "track_id" in sheet
     periods["name"] = _new_names(periods, sheet, names) if is_by_tag else periods["track_id"]
+    if is_by_tag:  # The tracks keep their tags' names, so the animals' would be lost.
+        sheet = sheet.assign(**{free_name(WORN_BY, list(map(str, sheet))): _animals(sheet)})
     details = _details(sheet, table)
     taken = list(map(str, [*table.columns, *details.columns]))
     is_split = (periods["name"] != periods["track_id"]).any()
@@ -121,10 +124,14 @@ def _tags(table: pd.DataFrame, sheet: pd.DataFrame) -> pd.Series | None:
     return _respelt(sheet[theirs[0]], track_codes(table[ours[0]])[1]) if ours and theirs else None
 
 
+def _animals(sheet: pd.DataFrame) -> pd.Series:
+    return _labels(sheet["track_id"]).str.strip().astype(object)
+
+
 def _new_names(periods: pd.DataFrame, sheet: pd.DataFrame, names: list[str]) -> pd.Series:
     """Name the periods of a tag that was on several animals after those animals."""
     track = periods["track_id"]
-    animal = _labels(sheet["track_id"]).str.strip().astype(object)
+    animal = _animals(sheet)
     animal = _respelt(animal, names).fillna(animal)
     is_shared = (animal.groupby(track).transform("nunique") > 1) & animal.notna()
     for name, own in periods.assign(animal=animal)[is_shared].groupby("track_id"):

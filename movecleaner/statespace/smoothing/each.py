@@ -11,7 +11,7 @@ from movecleaner.errors import ConvergenceWarning, InputError, TrackWarning
 from movecleaner.statespace.ctcrw.fit import MIN_TIMES, check_errors
 from movecleaner.statespace.smoothing.model import FIT_FAILURES
 from movecleaner.statespace.smoothing.path import TrackPath
-from movecleaner.tracks.arrays import Ints
+from movecleaner.tracks.arrays import Ints, Mask
 from movecleaner.tracks.parallel import Progress, map_tracks
 from movecleaner.tracks.study import Study, split_tracks
 from movecleaner.tracks.track import Track
@@ -30,11 +30,15 @@ def tracks_to_smooth(table: gpd.GeoDataFrame) -> Study:
 def fit_each(
     study: Study,
     errors: str,
+    left_out: Mask,
     use: Callable[[Track, Ints, TrackPath], Result],
     n_jobs: int | None,
     progress: Progress | None,
 ) -> list[Result]:
-    """Return `use` of each track, its rows and its path. An `InputError` leaves a track out."""
+    """Return `use` of each track, its rows and its path. An `InputError` leaves a track out.
+
+    The rows that are `left_out` count as gross errors.
+    """
     check_errors(errors)
     rows = {track.id: own for track, own in zip(study.tracks, study.rows, strict=True)}
 
@@ -42,7 +46,7 @@ def fit_each(
         if (n_times := len(np.unique(track.time_s))) < MIN_TIMES:
             return f"too short, with fixes at {n_times} of the {MIN_TIMES} times needed"
         try:
-            path = TrackPath(track, errors)
+            path = TrackPath(track, errors, left_out[rows[track.id]])
             return use(track, rows[track.id], path), path.fit.converged
         except InputError as error:
             return str(error).rstrip(".")

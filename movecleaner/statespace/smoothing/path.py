@@ -31,14 +31,15 @@ class TrackPath:
     Attributes
     ----------
     believed : ndarray of bool
-        The fixes that are no gross errors.
+        The fixes that were not `left_out`, and are no gross errors.
     track : Track
         Those fixes.
     """
 
-    def __init__(self, track: Track, errors: str) -> None:
-        radii_m = learned_radii_m(track)
-        self.believed = ~gross_errors(track, stated_errors(track, radii_m).scales_m)
+    def __init__(self, track: Track, errors: str, left_out: Mask) -> None:
+        self.believed, rest = ~left_out, track.take(~left_out)
+        scales_m = stated_errors(rest, learned_radii_m(rest)).scales_m
+        self.believed[~left_out] = ~gross_errors(rest, scales_m)
         self.track = track.take(self.believed)
         self._radii_m = learned_radii_m(self.track)
         self.plane, self.fit = fit_track(self.track, errors, self._radii_m)

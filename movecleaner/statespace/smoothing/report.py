@@ -8,7 +8,7 @@ import pandas as pd
 
 from movecleaner.statespace.smoothing.each import fit_each, tracks_to_smooth
 from movecleaner.statespace.smoothing.path import ELLIPSE_PROBABILITY, TrackPath
-from movecleaner.tracks.arrays import Ints
+from movecleaner.tracks.arrays import Ints, Mask
 from movecleaner.tracks.track import Track
 
 GAUSSIAN_RADIUS = np.sqrt(-2 * np.log(1 - ELLIPSE_PROBABILITY))
@@ -37,9 +37,11 @@ class MovementFit:
     residuals: pd.DataFrame
 
 
-def fit_movement(table: gpd.GeoDataFrame, errors: str, n_jobs: int | None) -> MovementFit:
+def fit_movement(
+    table: gpd.GeoDataFrame, errors: str, left_out: Mask, n_jobs: int | None
+) -> MovementFit:
     """Fit each track. See ``gdf.move.fit_movement``."""
-    fits = fit_each(tracks_to_smooth(table), errors, _describe, n_jobs, None)
+    fits = fit_each(tracks_to_smooth(table), errors, left_out, _describe, n_jobs, None)
     residuals = pd.concat(fit.residuals for fit in fits).reindex(range(len(table)))
     residuals["is_gross_error"] = residuals["is_gross_error"].eq(True)
     return MovementFit(

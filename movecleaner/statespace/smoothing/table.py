@@ -16,7 +16,7 @@ from movecleaner.statespace.smoothing.each import fit_each, tracks_to_smooth
 from movecleaner.statespace.smoothing.path import TrackPath
 from movecleaner.statespace.smoothing.schedule import MAX_STEPS, schedule
 from movecleaner.tracks import columns
-from movecleaner.tracks.arrays import Floats, Ints
+from movecleaner.tracks.arrays import Floats, Ints, Mask
 from movecleaner.tracks.checks import check_count
 from movecleaner.tracks.parallel import Progress
 from movecleaner.tracks.quality import ELLIPSE_COLUMNS
@@ -35,6 +35,7 @@ def smooth(
     n_jobs: int | None = None,
     progress: Progress | None = None,
     *,
+    left_out: Mask,
     avoid: Any = None,
     draws: int | None = None,
     carry: Hashable | Sequence[Hashable] = (),
@@ -59,7 +60,7 @@ def smooth(
         shared = {NEAREST_FIX: nearest_s, "time_us": time_us, "row": row}
         return pd.concat(one.assign(**shared) for one in _places(path, time_s, barrier, draws, rng))
 
-    paths = fit_each(study, errors, rows_of, n_jobs, progress)
+    paths = fit_each(study, errors, left_out, rows_of, n_jobs, progress)
     result = _path_table(table, pd.concat(paths, ignore_index=True), carried, times is None)
     n_empty = result.geometry.is_empty.sum()
     logger.info(

@@ -177,3 +177,24 @@ def test_a_tag_on_two_animals_becomes_two_tracks(gdf, tmp_path):
     )
     with pytest.raises(mc.InputError, match="on 'A' and on 'B' at once"):
         tag.move.clean_track(deployments=dates.assign(end=pd.NaT))
+
+
+def test_times_of_day_that_may_be_local_are_not_taken_for_utc_in_silence(tmp_path, recwarn):
+    text = "Bird ID,Release date,Release time\nada,2024-05-01,14:05"
+    sheet(tmp_path, text, tz="GMT")
+    sheet(tmp_path, text.replace("Release time", "Release time UTC"))
+    sheet(tmp_path, text.replace("14:05", "14:05+02:00"))
+    sheet(tmp_path, text.replace("14:05", ""))
+    sheet(tmp_path, HEADER + "1,ada,2024-05-01 14:05,")
+    assert not recwarn.list
+    with pytest.warns(mc.TrackWarning, match="state no zone, and were taken as UTC"):
+        assert sheet(tmp_path, text)["start"][0] == pd.Timestamp("2024-05-01 14:05Z")
+
+
+def test_tracks_named_after_tags_learn_who_wore_them(gdf):
+    dates = pd.DataFrame({"Animal ID": ["F01 ", "M02"], "Collar": ["ada", "bo"], "start": None})
+    kept = gdf.move.clean_track(deployments=dates)
+    assert set(zip(kept.move.track_id, kept["worn_by"], strict=True)) == {
+        ("ada", "F01"),
+        ("bo", "M02"),
+    }
