@@ -26,6 +26,7 @@ from movecleaner.tracks.lines import to_lines
 
 GEOPACKAGE_VERSION = "1.2"  # GDAL before 3.7, as in older QGIS, warns of the default 1.4.
 IN_MEMORY = {".geojson": "GeoJSON", ".fgb": "FlatGeobuf"}
+WKB_POINT = np.dtype([("little_endian", "u1"), ("type", "<u4"), ("xy", "<f8", 2)])  # Both are 1.
 AFTER_GDAL_DATES = np.datetime64("10000")
 SHAPEFILE_TEXT_BYTES = 254
 SHAPEFILE_FIELDS = 255
@@ -119,7 +120,7 @@ def _write(
     options.setdefault("layer", path.stem)
     try:
         pyogrio.write_arrow(
-            fields.append_column("geometry", pa.array(shapely.to_wkb(shapes), pa.large_binary())),
+            fields.append_column("geometry", _to_wkb(shapes, shape)),
             target,
             driver=driver,
             geometry_name="geometry",
@@ -133,6 +134,19 @@ def _write(
             raise OSError("Its end is missing")
     except (DataSourceError, DataLayerError) as error:
         raise OSError(str(error)) from error
+
+
+def _to_wkb(shapes: np.ndarray, shape: str) -> pa.Array:
+    """Return the shapes as GDAL takes them. Plain points need no Python object each."""
+    if shape != "Point" or (shapely.get_coordinate_dimension(shapes) > 2).any():
+        return pa.array(shapely.to_wkb(shapes), pa.large_binary())
+    is_missing = shapely.is_missing(shapes)
+    points = np.ones(len(shapes), WKB_POINT)
+    points["xy"][~is_missing] = shapely.get_coordinates(shapes)
+    cells = pa.array(
+        points.view(f"S{WKB_POINT.itemsize}"), pa.binary(WKB_POINT.itemsize), is_missing
+    )
+    return cells.cast(pa.large_binary())
 
 
 def _arrow_fields(flat: pd.DataFrame, rows: Mask | slice, fitted: bool) -> pa.Table:
