@@ -120,9 +120,11 @@ def judge_table(
     ):
         if n_outliers := np.count_nonzero(judgement.is_outlier):
             study.status[rows[judgement.is_outlier & ~study.protected[rows]]] = Status.outlier
-        # A doubt about fixes that have gone as outliers asks nothing of the user.
+        # A doubt about fixes that have gone as outliers, or in review, asks nothing of the user.
         open_doubts = [
-            say for about, say in on_life if (study.status[about] != Status.outlier).any()
+            say
+            for about, say in on_life
+            if ((study.status[about] != Status.outlier) & ~manual[about]).any()
         ]
         judgement.remarks += on_tag + open_doubts
         if n_outliers > ALARMING_SHARE * len(rows):
