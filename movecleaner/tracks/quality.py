@@ -65,6 +65,8 @@ def quality_columns(table: pd.DataFrame, role: str) -> dict[Hashable, Hashable]:
 
 
 def _numbers(column: pd.Series, role: str) -> Floats:
+    if column.isna().all():  # Movebank's files are full of such columns.
+        return np.full(len(column), np.nan)
     if role == "fix_type":  # "val. GPS-3D", "2D", or a plain 3.
         codes, labels = pd.factorize(column)
         found = [re.search(r"(?i)([23])-?D|^([23])(?:\.0)?$", str(label)) for label in labels]
@@ -134,13 +136,15 @@ def class_columns(table: pd.DataFrame) -> Iterator[Hashable]:
         yield chosen
         return
     sample = table.iloc[:: len(table) // SAMPLE_ROWS + 1]
-    labels = {*by_name, *named(table, *ALIASES["track"])}
+    labels = {*by_name, *named(table, *ALIASES["track"]), "fix_status"}
     for name, dtype in table.dtypes.items():
         # Wildlife Computers calls the class "Quality", but so is many another grade called.
         is_expected = bool(matching([name], "quality") and named(table, "ptt"))
         if name in labels or not (is_expected or (dtype.kind in "OU" and dtype.name != "geometry")):
             continue
         if not all(re.fullmatch(r"[\w /.-]{0,4}", str(cell)) for cell in sample[name].dropna()[:5]):
+            continue
+        if sample[name].isna().all() and table[name].isna().all():
             continue
         counts = table[name].dropna().astype(str).value_counts().rename(_class)
         counts = counts[counts.index != ""]
