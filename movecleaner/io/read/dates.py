@@ -8,6 +8,7 @@ import pandas as pd
 
 from movecleaner.errors import InputError
 from movecleaner.tracks.arrays import Floats, Ints
+from movecleaner.tracks.clock import latest_possible_day
 
 Order: TypeAlias = Literal["day", "month", "year"] | None  # What comes first, where it is in doubt.
 
@@ -148,6 +149,8 @@ def _is_year_first(
     spans = [
         (np.ptp(by_year[both]), np.ptp(seconds[both])) for seconds, both in boths if both.any()
     ]
+    if spans and not np.any(spans):
+        _refuse_lone_day(dates[fits].iloc[0], by_year[fits][0], [s[fits][0] for s in rivals])
     if not spans or not all(own < other for own, other in spans):
         return False
     is_plain = all(own * YEAR_FIRST_RATIO < other for own, other in spans)
@@ -157,6 +160,19 @@ def _is_year_first(
         f"Dates such as {dates[fits].iloc[0]!r} seem to start with the year. If so, give "
         f"yearfirst=True (--yearfirst). If not, say which order they have. {DAYFIRST_OPTION}"
     )
+
+
+def _refuse_lone_day(date: str, by_year_s: float, others_s: list[float]) -> None:
+    """Raise if a column's only date can start with its year, as tags write it, or end with it."""
+    is_padded = re.fullmatch(r"\d\d \d\d \d\d", date_words(date))
+    day = np.datetime64(int(by_year_s), "s").astype("datetime64[D]")
+    is_past = day.astype(int) <= latest_possible_day()
+    if is_padded and is_past and any(abs(other - by_year_s) > 0 for other in others_s):
+        raise InputError(
+            f"The only date, {date!r}, does not show whether the year comes first or last. If it "
+            f"is {day}, give yearfirst=True (--yearfirst). If not, say which order it has. "
+            f"{DAYFIRST_OPTION}"
+        )
 
 
 def _refuse_half_converted(dates: pd.Series, plain: Floats, read: Floats, swapped: Floats) -> None:

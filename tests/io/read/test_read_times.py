@@ -23,7 +23,7 @@ def parse(*cells, **options):
         "2024/03/13 16:05:09 GMT+2",
         "2024.03.13 14:05:09",
         "13.03.2024 14.05.09",
-        "13/03/24, 14:05:09",
+        "13/3/24, 14:05:09",
         "3/13/2024 2:05:09 PM",
         "13/3/2024 2:05:09 p.m.",
         "14:05:09 13-Mar-2024",
@@ -73,6 +73,12 @@ def test_one_date_settles_the_order_for_the_column():
     assert parse("2024-03-04", dayfirst=True)[0].month == 3
 
 
+def test_a_lone_day_is_read_where_only_one_order_can_be_meant():
+    assert parse("13/03/24 14:05:09", dayfirst=True) == parse("03/13/24 14:05:09") == [INSTANT]
+    assert parse("11/11/11")[0].year == 2011
+    assert parse("13/03/98")[0].year == 1998
+
+
 def test_one_garbled_date_does_not_unsettle_it():
     times = parse(*["13/4/2024"] * 20, "3/4/2024", "4/30/2024")
     assert (times[-2].month, times[-1]) == (4, pd.NaT)
@@ -84,6 +90,7 @@ def test_one_garbled_date_does_not_unsettle_it():
         (["3/4/2024", "4/4/2024"], "dayfirst"),
         (["13/4/2024", "4/14/2024"], "day first in '13/4/2024'"),
         (["24/05/01", "24/05/02"], "start with the year"),
+        (["24/05/13 10:00", "24/05/13 11:00"], "only date.*If it is 2024-05-13, give yearfirst"),
         (["2024-12-04", "13/04/2024"], "swapped"),
     ],
 )
