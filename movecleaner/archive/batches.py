@@ -60,9 +60,7 @@ def clean_batch(
     judged = judge_table(table, **arguments, quiet=True)
     judged[free_name(ROW_NUMBER, list(map(str, judged.columns)))] = numbers
     files = {new_file(folder): is_kept(judged), new_file(folder): ~is_kept(judged)}
-    # The writer would go by the values, which may be few or none here. All parts need one type.
-    loose = [name for name, dtype in judged.dtypes.items() if dtype in ("object", "category")]
-    write_parquet(judged.astype(dict.fromkeys(loose, "string")), files)
+    write_parquet(_with_firm_types(judged), files)
     status, found = judged["fix_status"].cat.codes.to_numpy(), np.zeros(0, dtype=bool)
     if arguments["overrides"] is not None:
         found = find_choices(judged, arguments["overrides"], status).found
@@ -75,3 +73,12 @@ def clean_batch(
         overrides_found=found,
         proposed=proposed,
     )
+
+
+def _with_firm_types(table: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
+    """Make text of the columns whose type the writer would guess, or the parts' would differ."""
+    table = table.copy(deep=False)
+    for name, values in list(table.items()):
+        if values.dtype == "object" or (values.dtype == "category" and not values.count()):
+            table[name] = values.astype(object).astype("string")
+    return table
