@@ -82,7 +82,7 @@ class Settings:
                 f"{path} is not TOML in UTF-8: {error}. Put text in quotes, write decimals with "
                 "a point, and paths with forward slashes."
             ) from error
-        if (version := stored.pop("format", FORMAT_VERSION)) != FORMAT_VERSION:
+        if str(version := stored.pop("format", FORMAT_VERSION)) != str(FORMAT_VERSION):
             raise InputError(f"{path} is in format {version!r}. Upgrade movecleaner to read it.")
         _check_keys(stored)
         clean = stored.get("clean", {})

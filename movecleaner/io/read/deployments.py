@@ -8,9 +8,10 @@ import pandas as pd
 
 from movecleaner.cleaning.deployments import TAG
 from movecleaner.errors import InputError, TrackWarning
-from movecleaner.io.cells import TEXT, as_type, narrowest
+from movecleaner.io.cells import TEXT
 from movecleaner.io.files import PathLike
 from movecleaner.io.read.dates import Order, date_order
+from movecleaner.io.read.metadata import typed_cells
 from movecleaner.io.read.tables import read_text_table
 from movecleaner.io.read.time_columns import TimeSource, require_zone
 from movecleaner.io.read.times import count_dates, read_times, rough_times, time_zone
@@ -121,8 +122,7 @@ def read_deployments(
 
 
 def _typed(cells: pd.Series) -> pd.Series:
-    cells = unescape_formulas(cells).astype(TEXT)
-    return as_type(cells, narrowest(cells, ".")[0], ".")
+    return typed_cells(unescape_formulas(cells))
 
 
 def _named(sheet: pd.DataFrame, option: str, name: str) -> Hashable:

@@ -39,7 +39,7 @@ def join_metadata(
             len(absent) > NAMES_SHOWN
         )
         warnings.warn(f"The metadata have no row for {some}.", TrackWarning, stacklevel=3)
-    about = about.apply(_typed) if is_file else about
+    about = about.apply(typed_cells) if is_file else about
     rows = about.set_axis(keys)[keys.isin(names).to_numpy(bool)].reindex([*names, None]).iloc[track]
     joined = table.copy(deep=False)
     # A new column called "animal" or "timestamp" must not take over a role.
@@ -68,9 +68,11 @@ def _keys(about: pd.DataFrame, on: Hashable | None, names: list[str]) -> tuple[H
     return best, keys[best]
 
 
-def _typed(cells: pd.Series) -> pd.Series:
+def typed_cells(cells: pd.Series) -> pd.Series:
+    """Return a column of text as numbers, if it holds them with either decimal mark."""
     cells = cells.astype(TEXT)
-    for decimal in ".,":
+    may_be_thousands = not cells.str.contains(r",(?:\d\d?|\d{4,})$|^-?0,", na=False).any()
+    for decimal in "." if may_be_thousands else ".,":
         if (kind := narrowest(cells, decimal)[0]) not in ("text", "blank"):
             return as_type(cells, kind, decimal)
     return as_type(cells, "text", ".")

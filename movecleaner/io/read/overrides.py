@@ -83,9 +83,11 @@ def read_overrides(
 def possible_fixes(path: PathLike) -> pd.DataFrame:
     """Return the position and the time of each fix that a file names, in both orders of dates."""
     cells = _cells(path)
-    times = [_times(cells, dayfirst)["timestamp"] for dayfirst in (True, False) if len(cells)]
-    readings = [_places(cells).assign(timestamp=own) for own in times]
-    return pd.concat(readings).dropna() if readings else pd.DataFrame()
+    if cells.empty:
+        return pd.DataFrame()
+    places = _places(cells).where(np.isfinite)
+    times = (_times(cells, dayfirst)["timestamp"] for dayfirst in (True, False))
+    return pd.concat(places.assign(timestamp=own) for own in times).dropna()
 
 
 def telling_rows(table: gpd.GeoDataFrame, possible: pd.DataFrame) -> Ints:

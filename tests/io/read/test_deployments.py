@@ -101,6 +101,12 @@ def test_a_teams_sheet_needs_only_its_zone():
     assert found["NestLat"][0] == -7.2386
 
 
+def test_a_sheets_numbers_may_have_decimal_commas(tmp_path):
+    found = sheet(tmp_path, "animal;start;kg;g\nada;2024-05-01;3,5;3,500\nbo;2024-05-01;4;900")
+    assert found["kg"].tolist() == [3.5, 4]
+    assert found["g"].tolist() == ["3,500", "900"]  # The comma may mark thousands.
+
+
 def test_dates_and_times_apart_and_a_whole_day_when_the_clocks_change(tmp_path):
     text = "Ring,Date deployed,Time deployed,Recovered,Recovery date,Recovery time\n"
     text += "007,03/10/2024,9:30,yes,27/10/2024,\n8,04/10/2024,,no,,\n"
