@@ -219,11 +219,14 @@ def clean(
         inputs = [*sources, *run.files(), *filter(None, [settings])]
         if dask or scheduler is not None:
             folder = _archive_folder(output, report=report, movebank=movebank)
-            _check_targets([*filter(None, [save_settings, propose_deployments])], overwrite, inputs)
+            targets = [*filter(None, [save_settings, propose_deployments])]
+            _check_targets(targets, overwrite, inputs)
             on_cluster = {"scheduler": scheduler, "n_jobs": jobs, "overwrite": overwrite}
             _clean_archive(files, folder, run, proposals=propose_deployments, **on_cluster)
             if save_settings:
                 run.save(save_settings, overwrite)
+            if targets:
+                shared.say(f"Wrote {', '.join(map(str, targets))}.")
             return
         targets = [part for path in output or [] for part in export_paths(path)]
         targets += filter(None, [report, movebank and check_hand_back(movebank), save_settings])
