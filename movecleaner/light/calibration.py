@@ -7,6 +7,8 @@ import pandas as pd
 from scipy import stats
 
 from movecleaner.errors import InputError
+from movecleaner.light import clock
+from movecleaner.light.clock import DAY_SD, MAX_LONGITUDE_OFF, SITE_SD, STAY_DEG
 from movecleaner.light.grid import wrap
 from movecleaner.light.response import TAILS, Response, learn_response
 from movecleaner.light.sky import elevation_deg, sun_direction, sun_lux, zenith
@@ -14,14 +16,13 @@ from movecleaner.light.twilights import Twilights
 from movecleaner.tracks.arrays import Floats, Ints, Mask
 
 FIRST_DAYS = 4  # Without a calibration, the first so many good days stand in for one.
-MAX_LONGITUDE_OFF = 10.0  # Forty minutes: more than shade or a first flight explains.
 FIRST_LIGHT_DEG = (-16.0, 12.0)  # No sensor first sees the sun outside these elevations.
 USUAL_FIRST_LIGHT_DEG = -5.5
-# In degrees of longitude: a logger's lag, a site's shadier dusks or dawns, and one day's noise.
-LAG_SD, SITE_SD, DAY_SD = 0.4, 0.4, 1.0
+LAG_SD = 0.4  # How far the noon of a logger with a sound clock is off, in degrees of longitude.
 STATED_ODDS = 5.0  # That a logger stores peaks, or does not, as its table says.
 STAY_DAYS = (5, 40)  # The fewest days that show a stay at the start, and the most that are needed.
-STAY_DEG = 3.0  # It has ended when noon is this far from the start: more than lag and shade do.
+FIRST_WEEK = 7  # Of good days, in twice as many. Later, an animal may well have moved.
+DIM_LEVELS = 2  # Shade moves these least, so they tell the time best.
 
 
 def _good_days(twilights: Twilights) -> Mask:
@@ -42,6 +43,10 @@ def noon_longitudes(noon: Floats) -> Floats:
 def _east_of(twilights: Twilights, days: Ints, lon: float) -> Floats:
     """Return how many degrees east of a longitude the noon of each day puts the logger."""
     return wrap(noon_longitudes(np.median(twilights.time[days].mean(axis=1), axis=1)) - lon)
+
+
+def _dim_east_of(twilights: Twilights, days: Ints, lon: float) -> Floats:
+    return wrap(noon_longitudes(twilights.time[days, :, :DIM_LEVELS].mean(axis=(1, 2))) - lon)
 
 
 def _first_stay(twilights: Twilights, start_lon: float) -> Ints:
@@ -66,10 +71,21 @@ def likelier_window(
         return stated
     east = np.median(_east_of(twilights, days, start_lon)) + 180 * np.array([stated, other])
     # Long tails, as an animal that is far from either has left, and says nothing of its logger.
-    as_stated, otherwise = stats.t.pdf(
-        east, TAILS, scale=np.hypot(SITE_SD, DAY_SD / len(days) ** 0.5)
-    )
-    return other if otherwise > STATED_ODDS * as_stated else stated
+    sd = np.hypot(SITE_SD, DAY_SD / len(days) ** 0.5)
+    as_stated, otherwise = stats.t.pdf(east, TAILS, scale=sd)
+    fits = abs(east[1]) < clock.CLEAR_SDS * sd  # If neither does, it is the clock that is off.
+    return other if fits and otherwise > STATED_ODDS * as_stated else stated
+
+
+def first_days_east(twilights: Twilights, start_lon: float, known: Mask | None) -> float:
+    """Return how far east of the start noon clearly lies in an uncalibrated first week, or 0."""
+    days = np.flatnonzero(_good_days(twilights)[: 2 * FIRST_WEEK])[:FIRST_WEEK]
+    if len(days) < STAY_DAYS[0] or (known is not None and known[days].all()):
+        return 0.0
+    east = _dim_east_of(twilights, days, start_lon)
+    # A clock is wrong from the first days on, while an animal that sets off is not yet far.
+    first, week = (clock.offset(days[:n], east[:n]) for n in (clock.FEWEST_DAYS, FIRST_WEEK))
+    return week.east if first and week and first.is_clear and week.is_clear else 0.0
 
 
 def _response_on_the_way(twilights: Twilights, days: Ints, start_lat: float) -> Response:
@@ -88,8 +104,11 @@ def calibrate(
     start: tuple[float, float],
     known: Mask | None,
     sky_bounds: tuple[float, float],
-) -> tuple[Twilights, Response]:
-    """Learn from the `known` days, or the first ones. Return the twilights, less their lag."""
+) -> tuple[Twilights, Response, Floats | None]:
+    """Learn from the `known` days, or the first ones.
+
+    Return the twilights at their right times, the response, and any `clock.clock_error`.
+    """
     good = _good_days(twilights)
     days = np.flatnonzero(good)[:FIRST_DAYS] if known is None else np.flatnonzero(good & known)
     # Tagged under the midnight sun, an animal shows its first twilights only once it has left.
@@ -97,7 +116,7 @@ def calibrate(
     midnight_sun = abs(start[1]) > 60 and twilights.lit_all_day[at_start].any()
     if good.any() and not good[at_start].any() and midnight_sun:
         later = np.flatnonzero(good)[: 2 * FIRST_DAYS]
-        return twilights, _response_on_the_way(twilights, later, start[1])
+        return twilights, _response_on_the_way(twilights, later, start[1]), None
     period = "record" if known is None else "calibration period"
     if not len(days):
         raise InputError(
@@ -116,7 +135,12 @@ def calibrate(
             f"{'early' if off > 0 else 'late'} for the start {start}: it fits longitude "
             f"{wrap(np.array(start[0] + off)):.0f}. {advice}"
         )
+    error = None
     if known is not None:
+        error = clock.clock_error(days, _dim_east_of(twilights, days, start[0]), len(good))
+    if error is not None:
+        twilights = replace(twilights, time=twilights.time + error[:, None, None] / 360)
+    elif known is not None:
         trust = LAG_SD**2 / (LAG_SD**2 + SITE_SD**2 + DAY_SD**2 / len(days))
         twilights = replace(twilights, time=twilights.time + trust * np.median(east_of_start) / 360)
 
@@ -133,4 +157,4 @@ def calibrate(
             f"This logger's sky condition at the start is {sky:.3g}, outside sky_bounds. "
             "Widen them, or leave them out."
         )
-    return twilights, response
+    return twilights, response, error

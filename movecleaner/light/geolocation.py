@@ -8,14 +8,19 @@ import numpy as np
 import pandas as pd
 
 from movecleaner.errors import InputError
-from movecleaner.light.calibration import calibrate, likelier_window, noon_longitudes
+from movecleaner.light.calibration import (
+    calibrate,
+    first_days_east,
+    likelier_window,
+    noon_longitudes,
+)
 from movecleaner.light.evidence import Evidence
 from movecleaner.light.grid import Grid
 from movecleaner.light.masks import allowed_cells, outline
 from movecleaner.light.movement import Step
 from movecleaner.light.passes import estimate
 from movecleaner.light.record import DAY_S, SAMPLING_S, Record, to_record
-from movecleaner.light.remarks import log, report
+from movecleaner.light.remarks import log, report, report_clock
 from movecleaner.light.sky import zenith
 from movecleaner.light.table import to_track
 from movecleaner.light.twilight_table import is_twilight_table, read_twilights
@@ -171,7 +176,8 @@ def geolocate(
     bbox : (west, south, east, north), optional
         Where to search; by default everywhere. Across the antimeridian, west exceeds east.
     calibration : (first_day, last_day) or a list of such, optional
-        Days on which the logger is known to have been at `start`, best on the animal.
+        Days on which the logger is known to have been at `start`, best on the animal. They also
+        correct a clock that is clearly wrong, and two periods months apart correct its drift.
     end : (lon, lat), optional
         Where the logger was on its last day, if it still recorded at the recapture.
     peak_window_s : float, optional
@@ -230,7 +236,7 @@ def geolocate(
     else:
         window = check_within("peak_window_s", peak_window_s, 0, 60 * MAX_INTERVAL_MIN) / DAY_S
     twilights = twilights.with_dusks_earlier(window)
-    twilights, response = calibrate(twilights, start, known, sky_bounds)
+    twilights, response, clock_error = calibrate(twilights, start, known, sky_bounds)
     at_start = np.arange(len(record.noon)) == 0
     if known is not None:
         at_start |= known
@@ -244,4 +250,5 @@ def geolocate(
     days, evidence = estimate(evidence, grid, allowed, sites, step, tolerance_km, progress)
     track = to_track(record, days, evidence, allowed, at_start, end)
     report(track, twilights, bbox)
+    report_clock(record.name, clock_error, first_days_east(twilights, start[0], known))
     return track

@@ -2,6 +2,7 @@
 
 import logging
 import warnings
+from collections.abc import Hashable
 
 import geopandas as gpd
 import numpy as np
@@ -11,6 +12,7 @@ from movecleaner.errors import TrackWarning
 from movecleaner.light.calibration import noon_longitudes
 from movecleaner.light.grid import wrap
 from movecleaner.light.twilights import Twilights
+from movecleaner.tracks.arrays import Floats
 from movecleaner.tracks.geodesy import WGS84
 
 log = logging.getLogger("movecleaner")
@@ -18,6 +20,7 @@ log = logging.getLogger("movecleaner")
 LASTING_DAYS = 7
 MAX_EAST_OFF_DEG = 5.0  # Twenty minutes, which shade does not keep up for a week.
 EDGE_DEG = 1.0
+MINUTES_PER_DEGREE = 4
 END_DAYS, MAX_LAST_LEAP_M = 3, 500_000.0  # Few animals are caught on the day of a long flight.
 
 
@@ -70,3 +73,28 @@ def report(
         warn(
             pressed.rolling(LASTING_DAYS).min() > 0, "the track lies at the edge of bbox. Widen it."
         )
+
+
+def report_clock(name: Hashable, error: Floats | None, first_days_east: float) -> None:
+    """Warn of a clock that was corrected, or else of one that the first days put in doubt."""
+
+    def minutes(east: float) -> str:
+        whole = round(abs(east) * MINUTES_PER_DEGREE)
+        return f"{whole} min {'slow' if east > 0 else 'fast'}" if whole else "right"
+
+    if error is not None:
+        drifts = error[0] != error[-1]
+        text = f"noon in the calibration shows that the clock was {minutes(error[0])}"
+        text += f" on the first day and {minutes(error[-1])} on the last" if drifts else ""
+        text += ". The times were corrected, which is right only if the animal was at start then."
+        text += "" if drifts else " A second calibration, months apart, would show any drift."
+    elif first_days_east:
+        text = (
+            f"noon in the first days lies {abs(first_days_east):.1f} degrees "
+            f"{'east' if first_days_east > 0 else 'west'} of start. Unless the animal left at "
+            f"once, start is wrong or the clock is {minutes(first_days_east)}, which shifts every "
+            "longitude as far. To correct the clock, give those days as the calibration."
+        )
+    else:
+        return
+    warnings.warn(f"{name}: {text}", TrackWarning, 3)
