@@ -53,4 +53,4 @@ def clock_error(days: Ints, east: Floats, n_days: int) -> Floats | None:
     if not any(stay.is_clear for stay in stays):
         return None
     line = np.polyfit([stay.day for stay in stays], [stay.east for stay in stays], len(stays) - 1)
-    return np.polyval(line, np.arange(n_days))
+    return np.polyval(line, np.arange(n_days)).astype(float)

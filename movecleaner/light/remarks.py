@@ -80,7 +80,7 @@ def report_clock(name: Hashable, error: Floats | None, first_days_east: float) -
 
     def minutes(east: float) -> str:
         whole = round(abs(east) * MINUTES_PER_DEGREE)
-        return f"{whole} min {'slow' if east > 0 else 'fast'}" if whole else "right"
+        return f"about {whole} min {'slow' if east > 0 else 'fast'}" if whole else "right"
 
     if error is not None:
         drifts = error[0] != error[-1]
