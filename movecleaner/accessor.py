@@ -704,8 +704,9 @@ class MoveAccessor:
     ) -> TrackHmm:
         """Find behavioural states in the steps and turns, with a hidden Markov model.
 
-        Clean the tracks first: one false step can take a state for itself. Given
-        ``smooth(draws=20)``, it pools a fit to each draw, so the intervals include location error.
+        One false step can take a state for itself. So if the table has not been cleaned, the
+        outliers that `clean_track` finds are left out, with a warning. Given ``smooth(draws=20)``,
+        it pools a fit to each draw, so the intervals include location error.
 
         Parameters
         ----------
@@ -748,7 +749,13 @@ class MoveAccessor:
         True
         """
         from movecleaner.behaviour.track_model import TrackHmm
+        from movecleaner.behaviour.uncleaned import without_outliers
+        from movecleaner.cleaning.cascade import Cascade
+        from movecleaner.cleaning.run import judge_table
 
+        fixes = without_outliers(
+            self._table, lambda raw: judge_table(raw, Cascade(), remove=True, quiet=True)
+        )
         return TrackHmm(
             n_states,
             transition,
@@ -761,7 +768,7 @@ class MoveAccessor:
             fixed=fixed,
             forbidden=forbidden,
             known_states=known_states,
-        ).fit(self._table)
+        ).fit(fixes)
 
     def to_movebank(
         self,
@@ -890,7 +897,8 @@ class MoveAccessor:
     ) -> TrackRoams:
         """Fit a correlated random walk to one animal, and find its outliers in the same fit.
 
-        The animal's size and the table's CRS do not matter.
+        The animal's size and the table's CRS do not matter. Where the published rule fails, as for
+        an animal that rests and then travels, a warning says so and `Roams` finds the outliers.
 
         Parameters
         ----------
@@ -911,6 +919,13 @@ class MoveAccessor:
         >>> bool(gdf[gdf["track_id"] == "ada"].move.fit_roams().flagged[50])
         True
         """
+        from movecleaner.detectors.roams import Roams
         from movecleaner.statespace.track_roams import TrackRoams
 
-        return TrackRoams(self._table, step, n_lambdas, target_share)
+        return TrackRoams(
+            self._table,
+            step,
+            n_lambdas,
+            target_share,
+            lambda track: Roams().fit([track]).detect(track).flag,
+        )

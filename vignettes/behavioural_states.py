@@ -2,8 +2,8 @@
 # # What was the animal doing, and when?
 #
 # A hidden Markov model sorts the steps of a track into states. Here it finds the roosting,
-# foraging and flight of two simulated storks. Clean first, or a single bad fix may become a state
-# of its own.
+# foraging and flight of two simulated storks. We clean first, as a single bad fix could become a
+# state of its own.
 
 # %%
 import movecleaner as mc

@@ -15,21 +15,29 @@ STATIONARY = "stationary"
 N_DRAWS = 2000  # The ends of a 95% interval are then good to 0.06 standard errors.
 CHUNK_ROWS = 200  # Bounds the memory that the draws take.
 UNBOUNDED_SHARE = 0.1  # A coefficient that lies this much along unbounded directions has no error.
+UNBOUNDED_STEP = (
+    3.0  # The data allow far more along such a direction, so an interval must hold this.
+)
 
 
 def parameter_table(
     structure: Structure,
     coefficients: Floats,
     covariance: Floats,
+    unbounded: Floats,
     covariates: pd.DataFrame,
     level: float,
     rng: np.random.Generator,
 ) -> pd.DataFrame:
-    """Return every parameter at each row of `covariates`, with an interval from normal draws."""
+    """Return every parameter at each row of `covariates`, with an interval from normal draws.
+
+    The draws do not vary in the `unbounded` directions, so what depends on those has no interval.
+    """
     draws = rng.multivariate_normal(
         coefficients, covariance, N_DRAWS, method="eigh", check_valid="ignore"
     )
-    sample = np.vstack([coefficients, draws]).T  # The estimate comes first.
+    probes = coefficients + UNBOUNDED_STEP * np.vstack([unbounded.T, -unbounded.T])
+    sample = np.vstack([coefficients, probes, draws]).T  # The estimate comes first.
     matrices, n_states = structure.matrices(covariates), structure.n_states
     states = [str(state + 1) for state in range(n_states)]
     tables = []
@@ -48,12 +56,19 @@ def parameter_table(
         for name, drawn in values.items():
             labels = map(" > ".join, product(states, states)) if name == TRANSITION else states
             for label, own in zip(labels, drawn, strict=True):
-                low, high = np.quantile(own[:, 1:], [(1 - level) / 2, (1 + level) / 2], axis=1)
+                low, high = _interval(own[:, -N_DRAWS:], own[:, :-N_DRAWS], level)
                 numbers = {"estimate": own[:, 0], "low": low, "high": high}
                 numbers = {key: np.broadcast_to(each, len(rows)) for key, each in numbers.items()}
                 tables.append(pd.DataFrame({"parameter": name, "state": label, **numbers}, rows))
     found = pd.concat(tables).sort_index(kind="stable")
     return beside(covariates.iloc[found.index].reset_index(drop=True), found.reset_index(drop=True))
+
+
+def _interval(drawn: Floats, probed: Floats, level: float) -> Floats:
+    """Return the ends of each row's interval, or NaN if the probes spread wider than the draws."""
+    ends = np.quantile(drawn, [(1 - level) / 2, (1 + level) / 2], axis=1)
+    usual_width = np.ptp(np.quantile(drawn, [0.025, 0.975], axis=1), axis=0)
+    return np.where(np.ptp(probed, axis=1) > usual_width, np.nan, ends)
 
 
 def coefficient_table(

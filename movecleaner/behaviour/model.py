@@ -198,6 +198,7 @@ class HiddenMarkovModel(BaseEstimator):
         DataFrame
             The covariates, then ``parameter`` (``"step.mean"``, ..., ``"transition"`` or
             ``"stationary"``), ``state`` (``"1"``, or ``"1 > 2"``), ``estimate``, ``low``, ``high``.
+            The last two are NaN where the data do not bound it, as for a switch that never happens.
         """
         check_is_fitted(self)
         if not 0 < level < 1:
@@ -210,7 +211,7 @@ class HiddenMarkovModel(BaseEstimator):
             raise InputError("covariates has no row to predict for.")
         rng = np.random.default_rng(self.random_state)
         return estimates.parameter_table(
-            self.structure_, self.vector_, self.covariance_, covariates, level, rng
+            self.structure_, self.vector_, self.covariance_, self._unbounded, covariates, level, rng
         )
 
     def typical_covariates(self) -> dict[str, object]:
@@ -383,6 +384,7 @@ class HiddenMarkovModel(BaseEstimator):
 
     def _keep(self, fit: Estimate) -> None:
         self.vector_, self.covariance_ = fit.coefficients, fit.covariance
+        self._unbounded = fit.unbounded
         self.log_likelihood_, self.converged_ = fit.log_likelihood, fit.converged
         self.steadied_, self.filled_ = fit.steadied, dict(self.sequences_.filled)
         self.n_parameters_ = self.structure_.n_ordinary + len(fit.log_weights)

@@ -48,8 +48,7 @@ def summarise(model: HiddenMarkovModel) -> Summary:
 
     found = model.predict_parameters()
     found["text"] = [
-        f"{_short(row.estimate)} ({_short(row.low)} to {_short(row.high)})"
-        for row in found.itertuples()
+        f"{_short(row.estimate)} ({_interval(row.low, row.high)})" for row in found.itertuples()
     ]
     is_move = found["parameter"] == TRANSITION
     labels = [f"state {state + 1}" for state in range(model.n_states)]
@@ -75,6 +74,10 @@ def summarise(model: HiddenMarkovModel) -> Summary:
         smooths = model.smooths_.dropna(axis=1, how="all").round({"edf": 2})
         lines += ["", "Smooths and random effects", _table(smooths, "")]
     return Summary("\n".join(lines))
+
+
+def _interval(low: float, high: float) -> str:
+    return "no interval" if pd.isna(low) else f"{_short(low)} to {_short(high)}"
 
 
 def _table(table: pd.DataFrame, missing: str) -> str:

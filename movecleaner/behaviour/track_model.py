@@ -33,7 +33,7 @@ from movecleaner.behaviour.steps import (
     with_columns,
 )
 from movecleaner.behaviour.summary import Summary
-from movecleaner.errors import TrackWarning
+from movecleaner.errors import MovecleanerWarning, TrackWarning
 from movecleaner.statespace.smoothing.table import DRAW, NEAREST_FIX
 from movecleaner.tracks import columns
 from movecleaner.tracks.arrays import Ints
@@ -49,6 +49,8 @@ MEASURED = ("step", "angle")
 SPARSE_SHARE = 0.25  # With fewer of its chosen fixes starting a step, a track's states are guesses.
 SMOOTHED_SHARE = 0.5  # A smoothed path with fewer steps outside its gaps is finer than its fixes.
 TRACKS_NAMED = 5
+# Location error counts if it passes this share of a short step, one at this quantile.
+ERROR_SHARE, SHORT_QUANTILE = 0.02, 0.25
 
 logger = logging.getLogger("movecleaner")
 
@@ -85,13 +87,27 @@ def _joined(parts: list[TrackSequences], rows: list[Ints], index: pd.Index) -> T
     )
 
 
+def _check_single_path(table: pd.DataFrame, steps_m: pd.Series) -> None:
+    """Warn of a smoothed path without draws, unless its errors are small beside its steps."""
+    if NEAREST_FIX not in table.columns or DRAW in table.columns:
+        return
+    sd_m = table.filter(["sd_east_m", "sd_north_m"]).max(axis=1).median()
+    if not sd_m < ERROR_SHARE * steps_m.quantile(SHORT_QUANTILE):
+        warnings.warn(
+            "One smoothed path is straighter than the animal's, and hides the location error, so "
+            "the estimates are biased and their intervals too narrow. Use smooth(..., draws=20).",
+            MovecleanerWarning,
+            stacklevel=4,
+        )
+
+
 class TrackHmm(HiddenMarkovModel):
     """What ``gdf.move.fit_hmm()`` returns: a `HiddenMarkovModel` whose tables are of fixes.
 
     Steps are in metres, and turns in radians to the right. A row's state is that of the step
     that leaves it, or that was under way at its time. Given draws from ``smooth``, it is fitted to
     each, and the fits are pooled by Rubin's rules. The other parameters are those of
-    `HiddenMarkovModel`.
+    `HiddenMarkovModel`. Its own ``fit`` trusts every fix, cleaned or not.
 
     Parameters
     ----------
@@ -186,6 +202,7 @@ class TrackHmm(HiddenMarkovModel):
         regular = regular_steps(table, study, self.interval_)
         if fitting and first:
             self._report(regular.table, study, smoothed=NEAREST_FIX in table.columns)
+            _check_single_path(table, regular.table["step"])
 
         track = str(columns.track_ids(table).name)
         covariates = self._covariates(table.iloc[:0].assign(**{track: ""}))

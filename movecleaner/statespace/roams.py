@@ -148,6 +148,20 @@ def fit_roams(
     >>> np.flatnonzero(fit_roams(y).best.flagged)
     array([30, 70])
     """
+    path = try_penalties(y, model, n_lambdas, lambdas, target_share, progress)
+    warn_if_unsettled(path.best)
+    return path
+
+
+def try_penalties(
+    y: ArrayLike,
+    model: Model | None,
+    n_lambdas: int,
+    lambdas: ArrayLike | None = None,
+    target_share: float | None = None,
+    progress: Progress | None = None,
+) -> RoamsPath:
+    """Do the work of `fit_roams`, without its warning."""
     series, model = check_problem(y, model)
     if target_share is not None:
         check_share("target_share", target_share)
@@ -160,14 +174,18 @@ def fit_roams(
         fits.append(_fit_at(penalty, classical, fit_without))
         if progress:
             progress(len(fits), len(penalties))
-    if not (best := _choose(fits, target_share)).converged:
+    return RoamsPath(_choose(fits, target_share), fits, classical)
+
+
+def warn_if_unsettled(best: RoamsFit) -> None:
+    """Warn if the chosen fit has not converged."""
+    if not best.converged:
         warnings.warn(
             f"The chosen fit, at a penalty of {best.penalty:.2f}, has not converged: its flags or "
             "its parameters were still changing. Compare it with those at the penalties beside it.",
             ConvergenceWarning,
-            stacklevel=2,
+            stacklevel=3,
         )
-    return RoamsPath(best, fits, classical)
 
 
 class _Refitter:

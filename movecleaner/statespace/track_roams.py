@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import warnings
+from collections.abc import Callable
+from dataclasses import replace
 from datetime import timedelta
 from typing import TYPE_CHECKING
 
@@ -9,13 +12,14 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 
-from movecleaner.errors import InputError
-from movecleaner.statespace.roams import fit_roams
+from movecleaner.errors import InputError, TrackWarning
+from movecleaner.statespace.fits import Fit, likelihood_loss, minimise
+from movecleaner.statespace.roams import try_penalties, warn_if_unsettled
 from movecleaner.statespace.smoothing.gross import gross_errors
 from movecleaner.statespace.smoothing.plane import Plane
 from movecleaner.statespace.smoothing.stated import stated_errors
 from movecleaner.tracks import columns
-from movecleaner.tracks.arrays import Floats, Ints
+from movecleaner.tracks.arrays import Floats, Ints, Mask, runs
 from movecleaner.tracks.checks import step_microseconds
 from movecleaner.tracks.regularize import regularize
 from movecleaner.tracks.study import split_tracks
@@ -28,6 +32,10 @@ if TYPE_CHECKING:
 # about this much, so every track is measured in the unit that makes it so.
 LONG_STEP, LONG_QUANTILE = 0.4, 0.75
 MAX_SLOTS = 200_000  # A fit takes about a millisecond a slot.
+# The published rule predicts from the last fix that it kept, so it flags a whole flight. A run of
+# flags is travel unless, like a block, it begins with a jump this many times any of its own steps.
+TRAVEL_FIXES, JUMP_RATIO = 3, 3.0
+FAILING_SHARE = 0.05  # Of the fixes: more than the two rules differ by where the model suits.
 
 
 class TrackRoams:
@@ -40,7 +48,8 @@ class TrackRoams:
         On the table's index: the outliers. A fix that lost its slot to a nearer one is not judged.
     converged : bool
     fits : RoamsPath
-        The fit at each penalty, on a map whose unit is `unit_m` metres.
+        The published method's fit at each penalty, on a map whose unit is `unit_m` metres. If a
+        warning said that it fails on this track, the other results do not come from it.
     """
 
     def __init__(
@@ -49,6 +58,7 @@ class TrackRoams:
         step: str | timedelta | None,
         n_lambdas: int,
         target_share: float | None,
+        find_spikes: Callable[[Track], Mask],
     ) -> None:
         track, rows = _only_track(table)
         usual = pd.Timedelta(seconds=max(round(track.typical_lag_s), 1))
@@ -61,9 +71,23 @@ class TrackRoams:
         if not len(steps_m := steps_m[steps_m > 0]):
             raise InputError(f"No two fixes are {self.step} apart and differ. Give a longer step.")
         self.unit_m = float(np.quantile(steps_m, LONG_QUANTILE)) / LONG_STEP
-        self.fits = fit_roams(points_m / self.unit_m, None, n_lambdas, target_share=target_share)
-        self.converged, self._name = self.fits.best.converged, track.id
-        outliers = np.r_[:first, first + fixes[self.fits.best.flagged]]
+        self.fits = try_penalties(points_m / self.unit_m, None, n_lambdas, None, target_share)
+        self._fit: Fit = self.fits.best
+        spikes = fixes >= 0
+        spikes[fixes >= 0] = find_spikes(track.take(first + fixes[fixes >= 0]))
+        if target_share is None and (failure := _failure(self._fit, spikes)):
+            refit, _ = minimise(self._fit.y, self._fit.model, likelihood_loss, "kalman", spikes)
+            self._fit = replace(refit, filter="fut")
+            warnings.warn(
+                f"{track.id}: {failure} The flags are those of the detector Roams instead, which "
+                "finds only spikes; clean_track() finds more.",
+                TrackWarning,
+                stacklevel=3,
+            )
+        else:
+            warn_if_unsettled(self.fits.best)
+        self.converged, self._name = self._fit.converged, track.id
+        outliers = np.r_[:first, first + fixes[self._fit.flagged]]
         self.flagged = pd.Series(np.isin(np.arange(len(table)), rows[outliers]), table.index)
 
     def __repr__(self) -> str:
@@ -72,14 +96,14 @@ class TrackRoams:
     @property
     def parameters(self) -> pd.DataFrame:
         """The classical and the robust estimates. Variances are in square metres; x is east."""
-        fits = {"classical": self.fits.classical, "roams": self.fits.best}
+        fits = {"classical": self.fits.classical, "roams": self._fit}
         table = pd.DataFrame({name: fit.named_params for name, fit in fits.items()})
         return table.mul(np.where(table.index == "phi", 1.0, self.unit_m**2), axis="index")
 
     @property
     def path(self) -> gpd.GeoDataFrame:
         """The robust path at each step, in the table's CRS. ``is_gap`` marks steps with no fix."""
-        fit = self.fits.best
+        fit = self._fit
         return gpd.GeoDataFrame(
             {"track_id": self._name, "timestamp": self._times, "is_gap": np.isnan(fit.y[:, 0])},
             geometry=gpd.points_from_xy(*self._degrees(fit.smooth().path).T, crs=4326),
@@ -89,14 +113,14 @@ class TrackRoams:
         """Draw the fixes, the outliers, and the classical and the robust path on one map."""
         from movecleaner.statespace.figures import plot_fit
 
-        return plot_fit(self.fits.best, True, self.fits.classical, self._degrees)
+        return plot_fit(self._fit, True, self.fits.classical, self._degrees)
 
     def plot_forecast(self, later: gpd.GeoDataFrame) -> Figure:
         """Draw new fixes of the animal, and each one's forecast from the new fixes before it."""
         from movecleaner.statespace.figures import plot_forecast
 
         times, _, points_m = self._on_grid(_only_track(later)[0])
-        forecast = self.fits.best.forecast(points_m / self.unit_m)
+        forecast = self._fit.forecast(points_m / self.unit_m)
         return plot_forecast(forecast, ["East (km)", "North (km)"], times, self.unit_m / 1000)
 
     def _degrees(self, points: Floats) -> Floats:
@@ -118,6 +142,28 @@ class TrackRoams:
         fix = grid["row"].fillna(-1).to_numpy(int)
         points_m = self._plane.project(track.lon, track.lat)[fix]
         return columns.utc_times(grid), fix, np.where(fix[:, None] < 0, np.nan, points_m)
+
+
+def _failure(fit: Fit, spikes: Mask) -> str | None:
+    """Say how the published rule has failed, if it has: by flagging travel, or missing spikes."""
+    seen = ~np.isnan(fit.y[:, 0])
+    points, flagged, spikes = fit.y[seen], fit.flagged[seen], spikes[seen]
+    arriving = np.linalg.norm(np.diff(points, axis=0, prepend=points[:1]), axis=1)
+    n_travel = sum(
+        stop - start
+        for start, stop in zip(*runs(flagged & ~spikes), strict=True)
+        if stop - start >= TRAVEL_FIXES
+        and arriving[start] < JUMP_RATIO * arriving[start + 1 : stop].max()
+    )
+    if n_travel > FAILING_SHARE * len(points):
+        return (
+            "one random walk does not suit an animal that both rests and travels. ROAMS took its "
+            f"travel for errors, and flagged {flagged.sum():,} of {len(points):,} fixes. The "
+            "parameters given are an average of the two; fit_hmm() tells them apart."
+        )
+    if (n_missed := np.count_nonzero(spikes & ~flagged)) > FAILING_SHARE * len(points):
+        return f"the spikes are so many that they hid one another, and ROAMS missed {n_missed:,}."
+    return None
 
 
 def _only_track(table: gpd.GeoDataFrame) -> tuple[Track, Ints]:

@@ -119,6 +119,26 @@ def test_the_residual_plot_shows_a_rhythm_that_the_model_lacks(table):
     pyplot.close("all")
 
 
+def test_a_switch_that_never_happens_has_no_interval():
+    rng, fast = np.random.default_rng(0), np.arange(400) >= 200
+    steps = {
+        "ID": fast,
+        "step": rng.gamma(4, np.where(fast, 500, 5)),
+        "angle": rng.vonmises(0, 2, 400),
+    }
+    model = HiddenMarkovModel().fit(pd.DataFrame(steps))
+    found = model.predict_parameters()
+    is_move = found["parameter"] == "transition"
+    assert found[is_move][["low", "high"]].isna().all(axis=None)
+    assert found[~is_move].notna().all(axis=None)
+    assert model.summary().count("(no interval)") == 4
+
+
+def fit_path(path, **options):
+    with pytest.warns(MovecleanerWarning, match="draws=20"):
+        return path.move.fit_hmm(**options)
+
+
 @pytest.fixture(scope="module")
 def seal():
     rng, hours = np.random.default_rng(0), np.arange(0, 900, 2.0)
@@ -129,13 +149,19 @@ def seal():
     return fixes[~fixes.index.isin(range(200, 230))]
 
 
+def test_one_smoothed_path_warns_unless_its_errors_are_small(seal):
+    path = seal.move.smooth("6h")
+    fit_path(path, n_states=1)
+    path.assign(sd_east_m=10.0, sd_north_m=10.0).move.fit_hmm(1)
+
+
 def test_steps_inside_a_gap_are_missing(seal):
     path = seal.move.smooth("6h", carry="wind")
-    model = path.move.fit_hmm(transition="~ wind")
+    model = fit_path(path, transition="~ wind")
     assert model.steps_["step"].isna()[:-1].sum() == 9  # From hour 402 to hour 456.
     assert model.filled_ == {"wind": 0}
     with pytest.raises(InputError, match="'wind' is missing"):
-        path.assign(wind=path["wind"].where(path.index % 5 == 0)).move.fit_hmm(transition="~ wind")
+        fit_path(path.assign(wind=path["wind"].where(path.index % 5 == 0)), transition="~ wind")
 
 
 def test_known_states_follow_the_rows_of_a_track(seal):
@@ -143,7 +169,7 @@ def test_known_states_follow_the_rows_of_a_track(seal):
     path = path.assign(seen=pd.Series({3: 2, 5: 2, 7: 1, 20: 1, 22: 1})).sample(
         frac=1, random_state=0
     )
-    assert path.move.fit_hmm(known_states="seen").predict()[[5, 7, 9]].tolist() == [2, 1, 2]
+    assert fit_path(path, known_states="seen").predict()[[5, 7, 9]].tolist() == [2, 1, 2]
 
 
 def test_draws_are_pooled_by_rubins_rules(seal):
@@ -160,7 +186,7 @@ def test_draws_are_pooled_by_rubins_rules(seal):
 
 
 def test_a_real_seals_gaps_make_no_state():
-    model = read(reference_path("cases/seal_gaps.csv.gz")).move.smooth("6h").move.fit_hmm(2)
+    model = fit_path(read(reference_path("cases/seal_gaps.csv.gz")).move.smooth("6h"))
     assert model.converged_
     assert estimates(model)["estimate"]["angle.kappa"].max() < 10
 

@@ -8,6 +8,7 @@ from samples import ROOT, displace, outliers, perch_and_fly, reference_path
 
 from movecleaner import InputError, TrackWarning, read
 from movecleaner.behaviour.track_model import TrackHmm
+from movecleaner.errors import MovecleanerWarning
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning", "error::RuntimeWarning")
 
@@ -118,6 +119,24 @@ def test_a_column_of_ones_own_is_observed(birds):
 def test_clean_track_takes_the_decoded_states(model, birds):
     dirty = displace(birds, 20, 900_000)
     assert outliers(dirty.move.clean_track(state=model.predict(dirty), remove=False)) == [20]
+
+
+def test_an_uncleaned_table_is_fitted_without_its_outliers():
+    study = read(ROOT / "data" / "example.csv")
+    storks = study[study.move.track_id != "Cleo"].assign(fix_status="3D")
+    before = storks.copy()
+    with pytest.warns(MovecleanerWarning, match="has not been cleaned"):
+        model = storks.move.fit_hmm(3)
+    found = model.predict_parameters().set_index(["parameter", "state"])["estimate"]
+    assert found["step.mean", "3"] == pytest.approx(7560, rel=0.02)
+    assert model.predict().index.equals(storks.index)
+    assert storks.equals(before)
+
+
+def test_a_cleaning_is_not_overruled(birds):
+    judged = displace(birds, 20, 30_000).move.clean_track(remove=False)
+    assert outliers(judged) == [20]
+    assert judged.assign(fix_status="kept").move.fit_hmm().steps_["step"].max() > 29_000
 
 
 def test_the_manuals_example_converges_on_the_example_study():

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from matplotlib import pyplot
-from samples import displace, walk
+from samples import ROOT, displace, walk
 
 import movecleaner as mc
 from movecleaner.errors import ConvergenceWarning
@@ -45,6 +45,29 @@ def test_the_figures_show_both_paths_and_the_forecast(fit):
     assert len(fit.fits.plot_paths().axes[0].lines) == 4
     assert len(fit.fits.best.plot_forecast(fit.fits.best.y[50:]).axes) == 2
     pyplot.close("all")
+
+
+def test_a_bird_that_perches_and_flies_keeps_its_flights():
+    study = mc.read(ROOT / "data" / "example.csv")
+    ada = displace(study[study.move.track_id == "Ada"].move.clean_track()[:300], 150, 200_000)
+    with pytest.warns(mc.TrackWarning, match="both rests and travels") as caught:
+        fit = ada.move.fit_roams(n_lambdas=8)
+    assert len(caught) == 1
+    assert np.flatnonzero(fit.flagged).tolist() == [150]
+    assert fit.parameters["roams"]["q_x"] > 300**2  # At rest, the steps are metres.
+
+
+def test_spikes_that_hide_one_another_are_found():
+    rows = np.arange(5, 195, 7)
+    with pytest.warns(mc.TrackWarning, match="hid one another"):
+        fit = displace(walk(200), rows, 9000).move.fit_roams(n_lambdas=6)
+    assert np.flatnonzero(fit.flagged).tolist() == rows.tolist()
+
+
+@pytest.mark.filterwarnings("error::movecleaner.TrackWarning")
+def test_a_block_is_not_taken_for_travel():
+    fit = displace(walk(200), np.arange(100, 112), 9000).move.fit_roams(n_lambdas=8)
+    assert fit.flagged[100:112].all()
 
 
 def test_flags_that_have_not_settled_warn(monkeypatch):
