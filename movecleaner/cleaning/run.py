@@ -112,7 +112,8 @@ def judge_table(
         )
     judge = partial(_judge_track, detector=detector, fitted=fitted, explain=not remove)
     judgements = map_tracks(judge, study.tracks, n_jobs, progress)
-    if judgements and all(judgement.fault for judgement in judgements):
+    is_whole_study = len(study.names) >= len(all_tracks or ())
+    if is_whole_study and judgements and all(judgement.fault for judgement in judgements):
         raise MissingColumnError(judgements[0].fault)
     on_tags = tag_remarks(table, study)
     for rows, judgement, on_tag, on_life in zip(

@@ -117,10 +117,12 @@ def _argos_classes(table: pd.DataFrame) -> tuple[NDArray[np.str_], Floats]:
         codes, labels = pd.factorize(table[name])
         given = np.array([*map(_class, labels), ""])
         if (given != "").any():
-            is_count = np.isin(given, SATELLITE_COUNTS) & np.isin(given, ["A", "B"]).any()
-            counts = np.where(is_count, given, "nan").astype(float)
-            satellites = np.fmax(satellites, counts[codes]) if is_count.any() else satellites
-            classes = np.where(classes != "", classes, np.where(is_count, GPS_CLASS, given)[codes])
+            counts = np.where(np.isin(given, SATELLITE_COUNTS), given, "nan").astype(float)[codes]
+            if (is_count := ~np.isnan(counts)).any():  # Among one tag's Argos classes, that is.
+                track = pd.factorize(track_ids(table))[0]
+                is_count &= np.isin(track, track[np.isin(given, ["A", "B"])[codes]])
+                satellites = np.fmax(satellites, np.where(is_count, counts, np.nan))
+            classes = np.where(classes != "", classes, np.where(is_count, GPS_CLASS, given[codes]))
     return classes, satellites
 
 
