@@ -69,7 +69,7 @@ def show(name, table):
 
 
 def main():
-    warnings.simplefilter("ignore", mc.TrackWarning)
+    warnings.simplefilter("ignore", mc.errors.MovecleanerWarning)
     rng = np.random.default_rng(0)
     for name, means_km in MEAN_STEPS_KM.items():
         tracks = (simulate(means_km, rng) for _ in range(N_TRACKS))

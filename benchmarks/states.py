@@ -42,7 +42,6 @@ def main():
     figures = {}
     for name, state in (
         ("no states", None),
-        ("from the raw track", decode(fixes)),
         ("from the cleaned track", decode(judged)),
     ):
         flags = ~fixes.index.isin(fixes.move.clean_track(state=state).index)

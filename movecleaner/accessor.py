@@ -705,7 +705,7 @@ class MoveAccessor:
         """Find behavioural states in the steps and turns, with a hidden Markov model.
 
         One false step can take a state for itself. So if the table has not been cleaned, the
-        outliers that `clean_track` finds are left out, with a warning. Given ``smooth(draws=20)``,
+        fixes beyond the animal's reach are left out, with a warning. Given ``smooth(draws=20)``,
         it pools a fit to each draw, so the intervals include location error.
 
         Parameters
@@ -749,13 +749,8 @@ class MoveAccessor:
         True
         """
         from movecleaner.behaviour.track_model import TrackHmm
-        from movecleaner.behaviour.uncleaned import without_outliers
-        from movecleaner.cleaning.cascade import Cascade
-        from movecleaner.cleaning.run import judge_table
+        from movecleaner.cleaning.uncleaned import without_far_positions
 
-        fixes = without_outliers(
-            self._table, lambda raw: judge_table(raw, Cascade(), remove=True, quiet=True)
-        )
         return TrackHmm(
             n_states,
             transition,
@@ -768,7 +763,7 @@ class MoveAccessor:
             fixed=fixed,
             forbidden=forbidden,
             known_states=known_states,
-        ).fit(fixes)
+        ).fit(without_far_positions(self._table))
 
     def to_movebank(
         self,
@@ -854,7 +849,7 @@ class MoveAccessor:
         >>> gdf.move.smooth("6h").groupby("track_id").size().to_dict()
         {'ada': 6, 'bo': 6}
         """
-        from movecleaner.cleaning.blocks import rows_in_blocks
+        from movecleaner.cleaning.uncleaned import rows_in_blocks
         from movecleaner.statespace.smoothing.table import smooth
 
         return smooth(
@@ -884,7 +879,7 @@ class MoveAccessor:
         >>> gdf.move.fit_movement().tracks["gross_errors"].to_dict()
         {'ada': 1, 'bo': 0}
         """
-        from movecleaner.cleaning.blocks import rows_in_blocks
+        from movecleaner.cleaning.uncleaned import rows_in_blocks
         from movecleaner.statespace.smoothing.report import fit_movement
 
         return fit_movement(self._table, errors, rows_in_blocks(self._table), n_jobs)

@@ -15,9 +15,7 @@ STATIONARY = "stationary"
 N_DRAWS = 2000  # The ends of a 95% interval are then good to 0.06 standard errors.
 CHUNK_ROWS = 200  # Bounds the memory that the draws take.
 UNBOUNDED_SHARE = 0.1  # A coefficient that lies this much along unbounded directions has no error.
-UNBOUNDED_STEP = (
-    3.0  # The data allow far more along such a direction, so an interval must hold this.
-)
+UNBOUNDED_STEP = 3.0  # The data allow far more along such a direction: an interval must hold this.
 
 
 def parameter_table(

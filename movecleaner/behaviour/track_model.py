@@ -49,8 +49,8 @@ MEASURED = ("step", "angle")
 SPARSE_SHARE = 0.25  # With fewer of its chosen fixes starting a step, a track's states are guesses.
 SMOOTHED_SHARE = 0.5  # A smoothed path with fewer steps outside its gaps is finer than its fixes.
 TRACKS_NAMED = 5
-# Location error counts if it passes this share of a short step, one at this quantile.
-ERROR_SHARE, SHORT_QUANTILE = 0.02, 0.25
+# Location error counts if its 95% ellipse passes this share of a short step, one at this quantile.
+ERROR_SHARE, SHORT_QUANTILE = 0.05, 0.25
 
 logger = logging.getLogger("movecleaner")
 
@@ -91,8 +91,8 @@ def _check_single_path(table: pd.DataFrame, steps_m: pd.Series) -> None:
     """Warn of a smoothed path without draws, unless its errors are small beside its steps."""
     if NEAREST_FIX not in table.columns or DRAW in table.columns:
         return
-    sd_m = table.filter(["sd_east_m", "sd_north_m"]).max(axis=1).median()
-    if not sd_m < ERROR_SHARE * steps_m.quantile(SHORT_QUANTILE):
+    error_m = table.filter(["semi_major_m"]).max(axis=1).median()
+    if not error_m < ERROR_SHARE * steps_m.quantile(SHORT_QUANTILE):
         warnings.warn(
             "One smoothed path is straighter than the animal's, and hides the location error, so "
             "the estimates are biased and their intervals too narrow. Use smooth(..., draws=20).",

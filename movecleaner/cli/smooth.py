@@ -57,7 +57,7 @@ def smooth(
     column: shared.Columns = None,
 ) -> None:
     """Estimate each animal's most likely path, with 95% ellipses, from Argos or other fixes."""
-    from movecleaner.cleaning.blocks import rows_in_blocks
+    from movecleaner.cleaning.uncleaned import rows_in_blocks
     from movecleaner.io.files import list_files
     from movecleaner.io.read.load import read
     from movecleaner.io.write.export import export, export_paths

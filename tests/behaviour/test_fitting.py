@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from argos_samples import argos_track
 from matplotlib import pyplot
-from samples import reference_path
+from samples import reference_path, walk
 
 from movecleaner import InputError, read
 from movecleaner.behaviour import HiddenMarkovModel
@@ -152,7 +152,7 @@ def seal():
 def test_one_smoothed_path_warns_unless_its_errors_are_small(seal):
     path = seal.move.smooth("6h")
     fit_path(path, n_states=1)
-    path.assign(sd_east_m=10.0, sd_north_m=10.0).move.fit_hmm(1)
+    walk(100, step_m=3000, lag_s=3600).move.smooth("1h").move.fit_hmm(1)
 
 
 def test_steps_inside_a_gap_are_missing(seal):

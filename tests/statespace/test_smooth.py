@@ -383,7 +383,7 @@ def test_a_long_block_is_not_followed_unless_a_reviewer_kept_it():
         path = table.move.smooth().geometry
         return GEOD.inv(path.x, path.y, true.geometry.x, true.geometry.y)[2].max()
 
-    with pytest.warns(mc.TrackWarning, match="80 fixes of 'ada' were left out"):
+    with pytest.warns(mc.TrackWarning, match="were left out: 80 of 'ada'"):
         assert farthest_m(spoofed) < 20_000
     everything = {"timestamp": "start", "until": "end", "action": "keep", "lon": None, "lat": None}
     choice = pd.DataFrame([{"track_id": "ada", **everything}])

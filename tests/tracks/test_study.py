@@ -115,6 +115,6 @@ def test_a_bad_table_is_explained(gdf, spoil, message):
 
 def test_satellites_among_argos_classes_are_known_by_each_tag_alone(gdf):
     table = gdf.assign(lc=["A", "7"] * 100 + ["5", "7"] * 100)
-    seal, other = (track.quality for track in table.move.tracks().values())
+    seal, other = (track.quality for track in table.move.tracks())
     assert (seal["satellites"][1], seal["argos_class"][1]) == (7, "G")
-    assert other.keys() == table[200:].move.tracks()["bo"].quality.keys() == {"argos_class"}
+    assert other.keys() == table[200:].move.tracks()[0].quality.keys() == {"argos_class"}
