@@ -152,7 +152,9 @@ def seal():
 def test_one_smoothed_path_warns_unless_its_errors_are_small(seal):
     path = seal.move.smooth("6h")
     fit_path(path, n_states=1)
-    walk(100, step_m=3000, lag_s=3600).move.smooth("1h").move.fit_hmm(1)
+    walk(300, step_m=3000, lag_s=3600).move.clean_track(remove=False).move.smooth(
+        "1h"
+    ).move.fit_hmm(1)
 
 
 def test_steps_inside_a_gap_are_missing(seal):

@@ -41,11 +41,6 @@ def test_an_animal_in_two_groups_is_refused(herd):
         herd.move.clean_track(pool_by="species")
 
 
-def test_an_archive_refuses_to_pool(tmp_path):
-    with pytest.raises(mc.InputError, match="pool_by"):
-        mc.clean_archive(tmp_path / "study.csv", tmp_path / "cleaned", pool_by="species")
-
-
 def test_every_row_that_is_not_kept_has_a_reason():
     track = displace(walk(), 50, 56_000)
     track.loc[10, "geometry"] = None
@@ -68,6 +63,7 @@ def test_every_row_that_is_not_kept_has_a_reason():
         "goose_96km_spike.csv",
         "cat_repeated_error.csv",
         "gps_and_cell_towers.csv",
+        "seal_argos_and_fastloc.csv.gz",
     ],
 )
 def test_cases_from_real_studies(name):

@@ -149,3 +149,11 @@ def test_speeds_can_differ_by_track(container):
 def test_bad_parameters_are_explained(gdf, parameters, message):
     with pytest.raises(mc.InputError, match=message):
         flagged(gdf, **parameters)
+
+
+@pytest.mark.parametrize("backwards", [False, True])
+def test_a_spike_does_not_condemn_the_end_beyond_it(backwards):
+    steps_m = np.array([2.0] * 36 + [1200.0, 1400.0, 2000.0])  # A bird on its nest takes off.
+    bird = follow(steps_m[:: -1 if backwards else 1], np.zeros(39), lag_s=95)
+    spike = 18 if backwards else 21
+    assert flagged(displace(bird, spike, 300_000, 90)) == [spike]

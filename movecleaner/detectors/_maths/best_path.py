@@ -139,13 +139,17 @@ def _spare_known_places(xyz: Floats, time_s: Floats, dropped: Mask, is_impossibl
 
 
 @kernel
-def _end_cost(excess: float, explanation: int, fixes: int) -> float:
-    """Return the cost of dropping the fixes between an end and a jump."""
-    cost = END_COST + fixes
-    may_be_real = explanation == FLIGHT or (explanation == TIME_ENOUGH and fixes > 1)
-    if may_be_real or fixes > END_MAX_FIXES or excess < END_MIN_EXCESS or cost > excess**JUMP_POWER:
+def _end_cost(xyz: Floats, kept: int, end: int, excess: float, explanation: int) -> float:
+    """Return the cost of dropping the fixes beyond `kept` as far as `end`, after a jump."""
+    fixes, side = abs(end - kept), 1 if end > kept else -1
+    if explanation == FLIGHT or (explanation == TIME_ENOUGH and fixes > 1) or fixes > END_MAX_FIXES:
         return np.inf
-    return cost
+    # A jump to a spike says nothing against the fixes that come back from it.
+    jump_m = nearest_m = distance_m(xyz, kept, kept + side)
+    for fix in range(kept + side, end + side, side):
+        nearest_m = min(nearest_m, distance_m(xyz, kept, fix))
+    cost, excess = END_COST + fixes, excess * nearest_m / jump_m
+    return cost if excess >= END_MIN_EXCESS and cost <= excess**JUMP_POWER else np.inf
 
 
 @kernel
@@ -175,7 +179,9 @@ def _best_pieces(
     bound = np.empty(n_pieces)  # The least cost so far, less the fixes passed: it ends the search.
     for piece in range(n_pieces):
         first = starts[piece]
-        cost[piece] = _end_cost(excess[first - 1], explained[first - 1], first) if piece else 0.0
+        cost[piece] = 0.0
+        if piece:
+            cost[piece] = _end_cost(xyz, first, starts[0], excess[first - 1], explained[first - 1])
         previous[piece] = -1
         # The sum of the jumps passed so far, and of those after the run's longest piece, its core.
         x = y = z = back_x = back_y = back_z = 0.0
@@ -220,8 +226,8 @@ def _best_pieces(
 
     final, least = n_pieces - 1, cost[n_pieces - 1]
     for piece in range(n_pieces - 1):
-        stop = starts[piece + 1]
-        total = cost[piece] + _end_cost(excess[stop - 1], explained[stop - 1], n_fixes - stop)
+        last = starts[piece + 1] - 1
+        total = cost[piece] + _end_cost(xyz, last, n_fixes - 1, excess[last], explained[last])
         if total < least:
             final, least = piece, total
     kept = np.zeros(n_pieces, np.bool_)

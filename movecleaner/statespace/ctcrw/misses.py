@@ -11,6 +11,8 @@ from movecleaner.tracks.kernel import kernel
 
 # A Student-t error is a Gaussian one whose variance has a random factor. These span that factor.
 ERROR_FACTORS = 4.0 ** np.arange(-1, 13)
+# A class with few bad fixes gets a thin tail, but any tag is wildly wrong at least this often.
+WILD_SHARE = 1e-6
 # So it is with where the other fixes put the animal, since real steps have long tails too.
 PLACE_FACTORS, PLACE_DF = 4.0 ** np.arange(0, 5), 10.0
 
@@ -26,6 +28,7 @@ def chance_of_missing(errors: Errors, expected: Floats, covariance: Floats, by: 
     spread, turn = np.linalg.eigh(errors.whiten @ covariance @ errors.whiten.mT)
     apart, axes = (turn.mT @ errors.whiten @ apart)[..., 0], axes @ turn
     of_errors = _log_prior(ERROR_FACTORS, 1 / errors.tail[:, None])
+    of_errors = np.maximum(of_errors - of_errors.max(axis=1, keepdims=True), math.log(WILD_SHARE))
     of_places, chances = _log_prior(PLACE_FACTORS, PLACE_DF), np.empty(len(by))
     _mix(apart, spread.clip(min=0), axes, of_errors, of_places, by, chances)
     return chances

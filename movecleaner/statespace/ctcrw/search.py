@@ -10,7 +10,7 @@ from movecleaner.statespace.ctcrw.likelihood import (
     Point,
     rough_path,
 )
-from movecleaner.statespace.ctcrw.pace import first_path, learn_pace
+from movecleaner.statespace.ctcrw.pace import FAST_QUANTILE, first_path, learn_pace
 from movecleaner.tracks.arrays import Floats
 from movecleaner.tracks.kernel import kernel
 
@@ -24,6 +24,7 @@ SHRINKING = 3.0  # Of the longest step, after one that lost.
 LEAST_BEND = 0.2  # One step lowers the curvature to no less than this share (Powell 1978).
 NIMBLE_START = 2.0  # Added to log beta. A sluggish start never finds the animal's short trips.
 LIVELY_START = 1.0  # Added to the log diffusion, once the first pace is learned.
+FOLLOWED_MOVES = 2.0  # Of the path's longest. A path that starts at a farther fix never lets go.
 
 
 def search_plain(model: Likelihood) -> tuple[Point, bool]:
@@ -42,7 +43,9 @@ def search_robust(model: Likelihood) -> tuple[Point, bool]:
     positions = learn_pace(model, theta, positions)
     # A path seldom takes back a fix that it has let go of, so it starts by following too many.
     theta[LOG_DIFFUSION] += LIVELY_START
-    positions = np.where(model.precise[:, None], model.fixes.y, positions)
+    long_move = np.quantile(np.linalg.norm(np.diff(positions, axis=0), axis=1), FAST_QUANTILE)
+    is_near = np.linalg.norm(model.fixes.y - positions, axis=1) < FOLLOWED_MOVES * long_move
+    positions = np.where((model.precise & is_near)[:, None], model.fixes.y, positions)
     near, _ = search.climb(theta, positions, exact=False)
     positions = learn_pace(model, near.theta, near.mode.path.positions)
     return search.climb(near.theta, positions, exact=False)
