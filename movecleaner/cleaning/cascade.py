@@ -130,11 +130,18 @@ class Cascade(SharesParameters):
             detector.check_tracks(names)
 
     def fit(self, tracks: Sequence[Track]) -> Self:
-        self.listed_ = self.by_name()
+        return self._learn([Findings(track) for track in tracks])
+
+    def judge_alone(self, track: Track, explain: bool = True) -> Judgement:
+        """Return `judge` of a copy that is fitted to this track, with no work done twice."""
+        fitted = self.__sklearn_clone__()._learn([parts := Findings(track)])
+        return fitted._judge(parts, fitted.detectors_, explain)
+
+    def _learn(self, findings: Sequence[Findings]) -> Self:
+        self.listed_, tracks = self.by_name(), [parts.track for parts in findings]
         self.unseen_: list[str] = []
-        self.findings_ = {track: Findings(track) for track in tracks}  # Until each is judged.
         decisive, speed, others = _by_turn(self.listed_)
-        gone = {parts: np.zeros(len(parts.track), bool) for parts in self.findings_.values()}
+        gone = {parts: np.zeros(len(parts.track), bool) for parts in findings}
         fitted = self._fit(decisive, tracks, tracks)
         if speed or others:
             tracks = _trim(fitted, gone)
@@ -184,9 +191,10 @@ class Cascade(SharesParameters):
 
     def judge(self, track: Track, explain: bool = True) -> Judgement:
         """Return the verdict on each fix, with scores, flags and reasons if `explain` is true."""
-        judgement, parts = Judgement.blank(len(track)), self.findings_.pop(track, None)
-        fitted = self.detectors_ if parts else self._fitted_for(track)
-        parts = parts or Findings(track)
+        return self._judge(Findings(track), self._fitted_for(track), explain)
+
+    def _judge(self, parts: Findings, fitted: Mapping[str, Detector], explain: bool) -> Judgement:
+        judgement = Judgement.blank(len(track := parts.track))
         if fitted.keys() != self.detectors_.keys():
             judgement.remarks.append(OTHER_SENSOR)
         decisive = {name: one for name, one in fitted.items() if one.kind == "decisive"}
@@ -197,9 +205,11 @@ class Cascade(SharesParameters):
         wanted = [n for n, one in self.listed_.items() if one.kind not in ("decisive", "quality")]
         # The tag's doubt must not remove fixes alone just because the track is short.
         can_vote = voters and (not wanted or any(one.kind != "quality" for one in voters.values()))
-        if can_vote and len(parts.without(judgement.is_outlier)[1]) >= MIN_JUDGED_FIXES:
+        is_short = not can_vote or len(parts.without(judgement.is_outlier)[1]) < MIN_JUDGED_FIXES
+        if not is_short:
             findings += self._judge_in_passes(judgement, parts, voters, explain)
-        elif wanted:
+        # A reference of another sensor leaves a short track with nothing that applies to it.
+        if wanted and (is_short or (not findings and len(track) < Detector.min_fixes)):
             judgement.remarks.append(too_short(track))
         if not findings and not judgement.remarks:
             raise MissingColumnError(

@@ -227,6 +227,8 @@ def _run(track: Track, detector: Detector, fitted: Detector | None, explain: boo
     if fitted is None:
         if len(track) < detector.min_fixes:
             return replace(Judgement.blank(len(track)), remarks=[too_short(track)])
+        if type(detector) is Cascade:  # A subclass may have a `fit` of its own.
+            return detector.judge_alone(track, explain)
         fitted = fit_copy(detector, [track])
     if isinstance(fitted, Cascade):
         return fitted.judge(track, explain)

@@ -38,7 +38,7 @@ def _beyond_reach(table: gpd.GeoDataFrame, cascade: Cascade, only_blocks: bool) 
         return is_far
     study = split_tracks(table)
     for track, rows in zip(study.tracks, study.rows, strict=True):
-        judgement = cascade.fit([track]).judge(track, explain=False)
+        judgement = cascade.judge_alone(track, explain=False)
         found = judgement.block_id > 0 if only_blocks else judgement.is_outlier
         is_far[rows] = found & ~study.protected[rows]
         if is_far[rows].any():

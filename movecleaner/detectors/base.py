@@ -164,6 +164,8 @@ class SharesParameters(Detector):
     """A detector whose copies share its parameters: one is made for every track of a study."""
 
     def __sklearn_clone__(self) -> Self:
+        if not type(self).__init__.__module__.startswith("movecleaner."):
+            return super().__sklearn_clone__()  # A user's subclass may make things of its own.
         twin = object.__new__(type(self))
         twin.__dict__ = {key: value for key, value in vars(self).items() if key[-1] != "_"}
         return twin

@@ -30,8 +30,8 @@ ALLOMETRY = {
 ARGOS_NOISE_M = 15_000.0  # Two ordinary Argos fixes can be this far apart with no movement at all.
 HEAVIEST_KG = 200_000.0  # A blue whale.
 REPORTED_EXCESS = 2.0  # A jump just past the learned reach is only the animal's new record.
-# A kept fix is reported if it is this many times as far as all but this share of the other steps.
-LONE_RATIO, LONE_SHARE = 20.0, 0.05
+# Kept steps are reported if no more than this share are this many times as long as all the others.
+FAR_SHARE, FAR_RATIO = 1 / 3, 20.0
 
 
 def top_speed_m_s(mass: float, mode: str) -> float:
@@ -164,7 +164,7 @@ class SpeedCap(SharesParameters):
         }
 
     def remarks(self, track: Track) -> list[str]:
-        return self._low_limit(track) or self._kept_jumps(track) or self._lone_trip(track)
+        return self._low_limit(track) or self._kept_jumps(track) or self._far_steps(track)
 
     def _low_limit(self, track: Track) -> list[str]:
         if (top_m_s := self._top_speed_m_s(track)) is None:
@@ -194,13 +194,18 @@ class SpeedCap(SharesParameters):
             f"{_say_time(track, step)}: {_describe_step(track, step, reach_m)}."
         ]
 
-    def _lone_trip(self, track: Track) -> list[str]:
-        """Tell of a far fix that is within reach only because so few fixes cannot rule it out."""
-        if len(track) > 2 * TRIP_FIXES or not (fix := _lone_fix(track.steps_m)):
+    def _far_steps(self, track: Track) -> list[str]:
+        """Tell of far fixes that are within reach only because so few cannot rule them out."""
+        if len(track) > 2 * TRIP_FIXES or not (count := _count_far_steps(np.sort(track.steps_m))):
             return []
+        step = int(track.steps_m.argmax())
+        if count == 1 and 0 < step < len(track) - 2:  # The animal moved, and stayed.
+            return []
+        steps = "A step" if count == 1 else f"{count} steps"
         return [
-            f"A lone fix {say_distance(track.steps_m[fix])} away was kept, at "
-            f"{_say_time(track, fix)}: so short a track cannot show that it is no real trip. "
+            f"{steps} far longer than all the others {'was' if count == 1 else 'were'} kept: so "
+            f"short a track cannot tell an error from a trip. The longest is "
+            f"{say_distance(track.steps_m[step])}, at {_say_time(track, step)}. "
             "If your animal cannot do this, give its top speed."
         ]
 
@@ -239,15 +244,12 @@ def _scores(excess: Floats, flag: Mask) -> Floats:
 
 
 @kernel
-def _lone_fix(steps_m: Floats) -> int:
-    """Return the fix whose two steps dwarf nearly all the others, or 0 if none does."""
-    tip, tip_m, n_rivals = 0, 0.0, 0
-    for fix in range(1, len(steps_m)):
-        if min(steps_m[fix - 1], steps_m[fix]) > tip_m:
-            tip, tip_m = fix, min(steps_m[fix - 1], steps_m[fix])
-    for step_m in steps_m:
-        n_rivals += LONE_RATIO * (step_m + NOISE_M) > tip_m
-    return tip if n_rivals <= 2 + LONE_SHARE * len(steps_m) else 0
+def _count_far_steps(ordered_m: Floats) -> int:
+    """Count the longest steps, if they are few and a wide gap parts them from all the others."""
+    for count in range(1, int(FAR_SHARE * len(ordered_m)) + 1):
+        if ordered_m[-count] > FAR_RATIO * (ordered_m[-count - 1] + NOISE_M):
+            return count
+    return 0
 
 
 def _say_time(track: Track, fix: int) -> str:

@@ -24,7 +24,7 @@ def map_tracks(
         raise InputError(f"n_jobs is {n_jobs!r}. Give a number of workers, or -1 for every core.")
     answers: Iterable[Result] = map(function, tracks)
     if effective_n_jobs(n_jobs) > 1:
-        workers = Parallel(n_jobs=n_jobs, prefer="threads", return_as="generator")
+        workers = Parallel(n_jobs=n_jobs, require="sharedmem", return_as="generator")
         answers = workers(map(delayed(function), tracks))
     results, done, total = [], 0, sum(map(len, tracks))
     for track, result in zip(tracks, answers, strict=True):

@@ -1,5 +1,7 @@
 """Every detector, ours or a user's, is routed and heard in the same way."""
 
+import pickle
+
 import geopandas as gpd
 import numpy as np
 import pandas as pd
@@ -177,3 +179,31 @@ def test_a_detector_is_asked_once_about_the_same_fixes():
 
     assert outliers(judge(displace(walk(), 50, 60_000), [Counted(), mc.Excursion()])) == [50]
     assert asked == [200, 199]
+
+
+def test_a_fitted_cascade_holds_no_track(gdf):
+    ada, _ = gdf.move.tracks()
+    stored = pickle.dumps(mc.Cascade().fit([ada]))
+    assert ada.lon.tobytes() not in stored
+    assert np.flatnonzero(pickle.loads(stored).judge(ada).is_outlier).tolist() == [50]
+
+
+def test_the_copies_of_a_users_subclass_share_nothing(gdf):
+    learned = []
+
+    class Noting(mc.Excursion):
+        def __init__(self):
+            self.names = []
+
+        def fit(self, tracks):
+            self.names += [track.id for track in tracks]
+            learned.append(self.names)
+            return super().fit(tracks)
+
+    judge(gdf, [Noting()])
+    assert learned == [["ada"], ["bo"]]
+
+
+def test_a_short_argos_track_is_left_unjudged_by_a_gps_reference(gdf):
+    with pytest.warns(mc.TrackWarning, match="Too short"):
+        assert len(seal(9).move.clean_track(reference=gdf)) == 9

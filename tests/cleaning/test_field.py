@@ -88,10 +88,16 @@ def test_a_first_outing_at_walking_pace_is_kept_and_reported(after_hours):
     assert (judged(40_000)["fix_status"] != "kept").sum() == 12
 
 
-def test_a_far_fix_that_a_short_track_cannot_rule_out_is_reported():
+@pytest.mark.parametrize("rows", [[30], [10, 20, 30, 40], [30, 31], [0], [59]])
+def test_far_fixes_that_a_short_track_cannot_rule_out_are_reported(rows):
     tortoise = life(roam(2.5, range_m=50), lag_s=4 * 3600)
     assert tortoise.move.clean_track().move.provenance["tracks"]["ada"]["remarks"] == []
-    tortoise = displace(tortoise, 30, 100_000)
-    with pytest.warns(mc.TrackWarning, match="lone fix 100 km away was kept, at 2024-03-06 00:00"):
+    tortoise = displace(tortoise, rows, 100_000)
+    with pytest.warns(mc.TrackWarning, match="longer than all the others .* longest is 100 km"):
         assert len(tortoise.move.clean_track()) == 60
-    assert outliers(tortoise.move.clean_track(v_max=0.5, remove=False)) == [30]
+    assert outliers(tortoise.move.clean_track(v_max=0.5, remove=False)) == rows
+
+
+def test_a_tortoise_does_not_walk_many_times_its_reach():
+    tortoise = displace(walk(1500, step_m=30, lag_s=12 * 3600), slice(700, 720), 50_000)
+    assert outliers(tortoise.move.clean_track(remove=False)) == list(range(700, 720))

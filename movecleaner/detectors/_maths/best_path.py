@@ -38,7 +38,8 @@ END_MAX_FIXES = 30  # More fixes before a jump are a stay in their own right.
 SILENCE_LAGS = 10
 SILENCE_RANGE_S = (6 * 3600.0, 20 * 3600.0)  # At one fix a day, every step is one.
 MIGRATION_M_S = 25.0
-WALK_M_S = 1.5  # Nor does any step at this pace: a homebody's first outing is beyond its reach.
+# Nor does a walk: a homebody's first outing is beyond its reach, though not by more than this.
+WALK_M_S, WALK_REACHES = 1.5, 10.0
 TIME_ENOUGH, FLIGHT = 1, 2  # Why a jump may be real.
 
 KNOWN_VISITS = 2  # Among many scattered errors, two may coincide.
@@ -75,7 +76,8 @@ def blame(track: Track, reach_m: Floats, hard_reach_m: Floats | None = None) -> 
 def _explanations(track: Track, excess: Floats, is_impossible: Mask, reach_m: Floats) -> Ints:
     """Return why each step may have led to a real stay, or 0 if nothing says so."""
     is_silence = track.lags_s > np.clip(SILENCE_LAGS * track.typical_lag_s, *SILENCE_RANGE_S)
-    is_possible = track.steps_m < np.where(is_silence, MIGRATION_M_S, WALK_M_S) * track.lags_s
+    is_possible = is_silence & (track.steps_m < MIGRATION_M_S * track.lags_s)
+    is_possible |= (track.steps_m < WALK_M_S * track.lags_s) & (excess < WALK_REACHES)
     explained = TIME_ENOUGH * (is_possible & ~is_impossible)
     jumps = np.flatnonzero(excess > 1)
     explained[jumps[_one_fix_explains(track.xyz, track.time_s, jumps, reach_m)]] = TIME_ENOUGH

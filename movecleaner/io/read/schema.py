@@ -26,8 +26,15 @@ from movecleaner.io.read.time_columns import no_times
 from movecleaner.io.read.time_source import TimeSource
 from movecleaner.io.read.times import count_dates, is_six_digits, rough_times
 from movecleaner.io.read.utm import zone_column
-from movecleaner.tracks.columns import ALIASES, CHOSEN, named, plain_name, track_names
-from movecleaner.tracks.quality import class_columns
+from movecleaner.tracks.columns import (
+    ALIASES,
+    CHOSEN,
+    QUALITY_ROLES,
+    named,
+    plain_name,
+    track_names,
+)
+from movecleaner.tracks.quality import class_columns, quality_columns
 
 # Calls a function on each piece of a table, here or on a cluster, and returns the results.
 EachPiece: TypeAlias = Callable[[Callable[..., Any]], Iterable[Any]]
@@ -61,6 +68,8 @@ class Schema:
         Whether the user said so. If not, dates that seem to have been swapped are refused.
     types : mapping of str to str
         What each column of text becomes: "text", "bool", "int", "long" or "float".
+    quality : tuple of str
+        The columns in which the tag reports how good each fix is.
     """
 
     shown: str
@@ -78,6 +87,7 @@ class Schema:
     order: Order = None
     is_order_given: bool = False
     types: Mapping[Hashable, str] = field(default_factory=dict)
+    quality: tuple[Hashable, ...] = ()
 
     @property
     def dayfirst(self) -> bool | None:
@@ -97,13 +107,16 @@ class Schema:
 
     @property
     def roles(self) -> str:
-        """A sentence on the columns of the time, the track and the position."""
+        """A line on the columns of the time, the track, the position and its quality."""
         place = " and ".join(map(repr, self.position)) if self.position else "its points"
         place += " as degrees and minutes" * self.run_together
         place += f" in the zones of {self.utm_zone!r}" * bool(self.utm_zone)
+        quality = "No DOP, satellite count or stated error was found."
+        if filled := [repr(name) for name in self.quality if self.types.get(name) != "blank"]:
+            quality = f"Quality from {', '.join(filled)}."
         return (
             f"Time from {self.time} ({self.zone} unless stated), track from {self.track!r}, "
-            f"position from {place} ({self.crs.name})."
+            f"position from {place} ({self.crs.name}). {quality}"
         )
 
 
@@ -131,6 +144,7 @@ def decide(shown: str, rows: pd.DataFrame, each_piece: EachPiece, options: Optio
         decimal="," if has_commas else ".",
         run_together=run_together,
         six_digit_clock=clock is not None and is_six_digits(clock),
+        quality=tuple(dict.fromkeys(_quality_names(rows))),
         is_order_given=options.dayfirst is not None or options.yearfirst is not None,
     )
     dates, types = zip(*each_piece(partial(_survey, schema=schema)), strict=True)
@@ -141,6 +155,11 @@ def decide(shown: str, rows: pd.DataFrame, each_piece: EachPiece, options: Optio
         order=date_order(counts, options.dayfirst, options.yearfirst),
         types={name: common_type(piece.get(name, "blank") for piece in types) for name in names},
     )
+
+
+def _quality_names(rows: pd.DataFrame) -> list[Hashable]:
+    by_name = [name for role in QUALITY_ROLES for name in quality_columns(rows, role)]
+    return [*by_name, *class_columns(rows)]
 
 
 def unnamed_classes(rows: pd.DataFrame) -> Hashable | None:
