@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Any, ClassVar, Literal, Self, TypeAlias, TypeVar, get_args
@@ -16,6 +17,7 @@ from sklearn.base import BaseEstimator
 from movecleaner.errors import InputError
 from movecleaner.tracks.arrays import Floats, Mask
 from movecleaner.tracks.checks import check_choice
+from movecleaner.tracks.run_record import FOR_EACH_ANIMAL
 from movecleaner.tracks.sensors import is_coarse
 from movecleaner.tracks.track import Track
 
@@ -164,10 +166,13 @@ class SharesParameters(Detector):
     """A detector whose copies share its parameters: one is made for every track of a study."""
 
     def __sklearn_clone__(self) -> Self:
-        if not type(self).__init__.__module__.startswith("movecleaner."):
-            return super().__sklearn_clone__()  # A user's subclass may make things of its own.
         twin = object.__new__(type(self))
         twin.__dict__ = {key: value for key, value in vars(self).items() if key[-1] != "_"}
+        if not type(self).__init__.__module__.startswith("movecleaner."):
+            # A user's subclass may make things of its own, which its `fit` then fills.
+            twin.__dict__ |= deepcopy(
+                {k: v for k, v in vars(twin).items() if k not in FOR_EACH_ANIMAL}
+            )
         return twin
 
 
