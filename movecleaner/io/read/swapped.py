@@ -26,7 +26,7 @@ def refuse_swapped(wall: pd.Series, track: pd.Series, points: GeometryArray, if_
     """Raise if swapping day and month would mend a track. `wall` is the time as written."""
     time_us = wall.to_numpy("datetime64[us]").view(np.int64)
     rows = np.flatnonzero(wall.notna().to_numpy() & ~points.isna())
-    day, (animal, names) = time_us[rows] // DAY_US, pd.factorize(track.array)
+    day, (animal, names) = time_us[rows] // DAY_US, pd.factorize(track)
     # A run of rows of one day and one animal is known by its ends, which spares most of the work.
     changes = (np.diff(day) != 0) | (np.diff(animal[rows]) != 0)
     if not changes.any():
