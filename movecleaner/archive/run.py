@@ -147,8 +147,7 @@ def run_archive(
         cleaned = cluster.run(
             [partial(clean_batch, batch, like, arguments, bool(sheet), dealt) for batch in batches]
         )
-        # Batches without a usable fix may have the very same record, and yet each must count.
-        provenance = merge_provenance([b.provenance + " " * n for n, b in enumerate(cleaned)])
+        provenance = merge_provenance(batch.provenance for batch in cleaned)
         assert provenance, "Batches share their settings, and no track."
         check_folder(output, overwrite, inputs)  # Hours may have passed.
         publish([(batch.kept, batch.removed) for batch in cleaned], provenance, scratch, output)

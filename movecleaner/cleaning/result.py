@@ -87,6 +87,8 @@ def verdict_table(
 
 def _fill_radii(error_95_m: Floats, rows: Ints, was_removed: Mask, is_kept: Mask) -> None:
     """Give the track's usual error to restored fixes that went before theirs was worked out."""
+    if not (is_restored := was_removed & is_kept).any():
+        return
     is_known = np.isfinite(radii_m := error_95_m[rows])
     if len(usual_m := radii_m[is_known & ~was_removed]):
-        error_95_m[rows[was_removed & is_kept & ~is_known]] = median(usual_m)
+        error_95_m[rows[is_restored & ~is_known]] = median(usual_m)

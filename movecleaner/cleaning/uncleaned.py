@@ -11,9 +11,8 @@ from movecleaner.errors import TrackWarning
 from movecleaner.statespace.smoothing.table import NEAREST_FIX
 from movecleaner.tracks.arrays import Mask
 from movecleaner.tracks.study import split_tracks
+from movecleaner.tracks.units import say_names
 from movecleaner.tracks.verdicts import PROVENANCE, has_verdicts
-
-TRACKS_NAMED = 5
 
 
 def rows_in_blocks(table: gpd.GeoDataFrame) -> Mask:
@@ -42,9 +41,9 @@ def _beyond_reach(table: gpd.GeoDataFrame, cascade: Cascade, only_blocks: bool) 
         found = judgement.block_id > 0 if only_blocks else judgement.is_outlier
         is_far[rows] = found & ~study.protected[rows]
         if is_far[rows].any():
-            names.append(repr(track.id))
+            names.append(track.id)
     if names:
-        whose = ", ".join(names[:TRACKS_NAMED]) + " and more" * (len(names) > TRACKS_NAMED)
+        whose = say_names(names)
         warnings.warn(
             "The table has not been cleaned. Fixes beyond the animal's reach were left out: "
             f"{is_far.sum():,} of {whose}. To see or keep them, clean and review the table first.",

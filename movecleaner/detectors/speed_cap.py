@@ -19,7 +19,7 @@ from movecleaner.tracks.checks import check_choice, check_number
 from movecleaner.tracks.kernel import kernel
 from movecleaner.tracks.study import track_name
 from movecleaner.tracks.track import Track
-from movecleaner.tracks.units import say_distance, say_duration
+from movecleaner.tracks.units import say_distance, say_duration, say_names
 
 # Hirt et al. (2017): top speed in km/h = a * kg**b * (1 - exp(-h * kg**i)).
 ALLOMETRY = {
@@ -127,8 +127,7 @@ class SpeedCap(SharesParameters):
                 raise InputError(f"{parameter} names a track twice. Give one value for each track.")
             if all(_value_for(given, name) is None for name in names):
                 raise InputError(
-                    f"{parameter} has a value for none of the tracks, which are "
-                    f"{', '.join(map(repr, names[:5]))}{' and more' * (len(names) > 5)}."
+                    f"{parameter} has a value for none of the tracks, which are {say_names(names)}."
                 )
         for name in names:
             if _value_for(self.mass, name) is not None and _value_for(self.mode, name) is None:

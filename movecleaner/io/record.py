@@ -4,7 +4,7 @@ Every export stores the record, as JSON. Its keys are a stored format: see docs/
 """
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import Any, TypeAlias
 
@@ -96,9 +96,9 @@ def dump_record(record: Record) -> str:
     return json.dumps({RECORD_KEY: record})
 
 
-def merge_provenance(texts: Sequence[str | None]) -> str | None:
+def merge_provenance(texts: Iterable[str | None]) -> str | None:
     """Return one provenance for several sets of tracks, if they were cleaned alike and apart."""
-    runs = [json.loads(text or "{}") for text in dict.fromkeys(texts)]
+    runs = [json.loads(text or "{}") for text in texts]
     summed = ("counts", "overrides")
     settings = [{k: v for k, v in run.items() if k not in (*summed, "tracks")} for run in runs]
     if not all(runs) or any(other != settings[0] for other in settings):

@@ -1,4 +1,8 @@
-"""Quantities as people say them."""
+"""Quantities and lists as people say them."""
+
+from collections.abc import Sequence
+
+NAMES_SHOWN = 5
 
 
 def _short(value: float) -> str:
@@ -24,3 +28,12 @@ def say_duration(seconds: float) -> str:
         if seconds >= from_s:
             return f"{_short(seconds / size_s)} {unit}"
     return f"{seconds:.2g} s"
+
+
+def say_names(names: Sequence[object], most: int = NAMES_SHOWN) -> str:
+    """Return the first of some names, in quotes.
+
+    >>> say_names(["ada", "bo", "cy"], most=2)
+    "'ada', 'bo' and more"
+    """
+    return ", ".join(map(repr, names[:most])) + " and more" * (len(names) > most)

@@ -14,7 +14,7 @@ from movecleaner.io.read.dates import Order, date_order
 from movecleaner.io.read.metadata import typed_cells
 from movecleaner.io.read.tables import read_text_table
 from movecleaner.io.read.time_columns import TimeSource, require_zone
-from movecleaner.io.read.times import count_dates, read_times, rough_times, time_zone
+from movecleaner.io.read.times import count_dates, lacks_zone, read_times, time_zone
 from movecleaner.io.spreadsheet import to_cells, unescape_formulas
 from movecleaner.tracks import columns
 
@@ -233,7 +233,7 @@ def _may_be_local(cells: pd.DataFrame, source: TimeSource) -> bool:
         return False
     date, clock = source.cells(cells)
     has_clock = date.str.contains(":").any() or (clock is not None and (clock != "").any())
-    return has_clock and not rough_times(date, clock).equals(rough_times(date, clock, "+01:00"))
+    return has_clock and lacks_zone(date, clock)
 
 
 def _instants(

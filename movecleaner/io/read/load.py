@@ -217,7 +217,8 @@ def join_makes(tables: list[gpd.GeoDataFrame]) -> gpd.GeoDataFrame:
     for name in joined.columns[joined.dtypes == "object"]:  # True, false, and other makes' blanks.
         if pd.api.types.infer_dtype(joined[name]) == "boolean":
             joined[name] = joined[name].astype("boolean")
-    if merged := merge_provenance([table.attrs.get(PROVENANCE) for table in tables]):
+    # The kept and the removed rows of one run carry the same record, which counts once.
+    if merged := merge_provenance(dict.fromkeys(table.attrs.get(PROVENANCE) for table in tables)):
         attrs[PROVENANCE] = merged
     joined.attrs = attrs
     return joined

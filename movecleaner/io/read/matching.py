@@ -20,9 +20,9 @@ from movecleaner.io.spreadsheet import match_names, unescape_formulas
 from movecleaner.tracks import columns
 from movecleaner.tracks.screening import MOVEBANK_MARKS
 from movecleaner.tracks.study import track_codes, track_name
+from movecleaner.tracks.units import say_names
 from movecleaner.tracks.verdicts import is_verdict_name
 
-NAMES_SHOWN = 5
 WORN_BY = "worn_by"  # As "animal", it would be taken for the track column of an export.
 WORD = re.compile(r"\d+|[^\W\d_]+")
 # On the fixes, a column of such a name would be taken for the tag's own.
@@ -46,7 +46,8 @@ def match_deployments(
     column, owners = _owners(table, sheet, names)
     if unlisted := sorted(set(names) - set(owners)):
         warnings.warn(
-            f"The deployment table has no row for {_some(unlisted)}. No dates are applied to them.",
+            f"The deployment table has no row for {say_names(unlisted)}. "
+            "No dates are applied to them.",
             TrackWarning,
             stacklevel=5,
         )
@@ -81,7 +82,7 @@ def _owners(
     column, owners = max(found.items(), key=lambda item: item[1].nunique())
     if owners.empty:
         raise InputError(
-            f"The deployment table names none of the tracks, which are {_some(names)}."
+            f"The deployment table names none of the tracks, which are {say_names(names)}."
         )
     return column, owners
 
@@ -111,7 +112,7 @@ def _named_within(values: pd.Series, names: list[str]) -> pd.Series:
         if len(held) > 1:
             labels = sorted(str(values[rows_of[label][0]]) for label in held)
             raise InputError(
-                f"The track {name!r} could be any of {_some(labels)} in the deployment table. "
+                f"The track {name!r} could be any of {say_names(labels)} in the deployment table. "
                 "Give it the name of one."
             )
         found += [(row, name) for label in held for row in rows_of[label]]
@@ -156,7 +157,3 @@ def _details(sheet: pd.DataFrame, table: pd.DataFrame) -> pd.DataFrame:
     details = details.dropna(axis="columns", how="all").convert_dtypes()
     # Text would be copied for every fix.
     return details.astype(dict.fromkeys(details.select_dtypes(["string", "object"]), "category"))
-
-
-def _some(names: list[str]) -> str:
-    return ", ".join(map(repr, names[:NAMES_SHOWN])) + " and more" * (len(names) > NAMES_SHOWN)

@@ -14,8 +14,7 @@ from movecleaner.io.read.tables import read_text_table
 from movecleaner.io.spreadsheet import match_names
 from movecleaner.tracks import columns
 from movecleaner.tracks.study import track_codes, track_name
-
-NAMES_SHOWN = 5
+from movecleaner.tracks.units import say_names
 
 
 def join_metadata(
@@ -35,9 +34,7 @@ def join_metadata(
     if clashes := [name for name in about if name in table.columns]:
         raise InputError(f"Both tables have a column {clashes[0]!r}. Rename or drop one of them.")
     if absent := [name for name in names if name not in set(keys)]:
-        some = ", ".join(map(repr, absent[:NAMES_SHOWN])) + " and more" * (
-            len(absent) > NAMES_SHOWN
-        )
+        some = say_names(absent)
         warnings.warn(f"The metadata have no row for {some}.", TrackWarning, stacklevel=3)
     about = about.apply(typed_cells) if is_file else about
     rows = about.set_axis(keys)[keys.isin(names).to_numpy(bool)].reindex([*names, None]).iloc[track]

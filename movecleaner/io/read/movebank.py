@@ -17,6 +17,7 @@ from movecleaner.io.read.login import agree_to_licence, find_login
 from movecleaner.io.read.options import Options
 from movecleaner.io.read.service import NO_ACCESS, Service, address, connect
 from movecleaner.io.read.times import parse_times
+from movecleaner.tracks.units import say_names
 
 SENSORS = {
     "gps": 653,
@@ -181,9 +182,7 @@ def _deployments(service: Service, names: list[str] | None) -> pd.DataFrame:
 
     animals = _require(by_id("individual"), "local_identifier")["local_identifier"]
     if unknown := [name for name in names or () if name not in set(animals)]:
-        some = ", ".join(map(repr, animals[:NAMES_SHOWN])) + " and more" * (
-            len(animals) > NAMES_SHOWN
-        )
+        some = say_names(animals, NAMES_SHOWN)
         raise InputError(f"The study has no animal {unknown[0]!r}. It has {some or 'none'}.")
     tags = _require(by_id("tag"), "local_identifier")["local_identifier"]
     own = by_id("deployment").rename(columns={"local_identifier": DEPLOYMENT[0]})

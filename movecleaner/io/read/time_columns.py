@@ -21,7 +21,7 @@ from movecleaner.io.read.time_source import (
     TimeSource,
     parts_named,
 )
-from movecleaner.io.read.times import UNIX_S, read_clock, rough_times
+from movecleaner.io.read.times import UNIX_S, lacks_zone, read_clock, rough_times
 from movecleaner.tracks import words
 from movecleaner.tracks.columns import (
     ALIASES,
@@ -102,7 +102,7 @@ def require_zone(table: pd.DataFrame, source: TimeSource, tz: str) -> None:
         zones.append(f"may be in the zone of the title {title!r}")
     if hints := ["is local"] if source.is_local() else zones:
         cells = source.cells(_some_rows(table))
-        if not rough_times(*cells).equals(rough_times(*cells, tz="+01:00")):
+        if lacks_zone(*cells):
             raise InputError(
                 f"The time in {source} {hints[0]}. Give the zone with tz= (--tz), as in "
                 "tz='Europe/Berlin'. If the time is in UTC after all, give tz='GMT'."

@@ -98,6 +98,11 @@ def rough_times(values: pd.Series, clock: pd.Series | None = None, tz: str = "UT
     return _parse(values, clock, ANY_FORM, tz)
 
 
+def lacks_zone(values: pd.Series, clock: pd.Series | None = None) -> bool:
+    """Say whether some of these times state no zone, so that they depend on the one given."""
+    return not rough_times(values, clock).equals(rough_times(values, clock, "+01:00"))
+
+
 def _parse(
     values: pd.Series,
     clock: pd.Series | None,
