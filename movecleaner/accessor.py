@@ -320,7 +320,7 @@ class MoveAccessor:
         >>> proposed["track_id"].tolist(), bool(proposed["end"].isna().all())
         (['ada', 'bo'], True)
         """
-        from movecleaner.cleaning.life.proposals import find_deployments
+        from movecleaner.deployments.proposals import find_deployments
 
         return find_deployments(self._table)
 
@@ -343,7 +343,7 @@ class MoveAccessor:
         >>> quality["outliers"].to_dict(), quality["concern"].idxmax()
         ({'ada': 1, 'bo': 0}, 'ada')
         """
-        from movecleaner.cleaning.study_quality import quality
+        from movecleaner.study.quality import quality
 
         return quality(self._table)
 
@@ -360,7 +360,7 @@ class MoveAccessor:
         --------
         >>> gdf.move.clean_track(remove=False).move.plot_quality().savefig("study.png")
         """
-        from movecleaner.cleaning.study_figure import plot_quality
+        from movecleaner.study.figure import plot_quality
 
         return plot_quality(self._table)
 

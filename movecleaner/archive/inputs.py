@@ -11,8 +11,8 @@ from movecleaner.archive.cluster import Cluster
 from movecleaner.archive.pieces import Piece, gather
 from movecleaner.archive.reading import all_animals
 from movecleaner.archive.rows import Rows, stack
-from movecleaner.cleaning.deployments import Deployments, apply_deployments
 from movecleaner.cleaning.run import check_tracks
+from movecleaner.deployments.sheet import Deployments, apply_deployments
 from movecleaner.io.read.inputs import load_deployments, load_inputs
 from movecleaner.io.read.load import read
 from movecleaner.io.read.overrides import possible_fixes, telling_rows

@@ -15,7 +15,7 @@ from movecleaner.archive.cluster import Cluster
 from movecleaner.archive.pieces import Piece, gather
 from movecleaner.archive.rows import Rows
 from movecleaner.archive.scratch import fetch, store
-from movecleaner.cleaning.deployments import TAG
+from movecleaner.deployments.sheet import TAG
 from movecleaner.io.cells import TEXT
 from movecleaner.io.files import about
 from movecleaner.io.read.autumn import RowOrder, find_rounds

@@ -13,12 +13,10 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from movecleaner.cleaning.cascade import Cascade
-from movecleaner.cleaning.deployments import Deployments, apply_deployments
 from movecleaner.cleaning.evidence import Evidence
 from movecleaner.cleaning.findings import Finding, Findings
 from movecleaner.cleaning.judgement import Judgement, too_short
 from movecleaner.cleaning.learning import fit_to_groups, fit_to_reference, states_of
-from movecleaner.cleaning.life.setting_aside import OffAnimal, set_aside_off_animal
 from movecleaner.cleaning.messages import tell
 from movecleaner.cleaning.overrides import (
     OVERRULED,
@@ -31,6 +29,8 @@ from movecleaner.cleaning.overrides import (
 from movecleaner.cleaning.probability import name_classes, weigh
 from movecleaner.cleaning.provenance import provenance
 from movecleaner.cleaning.result import outlier_classes, verdict_table
+from movecleaner.deployments.setting_aside import OffAnimal, set_aside_off_animal
+from movecleaner.deployments.sheet import Deployments, apply_deployments
 from movecleaner.detectors.base import Detector, check_detector, fit_copy, run_detector
 from movecleaner.errors import InputError, MissingColumnError
 from movecleaner.tracks import columns

@@ -175,9 +175,8 @@ def clean(
     column: shared.Columns = None,
 ) -> None:
     """Remove the outliers and the unusable rows of every track, and say why."""
-    from movecleaner.cleaning.life.proposals import find_deployments
     from movecleaner.cleaning.run import judge_table
-    from movecleaner.cleaning.study_quality import concerns
+    from movecleaner.deployments.proposals import find_deployments
     from movecleaner.detectors.area import Area
     from movecleaner.io.files import list_files
     from movecleaner.io.read.inputs import load_inputs
@@ -188,6 +187,7 @@ def clean(
     from movecleaner.io.write.movebank import check_hand_back, hand_back
     from movecleaner.review.map_data import base_maps
     from movecleaner.review.report import check_report_path, write_report
+    from movecleaner.study.quality import concerns
     from movecleaner.tracks.describe import counts
 
     with shared.plain_messages():

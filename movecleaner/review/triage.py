@@ -8,9 +8,9 @@ from typing import Any
 import geopandas as gpd
 import pandas as pd
 
-from movecleaner.cleaning.life.proposals import find_deployments
-from movecleaner.cleaning.study_quality import quality
+from movecleaner.deployments.proposals import find_deployments
 from movecleaner.review.methods import reach_in_words
+from movecleaner.study.quality import quality
 from movecleaner.tracks import columns
 from movecleaner.tracks.units import say_distance, say_duration
 

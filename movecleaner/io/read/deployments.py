@@ -6,7 +6,7 @@ from datetime import timedelta
 
 import pandas as pd
 
-from movecleaner.cleaning.deployments import TAG
+from movecleaner.deployments.sheet import TAG
 from movecleaner.errors import InputError, TrackWarning
 from movecleaner.io.cells import TEXT
 from movecleaner.io.files import PathLike

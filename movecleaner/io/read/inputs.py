@@ -6,7 +6,7 @@ from typing import Any
 import geopandas as gpd
 import pandas as pd
 
-from movecleaner.cleaning.deployments import Deployments, apply_deployments
+from movecleaner.deployments.sheet import Deployments, apply_deployments
 from movecleaner.errors import InputError
 from movecleaner.io.read.load import read
 from movecleaner.io.read.matching import match_deployments

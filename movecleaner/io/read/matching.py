@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from movecleaner.cleaning.deployments import TAG, Deployments
-from movecleaner.cleaning.life.proposals import EXPLANATIONS
+from movecleaner.deployments.proposals import EXPLANATIONS
+from movecleaner.deployments.sheet import TAG, Deployments
 from movecleaner.errors import InputError, TrackWarning
 from movecleaner.io.field_names import free_name
 from movecleaner.io.files import PathLike

@@ -5,8 +5,8 @@ import numpy as np
 import pandas as pd
 from scipy.spatial import KDTree
 
-from movecleaner.cleaning.life.route import DAY_S, MEDIAN_FIXES, Route
-from movecleaner.cleaning.life.search import (
+from movecleaner.deployments.route import DAY_S, MEDIAN_FIXES, Route
+from movecleaner.deployments.search import (
     DOUBTFUL_STAY,
     FEWEST_FIXES,
     PLAIN_NOISE_M,
@@ -14,7 +14,7 @@ from movecleaner.cleaning.life.search import (
     Life,
     find_life,
 )
-from movecleaner.cleaning.life.transport import SHELF_RADIUS_M, SHORTEST_CARRY_M
+from movecleaner.deployments.transport import SHELF_RADIUS_M, SHORTEST_CARRY_M
 from movecleaner.tracks.study import split_tracks
 from movecleaner.tracks.track import Track
 from movecleaner.tracks.units import say_distance, say_duration

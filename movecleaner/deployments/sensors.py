@@ -4,7 +4,7 @@ from contextlib import suppress
 
 import numpy as np
 
-from movecleaner.cleaning.life.route import DAY_S
+from movecleaner.deployments.route import DAY_S
 from movecleaner.errors import InputError
 from movecleaner.tracks.arrays import Floats
 from movecleaner.tracks.track import Track

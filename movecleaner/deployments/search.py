@@ -4,7 +4,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from movecleaner.cleaning.life.route import (
+from movecleaner.deployments.route import (
     DAY_S,
     MEDIAN_FIXES,
     SMALLEST_RADIUS_M,
@@ -12,8 +12,8 @@ from movecleaner.cleaning.life.route import (
     Stay,
     sample,
 )
-from movecleaner.cleaning.life.sensors import signs_of_life
-from movecleaner.cleaning.life.transport import SHELF_RADIUS_M, is_traveller, own_span
+from movecleaner.deployments.sensors import signs_of_life
+from movecleaner.deployments.transport import SHELF_RADIUS_M, is_traveller, own_span
 from movecleaner.tracks.sensors import is_argos
 from movecleaner.tracks.track import Track
 from movecleaner.tracks.units import say_distance, say_duration

@@ -7,9 +7,9 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from movecleaner.cleaning.study_quality import concerns, seconds, statuses, timed_rows
 from movecleaner.errors import InputError
 from movecleaner.plotting import style
+from movecleaner.study.quality import concerns, seconds, statuses, timed_rows
 from movecleaner.tracks.arrays import Floats
 from movecleaner.tracks.schedule import DAY_S
 from movecleaner.tracks.verdicts import Status, require_verdicts

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from movecleaner.cleaning.life.search import Bound, find_life, may_be_plain
+from movecleaner.deployments.search import Bound, find_life, may_be_plain
 from movecleaner.tracks.arrays import Ints, Mask
 from movecleaner.tracks.study import Study
 from movecleaner.tracks.tag_remarks import say_date

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from movecleaner.cleaning.life.route import DAY_S, Route, sample
+from movecleaner.deployments.route import DAY_S, Route, sample
 from movecleaner.tracks.arrays import Floats, Ints
 
 SHORTEST_CARRY_M = 1000.0

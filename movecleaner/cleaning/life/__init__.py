@@ -1,1 +1,0 @@
-"""A tag's life: before release, on the animal, and after."""
