@@ -80,9 +80,13 @@ _SPELLINGS = {
     """,
     "sd_east_m": "sd_east_m sd_east x_sd lon_err lon_sd var_x",
     "sd_north_m": "sd_north_m sd_north y_sd lat_err lat_sd var_y",
+    # These two have too many spellings to list: see `words.names_quality`.
+    "height_m": "height_m",
+    "time_to_fix_s": "time_to_fix_s",
 }
 ALIASES = {role: tuple(names.split()) for role, names in _SPELLINGS.items()}
 QUALITY_ROLES = tuple(ALIASES)[tuple(ALIASES).index("satellites") :]
+CIRCUMSTANCES = ("height_m", "time_to_fix_s")  # They hint at a fix's error, but do not state it.
 # The names of tracks that can only mean one animal. Others may be its trips, or its tags.
 ANIMALS = """
     individual_local_identifier individual_id animal_id individual_name animal_name individual
@@ -182,7 +186,27 @@ def quality_role(word: str) -> str | None:
     >>> quality_role("HDOP"), quality_role("error_m"), quality_role("time")
     ('dop', 'error_m', None)
     """
-    return next((role for role in QUALITY_ROLES if matching([word], role, *ALIASES[role])), None)
+    return next((role for role in QUALITY_ROLES if quality_names([word], role)), None)
+
+
+def quality_names(names: Iterable[Hashable], role: str) -> list[Hashable]:
+    """Return the names that have a role of quality, best first.
+
+    >>> quality_names(["Alt (ft)", "EHPE [cm]", "Error radius (km)"], "error_m")
+    ['EHPE [cm]', 'Error radius (km)']
+    """
+    return list(_quality_names(tuple(names), role))
+
+
+@lru_cache(maxsize=1024)
+def _quality_names(names: tuple[Hashable, ...], role: str) -> tuple[Hashable, ...]:
+    in_metres = {name: name for name in names}
+    for name in names:
+        if words.metres_in_unit(name) not in (None, 1):
+            in_metres[name] = " ".join([*words.words(name)[:-1], "m"])
+    known = matching(in_metres.values(), *ALIASES[role], role)
+    listed = [name for spelling in known for name in names if in_metres[name] == spelling]
+    return tuple(dict.fromkeys([*listed, *(n for n in names if words.names_quality(n, role))]))
 
 
 def is_guessed(table: pd.DataFrame, role: str) -> bool:

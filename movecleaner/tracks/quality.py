@@ -13,15 +13,24 @@ from movecleaner.tracks.arrays import Floats, Mask
 from movecleaner.tracks.columns import (
     ALIASES,
     CLASS_COLUMN,
+    QUALITY_ROLES,
     chosen_quality,
     matching,
     named,
+    quality_names,
     track_ids,
 )
 
 ELLIPSE_COLUMNS = ["semi_major_m", "semi_minor_m", "ellipse_deg"]
-NUMERIC_QUALITY = ["satellites", "dop", "fix_type", "residual", "error_m", *ELLIPSE_COLUMNS]
-NUMERIC_QUALITY += ["sd_east_m", "sd_north_m"]
+NUMERIC_QUALITY = [role for role in QUALITY_ROLES if role != "argos_class"]
+# For "unknown", tags fill a field with nines, or write the largest number that its bytes hold.
+NINES = [round(10**digits - last, 3) for digits in range(2, 10) for last in (1, 0.1, 0.01, 0.001)]
+UNKNOWN_CODES = np.array([*NINES, 32767, 32768, 65535, 6553.5, 655.35, 2**32 - 1, 4294967.295])
+# Below this, such a number is likelier to have been measured. Argos's ellipses can be huge.
+SMALLEST_CODE = {"dop": 99, "height_m": 9999, **dict.fromkeys(ELLIPSE_COLUMNS, 99_999)}
+USUAL_SMALLEST_CODE = 655
+MOST_SATELLITES = 64
+LONGEST_SEARCH_S = 600  # No tag's battery allows more as a rule.
 ARGOS_CLASSES = ("3", "2", "1", "0", "A", "B", "Z")
 GPS_CLASS, LIGHT_CLASS = "G", "GL"
 SATELLITE_COUNTS = [str(count) for count in range(4, 33)]  # Fastloc's, among Argos classes.
@@ -38,14 +47,19 @@ def quality_arrays(table: pd.DataFrame, lat: Floats | float = 0.0) -> dict[str, 
     classes, satellites = _argos_classes(table)
     for role in NUMERIC_QUALITY:
         found = [
-            _in_metres(_numbers(table[name], role), known_as, role, lat, classes == LIGHT_CLASS)
-            for name, known_as in quality_columns(table, role).items()
+            _in_metres(_numbers(table[name], role), name, word, role, lat, classes == LIGHT_CLASS)
+            for name, word in quality_columns(table, role).items()
         ]
         for values in [*found, satellites] if role == "satellites" else found:
+            if not np.isfinite(values).any():
+                continue
             if role in quality:  # Each make of tag in a study fills its own column.
-                values = np.where(np.isnan(quality[role]), values, quality[role])
-            if np.isfinite(values).any():
-                quality[role] = values
+                is_given = ~np.isnan(quality[role])
+                if role == "height_m":  # The sea and the ellipsoid are up to 100 m apart.
+                    track = pd.factorize(track_ids(table))[0]
+                    is_given = np.isin(track, track[is_given])
+                values = np.where(is_given, quality[role], values)
+            quality[role] = values
     if classes.ndim:
         quality["argos_class"] = classes
     if "semi_major_m" in quality and (is_gps := classes == GPS_CLASS).any():
@@ -59,9 +73,19 @@ def quality_arrays(table: pd.DataFrame, lat: Floats | float = 0.0) -> dict[str, 
 
 def quality_columns(table: pd.DataFrame, role: str) -> dict[Hashable, Hashable]:
     """Return the columns of a role, best first, each with the name that tells its unit."""
-    by_name = named(table, *ALIASES[role]) or [n for n in table if words.names_quality(n, role)]
+    by_name = quality_names(table.columns, role)
+    if role == "time_to_fix_s":
+        by_name += [n for n in named(table, "fix_time", "duration") if _is_search(table, n)]
     chosen = chosen_quality(table, role)
     return {**chosen, **{name: name for name in by_name if name not in chosen}}
+
+
+def _is_search(table: pd.DataFrame, name: Hashable) -> bool:
+    """Tell a GPS receiver's seconds of search from a time of day, or from an Argos pass."""
+    if not (quality_columns(table, "dop") or quality_columns(table, "satellites")):
+        return False
+    seconds = pd.Series(_numbers(table[name].dropna()[:SAMPLE_ROWS], "time_to_fix_s")).dropna()
+    return bool(len(seconds) and seconds.median() <= LONGEST_SEARCH_S)
 
 
 def _numbers(column: pd.Series, role: str) -> Floats:
@@ -71,11 +95,25 @@ def _numbers(column: pd.Series, role: str) -> Floats:
         codes, labels = pd.factorize(column)
         found = [re.search(r"(?i)([23])-?D|^([23])(?:\.0)?$", str(label)) for label in labels]
         return np.array([*(float(m[1] or m[2]) if m else np.nan for m in found), np.nan])[codes]
+    if column.dtype.kind == "m":
+        column = column.dt.total_seconds()
     if not pd.api.types.is_numeric_dtype(column):
         column = _plain_digits(column.astype("string"))
     values = pd.to_numeric(column, errors="coerce").to_numpy(float, na_value=np.nan)
-    # Tags write zero or less for "not measured".
-    return values if role == "ellipse_deg" else np.where(values > 0, values, np.nan)
+    return np.where(_is_unknown(values, role), np.nan, values)
+
+
+def _is_unknown(values: Floats, role: str) -> Mask:
+    """Return where a tag wrote a code for "not measured"."""
+    if role == "satellites":
+        return (values <= 0) | (values > MOST_SATELLITES)
+    if role == "ellipse_deg":
+        return np.abs(values) > 360
+    is_unknown = (values <= -999) if role == "height_m" else (values <= 0)
+    large = np.flatnonzero(values >= SMALLEST_CODE.get(role, USUAL_SMALLEST_CODE))
+    # In single precision, so that a code is known in a file that stores no more.
+    is_unknown[large] = np.isin(values[large].astype("f4"), UNKNOWN_CODES.astype("f4"))
+    return is_unknown
 
 
 def _plain_digits(text: pd.Series) -> pd.Series:
@@ -92,9 +130,13 @@ def _plain_digits(text: pd.Series) -> pd.Series:
 
 
 def _in_metres(
-    values: Floats, name: Hashable, role: str, lat: Floats | float, is_light: Mask
+    values: Floats, header: Hashable, name: Hashable, role: str, lat: Floats | float, is_light: Mask
 ) -> Floats:
-    """Return a stated error in metres, from the unit that its column is known to have."""
+    """Return a length in metres, from the unit that its header states or its name is known for."""
+    if role.endswith("_m") and (
+        unit_m := words.metres_in_unit(header) or words.metres_in_unit(name)
+    ):
+        return values * unit_m
     if matching([name], "ehpe"):
         return values / 100
     if matching([name], "var_x", "var_y"):

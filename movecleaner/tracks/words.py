@@ -48,6 +48,14 @@ LABEL = _set("id name code serial sn number no nr num identifier")
 SATELLITES = _set("sat sats satellite satellites sv svs")
 COUNT = _set("n nb no num number count used")
 RECEIVER = _set("gps gnss fix of in value")
+HEIGHT = _set("height altitude alt elevation elev ele höhe hoehe altitud altura hoogte")
+DATUM = _set("above mean sea level msl amsl asl ellipsoid ellipsoidal hae wgs 84 raw")
+TIME_TO_FIX = re.compile(
+    r"(gps|gnss|eobs)?(used)?(ttf?f|timeto(get|first)?fix|fixduration|(search(ing)?|navigation)time)"
+    r"(s|secs?|seconds)?"
+)
+METRES_IN = dict.fromkeys(["m", "metres", "meters"], 1.0) | {"mm": 1e-3, "cm": 0.01, "km": 1e3}
+METRES_IN |= dict.fromkeys(["ft", "feet"], 0.3048)
 
 
 @lru_cache(maxsize=4096)
@@ -92,8 +100,25 @@ def names_track(name: Hashable) -> bool:
 
 
 def names_quality(name: Hashable, role: str) -> bool:
-    """Say whether a name is that of the ``satellites`` used, or of the ``dop``."""
+    """Say whether a name's words give it a role of quality.
+
+    >>> names_quality("MSL_altitude_m", "height_m"), names_quality("canopy height", "height_m")
+    (True, False)
+    """
     own = set(words(name)) - RECEIVER
+    if role == "height_m":
+        return bool(own & HEIGHT) and own <= HEIGHT | DATUM | METRES_IN.keys()
+    if role == "time_to_fix_s":
+        return bool(TIME_TO_FIX.fullmatch("".join(words(name))))
     if role == "satellites":
         return bool(own & SATELLITES and own & COUNT) and own <= SATELLITES | COUNT
     return role == "dop" and own in ({"hdop"}, {"pdop"}, {"dop"}, {"horizontal", "dop"})
+
+
+def metres_in_unit(name: Hashable) -> float | None:
+    """Return the metres in the unit of length that ends a name, if one does.
+
+    >>> metres_in_unit("Alt (ft)"), metres_in_unit("EHPE")
+    (0.3048, None)
+    """
+    return METRES_IN.get(words(name)[-1]) if len(words(name)) > 1 else None

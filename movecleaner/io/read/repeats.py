@@ -14,7 +14,7 @@ import pandas as pd
 from movecleaner.errors import MovecleanerWarning
 from movecleaner.io.read.sources import Make
 from movecleaner.tracks.arrays import Floats, Ints, Mask
-from movecleaner.tracks.columns import utc_times
+from movecleaner.tracks.columns import CIRCUMSTANCES, utc_times
 from movecleaner.tracks.positions import lon_lat
 from movecleaner.tracks.quality import quality_arrays
 
@@ -40,7 +40,7 @@ class Sketch(NamedTuple):
         fixes = np.column_stack([seconds / SAME_S, *(axis / SAME_DEG for axis in lon_lat(table))])
         fixes = fixes[np.isfinite(fixes.sum(axis=1))]
         spread = np.linspace(0, len(fixes) - 1, min(len(fixes), N_PROBES)).astype(int)
-        return cls(keep(fixes), fixes[spread], set(quality_arrays(table)))
+        return cls(keep(fixes), fixes[spread], quality_arrays(table).keys() - CIRCUMSTANCES)
 
 
 def may_repeat(makes: Sequence[Make]) -> bool:

@@ -29,6 +29,7 @@ from movecleaner.io.read.utm import zone_column
 from movecleaner.tracks.columns import (
     ALIASES,
     CHOSEN,
+    CIRCUMSTANCES,
     QUALITY_ROLES,
     named,
     plain_name,
@@ -158,7 +159,8 @@ def decide(shown: str, rows: pd.DataFrame, each_piece: EachPiece, options: Optio
 
 
 def _quality_names(rows: pd.DataFrame) -> list[Hashable]:
-    by_name = [name for role in QUALITY_ROLES for name in quality_columns(rows, role)]
+    roles = [role for role in QUALITY_ROLES if role not in CIRCUMSTANCES]
+    by_name = [name for role in roles for name in quality_columns(rows, role)]
     return [*by_name, *class_columns(rows)]
 
 
