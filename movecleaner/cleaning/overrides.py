@@ -3,6 +3,7 @@
 import json
 import logging
 from collections.abc import Sequence
+from datetime import date
 from typing import NamedTuple
 
 import geopandas as gpd
@@ -26,7 +27,10 @@ SAME_PLACE_M = 2.0  # Allows for coordinates saved to five decimals.
 # A period's open ends are words, so that a cell left blank by mistake cannot take a whole season.
 OPEN_ENDS = {"start": pd.Timestamp("1700", tz="UTC"), "end": pd.Timestamp("2200", tz="UTC")}
 IN_PERIODS = (Status.kept, Status.outlier, Status.off_animal)  # A duplicate, say, stays one.
+UNITS_MS = (1, 1000, 60_000, 86_400_000)
+DIGITS_OF_A_DATE = 8
 OVERRULED = "movecleaner.overruled"  # In `attrs`, and never exported: see `overruled_json`.
+SHEET = "movecleaner.sheet"  # In the `attrs` of a deployment sheet: how it was read, as JSON.
 WHAT_IS_NEEDED = (
     "Each needs a track, a time such as 2024-03-31T14:05:00Z, a longitude, a latitude, and 'keep' "
     "or 'remove'. A period has no position, and a later time in the column 'until'."
@@ -156,10 +160,13 @@ def open_end(cells: pd.Series, word: str) -> Mask:
 
 def last_instants(cells: pd.Series, times: pd.Series) -> pd.Series:
     """Return where periods end: a date means the whole day, and 14:05 the whole minute."""
-    text = cells.map(lambda cell: cell if isinstance(cell, str) else None).astype("string")
-    patterns = (r":\d\d[.,]\d", r"\d:\d\d:\d", r"\d:\d\d")
+    text = cells.map(lambda cell: str(cell) if type(cell) in (str, date) else None).astype("string")
+    patterns = (r":\d\d[.,]\d", r"\d:\d\d:\d", rf":|(?:\d\D*){{{DIGITS_OF_A_DATE + 1}}}")
     has = [text.str.contains(pattern, na=True).to_numpy(bool) for pattern in patterns]
-    length_ms = np.select(has, [1, 1000, 60_000], 86_400_000)
+    length_ms = np.select(has, UNITS_MS[:-1], UNITS_MS[-1])
+    # A spelling without colons, such as Excel's 45519.75, is as fine as its value shows.
+    is_whole = [milliseconds(times) % unit == 0 for unit in reversed(UNITS_MS)]
+    length_ms = np.minimum(length_ms, np.select(is_whole, UNITS_MS[::-1]))
     ends = times.dt.as_unit("us") + (length_ms - 1).astype("timedelta64[ms]")
     return ends.mask(open_end(cells, "end"), OPEN_ENDS["end"])
 

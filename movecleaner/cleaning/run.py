@@ -20,6 +20,7 @@ from movecleaner.cleaning.learning import fit_to_groups, fit_to_reference, state
 from movecleaner.cleaning.messages import tell
 from movecleaner.cleaning.overrides import (
     OVERRULED,
+    SHEET,
     apply_overrides,
     instants,
     match_overrides,
@@ -139,6 +140,7 @@ def judge_table(
         _keep_earlier_verdicts(table, study, earlier, partial(judge, explain=False), n_jobs)
     for_review = overrides is not None and not remove
     overruled = overruled_json(table, study, judgements, keep | manual) if for_review else None
+    restored = keep & (study.status != Status.kept)
     apply_overrides(table, study.status, keep, manual)
 
     classes = outlier_classes(study, judgements, manual)
@@ -155,8 +157,10 @@ def judge_table(
         "pool_by": pool_by if isinstance(pool_by, str | None) else "given",
         "off_animal": bool(off_animal),
     }
+    if deployments is not None:
+        settings["deployments"] = json.loads(deployments.periods.attrs[SHEET])
     record = provenance(
-        detector, settings, study, judgements, classes, {"keep": keep, "remove": manual}
+        detector, settings, study, judgements, classes, {"keep": restored, "remove": manual}
     )
     result.attrs[PROVENANCE] = json.dumps(record, ensure_ascii=False)  # `attrs` must hold text.
     result.attrs.pop(OVERRIDES, None)

@@ -99,6 +99,10 @@ DeploymentsDayfirst = Annotated[
         "--deployments-dayfirst/--deployments-monthfirst",
     ),
 ]
+DeploymentsColumn = Annotated[
+    list[str] | None,
+    _life("Its track, start or end, such as end=Fate_date. Can be repeated.", "ROLE=NAME"),
+]
 DropAfterCapture = Annotated[
     str | None, _life("Also set aside this long after each start, such as 48h.", "TIME")
 ]
@@ -156,6 +160,7 @@ def clean(
     deployments: Deployments = None,
     deployments_tz: DeploymentsTz = None,
     deployments_dayfirst: DeploymentsDayfirst = None,
+    deployments_column: DeploymentsColumn = None,
     drop_after_capture: DropAfterCapture = None,
     keep_off_animal: KeepOffAnimal = False,
     propose_deployments: ProposeDeployments = None,
@@ -205,7 +210,7 @@ def clean(
             | _given(detectors=make_detectors(detector) if detector else None)
             | _given(off_animal=False if keep_off_animal else None),
         )
-        if sheet := _given(
+        if sheet := _sheet_columns(deployments_column or []) | _given(
             tz=deployments_tz, dayfirst=deployments_dayfirst, drop_after_capture=drop_after_capture
         ):
             run.clean["deployment_options"] = run.clean.get("deployment_options", {}) | sheet
@@ -261,6 +266,15 @@ def clean(
         named = [path for path in targets if path.suffix not in (*SHAPEFILE_PARTS, ".json")]
         written = ", ".join(str(path) for path in named if path.expanduser().exists())
         shared.say(f"Wrote {written}." if written else "Nothing was written. Add -o cleaned.gpkg.")
+
+
+def _sheet_columns(pairs: list[str]) -> dict[str, Any]:
+    named = {role.strip(): name.strip() for role, _, name in (p.partition("=") for p in pairs)}
+    if set(named) - {"track", "start", "end"} or not all(named.values()):
+        raise InputError(
+            "--deployments-column takes track, start or end, and a column, as in end=Fate_date."
+        )
+    return named
 
 
 def _archive_folder(output: list[Path] | None, **in_memory: Path | None) -> Path:

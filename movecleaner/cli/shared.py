@@ -2,9 +2,6 @@
 
 import logging
 import re
-import signal
-import sys
-import threading
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -19,6 +16,7 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, T
 from rich.table import Table
 
 from movecleaner.errors import InputError
+from movecleaner.io.write.replacing import tidy_on_termination
 
 # Names of animals and files may hold [brackets] and :colons:, so nothing is read as markup.
 console = Console(markup=False, emoji=False, highlight=False)
@@ -100,7 +98,7 @@ def plain_messages() -> Iterator[None]:
     logger.addHandler(handler)
     logger.setLevel(logging.INFO)
     try:
-        with warnings.catch_warnings(), _tidy_on_termination():
+        with warnings.catch_warnings(), tidy_on_termination():
             warnings.showwarning = lambda message, *_, **__: say(f"Warning: {message}", "yellow")
             yield
     except InputError as error:
@@ -109,19 +107,6 @@ def plain_messages() -> Iterator[None]:
     finally:
         logger.removeHandler(handler)
         logger.setLevel(level)
-
-
-@contextmanager
-def _tidy_on_termination() -> Iterator[None]:
-    """Let `kill`, or a job's time limit, unwind the run as Ctrl-C does, which deletes drafts."""
-    if threading.current_thread() is not threading.main_thread():  # No other can take signals.
-        yield
-        return
-    before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGTERM, before)
 
 
 @contextmanager

@@ -56,6 +56,8 @@ class Comparison:
         The rows that the methods saw.
     truth : ndarray of bool, or None
         The rows that are known to be errors.
+    scored : ndarray of bool
+        The usable rows that have a label. A blank one is neither an error nor a good fix.
     """
 
     table: pd.DataFrame
@@ -64,6 +66,7 @@ class Comparison:
     fixes: gpd.GeoDataFrame
     usable: Mask
     truth: Mask | None
+    scored: Mask
 
     def __repr__(self) -> str:
         return self.table.round(3).to_string()
@@ -89,9 +92,9 @@ class Comparison:
         if self.truth is None:
             raise InputError("A precision-recall curve needs the true errors. Give truth=.")
         curves = []
-        for name, scores in self.scores[self.usable].items():
+        for name, scores in self.scores[self.scored].items():
             ranked = scores.fillna(scores.min()).fillna(0.0).clip(upper=np.finfo(float).max)
-            precision, recall, threshold = precision_recall_curve(self.truth[self.usable], ranked)
+            precision, recall, threshold = precision_recall_curve(self.truth[self.scored], ranked)
             points = {"threshold": threshold, "precision": precision[:-1], "recall": recall[:-1]}
             curves.append(pd.DataFrame({"method": name, **points}))
         return pd.concat(curves, ignore_index=True)
@@ -128,7 +131,7 @@ def compare(
     fixes = verdicts.without_verdicts(table).copy()
     study = split_tracks(fixes)
     usable = study.status == Status.kept
-    known = None if truth is None else _truth(table, truth, usable)
+    known, scored = (None, usable) if truth is None else _truth(table, truth, usable)
     # No verdict is handed back, so the user's own `is_outlier`, often the truth, is no obstacle.
     bare = fixes.drop(columns=[name for name in fixes.columns if verdicts.is_verdict_name(name)])
 
@@ -151,11 +154,12 @@ def compare(
     counts = flagged.sum()
     summary = pd.DataFrame({"flagged": counts, "per_1000": 1000 * counts / usable.sum()})
     if known is not None:
-        hits = flagged[known].sum()
-        summary["precision"], summary["recall"] = hits / counts, hits / known.sum()
-        summary["f1"] = 2 * hits / (counts + known.sum())
+        hits, claims = flagged[known].sum(), flagged[scored].sum()
+        summary["precision"], summary["recall"] = hits / claims, hits / known.sum()
+        summary["f1"] = 2 * hits / (claims + known.sum())
     summary = summary.assign(seconds=seconds).rename_axis("method")
-    return Comparison(summary, flagged, pd.DataFrame(scores, table.index), fixes, usable, known)
+    ranks = pd.DataFrame(scores, table.index)
+    return Comparison(summary, flagged, ranks, fixes, usable, known, scored)
 
 
 def _checked(methods: Mapping[str, Method]) -> dict[str, Detector]:
@@ -174,14 +178,21 @@ def _checked(methods: Mapping[str, Method]) -> dict[str, Detector]:
     return detectors
 
 
-def _truth(table: pd.DataFrame, truth: Hashable | ArrayLike, usable: Mask) -> Mask:
+def _truth(table: pd.DataFrame, truth: Hashable | ArrayLike, usable: Mask) -> tuple[Mask, Mask]:
+    """Return the usable rows that are known to be errors, and those that have any label."""
     given = pd.DataFrame({"truth": row_values(table, truth, "truth")})
-    known = columns.says(given, "truth", True)
-    if (unclear := given["truth"].notna() & ~known & ~columns.says(given, "truth", False)).any():
+    known, good = (columns.says(given, "truth", answer) for answer in (True, False))
+    unclear = given["truth"][~known & ~good].dropna()
+    if len(unclear := unclear[unclear.astype(str).str.strip() != ""]):
         raise InputError(
-            f"truth holds values such as {given['truth'][unclear].iloc[0]!r}. "
+            f"truth holds values such as {unclear.iloc[0]!r}. "
             "Give true for each error, and false for each good fix."
         )
     if not (known & usable).any():
         raise InputError("truth marks none of the usable fixes as an error, so none can be found.")
-    return known & usable
+    if not (good & usable).any():
+        raise InputError(
+            "truth marks none of the usable fixes as good, and a blank is not scored. "
+            "If all the blanks are good fixes, fill them with false."
+        )
+    return known & usable, (known | good) & usable

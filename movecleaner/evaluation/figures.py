@@ -53,7 +53,7 @@ def plot_comparison(comparison: Comparison, track: Hashable | None = None) -> Fi
             ax.plot(lon[rows], study.lat[rows], color=style.MUTED, linewidth=0.6)
         x, y = lon.clip(*ax.get_xlim()), study.lat.clip(*ax.get_ylim())
         flagged = flags.to_numpy()
-        for label, (group, colour, marker) in _groups(flagged, comparison.truth).items():
+        for label, (group, colour, marker) in _groups(flagged, comparison).items():
             options = {"color": colour, "markersize": 4, "clip_on": False, "label": label}
             ax.plot(x[group & shown], y[group & shown], marker, in_layout=False, **options)
         style.set_title(ax, f"{name}: {np.sum(flagged & shown):,} flagged")
@@ -80,13 +80,13 @@ def _frame(lon: Floats, lat: Floats, rows: Mask) -> tuple[Floats, Floats]:
     return corners[:, 0], corners[:, 1].clip(-90, 90)
 
 
-def _groups(flagged: Mask, truth: Mask | None) -> dict[str, tuple[Mask, str, str]]:
-    if truth is None:
+def _groups(flagged: Mask, comparison: Comparison) -> dict[str, tuple[Mask, str, str]]:
+    if (truth := comparison.truth) is None:
         return {"flagged (on the edge if beyond it)": (flagged, style.VERMILION, "o")}
     return {
         "error found (on the edge if beyond it)": (flagged & truth, style.GREEN, "o"),
         "error missed": (~flagged & truth, style.BLUE, "s"),
-        "good fix flagged": (flagged & ~truth, style.VERMILION, "^"),
+        "good fix flagged": (flagged & ~truth & comparison.scored, style.VERMILION, "^"),
     }
 
 

@@ -69,7 +69,7 @@ SET_ASIDE = {
     "duplicate": "duplicated",
     "outside_deployment": "outside a deployment",
     "marked": "already marked as outlying",
-    "off_animal": "made off the animal (judged against its own pace and longest rests)",
+    "off_animal": "made off the animal",
 }
 
 
@@ -102,6 +102,7 @@ def methods_text(provenance: Mapping[str, Any]) -> str:
         f"The {data} described here were selected after cleaning with the Python package {package}."
         if provenance.get("is_selection")
         else f"We cleaned {data} with the Python package {package}.",
+        *_deployments(provenance),
         *_screening(provenance["counts"]),
         *_detectors(provenance),
         *_limits(provenance),
@@ -122,6 +123,29 @@ def reach_in_words(track: Mapping[str, Any]) -> str | None:
 def _speed_limit(track: Mapping[str, Any]) -> Mapping[str, Any]:
     limits = [*track["learned"].values(), *track["learned"].get("cascade", {}).values()]
     return next((x for x in limits if x.get("reach_m") and x.get("typical_lag_s")), {})
+
+
+def _deployments(provenance: Mapping[str, Any]) -> Iterable[str]:
+    if sheet := provenance.get("deployments"):
+        read = [
+            f"{word} {sheet[side]}"
+            for word, side in (("from", "start"), ("to", "end"))
+            if sheet.get(side) not in (None, side)
+        ]
+        read += [f"in the time zone {sheet['tz']}"] * (sheet["tz"] not in ("UTC", "GMT"))
+        recovery_h = sheet["recovery_s"] / 3600
+        yield (
+            "Tracks were cut to their deployment dates"
+            + (f" ({', '.join(read)})" if read else "")
+            + (f", less the first {recovery_h:.4g} h after capture." if recovery_h else ".")
+        )
+    if provenance.get("off_animal"):
+        yield (
+            f"The ends of {'any track without dates' if sheet else 'each track'} were searched for "
+            "fixes made off the animal, judged against its own pace and longest rests."
+        )
+    elif "off_animal" in provenance and provenance["consensus"]:
+        yield "No fix was removed for seeming to be off the animal."
 
 
 def _screening(counts: Mapping[str, int]) -> Iterable[str]:
@@ -220,8 +244,9 @@ def _given(settings: Mapping[str, Any]) -> str:
 def _limits(provenance: Mapping[str, Any]) -> Iterable[str]:
     reference = provenance["reference_fixes"]
     source = _count(reference, "reference fix") if reference else "each track itself"
-    source = "all the animals of each group" if provenance.get("pool_by") else source
-    states = ", for each behavioural state" if provenance["state"] else ""
+    if group := provenance.get("pool_by"):
+        source = f"all the animals of each group{_column(group)}"
+    states = f", for each behavioural state{_column(s)}" if (s := provenance["state"]) else ""
     if any(track["learned"] for track in provenance["tracks"].values()):
         yield f"Limits that were not given were learned from {source}{states}."
     if any(settings.get("mass") for settings in provenance["detectors"].values()):
@@ -236,6 +261,10 @@ def _limits(provenance: Mapping[str, Any]) -> Iterable[str]:
         low, high = (f"{m_s:.3g} m/s ({reach})" for m_s, reach in (min(speeds), max(speeds)))
         span = f"was {low}" if low == high else f"ranged from {low} to {high} among tracks"
         yield f"At the median sampling interval, the limit {span}."
+
+
+def _column(name: str) -> str:
+    return "" if name == "given" else f" ({name})"
 
 
 def _outcome(provenance: Mapping[str, Any]) -> Iterable[str]:

@@ -36,6 +36,14 @@ def test_figures_are_known_answers(result):
     np.testing.assert_allclose(curve[["precision", "recall"]], [[0.04, 1], [1, 0.5]])
 
 
+@pytest.mark.parametrize("blank", [None, np.nan, " "])
+def test_a_blank_label_is_not_scored(blank):
+    labels = [False, True, True, False, *[blank] * 96]
+    result = walk(100).assign(wrong=labels).move.compare({"rows": Rows((1, 3, 8, 9))}, "wrong")
+    assert result.table.loc["rows", ["flagged", "precision", "recall"]].tolist() == [4, 0.5, 0.5]
+    assert result.curves["precision"].tolist() == [0.5, 0.5]
+
+
 def test_the_plot_has_a_map_for_each_method_and_the_curves(result):
     titles = [ax.get_title("left") for ax in result.plot().axes]
     assert titles == ["few: 2 flagged", "many: 5 flagged", "Scores (lines) and flags (dots)"]
@@ -47,6 +55,7 @@ def test_the_plot_has_a_map_for_each_method_and_the_curves(result):
         ({"methods": [mc.Bridge()]}, "Give each a name"),
         ({"truth": "track_id"}, "'ada'"),
         ({"truth": np.zeros(400, bool)}, "none of the usable fixes"),
+        ({"truth": [True, *[None] * 399]}, "a blank is not scored"),
     ],
 )
 def test_bad_comparisons_are_explained(gdf, options, message):

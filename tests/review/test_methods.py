@@ -1,5 +1,8 @@
+from inspect import signature
+
 import pandas as pd
 import pytest
+from samples import walk
 
 import movecleaner as mc
 from movecleaner.review.methods import DETECTORS, methods_text
@@ -43,6 +46,60 @@ def test_settings_and_a_review_are_stated(gdf):
     for words in ("mass set for each track", "mode = flying", "majority vote", "Hirt, M. R."):
         assert words in text
     assert "we chose to remove 1 fix," in text
+
+
+SHEET = pd.DataFrame({"animal": ["ada", "bo"], "start": "2024-05-01 03:00", "fin": "2024-04-30"})
+PERIOD = {"track_id": "ada", "timestamp": "start", "until": "2024-05-01"}
+# For each setting, a value, and the words that state it.
+STATED = {
+    "detectors": ([mc.Detour(k=2)], "k = 2"),
+    "consensus": ("majority", "majority vote"),
+    "v_max": (31, "31 m/s"),
+    "mass": (3, "3 kg"),
+    "mode": ("running", "running"),
+    "state": ("phase", "each behavioural state (phase)"),
+    "reference": (walk(300), "300 reference fixes"),
+    "overrides": (SHEET.assign(**PERIOD, action="remove"), "we chose to remove 144 fixes"),
+    "deployments": (SHEET, "cut to their deployment dates"),
+    "off_animal": (False, "No fix was removed for seeming to be off the animal"),
+    "max_p_error": (0.35, "0.35"),
+    "pool_by": ("phase", "each group (phase)"),
+}
+STATED_OF_SHEET = {
+    "tz": ("Europe/Berlin", "Europe/Berlin"),
+    "start": ("fin", "from fin"),
+    "end": ("start", "to start"),
+    "drop_after_capture": ("36h", "less the first 36 h after capture"),
+}
+
+
+def test_no_setting_is_missing_from_those_that_must_be_stated(gdf):
+    settings = {*signature(gdf.move.clean_track).parameters}
+    settings |= {*signature(mc.read_deployments).parameters}
+    no_method = {"remove", "n_jobs", "deployment_options", "path", "dayfirst", "track"}
+    assert settings - no_method == {*STATED, *STATED_OF_SHEET}
+
+
+@pytest.mark.parametrize("setting", STATED)
+def test_every_setting_that_changes_a_verdict_is_stated(gdf, setting):
+    value, words = STATED[setting]
+    body = {"mass": 3, "mode": "running"} if setting in ("mass", "mode") else {}
+    assert words in gdf.assign(phase="a").move.clean_track(**body | {setting: value}).move.methods
+    assert words not in gdf.move.clean_track().move.methods
+
+
+@pytest.mark.filterwarnings("ignore::movecleaner.TrackWarning")
+@pytest.mark.parametrize("option", STATED_OF_SHEET)
+def test_how_a_sheet_was_read_is_stated_whichever_way_it_came(gdf, option):
+    value, words = STATED_OF_SHEET[option]
+    direct = gdf.move.clean_track(deployments=SHEET, deployment_options={option: value})
+    loaded = gdf.move.clean_track(deployments=mc.read_deployments(SHEET, **{option: value}))
+    assert words in direct.move.methods == loaded.move.methods
+
+
+def test_of_a_restored_period_only_what_came_back_is_counted(gdf):
+    text = gdf.move.clean_track(overrides=SHEET.assign(**PERIOD, action="keep")).move.methods
+    assert "we chose to keep 1 fix," in text
 
 
 def test_a_users_own_detector_is_named_and_no_cascade_is_claimed(gdf):

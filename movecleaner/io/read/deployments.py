@@ -1,11 +1,15 @@
 """Read when each tag was put on and came off, from a sheet as a field team keeps it."""
 
+import json
+import logging
+import shlex
 import warnings
 from collections.abc import Hashable, Sequence
 from datetime import timedelta
 
 import pandas as pd
 
+from movecleaner.cleaning.overrides import SHEET
 from movecleaner.deployments.sheet import TAG
 from movecleaner.errors import InputError, TrackWarning
 from movecleaner.io.cells import TEXT
@@ -17,6 +21,7 @@ from movecleaner.io.read.time_columns import TimeSource, require_zone
 from movecleaner.io.read.times import count_dates, lacks_zone, read_times, time_zone
 from movecleaner.io.spreadsheet import to_cells, unescape_formulas
 from movecleaner.tracks import columns
+from movecleaner.tracks.units import say_names
 
 # Spelled as `plain_name` gives them, with Movebank's reference data first.
 ANIMAL = ("animal_id", "animal_local_identifier", *columns.ANIMALS, "track_id", "ring", "band")
@@ -37,6 +42,9 @@ DATE_WORDS, ZONE_WORDS = ("date", "timestamp", "date_time", "day"), ("", "utc", 
 LOOKS_LIKE_DATE = r"\d{1,4}[-/. ]\w{1,9}[-/. ]\d{2,4}\b"
 END_OF_DAY = "23:59:59.999999"
 ADVICE = "Write the deployments' times as 2024-03-31 14:05, or leave them blank."
+NONE = "none"  # Given as a side's column, it leaves that side open.
+
+logger = logging.getLogger("movecleaner")
 
 
 def read_deployments(
@@ -64,6 +72,7 @@ def read_deployments(
         The column that names the animals.
     start, end : str, optional
         The column of the time on, or off; or those of a date and a time, as ``"Date+Time"``.
+        ``"none"`` says that the sheet has no such column.
     drop_after_capture : str or timedelta, optional
         How long an animal takes to recover, such as ``"48h"``. Each start is put off by this.
 
@@ -97,12 +106,15 @@ def read_deployments(
         raise InputError(
             "A deployment table needs the columns animal-id (or tag-id), deploy-on-date and "
             f"deploy-off-date, but this one has {columns.describe_columns(sheet)}. Name its own "
-            "with track=, start= and end= in movecleaner.read_deployments."
+            "with track=, start= and end= in movecleaner.read_deployments (--deployments-column)."
         )
     rest = sheet.drop(columns=[name for one in sources.values() if one for name in one.names])
-    if not (start or end):
-        _refuse_unknown_dates(rest, sources)
-    times = _times(sheet, sources, dayfirst, time_zone(tz).key)
+    zone = time_zone(tz).key
+    times, order = _times(sheet, sources, dayfirst, zone)
+    for side, given in ("end", end), ("start", start):
+        # A table that this function or `find_deployments` made has been through these questions.
+        if not given and not (side in sheet and isinstance(sheet[side].dtype, pd.DatetimeTZDtype)):
+            _ask_about_unused_dates(rest, times, side, sources[side], order, zone)
     if (backwards := times["end"] < times["start"]).any():
         row = sheet.loc[backwards.idxmax()]
         off, on = (" ".join(map(str, row[s.names])) for s in reversed(sources.values()) if s)
@@ -110,15 +122,25 @@ def read_deployments(
             f"The deployment of {row[animal or columns.named(sheet, *NAMES)[0]]!r} ends ({off}) "
             f"before it starts ({on}). {ADVICE}"
         )
-    if drop_after_capture is not None:
-        times = _after_recovery(times, drop_after_capture)
+    used = {side: source and _spelling(source) for side, source in sources.items()}
+    earlier = getattr(path, "attrs", {}).get(SHEET)  # Cleaning reads our own result again.
+    record = json.loads(earlier) if earlier else used | {"tz": zone, "recovery_s": 0}
+    if drop_after_capture is not None:  # A deployment that is over by then keeps one instant.
+        later = (times["start"] + (length := _recovery(drop_after_capture))).dt.as_unit("us")
+        times["start"] = later.mask(later > times["end"], times["end"])
+        record["recovery_s"] += length.total_seconds()
     animal = animal or next(iter(columns.named(rest, *ANIMAL)), None)
     if is_file:
+        used = {"track": str(animal or columns.named(sheet, *NAMES)[0])} | used
+        said = ", ".join(f"{role}={name or NONE}" for role, name in used.items())
+        logger.info(f"Columns of the deployment sheet: {said}.")
         labels = [animal, *columns.named(rest, *NAMES)]
         rest = rest.apply(lambda cells: cells if cells.name in labels else _typed(cells))
     if animal is not None:
         times.insert(0, "track_id", rest.pop(animal))
-    return times.join(rest.rename(columns={name: f"{name}_in_sheet" for name in times}))
+    times = times.join(rest.rename(columns={name: f"{name}_in_sheet" for name in times}))
+    times.attrs[SHEET] = json.dumps(record)
+    return times
 
 
 def _typed(cells: pd.Series) -> pd.Series:
@@ -136,6 +158,8 @@ def _named(sheet: pd.DataFrame, option: str, name: str) -> Hashable:
 
 def _source(sheet: pd.DataFrame, side: str, given: str | Sequence[str] | None) -> TimeSource | None:
     """Return the columns of the time on or off: those that were named, or those of one event."""
+    if given == NONE:
+        return None
     if given:
         if isinstance(given, str):
             given = [given] if given in sheet.columns else given.split("+")
@@ -156,7 +180,7 @@ def _source(sheet: pd.DataFrame, side: str, given: str | Sequence[str] | None) -
     if len(found) > 1:
         raise InputError(
             f"A deployment's {side} could be in {' or in '.join(map(str, found))}. Say which, as "
-            f"in movecleaner.read_deployments(..., {side}={'+'.join(map(str, found[0].names))!r})."
+            f"in {_how_to_say(side, _spelling(found[0]))}."
         )
     return found[0] if found else None
 
@@ -175,26 +199,49 @@ def _has_dates(values: pd.Series) -> bool:
     return bool(_as_typed(values).str.match(LOOKS_LIKE_DATE).any())
 
 
-def _refuse_unknown_dates(rest: pd.DataFrame, sources: dict[str, TimeSource | None]) -> None:
-    """Raise rather than leave an end open whose dates stand under a heading that is not known."""
-    known = [name for source in sources.values() if source for name in source.names]
-    if all(sources.values()) or columns.plain_name(known[0]).startswith("deploy_o"):
-        return
-    side = "end" if sources["start"] else "start"
-    for name, values in rest.items():
-        if _has_dates(values):
-            other = "start" if sources["start"] else "end"
-            raise InputError(
-                f"The deployment table has no known column for the {side}, but {name!r} holds "
-                f"dates. If they are the {side}, give {side}={name!r} to "
-                f"movecleaner.read_deployments, and if not, {other}={'+'.join(map(str, known))!r}."
-            )
+def _spelling(source: TimeSource) -> str:
+    return "+".join(map(str, source.names))
+
+
+def _how_to_say(side: str, name: str) -> str:
+    option = shlex.quote(f"{side}={name}")
+    return f"movecleaner.read_deployments(..., {side}={name!r}), or --deployments-column {option}"
+
+
+def _ask_about_unused_dates(
+    rest: pd.DataFrame,
+    times: pd.DataFrame,
+    side: str,
+    source: TimeSource | None,
+    order: Order,
+    tz: str,
+) -> None:
+    """Raise rather than leave a side open, where a column that was not used could close it."""
+    other = "start" if side == "end" else "end"
+    orders: list[Order] = [order] if order else ["day", "month"]
+    found = []
+    for name, values in rest[times[side].isna()].items():
+        words = set(columns.plain_name(name).split("_"))
+        is_for_other = words & {*EVENTS[other][:SURE_EVENTS]} and not words & {*EVENTS[side]}
+        if is_for_other or not ("date" in words or _has_dates(values)):
+            continue
+        limit = times[other][values.index]
+        for dates in (read_times(_as_typed(values), None, one, tz) for one in orders):
+            is_ruled_out = dates <= limit if side == "end" else dates >= limit
+            if (dates.notna() & ~is_ruled_out).any() and name not in found:
+                found.append(name)
+    if found:
+        raise InputError(
+            f"Some deployments have no {side}, but there are dates in {say_names(found)}. "
+            f"If those are the {side}, say so, as in {_how_to_say(side, str(found[0]))}. "
+            f"If not, give {side}={_spelling(source) if source else NONE!r}."
+        )
 
 
 def _times(
     sheet: pd.DataFrame, sources: dict[str, TimeSource | None], dayfirst: bool | None, tz: str
-) -> pd.DataFrame:
-    """Return the times on and off, in UTC."""
+) -> tuple[pd.DataFrame, Order]:
+    """Return the times on and off, in UTC, and the order of day and month that they show."""
     given = {side: source for side, source in sources.items() if source}
     cells = sheet.assign()
     for name in {name for source in given.values() for name in source.names}:
@@ -224,7 +271,7 @@ def _times(
             TrackWarning,
             stacklevel=3,
         )
-    return times
+    return times, order
 
 
 def _may_be_local(cells: pd.DataFrame, source: TimeSource) -> bool:
@@ -262,8 +309,7 @@ def _as_typed(values: pd.Series) -> pd.Series:
     return text.fillna("").str.strip().replace("NA", "").astype(TEXT)
 
 
-def _after_recovery(times: pd.DataFrame, period: str | timedelta) -> pd.DataFrame:
-    """Put off each start. A deployment that is over by then keeps one instant, its end."""
+def _recovery(period: str | timedelta) -> pd.Timedelta:
     # pandas would take a bare number for nanoseconds.
     has_unit = isinstance(period, timedelta) or str(period).strip()[-1:].isalpha()
     length = pd.to_timedelta(period, errors="coerce") if has_unit else pd.NaT
@@ -271,5 +317,4 @@ def _after_recovery(times: pd.DataFrame, period: str | timedelta) -> pd.DataFram
         raise InputError(
             f"drop_after_capture is {period!r}. Give a time such as '48h' or '2 days'."
         )
-    start = (times["start"] + length).dt.as_unit("us")
-    return times.assign(start=start.mask(start > times["end"], times["end"]))
+    return length

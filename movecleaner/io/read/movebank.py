@@ -29,12 +29,15 @@ SENSORS = {
     "sigfox": 2299894820,
     "geolocation-api": 3090218812,
     "atlas": 4342918458,
+    "bird-ring": 397,
+    "natural-mark": 2365682,
 }
 ANIMAL = "individual_local_identifier"
 NEEDED = ("timestamp", "location_long", "location_lat", ANIMAL)
 DEPLOYMENT = ("deployment_local_identifier", "deploy_on_timestamp", "deploy_off_timestamp")
 LONGEST_FILTER = 7000  # A whole URL may have 8,202 characters.
 NAMES_SHOWN = 20
+UNNAMED = "individual "  # With Movebank's number, it names an animal that its owner did not.
 
 
 def read_movebank(
@@ -61,7 +64,8 @@ def read_movebank(
         The period, in UTC unless a zone is stated. A date alone means the whole day.
     sensors : str or list, optional
         Any of ``"gps"``, ``"gnss"``, ``"argos"``, ``"radio"``, ``"geolocator"``, ``"acoustic"``,
-        ``"sigfox"``, ``"geolocation-api"`` and ``"atlas"``, or Movebank's numbers. By default all.
+        ``"sigfox"``, ``"geolocation-api"``, ``"atlas"``, ``"bird-ring"`` and ``"natural-mark"``,
+        or Movebank's numbers. By default all.
     accept_licence : bool, optional
         Whether you accept any terms that the study's owner has set. They are always shown. By
         default you are asked, and where nobody can answer they are not accepted.
@@ -111,15 +115,17 @@ def download(
         deployments = _deployments(service, names)
         tables = [service.table("event", **filters, **some) for some in _name_filters(names)]
     events = pd.concat(tables, ignore_index=True).astype(TEXT).fillna("")
-    if names is not None and ANIMAL in events:
-        events = events[events[ANIMAL].isin(names)].reset_index(drop=True)
+    if not events.empty:
+        events = _with_deployments(_require(events, *NEEDED), deployments)
+        events = events if names is None else events[events[ANIMAL].isin(names)]
     if events.empty:
         raise InputError(f"{shown} has no positions of those animals, sensors and dates.")
-    _require(events, *NEEDED)
-    fixes = _with_deployments(events, deployments)
-    fixes = read_cells(fixes, shown, Options(time="timestamp", track=ANIMAL, yearfirst=True))
+    options = Options(time="timestamp", track=ANIMAL, yearfirst=True)
+    fixes = read_cells(events.reset_index(drop=True), shown, options)
     for name in DEPLOYMENT[1:] if DEPLOYMENT[1] in fixes else ():
         fixes[name] = parse_times(fixes[name])
+    if names is not None:
+        deployments = deployments[deployments["animal_id"].isin(names)]
     return fixes, deployments.reset_index(drop=True)
 
 
@@ -148,7 +154,7 @@ def _period(start: Any, end: Any) -> dict[str, str]:
         time = pd.to_datetime(str(given).strip(), utc=True, format="ISO8601", errors="coerce")
         if pd.isna(time) or len(str(given).strip()) < len("20240331"):
             raise InputError(f"{option} is {given!r}. Write it as 2024-03-31 or 2024-03-31 14:05.")
-        if option == "end" and ":" not in str(given):
+        if option == "end" and len(str(given).strip()) <= len("2024-03-31"):
             time += pd.Timedelta(days=1, milliseconds=-1)
         filters[f"timestamp_{option}"] = time.strftime("%Y%m%d%H%M%S%f")[:17]
     if filters.get("timestamp_start", "0") > filters.get("timestamp_end", "9"):
@@ -157,8 +163,8 @@ def _period(start: Any, end: Any) -> dict[str, str]:
 
 
 def _name_filters(names: list[str] | None) -> Iterator[dict[str, str]]:
-    """Yield filters that fit in a URL. A name with a comma cannot be asked for, so all are."""
-    if names is None or any("," in name for name in names):
+    """Yield filters that fit in a URL. If a name cannot be asked for, all animals are."""
+    if names is None or any("," in name or name.startswith(UNNAMED) for name in names):
         yield {}
         return
     per_request = max(LONGEST_FILTER // max(len(quote(f"{name},", safe="")) for name in names), 1)
@@ -181,6 +187,7 @@ def _deployments(service: Service, names: list[str] | None) -> pd.DataFrame:
         )
 
     animals = _require(by_id("individual"), "local_identifier")["local_identifier"]
+    animals = animals.where(animals.str.strip() != "", UNNAMED + animals.index.to_series())
     if unknown := [name for name in names or () if name not in set(animals)]:
         some = say_names(animals, NAMES_SHOWN)
         raise InputError(f"The study has no animal {unknown[0]!r}. It has {some or 'none'}.")
@@ -191,14 +198,15 @@ def _deployments(service: Service, names: list[str] | None) -> pd.DataFrame:
     table = own.reindex(columns=list(DEPLOYMENT))
     table.insert(0, "animal_id", links["individual_id"].map(animals))
     table.insert(1, "tag_id", links["tag_id"].map(tags))
-    table = table.astype(TEXT).fillna("")
-    return table if names is None else table[table["animal_id"].isin(names)]
+    return table.astype(TEXT).fillna("")
 
 
 def _with_deployments(events: pd.DataFrame, deployments: pd.DataFrame) -> pd.DataFrame:
     if "deployment_id" not in events:
         return events
-    own = deployments[list(DEPLOYMENT)].reindex(events["deployment_id"]).fillna("")
+    own = deployments.reindex(events["deployment_id"]).fillna("").set_axis(events.index)
+    animal = events[ANIMAL].where(events[ANIMAL].str.strip() != "", own["animal_id"])
+    animal = animal.where(animal != "", "deployment " + events["deployment_id"])
     # Cleaning knows an undeployed fix by its blank animal, as in a download from the site.
-    animal = events[ANIMAL].where(events["deployment_id"] != "", "")
-    return events.assign(**{ANIMAL: animal}, **{name: own[name].array for name in DEPLOYMENT})
+    animal = animal.where(events["deployment_id"] != "", "")
+    return events.assign(**{ANIMAL: animal}, **{name: own[name] for name in DEPLOYMENT})

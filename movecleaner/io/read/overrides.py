@@ -132,6 +132,8 @@ def _times(cells: pd.DataFrame, dayfirst: bool) -> dict[str, pd.Series]:
         with suppress(InputError):
             read = parse_times(alike.reset_index(drop=True), dayfirst=dayfirst)
             times.loc[alike.index] = read.dt.as_unit("us").array
+    # Excel's count of days, as a sheet shows it, is good to a second at best.
+    times = times.mask(text.str.fullmatch(r"\d{5}[.,]\d+", na=False), times.dt.round("s"))
     until = last_instants(ends, times[UNTIL])
     is_open = open_end(starts, "start") & until.notna()
     return {"timestamp": times["timestamp"].mask(is_open, OPEN_ENDS["start"]), UNTIL: until}

@@ -23,6 +23,7 @@ THIS_MACHINE = ("127.0.0.1", "localhost", "::1")
 TIMEOUT = httpx.Timeout(300.0, connect=20.0)  # A large study is slow to start.
 WAITS_S = (2.0, 10.0, 30.0)  # Before each retry.
 NO_ACCESS = "Check the study's number, and ask its owner for permission to download."
+REFUSAL = re.compile(rb"(?i)no data (are |is )?available")  # It may come with the status 200.
 _one_at_a_time = threading.Lock()  # Movebank refuses a second request from one address.
 
 
@@ -65,9 +66,9 @@ class Service:
                 table = self._parse(body)
                 # A reply that does not say where it ends could have been cut at any line.
                 says_its_end = {"content-length", "transfer-encoding"} & set(reply.headers)
-                if says_its_end or (body == unconfirmed and body.endswith(b"\n")):
+                if says_its_end or body == unconfirmed:
                     return table
-                if unconfirmed is None and body.endswith(b"\n"):
+                if unconfirmed is None:
                     unconfirmed, fault = body, "The transfer may have been cut"
                     continue
                 unconfirmed = body
@@ -123,16 +124,16 @@ class Service:
 
     def _parse(self, body: bytes) -> pd.DataFrame:
         start = body[:4096].lstrip()
-        if b"No data available" in start.partition(b"\n")[0] or (
-            start.startswith(b"<") and b"No data available" in body
-        ):
+        if REFUSAL.search(body if start.startswith(b"<") else start.partition(b"\n")[0]):
             raise self._no_access()
         if start.startswith(b"<") or re.search(rb"(?i)</(html|body|p)>\s*$", body[-100:]):
             raise _TryAgainError("It sent a web page in place of the data")
+        if not body.endswith(b"\n"):  # Whatever length it states: 47.7512 may have become 47.7.
+            raise _TryAgainError("The transfer was cut")
         try:
             names = pyarrow.csv.read_csv(BytesIO(body.partition(b"\n")[0] + b"\n")).column_names
             table = pyarrow.csv.read_csv(
-                pa.BufferReader(body if body.endswith(b"\n") else body + b"\n"),
+                pa.BufferReader(body),
                 parse_options=pyarrow.csv.ParseOptions(newlines_in_values=True),
                 convert_options=pyarrow.csv.ConvertOptions(
                     column_types=dict.fromkeys(names, pa.large_string())

@@ -1,5 +1,6 @@
 """The kept fixes as the CSV files that R's movement packages read."""
 
+import re
 from collections.abc import Callable, Hashable
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -27,6 +28,13 @@ LEARNED_ERROR = "error_95_m"
 RADIUS_95_IN_SD = float(np.sqrt(2 * np.log(20)))
 ELLIPSE = {"semi_major_m": "smaj", "semi_minor_m": "smin", "ellipse_deg": "eor"}
 ERROR_ROLES = ("error_m", "dop", "sd_east_m", "sd_north_m")
+# ctmm takes a column of such a name before ours, or for an Argos fix's class or ellipse. It looks
+# at neither case nor punctuation, and each release knows more names of errors.
+TAKEN_BY_CTMM = re.compile(
+    r"animalid|aid|location(longi|lati)tude|(argos)?(lc|lq|quality|(location|loc)(class|quality))"
+    r"|argosgdop|(argos)?orientation|semim(aj|in)or(axis)?|(3d|location)?error.*"
+    r"|(eobs|gps)?horizontalaccuracy.*|argoserrorradius"
+)
 
 
 class Kept(NamedTuple):
@@ -79,6 +87,8 @@ def _movebank(kept: Kept) -> pd.DataFrame:
         "location-long": kept.each(lambda track: track.lon),
         "location-lat": kept.each(lambda track: track.lat),
     }
+    if argos.any() and not argos.all():  # Without it, ctmm looks for an Argos error on every row.
+        cells["sensor-type"] = np.where(argos, "argos-doppler-shift", "gps")
     has_learned = np.isfinite(kept.sd_m).any()
     # ctmm's error is the root mean square of the distance, and so has both axes in it.
     error_m = np.sqrt(2) * kept.sd_m if has_learned else kept.stated("error_m")
@@ -106,6 +116,7 @@ def _with_own_columns(
     replaced |= {*columns.named(rows, *(name for name in standard if name.startswith("argos")))}
     replaced.add(columns.track_column(rows))
     rivals = [*rivals, *columns.named(rows, *standard)]
+    rivals += [n for n in rows if TAKEN_BY_CTMM.fullmatch(columns.plain_name(n).replace("_", ""))]
     for name, values in rows.items():
         if name not in replaced:
             field = f"original_{name}" if name in rivals else str(name)

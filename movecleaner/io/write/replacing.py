@@ -1,13 +1,19 @@
 """Write a file whole or not at all, and never over the user's data."""
 
 import os
+import signal
+import sys
+import threading
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from movecleaner.errors import InputError
 from movecleaner.io.files import PathLike, is_input
+
+# From `kill` or a job's time limit, and from a terminal that closes. Windows has only the first.
+ENDINGS = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
 
 
 def check_output(
@@ -64,20 +70,49 @@ def writing(
     path = check_output(path, overwrite)
     folder = path.parent
     try:
-        with TemporaryDirectory(prefix=".movecleaner-", dir=folder) as drafts:
+        with (
+            tidy_on_termination(),
+            TemporaryDirectory(prefix=".movecleaner-", dir=folder) as drafts,
+            ExitStack() as claims,
+        ):
             yield Path(drafts, path.name)
             parts = sorted(Path(drafts).iterdir(), key=lambda part: part.name == path.name)
             targets = [check_output(folder / part.name, overwrite) for part in parts]
             for part in parts:  # Some disks say that they are full only now.
                 with part.open("rb+") as file:
                     os.fsync(file.fileno())
-            for old in [check_output(old, overwrite) for old in superseded]:
+            outdated = [check_output(old, overwrite) for old in superseded]
+            for target in [] if overwrite else reversed(targets):
+                _claim(target)
+                claims.callback(target.unlink)
+            for old in outdated:
                 old.unlink(missing_ok=True)
             for part, target in zip(parts, targets, strict=True):
                 part.replace(target)
                 is_input[target.resolve()] = False
+            claims.pop_all()
     except OSError as error:
         raise InputError(
             f"{path} could not be written: {error.strerror or error}. "
             "Check that the disk has room, and that no other program has the file open."
         ) from error
+
+
+def _claim(path: Path) -> None:
+    """Take a free name in one step, so that of two runs only one can have it."""
+    try:
+        path.touch(exist_ok=False)
+    except FileExistsError:
+        check_overwrite(path, overwrite=False)
+
+
+@contextmanager
+def tidy_on_termination() -> Iterator[None]:
+    """Let a signal to end unwind the run as Ctrl-C does, which deletes drafts."""
+    is_main = threading.current_thread() is threading.main_thread()  # No other can take signals.
+    with ExitStack() as handlers:
+        for ending in ENDINGS:
+            if is_main and signal.getsignal(ending) == signal.SIG_DFL:  # A program's own stays.
+                signal.signal(ending, lambda number, _: sys.exit(128 + number))
+                handlers.callback(signal.signal, ending, signal.SIG_DFL)
+        yield

@@ -58,7 +58,7 @@ class Ledger {
       tally.verdicts[verdict]++;
       if (verdict !== KEPT) continue;
       tally.doubtful += this.isDoubtful[fix];
-      tally.keep += this.choice[fix] >= 0;
+      tally.keep += this.judged[fix] !== KEPT;
     }
   }
 }

@@ -2,9 +2,11 @@ import numpy as np
 import pandas as pd
 import pyogrio
 import pytest
-from samples import reference_path
+from samples import ROOT, reference_path
+from typer.testing import CliRunner
 
 import movecleaner as mc
+from movecleaner.cli import app
 
 # Each animal of `gdf` has a fix every 10 minutes, from 2024-05-01 00:00 to 2024-05-02 09:10.
 HEADER = "tag-id,animal-id,deploy-on-date,deploy-off-date\n"
@@ -139,6 +141,39 @@ def test_headers_of_the_teams_own(tmp_path):
 def test_it_asks_where_in_doubt(tmp_path, text, options, message):
     with pytest.raises(mc.InputError, match=message):
         sheet(tmp_path, text, **options)
+
+
+FATES = "ID,Born,Capture_date,Collar_start,Fate_date\nada,5/1/2020,4/28/2024,4/29/2024,{}\n"
+
+
+@pytest.mark.parametrize("options", [{}, {"start": "Capture_date"}])
+@pytest.mark.parametrize("fate", ["5/1/2024", "May 1 2024", "45413"])
+def test_an_unused_date_that_could_be_the_end_is_a_question(tmp_path, options, fate):
+    with pytest.raises(mc.InputError, match=r"dates in 'Fate_date'\. .* end=Fate_date.*'none'"):
+        sheet(tmp_path, FATES.format(fate), **options)
+
+
+def test_the_answer_stands_and_dates_that_cannot_be_the_end_are_no_question(gdf, tmp_path):
+    assert sheet(tmp_path, FATES.format("NA"))["end"].isna().all()
+    for end, kept in ("Fate_date", 144), ("none", 200):
+        dates = sheet(tmp_path, FATES.format("5/1/2024"), end=end)
+        assert (outside_deployments(gdf.head(200), dates) == 0).sum() == kept
+
+
+def test_a_death_beside_a_blank_end_is_a_question_too(tmp_path):
+    text = "animal-id,deploy-on-date,deploy-off-date,animal-mortality-date\n"
+    text += "ada,2024-05-01,2024-06-01,2024-07-01\nbo,2024-05-01,,"
+    assert len(sheet(tmp_path, text)) == 2
+    with pytest.raises(mc.InputError, match=r"'animal-mortality-date'.*end='deploy-off-date'"):
+        sheet(tmp_path, text + "2024-05-20")
+
+
+def test_the_command_is_told_the_columns_and_says_which_it_used(tmp_path):
+    (tmp_path / "sheet.csv").write_text(FATES.format("8/20/2024").replace("ada", "Ada"))
+    arguments = ["clean", ROOT / "data/example.csv", "--deployments", tmp_path / "sheet.csv"]
+    run = CliRunner().invoke(app, [*map(str, arguments), "--deployments-column", "end=Fate_date"])
+    assert run.exit_code == 0, run.output
+    assert "track=ID, start=Capture_date, end=Fate_date" in run.output
 
 
 def test_other_columns_reach_the_fixes_and_the_record_stays(gdf, tmp_path):

@@ -126,6 +126,22 @@ def test_filters_are_sent_as_documented(server):
     assert mc.read_movebank(7, animals=["Bo, Jr"])["event_id"].tolist() == [4]
 
 
+def test_every_sensor_with_positions_is_asked_for_until_the_very_time(server):
+    mc.read_movebank(7, end="20240315T1405")
+    assert {"653", "397", "2365682"} < set(server.requests[-1]["sensor_type_id"].split(","))
+    assert server.requests[-1]["timestamp_end"] == "20240315140500000"
+
+
+def test_animals_without_a_name_keep_their_fixes_apart(server, monkeypatch):
+    monkeypatch.setitem(TABLES, "individual", b'id,local_identifier\r\n11,""\r\n12,\r\n')
+    server.replies = [{"body": EVENTS.replace(b"007", b"").replace(b"Bo, Jr", b"")}] * 2
+    judged = mc.read_movebank(7).move.clean_track([mc.Limit("hdop", max=99)], remove=False)
+    assert judged["fix_status"].tolist() == ["outside_deployment", "kept", "marked", "kept"]
+    assert judged.move.track_id[2:].tolist() == ["individual 11", "individual 12"]
+    assert mc.read_movebank(7, "individual 12")["event_id"].tolist() == [4]
+    assert "individual_local_identifier" not in server.requests[-1]
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [
@@ -192,6 +208,7 @@ PASSING = {
     "page at the end": ({"body": SHORT + b"<html>Oops</html>"}, "web page"),
     "cut": ({"body": SHORT, "length": len(EVENTS)}, "was cut"),
     "cut, of no stated length": ({"body": EVENTS[:-6], "length": None}, "was cut"),
+    "cut inside a number": ({"body": b"timestamp,location_lat\r\n2024-03-13,47.7"}, "was cut"),
     "slow": ({"body": b"", "wait_s": 0.4}, "in time"),
 }
 
@@ -218,6 +235,7 @@ def test_a_reply_of_no_stated_length_must_come_twice(server):
     [
         ({"body": b"<p>No</p>", "status": 403}, "no access to study 7"),
         ({"body": b"<p>No data available.</p>"}, "no access to study 7"),
+        ({"body": b"<p>No data are available for download.</p>"}, "no access to study 7"),
         ({"body": b"", "status": 302, "headers": {"Location": "/other"}}, "status 302"),
         ({"body": EVENTS.splitlines(keepends=True)[0]}, "no positions"),
     ],

@@ -48,6 +48,22 @@ def test_without_a_learned_error_the_tags_own_stands(gdf, tmp_path):
     assert (list(written), set(written["lc"])) == (["id", "date", "lc", "lon", "lat"], {"G"})
 
 
+def test_no_column_of_the_users_outranks_ours_in_ctmm(judged, tmp_path):
+    rivals = ["AnimalID", "AID", "Quality", "LQ", "error", "3D_error_m", "Horizontal accuracy (m)"]
+    rivals += ["Orientation", "Semi-major", "Error radius", "location_longitude"]
+    table = judged.move.set_columns(track="track_id").assign(**dict.fromkeys(rivals, "x"), paid=1)
+    written = pd.read_csv(table.move.export(tmp_path / "r.csv", layout="movebank"))
+    assert list(written)[-len(rivals) - 1 :] == [*(f"original_{name}" for name in rivals), "paid"]
+
+
+def test_argos_among_gps_is_told_apart_for_ctmm(gdf, tmp_path):
+    table = gdf[:4].assign(lc=["A", "B", "G", None], sensor_type=[82798, 82798, 653, 653])
+    written = pd.read_csv(table.move.export(tmp_path / "r.csv", layout="movebank"))
+    assert written["sensor-type"].tolist() == ["argos-doppler-shift"] * 2 + ["gps"] * 2
+    assert written["argos:lc"].fillna("").tolist() == ["A", "B", "", ""]
+    assert {"original_lc", "original_sensor_type"} < set(written)
+
+
 def test_the_animotum_layout_gives_each_sensor_its_error(gdf, tmp_path):
     table = gdf[:4].assign(lc=["A", "B", "G", "GL"], error_95_m=24.477, eor=[30, *[np.nan] * 3])
     table = table.assign(smaj=table["eor"] * 100, smin=table["eor"] * 10)

@@ -113,14 +113,14 @@ def test_a_damaged_or_full_cache_only_costs_a_compilation(tmp_path):
         assert file.read_bytes() != damaged
 
 
-def test_termination_leaves_no_draft(tmp_path):
+@pytest.mark.parametrize("name", ["SIGTERM", "SIGHUP"])
+def test_termination_leaves_no_draft(tmp_path, name):
     ended = run_python(
         "import os, signal\n"
-        "from movecleaner.cli.shared import plain_messages\n"
         "from movecleaner.io.write.replacing import writing\n"
-        f"with plain_messages(), writing({str(tmp_path / 'a.csv')!r}) as draft:\n"
+        f"with writing({str(tmp_path / 'a.csv')!r}) as draft:\n"
         "    draft.write_text('half')\n"
-        "    signal.raise_signal(signal.SIGTERM)\n"
+        f"    signal.raise_signal(signal.{name})\n"
     )
-    assert ended.returncode == 128 + signal.SIGTERM
+    assert ended.returncode == 128 + getattr(signal, name)
     assert contents(tmp_path) == {}

@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 import movecleaner as mc
@@ -12,6 +14,16 @@ def test_a_failure_leaves_the_old_file_and_nothing_else(tmp_path):
         draft.write_text("half")
         raise OSError(28, "No space left on device")
     assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
+
+
+@pytest.mark.parametrize("taken", ["a.csv", "a_removed.csv"])
+def test_of_two_runs_that_finish_together_only_one_writes(tmp_path, monkeypatch, taken):
+    # The other run's file appears after our last look, while ours is going to the disk.
+    monkeypatch.setattr(os, "fsync", lambda _: (tmp_path / taken).write_text("theirs"))
+    with pytest.raises(mc.InputError, match="exists"), writing(tmp_path / "a.csv") as draft:
+        draft.write_text("ours")
+        draft.with_name("a_removed.csv").write_text("ours")
+    assert [file.read_text() for file in tmp_path.iterdir()] == ["theirs"]
 
 
 def test_a_file_is_replaced_only_with_overwrite(tmp_path):
