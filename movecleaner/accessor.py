@@ -704,8 +704,8 @@ class MoveAccessor:
     ) -> TrackHmm:
         """Find behavioural states in the steps and turns, with a hidden Markov model.
 
-        One false step can take a state for itself. So if the table has not been cleaned, the
-        fixes beyond the animal's reach are left out, with a warning. Given ``smooth(draws=20)``,
+        One false step can take a state for itself. So a table that has not been cleaned is
+        cleaned first, with a warning. Given ``smooth(draws=20)``,
         it pools a fit to each draw, so the intervals include location error.
 
         Parameters
@@ -749,7 +749,7 @@ class MoveAccessor:
         True
         """
         from movecleaner.behaviour.track_model import TrackHmm
-        from movecleaner.cleaning.uncleaned import without_far_positions
+        from movecleaner.cleaning.uncleaned import judged_for_model
 
         return TrackHmm(
             n_states,
@@ -763,7 +763,7 @@ class MoveAccessor:
             fixed=fixed,
             forbidden=forbidden,
             known_states=known_states,
-        ).fit(without_far_positions(self._table))
+        ).fit(judged_for_model(self._table).without_left_out())
 
     def to_movebank(
         self,
@@ -814,8 +814,8 @@ class MoveAccessor:
         """Estimate each animal's most likely path, and how uncertain it is.
 
         A continuous-time correlated random walk is fitted to each track. It weighs each fix by
-        its Argos class or ellipse, or by ``sd_east_m`` and ``sd_north_m``. A track that cannot be
-        fitted is named in a warning, and left out.
+        its Argos class or ellipse, or by ``sd_east_m`` and ``sd_north_m``. A table that was not
+        cleaned is cleaned first, and a track that cannot be fitted is left out, with a warning.
 
         Parameters
         ----------
@@ -849,15 +849,14 @@ class MoveAccessor:
         >>> gdf.move.smooth("6h").groupby("track_id").size().to_dict()
         {'ada': 6, 'bo': 6}
         """
-        from movecleaner.cleaning.uncleaned import rows_in_blocks
+        from movecleaner.cleaning.uncleaned import judged_for_model
         from movecleaner.statespace.smoothing.table import smooth
 
         return smooth(
-            self._table,
+            judged_for_model(self._table, n_jobs),
             times,
             errors,
             n_jobs,
-            left_out=rows_in_blocks(self._table),
             avoid=avoid,
             draws=draws,
             carry=carry,
@@ -879,10 +878,10 @@ class MoveAccessor:
         >>> gdf.move.fit_movement().tracks["gross_errors"].to_dict()
         {'ada': 1, 'bo': 0}
         """
-        from movecleaner.cleaning.uncleaned import rows_in_blocks
+        from movecleaner.cleaning.uncleaned import judged_for_model
         from movecleaner.statespace.smoothing.report import fit_movement
 
-        return fit_movement(self._table, errors, rows_in_blocks(self._table), n_jobs)
+        return fit_movement(judged_for_model(self._table, n_jobs), errors, n_jobs)
 
     def fit_roams(
         self,
@@ -892,8 +891,8 @@ class MoveAccessor:
     ) -> TrackRoams:
         """Fit a correlated random walk to one animal, and find its outliers in the same fit.
 
-        The animal's size and the table's CRS do not matter. Where the published rule fails, as for
-        an animal that rests and then travels, a warning says so and `Roams` finds the outliers.
+        The animal's size and the table's CRS do not matter. A table that was not cleaned is cleaned
+        first, and travel that the published rule takes for errors is kept, each with a warning.
 
         Parameters
         ----------
@@ -914,11 +913,12 @@ class MoveAccessor:
         >>> bool(gdf[gdf["track_id"] == "ada"].move.fit_roams().flagged[50])
         True
         """
+        from movecleaner.cleaning.uncleaned import judged_for_model
         from movecleaner.detectors.roams import Roams
         from movecleaner.statespace.track_roams import TrackRoams
 
         return TrackRoams(
-            self._table,
+            judged_for_model(self._table),
             step,
             n_lambdas,
             target_share,

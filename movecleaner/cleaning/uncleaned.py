@@ -1,53 +1,77 @@
-"""Keep the grossest errors of a table that nobody has cleaned out of a model."""
+"""The verdicts that a model takes: the table's own, or else those of the default cascade."""
 
+import json
 import warnings
 
 import geopandas as gpd
 import numpy as np
+import pandas as pd
 
 from movecleaner.cleaning.cascade import Cascade
-from movecleaner.detectors.speed_cap import SpeedCap
+from movecleaner.cleaning.run import judge_table
 from movecleaner.errors import TrackWarning
+from movecleaner.statespace.judged import RADIUS, Judged
 from movecleaner.statespace.smoothing.table import NEAREST_FIX
 from movecleaner.tracks.arrays import Mask
-from movecleaner.tracks.study import split_tracks
+from movecleaner.tracks.columns import track_ids
+from movecleaner.tracks.sensors import is_argos
+from movecleaner.tracks.study import split_tracks, track_codes
 from movecleaner.tracks.units import say_names
-from movecleaner.tracks.verdicts import PROVENANCE, has_verdicts
+from movecleaner.tracks.verdicts import PROVENANCE, has_verdicts, is_kept, is_verdict_name
+
+RESTORED_P_ERROR = 0.6  # The default cut: a fix that stays above it was kept by someone's choice.
 
 
-def rows_in_blocks(table: gpd.GeoDataFrame) -> Mask:
-    """Return the blocks of GPS fixes, with a warning. A smoother copes with the other errors."""
-    return _beyond_reach(table, Cascade([SpeedCap(sensor="gps")]), only_blocks=True)
+def judged_for_model(table: gpd.GeoDataFrame, n_jobs: int | None = None) -> Judged:
+    """Take a cleaned table or a smoothed path at its word. Clean any other, with a warning."""
+    nothing = np.zeros(len(table), dtype=bool)
+    if NEAREST_FIX in table.columns:
+        return Judged(table, nothing, nothing)
+    if has_verdicts(table):
+        restored = _is_overruled(table)
+        return Judged(_with_radii(table, table, restored), nothing, restored)
+    if PROVENANCE in table.attrs:
+        # These kept rows have lost their verdict columns. A second look gives back the radii and
+        # shows which were restored, but removes nothing. Argos fixes need no radii.
+        any_restored = bool(json.loads(table.attrs[PROVENANCE]).get("overrides", {}).get("keep"))
+        if not any_restored and all(is_argos(track).all() for track in split_tracks(table).tracks):
+            return Judged(table, nothing, nothing)
+        judged = _judge(table, n_jobs)
+        suspect = judged["is_outlier"].to_numpy() | _is_overruled(judged)
+        return Judged(_with_radii(table, judged, suspect), nothing, suspect & any_restored)
 
-
-def without_far_positions(table: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
-    """Return every row, but no position for those beyond reach, with a warning."""
-    cascade = Cascade([SpeedCap(sensor="gps"), SpeedCap(sensor="argos")])
-    if not (is_far := _beyond_reach(table, cascade, only_blocks=False)).any():
-        return table
-    table = table.copy()
-    table.loc[is_far, table.active_geometry_name] = None
-    return table
-
-
-def _beyond_reach(table: gpd.GeoDataFrame, cascade: Cascade, only_blocks: bool) -> Mask:
-    """What a cleaning has kept, a reviewer may have chosen: such tables and paths are trusted."""
-    is_far, names = np.zeros(len(table), dtype=bool), []
-    if has_verdicts(table) or PROVENANCE in table.attrs or NEAREST_FIX in table.columns:
-        return is_far
-    study = split_tracks(table)
-    for track, rows in zip(study.tracks, study.rows, strict=True):
-        judgement = cascade.judge_alone(track, explain=False)
-        found = judgement.block_id > 0 if only_blocks else judgement.is_outlier
-        is_far[rows] = found & ~study.protected[rows]
-        if is_far[rows].any():
-            names.append(track.id)
-    if names:
-        whose = say_names(names)
+    judged = _judge(table, n_jobs)
+    if (is_outlier := judged["is_outlier"].to_numpy()).any():
+        whose = say_names(track_codes(track_ids(table)[is_outlier])[1])
         warnings.warn(
-            "The table has not been cleaned. Fixes beyond the animal's reach were left out: "
-            f"{is_far.sum():,} of {whose}. To see or keep them, clean and review the table first.",
+            "The table has not been cleaned. Fixes that clean_track() removes were left out: "
+            f"{is_outlier.sum():,} of {whose}. To see or keep them, clean and review it first.",
             TrackWarning,
-            stacklevel=4,
+            stacklevel=3,
         )
-    return is_far
+    restored = _is_overruled(judged)
+    return Judged(_with_radii(table, judged, restored), is_outlier, restored)
+
+
+def _judge(table: gpd.GeoDataFrame, n_jobs: int | None) -> gpd.GeoDataFrame:
+    # Some tags write a `fix_status` of their own. In capitals it is still read, and is not ours.
+    clashes = {name: str(name).upper() for name in table.columns if is_verdict_name(name)}
+    return judge_table(table.rename(columns=clashes), Cascade(), n_jobs=n_jobs, quiet=True)
+
+
+def _is_overruled(judged: pd.DataFrame) -> Mask:
+    p_error = judged.reindex(columns=["p_error"]).to_numpy(float, na_value=0)[:, 0]
+    return is_kept(judged) & (p_error > RESTORED_P_ERROR)
+
+
+def _with_radii(table: gpd.GeoDataFrame, judged: pd.DataFrame, restored: Mask) -> gpd.GeoDataFrame:
+    """Add the radii. That of a restored fix allows for its being wrong, so it gets the usual."""
+    source = table if RADIUS in table.columns else judged
+    if RADIUS not in source.columns:
+        return table
+    radii_m = pd.Series(pd.to_numeric(source[RADIUS], errors="coerce").to_numpy(float))
+    if restored.any():
+        tracks = track_codes(track_ids(table))[0]
+        usual_m = radii_m.where(is_kept(judged) & ~restored).groupby(tracks).transform("median")
+        radii_m = radii_m.mask(restored, usual_m)
+    return table.assign(**{RADIUS: radii_m.to_numpy()})

@@ -57,7 +57,7 @@ def smooth(
     column: shared.Columns = None,
 ) -> None:
     """Estimate each animal's most likely path, with 95% ellipses, from Argos or other fixes."""
-    from movecleaner.cleaning.uncleaned import rows_in_blocks
+    from movecleaner.cleaning.uncleaned import judged_for_model
     from movecleaner.io.files import list_files
     from movecleaner.io.read.load import read
     from movecleaner.io.write.export import export, export_paths
@@ -72,12 +72,11 @@ def smooth(
             table = read(files, time, track, lon, lat, crs, dayfirst, tz, **more)
         with shared.progress_bar("Smoothing") as progress:
             paths = smooth_table(
-                table,
+                judged_for_model(table, jobs),
                 step,
                 errors,
                 jobs,
                 progress,
-                left_out=rows_in_blocks(table),
                 avoid=avoid,
                 draws=draws,
                 carry=carry or (),

@@ -14,10 +14,9 @@ import pandas as pd
 
 from movecleaner.errors import InputError, TrackWarning
 from movecleaner.statespace.fits import Fit, likelihood_loss, minimise
+from movecleaner.statespace.judged import Judged
 from movecleaner.statespace.roams import try_penalties, warn_if_unsettled
-from movecleaner.statespace.smoothing.gross import gross_errors
 from movecleaner.statespace.smoothing.plane import Plane
-from movecleaner.statespace.smoothing.stated import stated_errors
 from movecleaner.tracks import columns
 from movecleaner.tracks.arrays import Floats, Ints, Mask, runs
 from movecleaner.tracks.checks import step_microseconds
@@ -33,9 +32,8 @@ if TYPE_CHECKING:
 LONG_STEP, LONG_QUANTILE = 0.4, 0.75
 MAX_SLOTS = 200_000  # A fit takes about a millisecond a slot.
 # The published rule predicts from the last fix that it kept, so it flags a whole flight. A run of
-# flags is travel unless, like a block, it begins with a jump this many times any of its own steps.
+# flags is travel unless, like a block, it begins and ends with a jump this many times its steps.
 TRAVEL_FIXES, JUMP_RATIO = 3, 3.0
-FAILING_SHARE = 0.05  # Of the fixes: more than the two rules differ by where the model suits.
 
 
 class TrackRoams:
@@ -48,46 +46,52 @@ class TrackRoams:
         On the table's index: the outliers. A fix that lost its slot to a nearer one is not judged.
     converged : bool
     fits : RoamsPath
-        The published method's fit at each penalty, on a map whose unit is `unit_m` metres. If a
-        warning said that it fails on this track, the other results do not come from it.
+        The published method's fit at each penalty, on a map whose unit is `unit_m` metres.
+        `flagged` has the best one's flags, without travel, and with those of any first cleaning.
     """
 
     def __init__(
         self,
-        table: gpd.GeoDataFrame,
+        judged: Judged,
         step: str | timedelta | None,
         n_lambdas: int,
         target_share: float | None,
         find_spikes: Callable[[Track], Mask],
     ) -> None:
-        track, rows = _only_track(table)
+        track, rows = _only_track(table := judged.table)
         usual = pd.Timedelta(seconds=max(round(track.typical_lag_s), 1))
         self.step = usual if step is None else pd.Timedelta(step_microseconds(step), "us")
         self._plane, self._crs = Plane(track), table.crs
         # The model starts on its first row, so that one must be no gross error.
-        first = int(gross_errors(track, stated_errors(track).scales_m).argmin())
+        first = int(judged.left_out[rows].argmin())
         self._times, fixes, points_m = self._on_grid(track.take(np.arange(first, len(track))))
         steps_m = np.linalg.norm(np.diff(points_m, axis=0), axis=1)
         if not len(steps_m := steps_m[steps_m > 0]):
             raise InputError(f"No two fixes are {self.step} apart and differ. Give a longer step.")
         self.unit_m = float(np.quantile(steps_m, LONG_QUANTILE)) / LONG_STEP
         self.fits = try_penalties(points_m / self.unit_m, None, n_lambdas, None, target_share)
+        known, restored = (
+            (fixes >= 0) & mask[rows[first + fixes]] for mask in (judged.left_out, judged.restored)
+        )
+        flagged = self.fits.best.flagged | known
+        if target_share is None:
+            travel = _travel(points_m, flagged) & ~known
+            flagged &= ~travel
+            if (n_travel := travel.sum()) >= TRAVEL_FIXES:
+                # Where most flags are travel, the others are those of a model of rest alone.
+                if has_failed := n_travel > flagged.sum():
+                    flagged[fixes >= 0] = find_spikes(track.take(first + fixes[fixes >= 0]))
+                    flagged |= known
+                _warn_of_travel(track.id, n_travel, has_failed)
+        flagged &= ~restored
         self._fit: Fit = self.fits.best
-        spikes = fixes >= 0
-        spikes[fixes >= 0] = find_spikes(track.take(first + fixes[fixes >= 0]))
-        if target_share is None and (failure := _failure(self._fit, spikes)):
-            refit, _ = minimise(self._fit.y, self._fit.model, likelihood_loss, "kalman", spikes)
-            self._fit = replace(refit, filter="fut")
-            warnings.warn(
-                f"{track.id}: {failure} The flags are those of the detector Roams instead, which "
-                "finds only spikes; clean_track() finds more.",
-                TrackWarning,
-                stacklevel=3,
-            )
-        else:
+        if np.array_equal(flagged, self._fit.flagged):
             warn_if_unsettled(self.fits.best)
+        else:
+            refit, _ = minimise(self._fit.y, self._fit.model, likelihood_loss, "kalman", flagged)
+            self._fit = replace(refit, filter="fut")
         self.converged, self._name = self._fit.converged, track.id
-        outliers = np.r_[:first, first + fixes[self._fit.flagged]]
+        outliers = np.r_[np.flatnonzero(judged.left_out[rows]), first + fixes[flagged]]
         self.flagged = pd.Series(np.isin(np.arange(len(table)), rows[outliers]), table.index)
 
     def __repr__(self) -> str:
@@ -144,26 +148,32 @@ class TrackRoams:
         return columns.utc_times(grid), fix, np.where(fix[:, None] < 0, np.nan, points_m)
 
 
-def _failure(fit: Fit, spikes: Mask) -> str | None:
-    """Say how the published rule has failed, if it has: by flagging travel, or missing spikes."""
-    seen = ~np.isnan(fit.y[:, 0])
-    points, flagged, spikes = fit.y[seen], fit.flagged[seen], spikes[seen]
-    arriving = np.linalg.norm(np.diff(points, axis=0, prepend=points[:1]), axis=1)
-    n_travel = sum(
-        stop - start
-        for start, stop in zip(*runs(flagged & ~spikes), strict=True)
-        if stop - start >= TRAVEL_FIXES
-        and arriving[start] < JUMP_RATIO * arriving[start + 1 : stop].max()
+def _travel(points: Floats, flagged: Mask) -> Mask:
+    """Return the flagged rows that the track goes on from, or that it reached step by step."""
+    seen, travel = np.flatnonzero(~np.isnan(points[:, 0])), np.zeros_like(flagged)
+    # Beyond the ends all is NaN, which shows no travel.
+    places = np.pad(points[seen], ((1, 1), (0, 0)), constant_values=np.nan)
+    for start, stop in zip(*runs(flagged[seen]), strict=True):
+        way = places[start : stop + 2]
+        arrival, *within, departure = np.linalg.norm(np.diff(way, axis=0), axis=1)
+        if stop - start >= TRAVEL_FIXES:
+            is_travel = np.fmin(arrival, departure) < JUMP_RATIO * max(within)
+        else:
+            is_travel = np.linalg.norm(way[-1] - way[0]) > np.minimum(arrival, departure)
+        travel[seen[start:stop]] = is_travel
+    return travel
+
+
+def _warn_of_travel(name: str, n_travel: int, has_failed: bool) -> None:
+    instead = " The flags are those of the detector Roams, which finds only spikes."
+    warnings.warn(
+        f"{name}: one random walk does not suit an animal that both rests and travels. The "
+        f"published rule took {n_travel:,} fixes of travel for errors, and they were kept."
+        f"{instead if has_failed else ''} The parameters are an average of rest and travel; "
+        "fit_hmm() tells them apart.",
+        TrackWarning,
+        stacklevel=4,
     )
-    if n_travel > FAILING_SHARE * len(points):
-        return (
-            "one random walk does not suit an animal that both rests and travels. ROAMS took its "
-            f"travel for errors, and flagged {flagged.sum():,} of {len(points):,} fixes. The "
-            "parameters given are an average of the two; fit_hmm() tells them apart."
-        )
-    if (n_missed := np.count_nonzero(spikes & ~flagged)) > FAILING_SHARE * len(points):
-        return f"the spikes are so many that they hid one another, and ROAMS missed {n_missed:,}."
-    return None
 
 
 def _only_track(table: gpd.GeoDataFrame) -> tuple[Track, Ints]:

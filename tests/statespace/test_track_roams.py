@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from matplotlib import pyplot
-from samples import ROOT, displace, walk
+from samples import ROOT, displace, reference_path, walk
 
 import movecleaner as mc
 from movecleaner.errors import ConvergenceWarning
@@ -59,15 +59,37 @@ def test_a_bird_that_perches_and_flies_keeps_its_flights():
 
 def test_spikes_that_hide_one_another_are_found():
     rows = np.arange(5, 195, 7)
-    with pytest.warns(mc.TrackWarning, match="hid one another"):
+    with pytest.warns(mc.TrackWarning, match="has not been cleaned"):
         fit = displace(walk(200), rows, 9000).move.fit_roams(n_lambdas=6)
     assert np.flatnonzero(fit.flagged).tolist() == rows.tolist()
 
 
 @pytest.mark.filterwarnings("error::movecleaner.TrackWarning")
 def test_a_block_is_not_taken_for_travel():
-    fit = displace(walk(200), np.arange(100, 112), 9000).move.fit_roams(n_lambdas=8)
-    assert fit.flagged[100:112].all()
+    block = displace(walk(200).move.clean_track(), np.arange(100, 112), 9000)
+    assert block.move.fit_roams(n_lambdas=8).flagged[100:112].all()
+
+
+def test_a_migration_is_no_error_though_the_published_rule_flags_it():
+    elk = mc.read(reference_path("failing/elk_migration.csv.gz"))
+    with pytest.warns(mc.TrackWarning, match="fixes of travel for errors"):
+        fit = elk.move.fit_roams()
+    assert fit.fits.best.flagged.sum() > 15
+    assert fit.flagged.sum() <= 2
+
+
+def test_a_one_way_leap_is_no_error():
+    leap = displace(walk(150), slice(80, None), 9000).assign(fix_status="kept", is_outlier=False)
+    assert not leap.move.fit_roams(n_lambdas=6).flagged.any()
+
+
+def test_fixes_that_a_reviewer_restored_are_not_flagged():
+    fixes = spiked()
+    choice = fixes.assign(lon=fixes.geometry.x, lat=fixes.geometry.y, action="keep").loc[[0, 40]]
+    reviewed = fixes.move.clean_track(overrides=pd.DataFrame(choice.drop(columns="geometry")))
+    fit = reviewed.move.fit_roams(n_lambdas=4)
+    assert not fit.flagged[[0, 40]].any()
+    assert len(fit.path) == 120
 
 
 def test_flags_that_have_not_settled_warn(monkeypatch):

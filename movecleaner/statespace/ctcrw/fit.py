@@ -1,7 +1,8 @@
 """Fit the model to one track, and read the path off it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from copy import copy
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -23,6 +24,7 @@ from movecleaner.statespace.ctcrw.likelihood import (
     rough_path,
 )
 from movecleaner.statespace.ctcrw.misses import chance_of_missing
+from movecleaner.statespace.ctcrw.pace import hold_path
 from movecleaner.statespace.ctcrw.posterior import Posterior, posterior_at
 from movecleaner.statespace.ctcrw.prior import ErrorPrior, unit_free_priors
 from movecleaner.statespace.ctcrw.search import search_plain, search_robust
@@ -129,6 +131,12 @@ class CtcrwFit:
         """
         to_axes = np.tile(np.eye(2), (len(self._rank), 1, 1)) if to_axes is None else to_axes
         return one_step_residuals(self._best.mode, to_axes[np.argsort(self._rank)])[self._rank]
+
+    def held(self, within: Floats) -> "CtcrwFit":
+        """Return the fit with its path no farther than this from each fix. NaN sets no limit."""
+        model, best = copy(self._likelihood), self._best
+        mode = hold_path(model, best.theta, best.mode, within[np.argsort(self._rank)])
+        return replace(self, _likelihood=model, _best=best._replace(mode=mode))
 
     def widening(self) -> Widening:
         """Return how much farther the path misses fixes that it was not shown than it expects."""

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.ndimage import correlate1d, median_filter
 
 from movecleaner.statespace.ctcrw.banded import Hessian
-from movecleaner.statespace.ctcrw.laplace import WEIGHTED
+from movecleaner.statespace.ctcrw.laplace import WEIGHTED, Mode, find_mode
 from movecleaner.statespace.ctcrw.likelihood import Likelihood
 from movecleaner.statespace.ctcrw.movement import Steps
 from movecleaner.statespace.ctcrw.student import Errors
@@ -22,6 +22,7 @@ POOLED_STEPS = 1.5  # The standard deviation of the window over which steps shar
 WINDOW = np.exp(-((np.arange(-6, 7) / POOLED_STEPS) ** 2) / 2)
 PACE_UPDATES = 5
 USUAL_PACE_WEIGHT = 2.5  # A step has 4 shocks; the usual pace counts as this many in each.
+HOLD_ROUNDS, LEAST_SPEEDING = 30, 3.0  # Each round multiplies a pace by at least this.
 
 
 def first_path(steps: Steps, errors: Errors, precise: Mask) -> tuple[Floats, Floats]:
@@ -62,3 +63,19 @@ def learn_pace(model: Likelihood, theta: Floats, positions: Floats) -> Floats:
         taken, shown = USUAL_PACE_WEIGHT + correlate1d([taken, shown], WINDOW / WINDOW.sum())
         model.pace, positions = (taken / shown).clip(1, MAX_PACE), path.positions
     return positions
+
+
+def hold_path(model: Likelihood, theta: Floats, mode: Mode, within: Floats) -> Mode:
+    """Raise the model's pace beside each fix that the path misses by more than `within`."""
+    y = model.fixes.y
+    for _ in range(HOLD_ROUNDS):
+        misses = np.linalg.norm(y - mode.path.positions, axis=1)
+        if not (loose := misses > within).any():
+            break
+        to_cover = np.maximum((misses * loose)[1:], (misses * loose)[:-1])
+        usual = mode.steps.noise[1:, :, 0].sum(axis=1)
+        speeding = (to_cover**2 / np.where(usual > 0, usual, np.inf)).clip(LEAST_SPEEDING)
+        model.pace = model.pace * np.where(to_cover > 0, speeding, 1.0)
+        start = np.where(loose[:, None], y, mode.path.positions)
+        mode = find_mode(model.steps(theta), mode.errors, start, exact=False)
+    return mode

@@ -9,9 +9,10 @@ import numpy as np
 
 from movecleaner.errors import ConvergenceWarning, InputError, TrackWarning
 from movecleaner.statespace.ctcrw.fit import MIN_TIMES, check_errors
+from movecleaner.statespace.judged import Judged
 from movecleaner.statespace.smoothing.model import FIT_FAILURES
 from movecleaner.statespace.smoothing.path import TrackPath
-from movecleaner.tracks.arrays import Ints, Mask
+from movecleaner.tracks.arrays import Ints
 from movecleaner.tracks.parallel import Progress, map_tracks
 from movecleaner.tracks.study import Study, split_tracks
 from movecleaner.tracks.track import Track
@@ -29,25 +30,23 @@ def tracks_to_smooth(table: gpd.GeoDataFrame) -> Study:
 
 def fit_each(
     study: Study,
+    judged: Judged,
     errors: str,
-    left_out: Mask,
     use: Callable[[Track, Ints, TrackPath], Result],
     n_jobs: int | None,
     progress: Progress | None,
 ) -> list[Result]:
-    """Return `use` of each track, its rows and its path. An `InputError` leaves a track out.
-
-    The rows that are `left_out` count as gross errors.
-    """
+    """Return `use` of each track, its rows and its path. An `InputError` leaves a track out."""
     check_errors(errors)
     rows = {track.id: own for track, own in zip(study.tracks, study.rows, strict=True)}
 
     def attempt(track: Track) -> tuple[Result, bool] | str:
-        if (n_times := len(np.unique(track.time_s))) < MIN_TIMES:
+        own = rows[track.id]
+        if (n_times := len(np.unique(track.time_s[~judged.left_out[own]]))) < MIN_TIMES:
             return f"too short, with fixes at {n_times} of the {MIN_TIMES} times needed"
         try:
-            path = TrackPath(track, errors, left_out[rows[track.id]])
-            return use(track, rows[track.id], path), path.fit.converged
+            path = TrackPath(track, errors, ~judged.left_out[own], judged.restored[own])
+            return use(track, own, path), path.fit.converged
         except InputError as error:
             return str(error).rstrip(".")
         except FIT_FAILURES as error:

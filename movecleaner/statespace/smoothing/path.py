@@ -1,4 +1,4 @@
-"""One track's path: fitted without its gross errors, with ellipses that its own fixes bear out."""
+"""One track's path: held by the fixes that were kept, with ellipses that its own fixes bear out."""
 
 from collections.abc import Iterator
 from functools import cached_property
@@ -7,10 +7,13 @@ import numpy as np
 
 from movecleaner.statespace.ctcrw.widening import Widening
 from movecleaner.statespace.smoothing.barriers import Barrier
-from movecleaner.statespace.smoothing.gross import gross_errors
 from movecleaner.statespace.smoothing.model import fit_track
 from movecleaner.statespace.smoothing.routes import keep_off
-from movecleaner.statespace.smoothing.stated import learned_radii_m, stated_errors
+from movecleaner.statespace.smoothing.stated import (
+    SCALES_PER_RADIUS,
+    learned_radii_m,
+    stated_errors,
+)
 from movecleaner.tracks.arrays import Floats, Ints, Mask
 from movecleaner.tracks.sensors import is_argos
 from movecleaner.tracks.track import Track
@@ -31,18 +34,21 @@ class TrackPath:
     Attributes
     ----------
     believed : ndarray of bool
-        The fixes that were not `left_out`, and are no gross errors.
+        The fixes that enter the fit.
     track : Track
         Those fixes.
     """
 
-    def __init__(self, track: Track, errors: str, left_out: Mask) -> None:
-        self.believed, rest = ~left_out, track.take(~left_out)
-        scales_m = stated_errors(rest, learned_radii_m(rest)).scales_m
-        self.believed[~left_out] = ~gross_errors(rest, scales_m)
-        self.track = track.take(self.believed)
-        self._radii_m = learned_radii_m(self.track)
-        self.plane, self.fit = fit_track(self.track, errors, self._radii_m)
+    def __init__(self, track: Track, errors: str, believed: Mask, restored: Mask) -> None:
+        self.believed, self.track = believed, track.take(believed)
+        radii_m = learned_radii_m(self.track)
+        self._errors = stated_errors(self.track, radii_m)
+        self.plane, fit = fit_track(self.track, errors, radii_m)
+        # Long-tailed errors would let the path pass any brief trip by. Only an Argos fix that
+        # nobody has vouched for is left to the model.
+        of_argos_m = np.where(restored[believed], SCALES_PER_RADIUS * self._errors.scales_m, np.nan)
+        within_m = np.where(is_argos(self.track), of_argos_m, radii_m)
+        self.fit = fit.held(within_m)
 
     @cached_property
     def widening(self) -> Widening:
@@ -51,7 +57,7 @@ class TrackPath:
         if not argos.any():
             return widening
         # Fixes that agree better than is usual for their class share more of their error.
-        classes, _, priors = stated_errors(self.track, self._radii_m)
+        classes, _, priors = self._errors
         fitted = self.fit.classes[["scale_0", "scale_1"]]
         usual = np.array([priors[label].scales for label in fitted.index])
         shortfall = np.exp(np.log(usual / fitted).loc[classes[argos]].to_numpy().mean())

@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass
 
-import geopandas as gpd
 import numpy as np
 import pandas as pd
 
+from movecleaner.statespace.judged import Judged
 from movecleaner.statespace.smoothing.each import fit_each, tracks_to_smooth
 from movecleaner.statespace.smoothing.path import ELLIPSE_PROBABILITY, TrackPath
-from movecleaner.tracks.arrays import Ints, Mask
+from movecleaner.tracks.arrays import Ints
 from movecleaner.tracks.track import Track
 
 GAUSSIAN_RADIUS = np.sqrt(-2 * np.log(1 - ELLIPSE_PROBABILITY))
@@ -21,9 +21,10 @@ class MovementFit:
     Attributes
     ----------
     tracks : DataFrame
-        A row a track: ``fixes``, ``gross_errors`` (left out of the fit), ``persistence_s`` (how
-        long a velocity lasts, 1 / beta), ``mean_speed_m_s`` (of the most likely path, at the
-        fixes), ``widening`` (of the ellipses, over the model's own) and ``converged``.
+        A row a track: ``fixes``, ``gross_errors`` (the outliers of a table that was not cleaned),
+        ``persistence_s`` (how long a velocity lasts, 1 / beta), ``mean_speed_m_s`` (of the most
+        likely path, at the fixes), ``widening`` (of the ellipses, over the model's own) and
+        ``converged``.
     parameters : DataFrame
         Each track's ``estimate`` and ``se`` of each parameter, in metres and seconds. Axes 0
         and 1 are east and north, or an ellipse's long and short axis.
@@ -37,11 +38,11 @@ class MovementFit:
     residuals: pd.DataFrame
 
 
-def fit_movement(
-    table: gpd.GeoDataFrame, errors: str, left_out: Mask, n_jobs: int | None
-) -> MovementFit:
+def fit_movement(judged: Judged, errors: str, n_jobs: int | None) -> MovementFit:
     """Fit each track. See ``gdf.move.fit_movement``."""
-    fits = fit_each(tracks_to_smooth(table), errors, left_out, _describe, n_jobs, None)
+    fits = fit_each(
+        tracks_to_smooth(table := judged.table), judged, errors, _describe, n_jobs, None
+    )
     residuals = pd.concat(fit.residuals for fit in fits).reindex(range(len(table)))
     residuals["is_gross_error"] = residuals["is_gross_error"].eq(True)
     return MovementFit(

@@ -1,19 +1,26 @@
 """What the tag states of each fix's error: a class, an ellipse, or standard deviations."""
 
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from movecleaner.errors import MissingColumnError
 from movecleaner.statespace.ctcrw.prior import CLASS_PRIORS, UNKNOWN_CLASS, ErrorPrior
+from movecleaner.statespace.judged import RADIUS
 from movecleaner.tracks.arrays import Floats, Mask
-from movecleaner.tracks.sensors import classes_of, has_ellipse, is_argos, stated
+from movecleaner.tracks.sensors import (
+    COARSE_M,
+    FINEST_ARGOS_STEP_M,
+    classes_of,
+    has_ellipse,
+    is_argos,
+    stated,
+)
 from movecleaner.tracks.track import Track
 
 ELLIPSE, STATED_SD, STATED_ERROR, UNSTATED = "ellipse", "sd", "error_m", ""
-LEARNED = "error_95_m"  # The column in which a cleaning gives each fix's radius.
 LEARNED_DF = 4
 SCALES_PER_RADIUS = (LEARNED_DF * (0.05 ** (-2 / LEARNED_DF) - 1)) ** 0.5  # Of a bivariate t.
 
@@ -22,11 +29,12 @@ PRIORS = CLASS_PRIORS | {
     ELLIPSE: ErrorPrior((1.0, 2.0), 0.5, 3, floor=0.8, ceiling=4),
     STATED_SD: ErrorPrior((0.8, 0.8), 0.2, 5),
     STATED_ERROR: ErrorPrior((1.0, 1.0), 0.7, 4, ceiling=4),
-    LEARNED: ErrorPrior((1.0, 1.0), 0.2, LEARNED_DF, floor=0.8, ceiling=1.5),
+    RADIUS: ErrorPrior((1.0, 1.0), 0.2, LEARNED_DF, floor=0.8, ceiling=1.5),
 }
 UNSTATED_M, FINEST_GPS_M = 200.0, 4.0  # The usual and the least scale of an error of unknown kind.
 # Errors alone make all but this share of the steps longer than about half their scale.
 SHORT_STEP_SHARE, SCALE_PER_SHORT_STEP = 0.05, 2.2
+BRIEF_LAG_SHARE, FEWEST_BRIEF_STEPS = 0.25, 10  # Steps so brief show error more than travel.
 NARROWEST_M = 10.0  # A thinner stated error is rounding, and would pin the path to a line.
 
 
@@ -45,13 +53,21 @@ class StatedErrors(NamedTuple):
         return (np.linalg.norm(self.axes_m, axis=1) * scales).max(axis=1)
 
 
-def learned_radii_m(track: Track) -> Floats | None:
-    """Return the radius that a cleaning found for each fix, if the table has them."""
-    try:
-        radii_m = track.column(LEARNED)
-    except MissingColumnError:
-        return None
-    return pd.to_numeric(radii_m, errors="coerce").astype(float)
+def learned_radii_m(track: Track) -> Floats:
+    """Return the radius that a cleaning found for each fix, or NaN."""
+    with suppress(MissingColumnError):
+        if not _is_unlabelled_argos(track):
+            return track.column(RADIUS)
+    return np.full(len(track), np.nan)
+
+
+def _is_unlabelled_argos(track: Track) -> bool:
+    """Tell fixes that never agree, even minutes apart. A cleaning gives them the radii of GPS."""
+    brief_m = track.steps_m[track.lags_s < BRIEF_LAG_SHARE * track.typical_lag_s]
+    if track.quality or len(brief_m) < FEWEST_BRIEF_STEPS:
+        return False
+    short_m, usual_m = np.quantile(track.steps_m, [SHORT_STEP_SHARE, 0.5])
+    return bool(short_m > FINEST_ARGOS_STEP_M and np.median(brief_m) > max(COARSE_M, usual_m / 2))
 
 
 def stated_errors(track: Track, radii_m: Floats | None = None) -> StatedErrors:
@@ -69,7 +85,7 @@ def stated_errors(track: Track, radii_m: Floats | None = None) -> StatedErrors:
     restate(STATED_ERROR, ~argos, "error_m", "error_m")
     if radii_m is not None:
         learned = ~argos & (radii_m > 0) & np.isfinite(radii_m)
-        classes[learned], lengths_m[learned] = LEARNED, radii_m[learned, None] / SCALES_PER_RADIUS
+        classes[learned], lengths_m[learned] = RADIUS, radii_m[learned, None] / SCALES_PER_RADIUS
     restate(STATED_SD, ~argos, "sd_east_m", "sd_north_m")
     # Argos's semi-axes are the square root of two standard deviations long.
     ellipses = restate(ELLIPSE, has_ellipse(track), "semi_major_m", "semi_minor_m", 0.5**0.5)

@@ -11,12 +11,13 @@ import pandas as pd
 from shapely import Point
 
 from movecleaner.errors import InputError
+from movecleaner.statespace.judged import Judged
 from movecleaner.statespace.smoothing.barriers import Barrier, barrier_of
 from movecleaner.statespace.smoothing.each import fit_each, tracks_to_smooth
 from movecleaner.statespace.smoothing.path import TrackPath
 from movecleaner.statespace.smoothing.schedule import MAX_STEPS, schedule
 from movecleaner.tracks import columns
-from movecleaner.tracks.arrays import Floats, Ints, Mask
+from movecleaner.tracks.arrays import Floats, Ints
 from movecleaner.tracks.checks import check_count
 from movecleaner.tracks.parallel import Progress
 from movecleaner.tracks.quality import ELLIPSE_COLUMNS
@@ -29,20 +30,19 @@ logger = logging.getLogger("movecleaner")
 
 
 def smooth(
-    table: gpd.GeoDataFrame,
+    judged: Judged,
     times: Any = None,
     errors: str = "t",
     n_jobs: int | None = None,
     progress: Progress | None = None,
     *,
-    left_out: Mask,
     avoid: Any = None,
     draws: int | None = None,
     carry: Hashable | Sequence[Hashable] = (),
     random_state: int = 0,
 ) -> gpd.GeoDataFrame:
     """Return each track's most likely path, or draws of it. See ``gdf.move.smooth``."""
-    study = tracks_to_smooth(table)
+    study = tracks_to_smooth(table := judged.table)
     times_of = schedule(times, table, study.tracks)
     carried = _carried_names(table, carry)
     if draws is not None:
@@ -60,7 +60,7 @@ def smooth(
         shared = {NEAREST_FIX: nearest_s, "time_us": time_us, "row": row}
         return pd.concat(one.assign(**shared) for one in _places(path, time_s, barrier, draws, rng))
 
-    paths = fit_each(study, errors, left_out, rows_of, n_jobs, progress)
+    paths = fit_each(study, judged, errors, rows_of, n_jobs, progress)
     result = _path_table(table, pd.concat(paths, ignore_index=True), carried, times is None)
     n_empty = result.geometry.is_empty.sum()
     logger.info(
