@@ -1,20 +1,17 @@
 """Propose each track's deployment, with the bounds that are too doubtful to act on unasked."""
 
+from functools import partial
+
 import geopandas as gpd
 import numpy as np
 import pandas as pd
 from scipy.spatial import KDTree
 
-from movecleaner.deployments.route import DAY_S, MEDIAN_FIXES, Route
-from movecleaner.deployments.search import (
-    DOUBTFUL_STAY,
-    FEWEST_FIXES,
-    PLAIN_NOISE_M,
-    Bound,
-    Life,
-    find_life,
-)
-from movecleaner.deployments.transport import SHELF_RADIUS_M, SHORTEST_CARRY_M
+from movecleaner.deployments.route import FEWEST_FIXES, MEDIAN_FIXES, UNUSUAL_RESTS, Route
+from movecleaner.deployments.search import Bound, Life, find_life
+from movecleaner.deployments.stillness import GPS_NOISE_M, SHORTEST_STAY_S
+from movecleaner.deployments.transport import SHELF_RADIUS_M, SHORTEST_CARRY_M, is_traveller
+from movecleaner.tracks.schedule import DAY_S
 from movecleaner.tracks.study import split_tracks
 from movecleaner.tracks.track import Track
 from movecleaner.tracks.units import say_distance, say_duration
@@ -23,7 +20,6 @@ from movecleaner.tracks.verdicts import without_verdicts
 EXPLANATIONS = [
     f"{end}_{what}" for end in ("start", "end") for what in ("kind", "is_clear", "reason")
 ]
-BOTH = [True, False]  # The start, and the end.
 SILENT_S, SILENT_LAGS = 3 * DAY_S, 10
 # The share of a track that may lie beyond a silence: any few fixes, or more if they lie still or
 # come at under `FAILING_SHARE` of the usual rate and leap about.
@@ -33,7 +29,7 @@ COLONY_M = 250.0  # A trip may set out from a perch this far from the nest.
 HOME_SHARE = 0.6  # Of the resting. An animal that rests more widely has no one home.
 TRIP_SHARE = 1 / 3  # Of the farthest round trip. A shorter one may be the field team's.
 BESIDE_SHARE = 0.4  # Of the later fixes. The others are on the way to the station, and at it.
-SETTLED_S = 1800.0
+SETTLED_S, SHORTEST_TRIP_M = 1800.0, 5000.0
 
 
 def find_deployments(table: gpd.GeoDataFrame) -> pd.DataFrame:
@@ -43,9 +39,9 @@ def find_deployments(table: gpd.GeoDataFrame) -> pd.DataFrame:
         row: dict[str, object] = {"track_id": track.id}
         for end, bounds in zip(("start", "end"), propose(track), strict=True):
             if bounds:
-                fix, kind, reason, is_plain = bounds[-1]
+                fix, kind, reason, is_proven = bounds[-1]
                 row[end] = pd.Timestamp(track.time_us[fix], unit="us", tz="UTC")
-                row |= {f"{end}_kind": kind, f"{end}_is_clear": is_plain, f"{end}_reason": reason}
+                row |= {f"{end}_kind": kind, f"{end}_is_clear": is_proven, f"{end}_reason": reason}
         rows.append(row)
     types = dict.fromkeys(("start", "end"), "datetime64[us, UTC]")
     types |= {name: "boolean" if "clear" in name else "string" for name in EXPLANATIONS}
@@ -54,29 +50,30 @@ def find_deployments(table: gpd.GeoDataFrame) -> pd.DataFrame:
 
 def propose(track: Track) -> Life:
     """Return the bounds of `find_life`, and any doubtful ones within them."""
-    life = find_life(track)
     if len(track) < FEWEST_FIXES:
-        return life
-    route = Route.of(track)
-    # A tag that plainly fell off was on the animal until then.
-    is_dropped = any(end.kind == "still" and end.is_plain for end in life.ends)
-    # `find_life` has looked for a last stay already.
-    for search, sides in (_silent_end, BOTH), (_unvisited_stay, [True]), (_left_home, BOTH):
-        for is_start in sides:
-            if is_dropped and not is_start:
-                continue
-            first = life.starts[-1].fix if life.starts else 0
-            last = life.ends[-1].fix if life.ends else len(track) - 1
-            if last - first + 1 < FEWEST_FIXES:
-                return life
-            own = route.part(first, last + 1)
-            if bound := search(own.backwards() if is_start else own):
-                fix = last - bound.fix if is_start else first + bound.fix
-                (life.starts if is_start else life.ends).append(bound._replace(fix=fix))
+        return Life([], [])
+    life = find_life(track, route := Route.of(track))
+
+    def own(outwards_to: list[Bound]) -> Route:
+        first = life.starts[-1].fix if life.starts else 0
+        last = life.ends[-1].fix if life.ends else len(track) - 1
+        part = route.part(*route.fixes.searchsorted([first, last + 1]))
+        return part.backwards() if outwards_to is life.starts else part
+
+    for bounds in life:
+        # A tag that is proven to have fallen off was on the animal until then.
+        if any(bound.kind == "still" and bound.is_proven for bound in bounds):
+            continue
+        was_carried = any(bound.kind == "transport" for bound in bounds)
+        # `find_life` has looked for a last stay already.
+        stays = [_unvisited_stay, _left_home] if bounds is life.starts else [_left_home]
+        for search in partial(_silent_end, was_carried=was_carried), *stays:
+            if len(part := own(bounds)) >= FEWEST_FIXES and (bound := search(part)):
+                bounds.append(bound)
     return life
 
 
-def _silent_end(route: Route) -> Bound | None:
+def _silent_end(route: Route, was_carried: bool) -> Bound | None:
     """Return the last fix before a silence, if what follows is unlike the track."""
     is_silence = route.lags_s > max(SILENT_S, SILENT_LAGS * route.typical_lag_s)
     for last in np.flatnonzero(is_silence).tolist():
@@ -92,30 +89,31 @@ def _silent_end(route: Route) -> Bound | None:
             and outer.distances_m(outer.steady[-1])[1:].max() < SHELF_RADIUS_M
             and life.distances_m(outer.steady[-1]).min() > SHORTEST_CARRY_M
         )
-        if is_shelved or (is_failing and (leaps or beyond <= FEW_SHARE * len(route))):
+        is_test = was_carried and beyond <= FEW_SHARE * len(route)
+        if (is_shelved and not is_traveller(life)) or (is_failing and (leaps or is_test)):
             away_m = np.linalg.norm(outer.xyz - outer.xyz[0], axis=1).max()
             reason = (
                 f"a gap of {say_duration(route.lags_s[last])} cuts off {beyond:,} "
                 f"fix{'es' * (beyond > 1)}, up to {say_distance(away_m)} away"
             )
-            return Bound(last, "silent", reason, False)
+            return Bound(int(route.fixes[last]), "silent", reason)
     return None
 
 
 def _unvisited_stay(route: Route) -> Bound | None:
     """Return the fix before an unusually long stay at a place where the animal never went."""
-    stay = route.last_stay(PLAIN_NOISE_M)
-    if stay is None or stay.start < FEWEST_FIXES:
+    stay = route.last_stay(GPS_NOISE_M)
+    if stay is None or not stay.is_within_noise or stay.start < FEWEST_FIXES:
         return None
     life, stay_s = route.part(0, stay.start), route.watched_s(stay.start, stay.stop)
-    least_s, rests = DOUBTFUL_STAY
-    if min(stay_s, life.watched_s(0, len(life))) < least_s:
+    # Birds are tagged on their nests, and may sit there for longer than they are then followed.
+    if not SHORTEST_STAY_S <= stay_s < life.watched_s() or is_traveller(life):
         return None
     is_visited = (life.distances_m(stay.site) < stay.radius_m).sum() > MEDIAN_FIXES
-    if is_visited or stay_s < rests * life.longest_rest_s(stay.radius_m):
+    if is_visited or stay_s < UNUSUAL_RESTS * life.longest_rest_s(stay.radius_m):
         return None
     reason = f"the tag lay for {say_duration(stay_s)} at a place where the animal never stayed"
-    return Bound(stay.start - 1, "still", reason, False)
+    return Bound(int(route.fixes[stay.start - 1]), "still", reason)
 
 
 def _left_home(route: Route) -> Bound | None:
@@ -132,7 +130,7 @@ def _left_home(route: Route) -> Bound | None:
     trips_m = np.zeros(len(sites))  # How far the trip went that came back to each rest.
     for rest in 1 + np.flatnonzero(np.linalg.norm(np.diff(sites, axis=0), axis=1) < COLONY_M):
         trips_m[rest] = route.part(stops[rest - 1] - 1, starts[rest]).distances_m(sites[rest]).max()
-    if trips_m.max() < SHORTEST_CARRY_M:
+    if trips_m.max() < SHORTEST_TRIP_M:
         return None
     first, last = np.flatnonzero(trips_m >= TRIP_SHARE * trips_m.max())[[0, -1]]
     homes, fixes = slice(first - 1, last + 1), stops - starts
@@ -148,4 +146,4 @@ def _left_home(route: Route) -> Bound | None:
         f"still, {say_distance(from_home_m[later[fixes[later].argmax()]])} from where "
         "the animal rests between its trips"
     )
-    return Bound(stop - 1, "still", reason, False)
+    return Bound(int(route.fixes[stop - 1]), "still", reason)

@@ -8,13 +8,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from movecleaner.tracks.arrays import Floats, Ints
+from movecleaner.tracks.arrays import Floats, Ints, median
 from movecleaner.tracks.geodesy import step_lengths_m
 from movecleaner.tracks.kernel import kernel
+from movecleaner.tracks.schedule import DAY_S
 from movecleaner.tracks.track import Track
 
-DAY_S = 86_400.0
 MEDIAN_FIXES = 5  # A running median of five ignores two gross errors in a row.
+FEWEST_FIXES = 30  # Fewer show neither an animal's pace nor its rests.
 SAMPLE_FIXES = 2000  # Enough for a median.
 AWAY_COST = 4  # A stay lasts while it has this many fixes at the site for each one away.
 REST_PATIENCE, STAY_PATIENCE = 3 * AWAY_COST, 50 * AWAY_COST  # Bad reception can last for days.
@@ -23,30 +24,45 @@ NOISE_MEMORY_S = 600.0  # Errors of fixes closer in time are alike, so their ste
 NOISE_RADII, SMALLEST_RADIUS_M = 2.5, 20.0
 CLOSE_SHARE = 0.8  # Of that radius. Most single fixes of a stay are this close.
 SILENT_LAGS = 5
+UNUSUAL_RESTS = 2.0  # A stay is unusual if it is so many times the animal's longest rest.
 ROAMING_LAGS = 50  # An animal with a range gets no farther in more time than this.
+# An animal is near where it just was, so it strays farther from a site than its steps suggest.
+# A tag's errors have no such memory, and do so by less than this ratio.
+WANDER_RATIO = 1.35
+LONELY_M = 1000.0  # A real place has other fixes this near.
 
 
 class Stay(NamedTuple):
     """The fixes from `start` to before `stop`, which lie about one site.
 
-    Half of them are expected within `noise_m` of it.
+    Half of them lie within `spread_m` of it. Were the tag still, half would lie within `noise_m`.
     """
 
     start: int
     stop: int
     site: Floats
     noise_m: float
+    spread_m: float
 
     @property
     def radius_m(self) -> float:
         """How far from the site the running median strays by noise alone."""
         return max(NOISE_RADII * self.noise_m, SMALLEST_RADIUS_M)
 
+    @property
+    def is_within_noise(self) -> bool:
+        """Whether noise explains the spread, or else an animal walked about there."""
+        return self.spread_m <= max(WANDER_RATIO * self.noise_m, CLOSE_SHARE * SMALLEST_RADIUS_M)
+
 
 @dataclass(frozen=True)
 class Route:
-    """A track's times and positions, with their running median as `steady`."""
+    """A track's times and positions, with their running median as `steady`.
 
+    `fixes` numbers them as the track does.
+    """
+
+    fixes: Ints
     time_s: Floats
     xyz: Floats
     steady: Floats
@@ -55,20 +71,23 @@ class Route:
     @classmethod
     def of(cls, track: Track) -> Route:
         """Return the route of a track of at least `MEDIAN_FIXES`."""
-        return cls(track.time_s, track.xyz, _running_median(track.xyz), track.typical_lag_s)
+        fixes = _real_fixes(track)
+        real = track.take(fixes)
+        return cls(fixes, real.time_s, real.xyz, _running_median(real.xyz), real.typical_lag_s)
 
     def __len__(self) -> int:
         return len(self.time_s)
 
     def part(self, start: int, stop: int) -> Route:
         """Return the fixes from `start` to before `stop`."""
-        fixes = slice(start, stop)
-        return Route(self.time_s[fixes], self.xyz[fixes], self.steady[fixes], self.typical_lag_s)
+        own = slice(start, stop)
+        places = self.xyz[own], self.steady[own]
+        return Route(self.fixes[own], self.time_s[own], *places, self.typical_lag_s)
 
     def backwards(self) -> Route:
         """Return the route from its last fix to its first, so that one search serves both ends."""
         xyz, steady = self.xyz[::-1].copy(), self.steady[::-1].copy()
-        return Route(-self.time_s[::-1], xyz, steady, self.typical_lag_s)
+        return Route(self.fixes[::-1], -self.time_s[::-1], xyz, steady, self.typical_lag_s)
 
     @cached_property
     def lags_s(self) -> Floats:
@@ -90,7 +109,7 @@ class Route:
         """The lag beyond which the tag was not watching."""
         return max(DAY_S, SILENT_LAGS * self.typical_lag_s)
 
-    def watched_s(self, start: int, stop: int) -> float:
+    def watched_s(self, start: int = 0, stop: int | None = None) -> float:
         """Return how long some fixes last. A silence counts as no more than `silence_s`."""
         return float(np.minimum(np.diff(self.time_s[start:stop]), self.silence_s).sum())
 
@@ -121,10 +140,18 @@ class Route:
         # The whole stay shows its noise better than its last day does.
         return self._stay_about(stay.start, stay.stop, noisiest_m)
 
+    def stay(self, start: int, stop: int) -> Stay:
+        """Measure some fixes as if they were one stay. Steps show the noise even if it drifts."""
+        xyz = self.xyz[start:stop]
+        skip = min(int(NOISE_MEMORY_S // self.typical_lag_s) + 1, len(xyz) // 2)
+        steps_m = np.linalg.norm(sample(xyz[skip:]) - sample(xyz[:-skip]), axis=1)
+        site = np.sort(sample(xyz), axis=0)[len(sample(xyz)) // 2]
+        spread_m = median(np.linalg.norm(sample(xyz) - site, axis=1))
+        return Stay(start, stop, site, median(steps_m) / np.sqrt(2), spread_m)
+
     def _stay_about(self, start: int, stop: int, noisiest_m: float) -> Stay | None:
-        if stop - start < MEDIAN_FIXES or (noise_m := self._noise_m(start, stop)) > noisiest_m:
+        if stop - start < MEDIAN_FIXES or (stay := self.stay(start, stop)).noise_m > noisiest_m:
             return None
-        stay = Stay(start, stop, _median(sample(self.xyz[start:stop])), noise_m)
         start, stop = _stay_bounds(self.steady, stay.site, stay.radius_m)
         if stop - start >= MEDIAN_FIXES:
             # The median of sparse fixes in a small range is steady too, but the fixes are not.
@@ -133,22 +160,23 @@ class Route:
             start = stop - 1 - int(closeness[::-1].cumsum().argmax())
         return stay._replace(start=start, stop=stop) if stop - start >= MEDIAN_FIXES else None
 
-    def _noise_m(self, start: int, stop: int) -> float:
-        """Return the median error, were the tag still. Steps show it even if the tag drifts."""
-        xyz = self.xyz[start:stop]
-        skip = min(int(NOISE_MEMORY_S // self.typical_lag_s) + 1, len(xyz) // 2)
-        steps_m = np.linalg.norm(sample(xyz[skip:]) - sample(xyz[:-skip]), axis=1)
-        return float(_median(steps_m) / np.sqrt(2))
-
 
 def sample(values: Floats, size: int = SAMPLE_FIXES) -> Floats:
     """Return at most `size` evenly spaced rows."""
     return values[:: len(values) // size + 1]
 
 
-def _median(values: Floats) -> Floats:
-    """On the few values of a short track, `numpy.median` costs more than the whole search."""
-    return np.sort(values, axis=0)[len(values) // 2]
+def _real_fixes(track: Track) -> Ints:
+    """Leave out the one far position that some tags write when they get no fix."""
+    if len(repeats := np.flatnonzero(track.steps_m == 0)):
+        _, firsts, counts = np.unique(track.lon[repeats], return_index=True, return_counts=True)
+        away_m = np.linalg.norm(track.xyz - track.xyz[repeats[firsts[counts.argmax()]]], axis=1)
+        if (
+            len(others := np.flatnonzero(away_m)) >= MEDIAN_FIXES
+            and away_m[others].min() > LONELY_M
+        ):
+            return others
+    return np.arange(len(track))
 
 
 @kernel

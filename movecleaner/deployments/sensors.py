@@ -4,47 +4,46 @@ from contextlib import suppress
 
 import numpy as np
 
-from movecleaner.deployments.route import DAY_S
 from movecleaner.errors import InputError
 from movecleaner.tracks.arrays import Floats
+from movecleaner.tracks.schedule import DAY_S
 from movecleaner.tracks.track import Track
 
 TEMPERATURE = ("external_temperature", "eobs_temperature", "temperature", "temp_c", "temp")
 ACTIVITY = ("activity_count", "activity", "activity_x", "act_x", "eobs_activity", "odba")
 COMPARED_S = 3 * DAY_S  # Whole days cancel the daily cycle, and so few hold little of the season.
-FEWEST_READINGS = 5
-BODY_HEAT_C = 5.0  # A collar on a neck reads at least this much above the air.
-LIFELESS_SHARE, LIVING_SHARE = 0.05, 0.5  # Of the activity before the stay.
+FEWEST_READINGS = 12
+# Of the activity before. A hibernating animal still stirs, so nearly all readings must be flat.
+LIFELESS_SHARE, LIVING_SHARE, NEARLY_ALL = 0.02, 0.5, 0.99
+# Weather changes by less than a body's heat, and leaves the days warmer than the earlier nights.
+SHELTER_C, BODY_HEAT_C, NIGHTS = 5.0, 12.0, 0.1
 
 
 def signs_of_life(track: Track, start: int, stop: int) -> tuple[bool | None, str]:
     """Say whether the sensors show life during a stay, none, or cannot tell; and how."""
-    before, during = _means(track, ACTIVITY, start, stop)
-    if before > 0 and during > LIVING_SHARE * before:
-        return True, "but its activity went on"
-    if before > 0 and during < LIFELESS_SHARE * before:
-        return False, "and its activity ceased"
-    before, during = _means(track, TEMPERATURE, start, stop)
-    if during - before > BODY_HEAT_C:
-        return True, f"but it grew {during - before:.0f} degrees warmer, as in a den or a nest"
-    if before - during > BODY_HEAT_C:
-        return False, f"and it grew {before - during:.0f} degrees colder"
+    first, early = track.time_s.searchsorted(track.time_s[start] + COMPARED_S * np.array([-1, 1]))
+    before, during = _readings(track, ACTIVITY, first, start, stop)
+    if len(before) and (usual := before.mean()) > 0:
+        if during.mean() > LIVING_SHARE * usual:
+            return True, "its activity went on"
+        if np.quantile(during, NEARLY_ALL, method="lower") <= LIFELESS_SHARE * usual:
+            return False, "its activity ceased"
+    before, during = _readings(track, TEMPERATURE, first, start, min(early, stop))
+    change_c = during.mean() - before.mean() if len(before) else 0.0
+    if change_c > SHELTER_C:
+        return None, f"it grew {change_c:.0f} degrees warmer"
+    if -change_c > BODY_HEAT_C and np.quantile(during, 1 - NIGHTS) < np.quantile(before, NIGHTS):
+        return False, f"it grew {-change_c:.0f} degrees colder"
     return None, ""
 
 
-def _means(track: Track, names: tuple[str, ...], start: int, stop: int) -> tuple[float, float]:
-    """Return a sensor's mean just before a stay and early in it, or NaN."""
-    first, last = np.searchsorted(
-        track.time_s, track.time_s[start] + COMPARED_S * np.array([-1, 1])
-    )
+def _readings(track: Track, names: tuple[str, ...], *bounds: int) -> list[Floats]:
+    """Return a sensor's readings before a stay and in it, or none if either are too few."""
+    first, start, stop = bounds
     for name in names:
         with suppress(InputError):
-            values = track.column(name)
-            if values.dtype.kind == "f" and np.isfinite(values).any():
-                return _mean(values[first:start]), _mean(values[start + 1 : min(last, stop)])
-    return np.nan, np.nan
-
-
-def _mean(values: Floats) -> float:
-    known = values[np.isfinite(values)]
-    return float(known.mean()) if len(known) >= FEWEST_READINGS else np.nan
+            if (values := track.column(name)).dtype.kind == "f":
+                both = [v[np.isfinite(v)] for v in (values[first:start], values[start + 1 : stop])]
+                if min(map(len, both)) >= FEWEST_READINGS:
+                    return both
+    return [np.empty(0), np.empty(0)]

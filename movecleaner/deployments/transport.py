@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from movecleaner.deployments.route import DAY_S, Route, sample
+from movecleaner.deployments.route import UNUSUAL_RESTS, Route, sample
 from movecleaner.tracks.arrays import Floats, Ints
+from movecleaner.tracks.schedule import DAY_S
 
 SHORTEST_CARRY_M = 1000.0
 # A carry is so many times a quantile of the strides. The first is of the whole track, cars and
@@ -19,6 +20,18 @@ SHELF_S = DAY_S / 2
 LIVELY_S, LIVELY_FIXES = DAY_S, 24  # People move a tag about for less than this at one place.
 # A drive is over sooner, or comes back. A migration goes on, the one way.
 JOURNEY_S, JOURNEY_STEPS, JOURNEY_STRAIGHTNESS = DAY_S / 2, 3, 0.5
+SHELF_SPREAD_M, LYING_SHARE = 30.0, 0.6  # The other fixes are from the car.
+SHELVED_S = 1.5 * DAY_S  # An animal may sit out a night and a day of bad weather.
+# A tag may pass the field station between two animals, for this share of its fixes.
+VISIT_SHARE, APART_SHARE = 0.01, 1 / 3
+# A shorter, slower or longer move may be a walk. So may one like the animal's own longest
+# strides, of which two may be to the station and back.
+DRIVE_M, DRIVE_M_S, DRIVE_S, OWN_STRIDES, OTHER_CARRIES = 5000.0, 1.5, 3 * 3600.0, 2.0, 2
+FAR_M, FAR_RANGES = 100_000.0, 20.0  # So far off, a tag may be at its maker's, or have migrated.
+TEST_S = 7 * DAY_S  # A maker's tests are shorter than a nesting.
+# How long an animal must be watched before we believe that it never moves so: to know its pace,
+# to outlast a moult, in which a bird only walks, and to outlast a migrant's winter.
+KNOWN_S, MOULT_S, WINTER_S = 5 * DAY_S, 60 * DAY_S, 240 * DAY_S
 
 
 class Span(NamedTuple):
@@ -41,9 +54,64 @@ def own_span(route: Route) -> Span:
         is_carry &= route.steps_m > FASTEST_TRAVEL_M_S * route.lags_s
     start, stop = _lively_span(route, np.flatnonzero(is_carry))
     return Span(
-        0 if _is_journey(route.part(0, start + 1), limit_m) else start,
-        len(route) if _is_journey(route.part(stop - 1, len(route)), limit_m) else stop,
+        0 if _journey_s(route.part(0, start + 1), limit_m) >= JOURNEY_S else start,
+        len(route) if _journey_s(route.part(stop - 1, len(route)), limit_m) >= JOURNEY_S else stop,
     )
+
+
+class Carry(NamedTuple):
+    """What lies beyond `fix`, at one end of an animal's own stretch."""
+
+    fix: int
+    away_m: float
+    lay_s: float  # The tag's longest time there within its noise, or zero unless it mostly lay.
+    is_shelf: bool  # It lay for longer than this animal rests, or briefly and far away.
+    proof_s: float  # How long the animal must be known, to rule out that it went there itself.
+
+
+def judge_carry(outer: Route, life: Route) -> Carry | None:
+    """Return what follows a carry, if the tag lay there or no animal like this went so.
+
+    `outer` leads away from the life's outermost fix.
+    """
+    if len(outer) < 2:
+        return None
+    away_m = float(outer.distances_m(outer.steady[0]).max())
+    lay_s, proof_s = _lay_s(outer), _proof_s(outer, life, away_m)
+    if not lay_s and proof_s > MOULT_S:
+        return None
+    is_test = away_m > FAR_M and outer.lags_s[outer.lags_s < outer.silence_s].sum() < TEST_S
+    rest_s = life.longest_rest_s(SHELF_RADIUS_M)
+    is_shelf = lay_s > (0.0 if is_test else max(SHELVED_S, UNUSUAL_RESTS * rest_s))
+    return Carry(int(outer.fixes[0]), away_m, lay_s, is_shelf, proof_s)
+
+
+def _lay_s(outer: Route) -> float:
+    starts, stops, _ = outer.rests(SHELF_RADIUS_M)
+    rests = [outer.stay(a, b) for a, b in zip(starts, stops, strict=True) if b - a > 2]
+    # Positions without any noise are stale or made up.
+    lying = [rest for rest in rests if 0 < rest.spread_m <= SHELF_SPREAD_M and rest.is_within_noise]
+    if sum(rest.stop - rest.start for rest in lying) < LYING_SHARE * (len(outer) - 1):
+        return 0.0
+    return max(outer.watched_s(rest.start, rest.stop) for rest in lying)
+
+
+def _proof_s(outer: Route, life: Route, away_m: float) -> float:
+    # A run of false fixes comes back to the animal, whose own fixes lie beyond it.
+    apart_m = np.quantile(life.distances_m(outer.steady[-1]), VISIT_SHARE)
+    if apart_m < APART_SHARE * outer.steps_m.max() or is_traveller(life):
+        return np.inf
+    if outer.steps_m[outer.steps_m > FASTEST_TRAVEL_M_S * outer.lags_s].sum() > DRIVE_M:
+        return KNOWN_S
+    limit_m = max(OWN_STRIDES * np.sort(life.strides_m)[-1 - OTHER_CARRIES], SHORTEST_CARRY_M)
+    if _journey_s(outer, limit_m) > DRIVE_S:
+        return np.inf
+    if away_m > FAR_M:
+        places = sample(life.steady)
+        range_m = np.quantile(np.linalg.norm(places - np.median(places, axis=0), axis=1), 0.95)
+        return WINTER_S if away_m > FAR_RANGES * range_m else np.inf
+    is_driven = (outer.strides_m > limit_m) & (outer.steps_m > DRIVE_M_S * outer.lags_s)
+    return MOULT_S if outer.steps_m[is_driven].sum() > DRIVE_M else np.inf
 
 
 def is_traveller(life: Route) -> bool:
@@ -79,9 +147,9 @@ def _is_lively(piece: Route) -> bool:
     return len(lags_s) >= LIVELY_FIXES and bool(lags_s.sum() >= LIVELY_S)
 
 
-def _is_journey(outer: Route, limit_m: float) -> bool:
+def _journey_s(outer: Route, limit_m: float) -> float:
+    """Return the time for which the tag was seen to travel, if it went the one way."""
     travels = (outer.strides_m > limit_m) & (outer.lags_s < outer.silence_s)
-    if travels.sum() < JOURNEY_STEPS or outer.lags_s[travels].sum() < JOURNEY_S:
-        return False
     net_m = np.linalg.norm(np.diff(outer.steady, axis=0)[travels].sum(axis=0))
-    return bool(net_m > JOURNEY_STRAIGHTNESS * outer.steps_m[travels].sum())
+    is_one_way = net_m > JOURNEY_STRAIGHTNESS * outer.steps_m[travels].sum()
+    return float(outer.lags_s[travels].sum()) * (is_one_way and travels.sum() >= JOURNEY_STEPS)

@@ -10,6 +10,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::movecleaner.TrackWarning")
 
 DEER = roam(20)  # 480 fixes.
 GRASS, FAR = DEER[-1] + 200, (400_000, 300_000)
+SUMMER, STATION = roam(100), (30_000, 0)
 WHOLE_LIFE_OFF = [*range(72), *range(553, 840)]
 
 
@@ -49,18 +50,33 @@ def test_gross_errors_row_order_and_crs_change_nothing():
     assert sorted(839 - row for row in off(whole[::-1].to_crs(32632))) == WHOLE_LIFE_OFF
 
 
-@pytest.mark.parametrize("noise_m", [3, 40])
-def test_stillness_is_judged_against_the_tags_own_noise(noise_m):
+@pytest.mark.parametrize("noise_m", [3, 30])
+def test_stillness_is_judged_against_the_tags_own_noise_and_only_proposed(noise_m):
     dropped = life(DEER, lie(30, GRASS + 400, noise_m=noise_m))
-    assert 481 <= off(dropped)[0] <= 484 and off(dropped)[-1] == 1199
+    found = proposal(dropped)
+    assert dropped["timestamp"][480] <= found["end"] <= dropped["timestamp"][484]
+    assert found["end_reason"].startswith("stationary since 2024-03-21") and off(dropped) == []
 
 
-def test_a_few_test_fixes_at_the_factory_go():
-    assert off(life(lie(0.25, FAR), 90, DEER)) == list(range(6))
+@pytest.mark.parametrize(
+    ("outer", "enough_days"),
+    [((lie(0.25, FAR), 90), 250), ((lie(3, STATION),), 65), ((lie(3, FAR),), 6)],
+    ids=["a factory, long before", "a drive", "faster than any animal"],
+)
+def test_transport_is_proof_once_the_animal_is_known_for_long_enough(outer, enough_days):
+    assert off(life(*outer, roam(enough_days))) == list(range(len(outer[0])))
+    too_short = life(*outer, roam(0.7 * enough_days))
+    assert off(too_short) == [] and proposal(too_short)["start_kind"] == "transport"
 
 
 def test_a_lost_collar_that_is_dragged_goes_from_its_first_site():
-    assert off(life(DEER, lie(10, GRASS), lie(12, GRASS + 80, seed=2)))[0] == 481
+    dragged = life(SUMMER, lie(10, SUMMER[-1]), lie(12, SUMMER[-1] + 80, seed=2), lie(2, STATION))
+    assert abs(off(dragged)[0] - len(SUMMER)) < 3
+
+
+def test_a_drive_home_is_proposed_though_the_tag_was_then_switched_off():
+    driven = life(DEER, travel(4, DEER[-1], (60_000, 0)), lag_s=900)
+    assert proposal(driven)["end_kind"] == "transport" and off(driven) == []
 
 
 def _nest(days):
@@ -80,6 +96,16 @@ STAYS = {
     "a migration at the end": (DEER, travel(20, GRASS, FAR), lie(3, FAR)),
     "a translocation": (DEER, roam(5, FAR, seed=3)),
     "a bird moved off its eggs": (lie(15, FAR), roam(20, range_m=40_000)),
+    "a first den": (DEER, lie(90, GRASS)),
+    "a den after fast travel": (SUMMER, travel(8, (0, 0), (80_000, 0)), lie(60, (80_000, 0))),
+    "a den after a silence": (SUMMER, 20, lie(60, (40_000, 0))),
+    "a migrant that ends on a nest": (roam(250), travel(8, (0, 0), FAR), lie(30, FAR)),
+    "a migration that was not seen": (roam(200), 10, lie(30, FAR)),
+    "a flight from the nest to a moult": (lie(25, STATION), roam(45)),
+    "a walk from the nest": (lie(25, (3000, 0)), SUMMER),
+    "a translocation from a small range": (roam(30, FAR, range_m=50), roam(250)),
+    "a translocation on a sparse schedule": (roam(4, FAR)[::5], roam(250)),
+    "a stuck receiver": (np.tile(STATION, (99, 1)), SUMMER),
     "a tag that never moves": (lie(60, (0, 0)),),
     "false fixes near the start": (roam(0.5), lie(4, FAR), DEER),
 }
@@ -90,12 +116,45 @@ def test_what_an_animal_explains_stays(stretches):
     assert off(life(*stretches)) == []
 
 
-def test_sensors_settle_a_doubtful_stay_either_way():
-    short, long = life(DEER, lie(4, GRASS)), life(DEER, lie(30, GRASS))
-    assert off(short.assign(temperature=np.where(short.index < 480, 22, 9)))[0] == 481
-    assert off(short.assign(activity=np.where(short.index < 480, 40, 0)))[0] == 481
-    assert off(long.assign(temperature=np.where(long.index < 480, 9, 22))) == []
-    assert off(long.assign(activity=40)) == []
+@pytest.mark.parametrize(
+    "stretches",
+    [
+        (roam(290), lie(60, (900, 0)), lie(2, STATION, seed=2)),
+        (roam(90, range_m=40_000), lie(9, GRASS), lie(2, FAR)),
+        (SUMMER, *[lie(0.5, GRASS), roam(0.5)] * 14, lie(9, GRASS), lie(2, STATION)),
+        (SUMMER, lie(20, SUMMER[-1]), lie(0.2, FAR)),
+    ],
+    ids=["in a den", "on a seabird's nest", "on a hen's nest", "or false fixes follow"],
+)
+def test_a_stay_is_kept_where_the_tag_may_have_been_taken_off(stretches):
+    assert min(off(life(*stretches)), default=np.inf) >= sum(map(len, stretches[:-1]))
+
+
+def test_a_sensor_that_shows_no_life_is_proof():
+    still = life(DEER, lie(4, GRASS))
+    before, hours = still.index < 480, still.index % 24
+    assert off(still.assign(temperature=np.where(before, 22, 9)))[0] == 481
+    assert off(still.assign(activity=np.where(before, 40, 0)))[0] == 481
+    cold_snap = np.where(before, 10, -3) + 9 * np.sin(hours / 24 * 2 * np.pi)
+    assert off(still.assign(temperature=cold_snap)) == []
+    assert off(still.assign(activity=np.where(before, 40, 5 * (hours == 0)))) == []  # It stirs.
+    assert pd.isna(proposal(still.assign(activity=40))["end"])
+
+
+@pytest.mark.parametrize("is_mixed", [True, False])
+def test_the_position_that_a_tag_writes_for_no_fix_is_no_transport(is_mixed):
+    fixes = np.concatenate([SUMMER, lie(20, SUMMER[-1]), roam(10)])
+    fixes[-240:][np.arange(240) % 9 >= is_mixed] = FAR
+    assert off(life(fixes)) == [] and "went" not in str(proposal(life(fixes))["end_reason"])
+
+
+@pytest.mark.parametrize(
+    "name",
+    "kite_nest polar_bear_den goose_one_month living_doe placeholder_at_the_end".split(),  # noqa: SIM905
+)
+def test_living_animals_are_neither_cut_nor_called_dead(name):
+    fixes = mc.read(reference_path(f"failing/{name}.csv.gz"))
+    assert off(fixes) == [] and not str(proposal(fixes)["end_reason"]).startswith("dropped")
 
 
 def test_an_override_a_sheet_a_mark_and_the_option_outrank_it():
@@ -145,7 +204,8 @@ def test_doubtful_bounds_are_only_proposed():
     assert (found["end"], found["end_is_clear"]) == (resting["timestamp"][480], False)
     beside = life(lie(5, (-1200, 0)), DEER)
     assert proposal(beside)["start"] == beside["timestamp"][120]
-    late = life(DEER, 60, roam(0.1))
+    assert pd.isna(proposal(life(DEER, 60, roam(0.1)))["end"])  # A tag that woke up.
+    late = life(DEER, 60, lie(0.2, (2500, 0)))
     assert proposal(late)[["end", "end_kind"]].tolist() == [late["timestamp"][479], "silent"]
 
 
