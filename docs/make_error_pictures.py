@@ -122,8 +122,8 @@ def reach():
 
 
 def off_animal():
-    deer = roam(30, at=(7000, 0), seed=1, range_m=800)
-    places_m = np.concatenate([lie(5, (0, 0)), deer, lie(15, deer[-1])])
+    deer = roam(30, at=(9000, 0), seed=1, range_m=800)
+    places_m = np.concatenate([lie(5, (0, 0)), deer, lie(12, deer[-1]), lie(3, (0, 0))])
     with warnings.catch_warnings(action="ignore", category=mc.TrackWarning):
         status = life(places_m).move.clean_track(remove=False)["fix_status"]
     days, km = np.arange(len(places_m)) / 24, np.hypot(*places_m.T) / 1000
@@ -132,12 +132,13 @@ def off_animal():
         ax.plot(days[status == name], km[status == name], ".", color=colour, ms=2.5, label=name)
     for text, day, height_km in (
         ("at the field station", 0, 0.7),
+        ("fetched", 46.5, 0.7),
         ("on the deer", 16, km.max() + 0.4),
-        ("dropped", 39, km[-1] + 0.7),
+        ("dropped", 38, km[-100] + 0.7),
     ):
         ax.text(day, height_km, text, fontsize=9, color=style.INK)
     ax.set(xlabel="day", ylabel="km from the station", ylim=(-0.5, km.max() + 1.5))
-    ax.legend(loc="lower right", frameon=False, fontsize=9, markerscale=3)
+    ax.legend(loc="lower center", frameon=False, fontsize=9, markerscale=3)
     save(figure, "off_animal")
 
 

@@ -16,8 +16,8 @@ from samples import displace  # noqa: E402
 STATION = (30_000, 0)
 ada, bo = roam(50, seed=1), roam(70, seed=2)
 collars = [
-    life(lie(6, STATION), ada, lie(30, ada[-1]), lie(3, STATION), name="Ada"),
-    life(lie(1, (600_000, 0)), 15, bo[:700], 8, bo[700:], name="Bo"),
+    life(lie(6, STATION), ada, lie(12, ada[-1]), lie(3, STATION), name="Ada"),
+    life(lie(4, STATION), bo[:700], 8, bo[700:], name="Bo"),
     life(20, roam(65, seed=3), name="Cleo"),
 ]
 study = displace(pd.concat(collars, ignore_index=True), [400, 900, 2500, 3300, 4500], 40_000)

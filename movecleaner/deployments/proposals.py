@@ -1,5 +1,6 @@
 """Propose each track's deployment, with the bounds that are too doubtful to act on unasked."""
 
+from collections.abc import Callable
 from functools import partial
 
 import geopandas as gpd
@@ -21,8 +22,8 @@ EXPLANATIONS = [
     f"{end}_{what}" for end in ("start", "end") for what in ("kind", "is_clear", "reason")
 ]
 SILENT_S, SILENT_LAGS = 3 * DAY_S, 10
-# The share of a track that may lie beyond a silence: any few fixes, or more if they lie still or
-# come at under `FAILING_SHARE` of the usual rate and leap about.
+# The share of a track that may lie beyond a silence: a few fixes of a tag that was being carried,
+# or more if they lie still, or come at under `FAILING_SHARE` of the usual rate and leap about.
 FEW_SHARE, OUTER_SHARE, FAILING_SHARE, LEAP_RATIO = 0.01, 1 / 3, 0.1, 10.0
 HOME_RADIUS_M = 25.0  # Tells a nest from the camp beside it.
 COLONY_M = 250.0  # A trip may set out from a perch this far from the nest.
@@ -30,6 +31,8 @@ HOME_SHARE = 0.6  # Of the resting. An animal that rests more widely has no one 
 TRIP_SHARE = 1 / 3  # Of the farthest round trip. A shorter one may be the field team's.
 BESIDE_SHARE = 0.4  # Of the later fixes. The others are on the way to the station, and at it.
 SETTLED_S, SHORTEST_TRIP_M = 1800.0, 5000.0
+
+Search = Callable[[Route], Bound | None]
 
 
 def find_deployments(table: gpd.GeoDataFrame) -> pd.DataFrame:
@@ -53,22 +56,18 @@ def propose(track: Track) -> Life:
     if len(track) < FEWEST_FIXES:
         return Life([], [])
     life = find_life(track, route := Route.of(track))
-
-    def own(outwards_to: list[Bound]) -> Route:
-        first = life.starts[-1].fix if life.starts else 0
-        last = life.ends[-1].fix if life.ends else len(track) - 1
-        part = route.part(*route.fixes.searchsorted([first, last + 1]))
-        return part.backwards() if outwards_to is life.starts else part
-
     for bounds in life:
         # A tag that is proven to have fallen off was on the animal until then.
         if any(bound.kind == "still" and bound.is_proven for bound in bounds):
             continue
-        was_carried = any(bound.kind == "transport" for bound in bounds)
+        is_start, was_carried = bounds is life.starts, any(b.kind == "transport" for b in bounds)
+        searches: list[Search] = [partial(_silent_end, was_carried=was_carried)]
         # `find_life` has looked for a last stay already.
-        stays = [_unvisited_stay, _left_home] if bounds is life.starts else [_left_home]
-        for search in partial(_silent_end, was_carried=was_carried), *stays:
-            if len(part := own(bounds)) >= FEWEST_FIXES and (bound := search(part)):
+        for search in [*searches, *[_unvisited_stay] * is_start, _left_home]:
+            first = life.starts[-1].fix if life.starts else 0
+            last = life.ends[-1].fix if life.ends else len(track) - 1
+            own = route.part(*route.fixes.searchsorted([first, last + 1]))
+            if len(own) >= FEWEST_FIXES and (bound := search(own.backwards() if is_start else own)):
                 bounds.append(bound)
     return life
 

@@ -83,6 +83,7 @@ def dropped_collar():
         np.r_[rng.gamma(4, 50, 288), np.zeros(288)], rng.uniform(0, 360, 576), lag_s=3600
     )
     lon, lat = track.get_coordinates().to_numpy().T + rng.normal(0, 3e-5, (2, len(track)))
+    track = track.assign(activity=np.repeat([40, 0], [288, 289]))  # Stillness alone is no proof.
     return track.set_geometry(gpd.points_from_xy(lon, lat, crs=4326))
 
 
