@@ -150,6 +150,13 @@ def test_one_file_a_tag_of_several_makes(client):
     assert sorted(judged.loc[judged["is_outlier"], "track_id"]) == ["ada", "bo", "cy"]
 
 
+def test_an_encoding_and_an_unknown_column_of_animals_hold_for_all_pieces(client):
+    table = fixes(names=["Μαρία", "Νίκος"]).rename(columns={"track_id": "Lynx"})
+    save({"all": table}, encoding="cp1253")
+    judged = clean_both_ways(client, read={"encoding": "cp1253"})
+    assert set(judged.move.track_id) == {"Μαρία", "Νίκος"}
+
+
 def test_what_only_one_piece_shows_holds_for_all(client):
     table = fixes(names=["ada"], n=1800).drop(columns="track_id")  # Until 13 May.
     table["timestamp"] = table["timestamp"].dt.strftime("%m/%d/%Y %H:%M")

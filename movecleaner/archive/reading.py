@@ -21,7 +21,7 @@ from movecleaner.io.files import about
 from movecleaner.io.read.autumn import RowOrder, find_rounds
 from movecleaner.io.read.load import is_ready, join_makes
 from movecleaner.io.read.options import Options
-from movecleaner.io.read.parsing import Unread, parse, tell_unread
+from movecleaner.io.read.parsing import Unread, parse, tell_unread, with_hidden_track
 from movecleaner.io.read.repeats import Sketch, find_repeats, may_repeat
 from movecleaner.io.read.schema import Schema, decide, unnamed_classes
 from movecleaner.io.read.sources import Make, Naming, stack
@@ -98,9 +98,9 @@ def read_makes(
     every_make: list[Make], options: Options, pool_by: str | None, cluster: Cluster, folder: Path
 ) -> tuple[list[Piece], gpd.GeoDataFrame]:
     """Return the fixes, and an empty table with the columns of all."""
-    tasks = []
-    for make in every_make:
-        schema = _schema(make, options, cluster)
+    tasks, settled = [], [_schema(make, options, cluster) for make in every_make]
+    every_make = [make for make, _ in settled]
+    for make, schema in settled:
         reader = Reader(schema, make.sample.columns, pool_by, may_repeat(every_make), folder)
         starts = np.cumsum([0, *(size for source, _ in make.members for size in source.sizes)])
         places = zip(_places(make), starts.tolist(), strict=False)
@@ -135,14 +135,15 @@ def _places(make: Make) -> list[tuple[Path, Naming]]:
     return [(path, naming) for source, naming in make.members for path in source.pieces]
 
 
-def _schema(make: Make, options: Options, cluster: Cluster) -> Schema | None:
+def _schema(make: Make, options: Options, cluster: Cluster) -> tuple[Make, Schema | None]:
     def each_piece(survey: Callable[[pd.DataFrame], Any]) -> Sequence[Any]:
         return cluster.run([partial(_survey, survey, *at) for at in _places(make)], is_step=False)
 
     if is_ready(make.sample, options):
-        return None
+        return make, None
     with about(make.shown):
-        return decide(make.shown, make.sample, each_piece, options)
+        schema = decide(make.shown, make.sample, each_piece, options)
+        return with_hidden_track(make, schema, options)
 
 
 def _survey(survey: Callable[[pd.DataFrame], Any], path: Path, naming: Naming) -> Any:

@@ -117,7 +117,7 @@ def run_archive(
     is_frame = hasattr(source, "to_delayed")
     if isinstance(source, pd.DataFrame):
         raise InputError("This table is in memory already. Use gdf.move.clean_track().")
-    files = {} if is_frame else find_files(source)
+    files = {} if is_frame else find_files(source, tell=True)
     inputs = [*files, *(file for path in run.files() for file in find_files(path))]
     output = check_folder(output, overwrite, inputs)
     sheet = check_sheet_path(check_output(proposals, overwrite, inputs)) if proposals else None

@@ -5,6 +5,7 @@ import pandas as pd
 
 from movecleaner.tracks import clock, columns
 from movecleaner.tracks.arrays import Ints
+from movecleaner.tracks.screening import is_void
 from movecleaner.tracks.study import track_codes
 from movecleaner.tracks.tag_remarks import CAUSES
 from movecleaner.tracks.verdicts import Status
@@ -24,7 +25,10 @@ def screening_reasons(table: pd.DataFrame, status: Ints) -> np.ndarray:
     if np.isin(status, [Status.bad_time, Status.outside_deployment]).any():
         track = track_codes(columns.track_ids(table))[0]
         reasons[(status == Status.outside_deployment) & (track < 0)] = "it names no animal"
-        faults = clock.time_faults(track, columns.utc_times(table))
+        faults = clock.time_faults(table, track, columns.utc_times(table))
         for fault, cause in CAUSES.items():
             reasons[(status == Status.bad_time) & (faults == fault)] = f"it is dated {cause}"
+    if (is_marked := status == Status.marked).any():
+        track = track_codes(columns.track_ids(table))[0]
+        reasons[is_marked & is_void(table, track)] = "the tag, or its portal, calls it void"
     return reasons

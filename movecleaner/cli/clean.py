@@ -178,6 +178,7 @@ def clean(
     yearfirst: shared.Yearfirst = None,
     names: shared.Names = None,
     column: shared.Columns = None,
+    encoding: shared.Encoding = None,
 ) -> None:
     """Remove the outliers and the unusable rows of every track, and say why."""
     from movecleaner.cleaning.run import judge_table
@@ -202,7 +203,7 @@ def clean(
             saved.read
             | _given(time=time, track=track, lon=lon, lat=lat, crs=crs, dayfirst=dayfirst)
             | _given(tz=tz if tz_given else None)
-            | shared.more_reading(yearfirst, names, column),
+            | shared.more_reading(yearfirst, names, column, encoding),
             saved.clean
             | _given(v_max=v_max, mass=mass, mode=mode, state=state, consensus=consensus)
             | _given(max_p_error=max_p_error, pool_by=pool_by)

@@ -45,6 +45,7 @@ def compare(
     yearfirst: shared.Yearfirst = None,
     names: shared.Names = None,
     column: shared.Columns = None,
+    encoding: shared.Encoding = None,
 ) -> None:
     """Run detectors side by side, to see which suits your animals."""
     from movecleaner.cleaning.cascade import Cascade
@@ -71,7 +72,7 @@ def compare(
         for path in [*filter(None, [plot]), *(export_paths(disputed) if disputed else [])]:
             check_output(path, overwrite, sources)
 
-        more = shared.more_reading(yearfirst, names, column)
+        more = shared.more_reading(yearfirst, names, column, encoding)
         table = read(files, time, track, lon, lat, crs, dayfirst, tz, **more)
         if plant:
             table, truth = table.move.clean_track().move.plant_errors(), "is_planted"

@@ -65,13 +65,14 @@ Names = Annotated[
 Columns = Annotated[
     list[str] | None, _reading("A quality column, such as hdop=Dil. Can be repeated.", "ROLE=NAME")
 ]
+Encoding = Annotated[str | None, _reading("For garbled names, such as cp1251.", "NAME")]
 Overwrite = Annotated[
     bool, typer.Option("--overwrite", help="Replace existing files. An input is never replaced.")
 ]
 
 
 def more_reading(
-    yearfirst: bool | None, names: str | None, column: list[str] | None
+    yearfirst: bool | None, names: str | None, column: list[str] | None, encoding: str | None = None
 ) -> dict[str, Any]:
     """Return those of these options that were given, as `read` and the settings take them."""
     if wrong := [pair for pair in column or () if "=" not in pair]:
@@ -79,6 +80,7 @@ def more_reading(
     pairs = (pair.partition("=") for pair in column or ())
     given = {
         "yearfirst": yearfirst,
+        "encoding": encoding,
         "names": names and [name.strip() for name in names.split(",")],
         "columns": {role.strip(): name.strip() for role, _, name in pairs},
     }

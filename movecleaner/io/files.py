@@ -4,10 +4,13 @@ import bz2
 import errno
 import glob
 import gzip
+import logging
 import lzma
 import os
 import re
+import tarfile
 import tempfile
+import warnings
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -17,11 +20,12 @@ from typing import IO, Any, TypeAlias
 
 import numpy as np
 
-from movecleaner.errors import InputError
+from movecleaner.errors import InputError, MovecleanerWarning
+from movecleaner.tracks.units import say_names
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
-DELIMITED = (".csv", ".tsv", ".txt", ".tab", ".dat", ".nmea", ".nma")
+DELIMITED = (".csv", ".tsv", ".txt", ".tab", ".dat", ".nmea", ".nma", ".pos")
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 PARQUET = (".parquet", ".geoparquet")
 FEATHER = (".feather", ".arrow")
@@ -29,11 +33,17 @@ JSON = (".json", ".jsonl", ".ndjson")
 R_FILES = (".rds", ".rda", ".rdata")
 GIS = (".gpkg", ".shp", ".geojson", ".fgb", ".gpx", ".kml", ".kmz", ".gml", *PARQUET, *FEATHER)
 STREAMS: dict[str, Callable[[Path], Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+SHORT_TARS = {".tgz": ".gz", ".tbz2": ".bz2", ".txz": ".xz"}
+OTHER_PACKS = (".7z", ".rar", ".zst")
 STREAM_STARTS = {b"\x1f\x8b": ".gz", b"BZ": ".bz2", b"\xfd7": ".xz"}  # R's names do not tell.
 FRAME_STARTS = (0x184D2204, 0xFD2FB528)  # Of LZ4 and Zstandard, which pack Feather's columns.
-SOUGHT = {*DELIMITED, *WORKBOOKS, *GIS, *JSON, *R_FILES, *STREAMS, ".zip"}
-# Hidden files, Excel's locks, the notes that come with a download, and our own records.
-ASIDE = re.compile(r"(?i)\.|~\$|readme|license|citation|_provenance\.json|.*\.(csv|shp)\.json$")
+SOUGHT = {*DELIMITED, *WORKBOOKS, *GIS, *JSON, *R_FILES, *STREAMS, *SHORT_TARS, ".zip", ".tar"}
+# Hidden files, Excel's locks, what systems leave behind, and the parts of a Shapefile or an export.
+UNSEEN = re.compile(
+    r"(?i)\.|~\$|(__MACOSX|thumbs\.db|desktop\.ini|_removed|_provenance\.json)$"
+    r"|.*\.(csv\.json|shp\.json|shp\.xml|shx|prj|cpg|qml|qmd|qix|sbn|sbx)$"
+)
+NOTES = re.compile(r"(?i)readme|licen[cs]e|citation")  # They come with a download.
 # Wildlife Computers' portal writes a tag's positions again beside its dives and its messages.
 PORTAL_FILE = re.compile(r"(.+?)(?:-\d{1,2})?(?:-([A-Z][A-Za-z0-9]*))?\.(?:csv|km[lz])")
 PORTAL_FIXES, PORTAL_SIGNS = {"Locations", "FastGPS"}, {"Argos", "RawArgos", "Summary", "Status"}
@@ -46,7 +56,18 @@ MAX_UNPACKED_BYTES = 20_000_000_000
 MAX_DEPTH = 3
 CHUNK_BYTES = 1 << 20
 NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-DAMAGE = (OSError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error, lzma.LZMAError)
+DAMAGE: tuple[type[Exception], ...] = (
+    OSError,
+    EOFError,
+    RuntimeError,
+    zipfile.BadZipFile,
+    zlib.error,
+    lzma.LZMAError,
+)
+DAMAGE += (tarfile.TarError,)
+NAMES_IN_WARNING = 20
+
+logger = logging.getLogger("movecleaner")
 
 # Whether each file that this process has met is an input, or one that it wrote itself.
 # A table's `attrs` cannot hold this: `concat` drops them all if two tables' differ.
@@ -76,14 +97,29 @@ def list_files(path: PathLike | Iterable[PathLike]) -> list[Path]:
     return list(find_files(path))
 
 
-def find_files(path: PathLike | Iterable[PathLike]) -> dict[Path, bool]:
-    """Return the files that `path` means, each once, and whether it was given by its name."""
+def find_files(path: PathLike | Iterable[PathLike], tell: bool = False) -> dict[Path, bool]:
+    """Return the files that `path` means, each once, and whether it was given by its name.
+
+    With `tell`, name those in its folders that are passed over.
+    """
     is_one = isinstance(path, str | Mapping) or hasattr(path, "columns") or hasattr(path, "read")
     paths = [_path(one) for one in (path if isinstance(path, Iterable) and not is_one else [path])]
-    files = {file.resolve(): (file, file == one) for one in paths for file in _expand(one)}
+    contents: list[Path] = []
+    files = {f.resolve(): (f, f == one) for one in paths for f in _expand(one, contents)}
     if not files:
         raise InputError("The list of files is empty.")
+    if tell and (others := {file for file in contents if file.resolve() not in files}):
+        if doubtful := sorted(others & _doubtful(contents)):
+            warnings.warn(f"Left out {name_ignored(doubtful)}", MovecleanerWarning, stacklevel=4)
+        if rest := sorted(others - {*doubtful[:NAMES_IN_WARNING]}):
+            logger.info(f"Passed over {', '.join(map(str, rest))}.")
     return dict(files.values())
+
+
+def name_ignored(files: list[Path]) -> str:
+    """Name some files that were passed over, and say how to have them read."""
+    names = say_names(list(map(str, files)), NAMES_IN_WARNING)
+    return f"{names}. If one of these holds fixes, give its own name."
 
 
 def _path(given: object) -> Path:
@@ -92,35 +128,82 @@ def _path(given: object) -> Path:
     return Path(given).expanduser()
 
 
-def _expand(path: Path) -> list[Path]:
+def _expand(path: Path, seen: list[Path]) -> list[Path]:
+    """Return the data files that one path means. All that it covers are added to `seen`."""
     if path.is_file():
         return [path]
     if path.is_dir():
-        for depth in range(MAX_DEPTH):  # A download may have a folder for each tag.
-            if found := _data_files(path.glob("[!._]*/" * depth + "*")):
-                return found
-        raise InputError(f"The folder {path} holds no CSV, Excel, GPX, GIS or other data file.")
-    matches = sorted(map(Path, glob.glob(str(path), recursive=True)))  # noqa: PTH207
-    wanted = SOUGHT | {path.suffix.lower()}
-    if found := [file for file in matches if _may_hold_fixes(file, wanted)]:
-        return found
-    raise InputError(f"There is no file {path}. Check the name and the folder.")
+        contents = sorted(_contents(path, set()))
+        found = _outermost(_data_files(contents))
+        fault = f"The folder {path} holds no CSV, Excel, GPX, GIS or other data file."
+    else:
+        matches = sorted(map(Path, glob.glob(str(path), recursive=True)))  # noqa: PTH207
+        contents = [file for file in matches if _is_seen(file)]
+        contents = [file for file in contents if file.is_file() or "**" not in str(path)]
+        found = [file for file in contents if _may_hold_fixes(file, SOUGHT | {path.suffix.lower()})]
+        fault = f"There is no file {path}. Check the name and the folder."
+    if not found:
+        raise InputError(fault)
+    seen += contents
+    return found
+
+
+def _contents(folder: Path, visited: set[Path]) -> Iterator[Path]:
+    """Yield the files at any depth. Links are followed, but not in a circle."""
+    visited.add(folder.resolve())
+    for path in filter(_is_seen, sorted(folder.iterdir())):
+        if path.is_file():
+            yield path
+        elif path.is_dir() and os.access(path, os.R_OK) and path.resolve() not in visited:
+            yield from _contents(path, visited)
+
+
+def _is_seen(path: Path) -> bool:
+    is_shapefile_table = path.suffix.lower() == ".dbf" and path.with_suffix(".shp").exists()
+    return not (UNSEEN.match(path.name) or is_shapefile_table)
+
+
+def _outermost(files: list[Path]) -> list[Path]:
+    """Leave out what lies beneath other data, as results and maps do, unless it begins alike."""
+    folders = {file.parent for file in files}
+    outer = [file for file in files if folders.isdisjoint(file.parent.parents)]
+    if len(outer) == len(files):
+        return files
+    starts = set(map(_first_line, outer)) - {b""}
+    return sorted({*outer, *(file for file in files if _first_line(file) in starts)})
+
+
+def _first_line(file: Path) -> bytes:
+    """Return the header or title of a text file, less the digits that may name its tag."""
+    if file.suffix.lower() not in DELIMITED:
+        return b""
+    with file.open("rb") as raw:
+        return re.sub(rb"\d|\W", b"", re.split(rb"[\r\n]", raw.read(1 << 12).lstrip())[0])
 
 
 def _may_hold_fixes(file: Path, suffixes: set[str] = SOUGHT) -> bool:
-    return file.is_file() and file.suffix.lower() in suffixes and not ASIDE.match(file.name)
+    return file.is_file() and file.suffix.lower() in suffixes and not NOTES.match(file.name)
 
 
 def _data_files(contents: Iterable[Path]) -> list[Path]:
     """Return the files of a folder or an archive that are worth reading."""
     files = sorted(filter(_may_hold_fixes, contents))
+    repeats = _portal_repeats(files)
+    return [file for file in files if file not in repeats]
+
+
+def _portal_repeats(files: list[Path]) -> set[Path]:
     parts = {file: part for file in files if (part := PORTAL_FILE.fullmatch(file.name))}
     kinds: dict[Path, set[str]] = {}
     for file, part in parts.items():
         kinds.setdefault(file.parent / part[1], set()).add(part[2])
     tags = {tag for tag, own in kinds.items() if "Locations" in own and own & PORTAL_SIGNS}
-    repeats = {f for f, p in parts.items() if f.parent / p[1] in tags and p[2] not in PORTAL_FIXES}
-    return [file for file in files if file not in repeats]
+    return {f for f, p in parts.items() if f.parent / p[1] in tags and p[2] not in PORTAL_FIXES}
+
+
+def _doubtful(contents: list[Path]) -> set[Path]:
+    """Return the files that might hold fixes which no other has."""
+    return {file for file in contents if not NOTES.match(file.name)} - _portal_repeats(contents)
 
 
 def stem(file: Path) -> str:
@@ -133,11 +216,14 @@ def stem(file: Path) -> str:
 
 
 @contextmanager
-def unpacked(file: Path) -> Iterator[dict[Path, Path]]:
-    """Yield a file, or the data files in an archive: the name to show, and where each now lies."""
+def unpacked(file: Path, ignored: list[Path] | None = None) -> Iterator[dict[Path, Path]]:
+    """Yield a file, or the data files in an archive: the name to show, and where each now lies.
+
+    The archive's other files are added to `ignored`, if they might hold fixes.
+    """
     with ExitStack() as cleanup:
         try:
-            found = _Unpacker(file, cleanup).unpack(file, file)
+            found = _Unpacker(file, cleanup, [] if ignored is None else ignored).unpack(file, file)
         except DAMAGE as error:
             if getattr(error, "errno", None) in NO_ROOM or "temporary directory" in str(error):
                 raise InputError(
@@ -174,9 +260,9 @@ class Allowance:
 class _Unpacker(Allowance):
     """Unpacks one file, and the archives in it, on one allowance of bytes."""
 
-    def __init__(self, file: Path, cleanup: ExitStack) -> None:
+    def __init__(self, file: Path, cleanup: ExitStack, ignored: list[Path]) -> None:
         super().__init__(file)
-        self.cleanup = cleanup
+        self.cleanup, self.ignored = cleanup, ignored
 
     def unpack(self, shown: Path, file: Path, depth: int = 0) -> dict[Path, Path]:
         suffix, inner_name = file.suffix.lower(), file.stem
@@ -188,7 +274,11 @@ class _Unpacker(Allowance):
         elif suffix in R_FILES:
             with file.open("rb") as raw:
                 suffix, inner_name = STREAM_STARTS.get(raw.read(2), suffix), file.name
-        if suffix != ".zip" and suffix not in STREAMS:
+        elif suffix in SHORT_TARS:
+            suffix, inner_name = SHORT_TARS[suffix], f"{file.stem}.tar"
+        elif suffix in OTHER_PACKS:
+            raise InputError(f"{shown} is packed in a way that cannot be read. Unpack it first.")
+        if suffix not in (".zip", ".tar", *STREAMS):
             return {shown: file}
         if depth == MAX_DEPTH:
             raise InputError(f"{self.file} holds archives within archives. Unpack it first.")
@@ -196,11 +286,20 @@ class _Unpacker(Allowance):
         if suffix in STREAMS:
             with STREAMS[suffix](file) as source, (folder / inner_name).open("wb") as target:
                 self._copy(source, target)
-            return self.unpack(shown, folder / inner_name, depth + 1)
-        with zipfile.ZipFile(file) as archive:
-            archive.extractall(folder)
+            return self.unpack(shown, folder / inner_name, depth + (inner_name[-4:] != ".tar"))
+        if suffix == ".tar":
+            with tarfile.open(file, "r:") as tar:  # Links and devices stay behind.
+                plain = [member for member in tar if member.isfile()]
+                self.spend(max(sum(member.size for member in plain) - file.stat().st_size, 0))
+                tar.extractall(folder, plain, filter="data")
+        else:
+            with zipfile.ZipFile(file) as archive:
+                archive.extractall(folder)
+        members = _data_files(contents := list(_contents(folder, set())))
+        others = sorted(_doubtful(contents) - {*members})
+        self.ignored += [shown / other.relative_to(folder) for other in others]
         found: dict[Path, Path] = {}
-        for member in _data_files(folder.rglob("*")):
+        for member in members:
             found |= self.unpack(shown / member.relative_to(folder), member, depth + 1)
         return found
 

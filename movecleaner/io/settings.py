@@ -36,7 +36,7 @@ FILES = ("reference", "overrides", "deployments")
 CASCADE = ("detectors", "consensus", "v_max", "mass", "mode", "max_p_error")
 # Each key's types. `Cascade` checks the values of its own.
 KEYS: dict[str, dict[str, Any]] = {
-    "read": dict.fromkeys(("track", "lon", "lat", "tz"), str)
+    "read": dict.fromkeys(("track", "lon", "lat", "tz", "encoding"), str)
     | {"time": str | list, "crs": str | int, "dayfirst": bool, "yearfirst": bool}
     | {"names": list, "columns": dict},
     "clean": dict.fromkeys(CASCADE, object)

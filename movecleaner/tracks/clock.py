@@ -1,7 +1,7 @@
 """Find the times that a tag's clock got wrong.
 
-A time is set aside only by the rest of its own track. A track that lies wholly in 1970, or runs
-on into the future, has sound intervals, and may be a simulation.
+A time is set aside only by its own row, or the rest of its own track. A track that lies wholly in
+1970, or runs on into the future, has sound intervals, and may be a simulation or radio tracking.
 """
 
 from enum import IntEnum
@@ -11,6 +11,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from movecleaner.tracks.arrays import Floats, Ints, Mask
+from movecleaner.tracks.quality import is_by_gps
 
 
 class TimeFault(IntEnum):
@@ -20,6 +21,7 @@ class TimeFault(IntEnum):
     future = 1
     unset = 2
     rollover = 3
+    before_gps = 4
 
 
 def days(times: object) -> Floats:
@@ -37,6 +39,9 @@ LEAP_DAYS, LEAP_LAGS = 2.0, 20  # A leap is longer than this, and than so many u
 ROLLOVER_DAYS = 1024 * 7.0
 ROLLOVER_SLACK_DAYS = 30.0
 STRAY_SHARE = 0.1
+GPS_START_DAYS = OLD_STARTS_DAYS[-1] - ZONE_DAYS
+DECADE_DAYS = 3653.0
+AUTOMATIC_LAG_DAYS = 0.9  # Nobody finds an animal by radio more often than daily, for long.
 
 
 def latest_possible_day() -> float:
@@ -44,9 +49,18 @@ def latest_possible_day() -> float:
     return float(days(np.datetime64("now"))) + ZONE_DAYS
 
 
-def time_faults(track: Ints, times: pd.Series) -> NDArray[np.int8]:
+def time_faults(table: pd.DataFrame, track: Ints, times: pd.Series) -> NDArray[np.int8]:
     """Return each row's `TimeFault`, from its track's number (-1 for none) and its time in UTC."""
     day = days(times.dt.tz_localize(None))
+    faults = _faults_by_track(track, day)
+    if (is_early := (day < GPS_START_DAYS) & (faults == TimeFault.none) & (track >= 0)).any():
+        first = pd.Series(day).groupby(track).transform("min").to_numpy()
+        was_never_set = is_clock_start(first, OLD_STARTS_DAYS)  # It only gets a remark.
+        faults[is_early & is_by_gps(table) & ~was_never_set] = TimeFault.before_gps
+    return faults
+
+
+def _faults_by_track(track: Ints, day: Floats) -> NDArray[np.int8]:
     faults = np.zeros(len(day), dtype=np.int8)
     latest = latest_possible_day()
     # Every fault leaves a time in the future, or one from over a decade ago.
@@ -66,7 +80,8 @@ def time_faults(track: Ints, times: pd.Series) -> NDArray[np.int8]:
 def _faults_of_track(day: Floats, latest: float) -> NDArray[np.int8]:
     faults = np.zeros(len(day), dtype=np.int8)
     faults[_future(day, latest)] = TimeFault.future
-    for fault, find in (TimeFault.unset, _unset), (TimeFault.rollover, _rolled_over):
+    finders = {TimeFault.unset: _unset, TimeFault.rollover: _rolled_over}
+    for fault, find in (finders | {TimeFault.before_gps: _before_gps}).items():
         left = np.flatnonzero(faults == TimeFault.none)
         faults[left[find(day[left])]] = fault
     return faults
@@ -78,6 +93,15 @@ def _unset(day: Floats) -> Mask:
     unset = is_clock_start(day[starts], CLOCK_STARTS_DAYS)
     unset[-1] = False
     return np.repeat(unset, np.diff(starts, append=len(day)))
+
+
+def _before_gps(day: Floats) -> Mask:
+    """Return the times from before GPS, if a tag that fixes by itself follows a decade later."""
+    is_early = day < GPS_START_DAYS
+    later = np.unique(day[~is_early])
+    if not is_early.any() or len(later) < 2 or later[0] - day[is_early][-1] < DECADE_DAYS:
+        return np.zeros(len(day), dtype=bool)
+    return is_early & (np.median(np.diff(later)) < AUTOMATIC_LAG_DAYS)
 
 
 def is_clock_start(day: Floats, starts: Floats) -> Mask:

@@ -40,7 +40,7 @@ _SPELLINGS = {
         tag_local_identifier id band band_number ring ring_number tag_id collar_id id_collar
         device_id device_info_serial logger_id platform_id_no platform_id ptt ptt_id argos_id
         ctn tag_serial_number collar_serial_number uuid
-        device_name dev_name collar tag logger ref name
+        device_name dev_name collar tag logger ref name aid
     """,
     "lon": """
         location_long location_lon gps_longitude longitude lon long lng gps_lon gps_long

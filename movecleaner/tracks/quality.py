@@ -71,6 +71,13 @@ def quality_arrays(table: pd.DataFrame, lat: Floats | float = 0.0) -> dict[str, 
     return quality
 
 
+def is_by_gps(table: pd.DataFrame) -> Mask:
+    """Return the rows that have a DOP or a count of satellites."""
+    quality = quality_arrays(table)
+    given = [~np.isnan(quality[role]) for role in ("dop", "satellites") if role in quality]
+    return np.any([np.zeros(len(table), dtype=bool), *given], axis=0)
+
+
 def quality_columns(table: pd.DataFrame, role: str) -> dict[Hashable, Hashable]:
     """Return the columns of a role, best first, each with the name that tells its unit."""
     by_name = quality_names(table.columns, role)

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from movecleaner.errors import InputError
 from movecleaner.tracks import columns, geodesy
-from movecleaner.tracks.animals import check_animals
+from movecleaner.tracks.animals import check_animals, find_animals, several_animals
 from movecleaner.tracks.arrays import Floats, Ints, Mask
 from movecleaner.tracks.duplicates import find_duplicates
 from movecleaner.tracks.own_columns import OwnColumns, find_column
@@ -21,6 +21,8 @@ from movecleaner.tracks.quality import quality_arrays
 from movecleaner.tracks.screening import marked_valid, screen
 from movecleaner.tracks.track import Track
 from movecleaner.tracks.verdicts import Status, has_verdicts
+
+ONE_ANIMAL = "If it is one animal, name it with gdf.assign(track_id='Ada')."
 
 
 @dataclass(frozen=True)
@@ -98,9 +100,10 @@ def split_tracks(
         protected |= vouched
 
     rows = _sorted_rows(np.flatnonzero(status == Status.kept), track, time_us)
-    is_named = name not in (None, table.attrs.get(columns.FILE_TRACK))
-    if columns.is_guessed(table, "track") if is_named else len(names) == 1:
-        check_animals(table, name if is_named else None)
+    if name is not None and columns.is_guessed(table, "track"):
+        check_animals(table, name)
+    elif name is None and len(names) == 1 and (hidden := find_animals(table)[0]) is not None:
+        raise several_animals(hidden, if_not=ONE_ANIMAL)
     loses = find_duplicates(table, rows, track, time_us, xyz, quality, protected, keep_simultaneous)
     status[rows[loses]] = Status.duplicate
     rows = rows[~loses]

@@ -14,6 +14,7 @@ CAUSES = {
     TimeFault.future: "in the future",
     TimeFault.unset: "from a clock that was not yet set",
     TimeFault.rollover: "1,024 weeks from the rest, as after a GPS week rollover",
+    TimeFault.before_gps: "before GPS existed",
 }
 MAX_STRAYS = 10  # More fixes than this after a long silence are a tag that woke up.
 CROWDED_SHARE = 0.5  # Of the fixes that remain. Two animals under one name lose as many again.
@@ -65,7 +66,7 @@ def _bad_time_remarks(table: pd.DataFrame, study: Study) -> dict[str, list[str]]
         return {}
     times = columns.utc_times(table)
     track, names = study.track, study.names
-    faults = clock.time_faults(track, times)
+    faults = clock.time_faults(table, track, times)
     remarks: dict[str, list[str]] = {}
     for (number, fault), own in times.iloc[rows].groupby([track[rows], faults[rows]]):
         remarks.setdefault(names[number], []).append(

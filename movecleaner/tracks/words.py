@@ -45,6 +45,12 @@ OTHER_ZONE = re.compile(r"locale?|lokal|lmt|lt|(?:[ecmpahn]|ak|a[ecw]|nz)[sd]t|[
 ANIMAL = _set("animal animals individual individuals indiv ind bird organism subject")
 TAG = _set("tag collar device logger transmitter tracker ptt platform hardware")
 LABEL = _set("id name code serial sn number no nr num identifier")
+# What changes along one track, or is shared by many animals.
+NO_ANIMAL = (TIME | LAT | LON) | _set("""
+    year yr month week day night hour minute second season period phase stage burst trip segment
+    state status behavior behaviour activity habitat site zone sensor type source method mode
+    class lc quality valid flag error outlier sat satellite sex age species taxon comment comments
+""")
 SATELLITES = _set("sat sats satellite satellites sv svs")
 COUNT = _set("n nb no num number count used")
 RECEIVER = _set("gps gnss fix of in value")

@@ -98,3 +98,49 @@ def test_other_tracks_and_the_order_of_rows_change_nothing():
 
 def test_a_fix_marked_valid_keeps_its_time():
     assert bad_rows(shifted(walk(50), [7], -ROLLOVER).assign(manually_marked_valid=True)) == []
+
+
+def screened(table):
+    return [Status(status).name for status in split_tracks(table).status]
+
+
+@pytest.mark.parametrize(
+    ("name", "good", "void"),
+    [
+        ("valid", "A", "V"),
+        ("Status", "Valid", "Invalid"),
+        ("GPS valid", True, False),
+        ("fix_valid", 1, 0),
+        ("Fix Status", "3D Fix", "No Fix"),
+        ("userflag", 0, 1),
+        ("userflag", None, 2),
+    ],
+)
+def test_a_fix_that_the_tag_calls_void_is_set_aside(name, good, void):
+    table = walk(30).assign(**{name: [good] * 29 + [void]})
+    assert screened(table) == ["kept"] * 29 + ["marked"]
+    assert "void" in table.move.clean_track(remove=False)["outlier_reason"].iloc[-1]
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [{"status": "V"}, {"valid": False}, {"status": list("VI") * 15}, {"status": [0, 1] * 15}],
+)
+def test_other_statuses_are_not_void(cells):
+    assert set(screened(walk(30).assign(**cells))) == {"kept"}
+
+
+@pytest.mark.parametrize(
+    ("early", "late", "lag", "more", "status"),
+    [
+        ("1964-04-01", "2010-10-15", "1h", {}, "bad_time"),
+        ("1964-04-01", "1964-06-01", "1h", {"hdop": 1.0}, "bad_time"),
+        ("1964-04-01", "1966-06-01", "1h", {}, "kept"),
+        ("1978-04-01", "1983-06-01", "1h", {}, "kept"),
+        ("1972-04-01", "1995-06-01", "3D", {}, "kept"),
+    ],
+)
+def test_gps_before_its_time_goes_and_radio_tracking_stays(early, late, lag, more, status):
+    spells = [pd.date_range(start, periods=20, freq=lag, tz="UTC") for start in (late, early)]
+    found = screened(walk(40).assign(timestamp=spells[0].append(spells[1]), **more))
+    assert found == [status if more else "kept"] * 20 + [status] * 20

@@ -129,10 +129,11 @@ def read_xy(
 ) -> tuple[Floats, Floats]:
     """Return the numbers in two columns. If `strict`, raise where one has none, but is filled."""
     x, y = _read(table, xy[0], EAST_WEST, strict), _read(table, xy[1], NORTH_SOUTH, strict)
-    return (_from_minutes(x), _from_minutes(y)) if run_together else (x, y)
+    return (from_minutes(x), from_minutes(y)) if run_together else (x, y)
 
 
-def _from_minutes(numbers: Floats) -> Floats:
+def from_minutes(numbers: Floats) -> Floats:
+    """Return the degrees of numbers such as 4816.19, which is 48° 16.19'."""
     degrees, minutes = np.divmod(np.abs(numbers), 100)
     return np.where(minutes < 60, np.copysign(degrees + minutes / 60, numbers).round(9), np.nan)
 

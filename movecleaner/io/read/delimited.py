@@ -26,6 +26,7 @@ from movecleaner.io.read.header import (
     find_header,
     find_separator,
     first_data_row,
+    pathtrack_names,
     reach,
     separator_for,
     split_line,
@@ -33,7 +34,9 @@ from movecleaner.io.read.header import (
 )
 from movecleaner.io.read.spaced import lines_of, spaced_layout
 from movecleaner.io.read.tidy import UNREAD_ROW, columns_of, tidy, without_notes
-from movecleaner.io.text import BLOCK_BYTES, open_text
+from movecleaner.io.text import UTF_8, open_text
+
+BLOCK_BYTES = 1 << 24
 
 
 class Cutting(NamedTuple):
@@ -48,14 +51,16 @@ def delimited_pieces(
     expected: Sequence[Hashable],
     cutting: Cutting | None = None,
     names: Sequence[str] | None = None,
+    encoding: str | None = None,
 ) -> Iterator[pd.DataFrame]:
     """Yield a file's rows as text. `expected` helps to find the header; `names` stands for one."""
-    with open_text(file) as text, ExitStack() as cleanup:
+    with open_text(file, encoding) as text, ExitStack() as cleanup:
         top = list(islice(text, TITLE_ROWS))
         numbers = [number for number, line in enumerate(top) if line.strip()]
         lines = [top[number].rstrip("\r\n") for number in numbers]
         if not any(line.strip(f'{SEPARATORS} "') for line in lines):
             raise NoFixesError("It is empty.")
+        names = names or pathtrack_names(lines)
         separator = separator_for(lines, len(names)) if names else find_separator(lines, expected)
         rows = [split_line(line, separator) for line in lines]
         place = first_data_row(rows) if names else find_header(rows, expected)
@@ -64,7 +69,7 @@ def delimited_pieces(
         blocks = _blocks("".join(top[start:]), text)
         pieces: Iterator[pa.Table]
         if separator == " ":
-            with open_text(file) as again:
+            with open_text(file, text.encoding) as again:
                 body = _blocks("".join(list(islice(again, TITLE_ROWS))[start:]), again)
                 header, cut = spaced_layout(names or lines[place], body)
             cells = (columns_of([*map(cut, lines_of(block))], len(header)) for block in blocks)
@@ -74,7 +79,7 @@ def delimited_pieces(
             if is_spaced := f"{separator} " in lines[place]:  # A quote must start its cell.
                 blocks = (re.sub(rf'(?<=[{separator}]) +(?="[^"])', "", b) for b in blocks)
             header = _widen(header, [row for row in rows[place + (not names) :] if any(row)])
-            if text.encoding == "utf_8_sig" and not is_spaced and len(rows) - place > 2:
+            if text.encoding == UTF_8 and not is_spaced and len(rows) - place > 2:
                 stream = _from_line(file, top[:start], cleanup)
             else:
                 stream = _as_file(blocks, cutting, cleanup)

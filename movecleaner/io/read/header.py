@@ -28,6 +28,10 @@ OTHER_ZONE = re.compile(
     r"|time ?zone[\s:=(]+(?!utc|gmt|z\b|[+-]?0+(?::00)?\s*$)[\w+-]",
     re.IGNORECASE,
 )
+PATHTRACK = """
+    day month year hour minute second second_of_the_day satellites latitude longitude altitude
+    clock_offset accuracy_indicator battery
+""".split()  # noqa: SIM905
 # Keys in `attrs`, until the table is parsed.
 ZONE_IN_TITLE, LAYOUT = "movecleaner.zone_in_title", "movecleaner.layout"
 
@@ -36,6 +40,15 @@ def zone_in_title(title: Rows) -> dict[str, str]:
     """Return the `attrs` that tell of a title row which names a zone other than UTC."""
     lines = (" ".join(row).strip() for row in title)
     return next(({ZONE_IN_TITLE: line} for line in lines if OTHER_ZONE.search(line)), {})
+
+
+def pathtrack_names(lines: Sequence[str]) -> list[str] | None:
+    """Return the columns of a Pathtrack file, which has a title but no header."""
+    if not any(line.lower().startswith("pathtrack") for line in lines[:3]):
+        return None
+    rows = (split_line(line, ",") for line in lines)
+    first = next((row for row in rows if len(row) >= len(PATHTRACK)), [""])
+    return PATHTRACK + [""] * (len(first) - len(PATHTRACK)) if first[0].isdigit() else None
 
 
 def split_line(line: str, separator: str) -> list[str]:

@@ -27,7 +27,9 @@ CELL_BYTES = 16  # For Parquet, whose size on disk says little.
 DATED_NAME = r"\d{4}-?\d\d-?\d\d|\d\d?[./ ]\w+[./ ]\d{2,4}"
 
 
-def point_layers(file: Path, piece_bytes: int | None = None) -> Iterator[tuple[str, pd.DataFrame]]:
+def point_layers(
+    file: Path, piece_bytes: int | None, encoding: str | None
+) -> Iterator[tuple[str, pd.DataFrame]]:
     """Yield a file's layers of points by name. Parquet may come in pieces, and lack a geometry."""
     suffix = file.suffix.lower()
     try:
@@ -43,7 +45,8 @@ def point_layers(file: Path, piece_bytes: int | None = None) -> Iterator[tuple[s
             layers = {"": _read_gpx(file)}
         else:
             names = [name for name, shape in pyogrio.list_layers(file) if shape]
-            layers = {name: pyogrio.read_dataframe(file, layer=name) for name in names}
+            encoding = encoding if suffix == ".shp" else None  # The others state their own.
+            layers = {name: pyogrio.read_dataframe(file, name, encoding) for name in names}
     except (DataSourceError, DataLayerError, pyarrow.ArrowException, OSError) as error:
         raise InputError(f"It cannot be read as a {suffix} file ({error}).") from error
     if suffix in PADDED:

@@ -14,7 +14,13 @@ from movecleaner.io.field_names import free_name
 from movecleaner.io.files import PathLike, about, find_files, protect
 from movecleaner.io.read.frames import NO_NAMES, SHOWN, as_frame, has_own_index, plain_frame
 from movecleaner.io.read.options import Options, checked
-from movecleaner.io.read.parsing import JOINED_TIME, check_dates, parse, tell_unread
+from movecleaner.io.read.parsing import (
+    JOINED_TIME,
+    check_dates,
+    parse,
+    tell_unread,
+    with_hidden_track,
+)
 from movecleaner.io.read.repeats import without_repeats
 from movecleaner.io.read.schema import Schema, decide
 from movecleaner.io.read.sources import (
@@ -27,6 +33,7 @@ from movecleaner.io.read.sources import (
     usable_sources,
 )
 from movecleaner.io.record import merge_provenance, restore_verdicts
+from movecleaner.io.text import ENCODING
 from movecleaner.tracks.animals import check_animals
 from movecleaner.tracks.columns import CHOSEN, CLASS_COLUMN, ONLY_TRACK, names_animals
 from movecleaner.tracks.verdicts import PROVENANCE
@@ -47,6 +54,7 @@ def read(
     yearfirst: bool | None = None,
     names: Sequence[str] | None = None,
     columns: Mapping[str, str] | None = None,
+    encoding: str | None = None,
 ) -> gpd.GeoDataFrame:
     """Load tracking data, as a tag, a portal or a spreadsheet wrote them.
 
@@ -62,7 +70,7 @@ def read(
     time : str, optional
         The column of times, or the columns of dates and of times, as ``"Date+Time"``.
     track : str, optional
-        The column that tells the animals apart.
+        The column that tells the animals apart, or ``"file"`` if each file is one animal.
     lon, lat : str, optional
         The columns of longitude and latitude, or of x and y.
     crs : str or int, optional
@@ -77,6 +85,8 @@ def read(
         A name for each column, for text or a workbook without a header.
     columns : mapping of str to str, optional
         Quality columns that are not recognised, such as ``{"hdop": "Dil", "satellites": "SV"}``.
+    encoding : str, optional
+        That of text or a Shapefile, such as ``"cp1251"``, if names come out garbled.
 
     Returns
     -------
@@ -96,18 +106,21 @@ def read(
     >>> fixes.move.track_id[0], fixes.move.time[0], fixes.geometry[0]
     ('ada', Timestamp('2024-03-31 14:05:00+0000', tz='UTC'), <POINT (9.05 47.75)>)
     """
-    options = checked(Options(time, track, lon, lat, crs, dayfirst, tz, yearfirst, names, columns))
-    loaded = [(make, _fixes(make, table, options)) for make, table in _load(path, options)]
+    options = checked(
+        Options(time, track, lon, lat, crs, dayfirst, tz, yearfirst, names, columns, encoding)
+    )
+    loaded = [_fixes(make, options) for make in _load(path, options)]
     fixes = restore_verdicts(join_makes(without_repeats(loaded)))
     if isinstance(path, pd.DataFrame) and not has_own_index(path):
         fixes.index = path.index
+    fixes.attrs |= {ENCODING: encoding} if encoding else {}
     return fixes
 
 
 def read_cells(cells: pd.DataFrame, shown: str, options: Options) -> gpd.GeoDataFrame:
     """Return the fixes in a table of text, as `read` would from a file of it."""
-    [(make, table)] = _stacked([_source(cells, shown)], options)
-    return _fixes(make, table, options)
+    [make] = makes([_source(cells, shown)], options)
+    return _fixes(make, options)[1]
 
 
 def read_schema(
@@ -130,21 +143,21 @@ def read_schema(
     (';', True, 'float')
     """
     given = checked(Options(**options))
-    return [_schema(make, table, given) for make, table in _load(path, given)]
+    return [_schema(make, _stacked(make), given)[1] for make in _load(path, given)]
 
 
-def _load(path: Any, options: Options) -> Iterator[tuple[Make, pd.DataFrame]]:
+def _load(path: Any, options: Options) -> Iterator[Make]:
     if (frame := as_frame(path)) is not None:
         if frame.empty:
             raise InputError("The table has no rows. Check the file, or the filter that made it.")
         if options.names:
             raise InputError(NO_NAMES)
-        return _stacked([_source(plain_frame(frame), ONLY_TRACK)], options, SHOWN)
-    files = find_files(path)
+        return makes([_source(plain_frame(frame), ONLY_TRACK)], options, SHOWN)
+    files = find_files(path, tell=True)
     for file in files:
         protect(file)
     loaded = (load_file(file, options, store=lambda table: table, cutting=None) for file in files)
-    return _stacked(usable_sources(files, loaded), options)
+    return makes(usable_sources(files, loaded), options)
 
 
 def _source(table: pd.DataFrame, name: str) -> Source:
@@ -153,26 +166,28 @@ def _source(table: pd.DataFrame, name: str) -> Source:
     return source
 
 
-def _stacked(
-    sources: list[Source], options: Options, shown: str | None = None
-) -> Iterator[tuple[Make, pd.DataFrame]]:
-    for make in makes(sources, options, shown):
-        table = stack([naming.apply(source.pieces[0]) for source, naming in make.members])
-        yield make, table
+def _stacked(make: Make) -> pd.DataFrame:
+    return stack([naming.apply(source.pieces[0]) for source, naming in make.members])
 
 
 def _schema(
     make: Make, table: pd.DataFrame, options: Options, numbers: dict[Hashable, Any] | None = None
-) -> Schema:
+) -> tuple[Make, Schema]:
     with about(make.shown):
-        return decide(make.shown, make.sample, lambda look: [look(table, numbers=numbers)], options)
+        schema = decide(
+            make.shown, make.sample, lambda look: [look(table, numbers=numbers)], options
+        )
+        return with_hidden_track(make, schema, options)
 
 
-def _fixes(make: Make, table: pd.DataFrame, options: Options) -> gpd.GeoDataFrame:
-    if is_ready(table, options):
-        return table
+def _fixes(make: Make, options: Options) -> tuple[Make, gpd.GeoDataFrame]:
+    if is_ready(table := _stacked(make), options):
+        return make, table
     numbers: dict[Hashable, Any] = {}
-    schema = _schema(make, table, options, numbers)
+    make, schema = _schema(make, table, options, numbers)
+    if schema.track != table.attrs[CHOSEN["track"]]:
+        table = _stacked(make)
+        numbers.pop(schema.track, None)
     for name, values in numbers.items():  # With only one piece, its types are the schema's.
         table[name] = values
     with about(make.shown):
@@ -182,7 +197,7 @@ def _fixes(make: Make, table: pd.DataFrame, options: Options) -> gpd.GeoDataFram
         if options.track is None and names_animals(fixes):
             check_animals(fixes, schema.track)
     logger.info(f"{make.shown}: {len(fixes):,} rows. {schema.roles}")
-    return fixes
+    return make, fixes
 
 
 def is_ready(table: pd.DataFrame, options: Options) -> bool:

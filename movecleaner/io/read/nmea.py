@@ -1,89 +1,143 @@
 """A receiver's log of NMEA sentences, as a row for each fix."""
 
 import re
-from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
-import pynmea2
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from movecleaner.errors import InputError
-from movecleaner.io.cells import TEXT
+from movecleaner.io.cells import TEXT, to_numbers
+from movecleaner.io.read.coordinates import from_minutes
 from movecleaner.io.read.header import TITLE_ROWS
 from movecleaner.io.read.tidy import UNREAD_ROW
-from movecleaner.io.text import open_text
+from movecleaner.io.read.times import DAY_S
+from movecleaner.tracks.arrays import Floats, Ints, Mask
 
-SENTENCE = re.compile(r"\s*\$[A-Z]{2}(RMC|GGA|GLL|ZDA|GSA),")
-# The library's names for what a sentence says of its fix, and ours.
+# What each kind of sentence holds after its name, as far as we read it.
 FIELDS = {
-    "num_sats": "satellites",
-    "horizontal_dil": "hdop",
-    "pdop": "pdop",
-    "mode_fix_type": "fix_type",
-    "altitude": "altitude_m",
-    "spd_over_grnd": "speed_knots",
-    "true_course": "course_deg",
+    "RMC": "clock status lat north lon east speed_knots course_deg date - - mode",
+    "GGA": "clock lat north lon east status satellites hdop altitude_m",
+    "GLL": "lat north lon east clock status mode",
+    "ZDA": "clock day month year",
+    "GSA": "- fix_type - - - - - - - - - - - - pdop",
 }
-FIRST = ["timestamp", "longitude", "latitude"]
+# The sentences are ASCII, and receivers may write binary messages between them.
+SENTENCE = re.compile(rb"\$[A-Z]{2}(?:RMC|GGA|GLL|ZDA|GSA),[ -#%-)+-~]*(?:\*\w?\w?|[\r\n])?")
+REPORTED = ["satellites", "hdop", "pdop", "fix_type", "altitude_m", "speed_knots", "course_deg"]
+MEASURED = ["A", "1", "2", "3", "4", "5"]  # Other statuses are void, reckoned or simulated.
+HEX_VALUE = np.full(256, -256)
+HEX_VALUE[list(b"0123456789ABCDEFabcdef")] = [*range(16), *range(10, 16)]
+JITTER_S = 60.0  # A clock that goes back by more has passed midnight.
 
 
 def is_nmea(file: Path) -> bool:
     """Say whether a file has a line that starts as a receiver's sentences do."""
-    with file.open("rb") as raw:  # The sentences are ASCII, and nothing more need be decoded.
-        top = raw.read(1 << 14).replace(b"\0", b"").decode("ascii", "ignore").splitlines()
-    return any(map(SENTENCE.match, islice(top, TITLE_ROWS)))
+    with file.open("rb") as raw:
+        top = raw.read(1 << 14).replace(b"\0", b"").splitlines()
+    return any(SENTENCE.match(line.lstrip(b" \t\xef\xbb\xbf")) for line in islice(top, TITLE_ROWS))
 
 
 def nmea_table(file: Path) -> pd.DataFrame:
     """Return the fixes as text. A void fix has no position, and a damaged sentence is kept."""
-    with open_text(file) as lines:
-        table = pd.DataFrame(_fixes(lines))
-    table = table.reindex(columns=list(dict.fromkeys([*FIRST, "date", "clock", *table])))
-    if table["date"].isna().all():
+    sentences = pa.array(SENTENCE.findall(file.read_bytes().replace(b"\0", b"")), pa.large_string())
+    is_whole, sentences = _is_whole(sentences), pc.ascii_rtrim_whitespace(sentences)
+    if not is_whole.any():
+        raise InputError("Each of its NMEA sentences is damaged. Export the log again.")
+    said = _fields(sentences.filter(is_whole)).set_axis(np.flatnonzero(is_whole))
+    starts = _starts_fix(said.pop("name").to_numpy(), said["clock_s"].to_numpy())
+    fixes = said.groupby(np.maximum.accumulate(np.where(starts, said.index, -1))).first()
+    fixes = fixes[fixes["clock_s"].notna()]  # The receiver had not yet found the time.
+    if fixes["day_s"].isna().all():
         raise InputError(
             "Its NMEA sentences hold no date, which only RMC and ZDA give. "
             "Export the log again with one of those."
         )
-    clock = pd.to_timedelta(table.pop("clock"))
-    dated = pd.to_datetime(table.pop("date")) + clock
-    # A sentence without a date takes the one that puts it nearest to the last that had one.
-    near = dated.ffill().bfill()
-    times = near.dt.normalize() + clock
-    times += (near - times).dt.round("D")
-    table["timestamp"] = times.dt.strftime("%Y-%m-%d %H:%M:%S.%fZ")
-    return table.astype(TEXT).fillna("")
+    seconds = _seconds(fixes.pop("day_s").to_numpy(), fixes.pop("clock_s").to_numpy())
+    fixes.insert(0, "timestamp", np.round(seconds * 1000).astype("datetime64[ms]"))
+    fixes = fixes.drop(columns=[name for name in REPORTED if fixes[name].isna().all()])
+    cells = {name: pa.array(values).cast(pa.large_string()) for name, values in fixes.items()}
+    table = pd.DataFrame(cells, dtype=TEXT).set_axis(fixes.index)
+    table["timestamp"] += "Z"
+    if len(damaged := np.flatnonzero(~is_whole)):
+        unread = pd.DataFrame({UNREAD_ROW: sentences.take(damaged)}, dtype=TEXT).set_axis(damaged)
+        table = pd.concat([table, unread]).sort_index()
+    return table.fillna("").reset_index(drop=True)
 
 
-def _fixes(lines: Iterable[str]) -> Iterator[dict[str, str]]:
-    """Join the sentences that follow one another with the same time."""
-    fix: dict[str, str] = {}
-    for line in filter(SENTENCE.match, lines):
-        try:
-            said = _fields(pynmea2.parse(line.strip()))
-        except (ValueError, TypeError, AttributeError):
-            yield {UNREAD_ROW: line.strip()}
-            continue
-        if said.get("clock", fix.get("clock")) != fix.get("clock"):
-            if "clock" in fix:
-                yield fix
-            fix = {}
-        fix = said | fix
-    if "clock" in fix:
-        yield fix
+def _is_whole(sentences: pa.LargeStringArray) -> Mask:
+    """Return where the checksum is right or, if the logger writes none, the line has its end."""
+    _, offsets, content = sentences.buffers()
+    bounds = np.frombuffer(offsets, np.int64)[: len(sentences) + 1]
+    text, stars = np.frombuffer(content, np.uint8), bounds[1:] - 3
+    has_sum = text[stars] == ord("*")
+    running = np.bitwise_xor.accumulate(text)
+    stated = 16 * HEX_VALUE[text[stars + 1]] + HEX_VALUE[text[stars + 2]]
+    is_right = running[stars - 1] ^ running[bounds[:-1]] == stated
+    is_ended = text[stars + 2] < ord(" ")
+    return np.where(has_sum, is_right, is_ended & (has_sum.mean() < 0.5))
 
 
-def _fields(sentence: pynmea2.NMEASentence) -> dict[str, str]:
-    said = {ours: getattr(sentence, theirs, None) for theirs, ours in FIELDS.items()}
-    if sentence.sentence_type != "GSA":
-        if sentence.timestamp is None:  # The receiver has not yet found the time.
-            return {}
-        said["clock"] = pd.Timedelta(sentence.timestamp.strftime("%H:%M:%S.%f")).round("ms")
-    if getattr(sentence, "year", True) and (date := getattr(sentence, "datestamp", None)):
-        said["date"] = date.isoformat()
-    if getattr(sentence, "lat", "") and sentence.lon and sentence.is_valid:
-        said["longitude"] = round(sentence.longitude, 8)
-        said["latitude"] = round(sentence.latitude, 8)
-    if said["satellites"]:
-        said["satellites"] = int(said["satellites"])  # 04 is a count, not a code.
-    return {name: str(value) for name, value in said.items() if value not in (None, "")}
+def _fields(sentences: pa.Array) -> pd.DataFrame:
+    """Return what each sentence says, in numbers."""
+    parts = pc.split_pattern(pc.replace_substring(sentences, "*", ",,,"), ",")
+    cells, bounds = parts.values, parts.offsets.to_numpy()
+    names = cells.take(bounds[:-1]).dictionary_encode()
+    layouts = [FIELDS[name[-3:]].split() for name in names.dictionary.to_pylist()]
+
+    def field(name: str) -> pd.Series:
+        places = np.array([own.index(name) + 1 if name in own else 0 for own in layouts], int)
+        at = bounds[:-1] + places[names.indices]
+        found = cells.take(pa.array(at, mask=(at == bounds[:-1]) | (at >= bounds[1:])))
+        return pd.Series(found.fill_null(""), dtype=TEXT)
+
+    def number(name: str) -> Floats:
+        return to_numbers(field(name))
+
+    # From version 4.10 a further V may follow the mode, and does not mean void.
+    is_valid = field("status").isin(MEASURED) & (field("mode") != "N")
+    is_valid &= field("north").isin(["N", "S"]) & field("east").isin(["E", "W"])
+    said = {"name": names.indices.to_numpy()}
+    for name, axis, side, minus in (
+        ("longitude", "lon", "east", "W"),
+        ("latitude", "lat", "north", "S"),
+    ):
+        degrees = np.where(is_valid, from_minutes(number(axis)).round(8), np.nan)
+        said[name] = np.where(field(side) == minus, -degrees, degrees)
+    clock, date = number("clock"), field("date")
+    said["clock_s"] = clock // 10_000 * 3600 + clock // 100 % 100 * 60 + clock % 100
+    days = pd.to_datetime(date, format="%d%m%y", errors="coerce").fillna(
+        pd.to_datetime(
+            field("year") + field("month") + field("day"), format="%Y%m%d", errors="coerce"
+        )
+    )
+    said["day_s"] = (days - pd.Timestamp(0)).dt.total_seconds().to_numpy()
+    return pd.DataFrame(said | {name: number(name) for name in REPORTED})
+
+
+def _starts_fix(names: Ints, clock_s: Floats) -> Mask:
+    """Return where a fix starts: the clock moves, or a kind of sentence comes round again."""
+    starts, timed = np.zeros(len(names), dtype=bool), np.flatnonzero(~np.isnan(clock_s))
+    seen, before_s = set[int](), None
+    for row, name, now_s in zip(timed, names[timed].tolist(), clock_s[timed].tolist(), strict=True):
+        if now_s != before_s or name in seen:
+            starts[row], seen, before_s = True, set(), now_s
+        seen.add(name)
+    return starts
+
+
+def _seconds(day_s: Floats, clock_s: Floats) -> Floats:
+    """Return seconds since 1970. A fix without a date counts the midnights from one that has one.
+
+    Between two dates, any days of sleep are taken to lie in the longest step of the clock.
+    """
+    steps_s = pd.Series((np.diff(clock_s, prepend=clock_s[0]) + JITTER_S) % DAY_S - JITTER_S)
+    elapsed_s = steps_s.cumsum()
+    start_s = day_s + clock_s - elapsed_s
+    gap = start_s.notna().cumsum().shift(fill_value=0)
+    is_awake = steps_s.index >= steps_s.groupby(gap).transform("idxmax")
+    start_s = start_s.bfill().where(is_awake | (gap == 0)).fillna(start_s).ffill()
+    return (start_s + elapsed_s).to_numpy()

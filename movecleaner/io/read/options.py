@@ -16,7 +16,10 @@ from movecleaner.io.read.coordinates import find_coordinates
 from movecleaner.io.read.time_columns import find_time, require_zone
 from movecleaner.io.read.time_source import DATE_PARTS, DAY_OF_YEAR, HOUR, TimeSource, parts_named
 from movecleaner.io.read.times import time_zone
+from movecleaner.io.text import ENCODING_OPTION
 from movecleaner.tracks.columns import CHOSEN, QUALITY_ROLES, describe_columns, named, quality_role
+
+BY_FILE = "file"  # As `track`: each file is one animal, whatever its columns suggest.
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,7 @@ class Options:
     yearfirst: bool | None = None
     names: Sequence[str] | None = None
     columns: Mapping[str, str] | None = None
+    encoding: str | None = None
 
     @property
     def time_names(self) -> list[str]:
@@ -41,7 +45,8 @@ class Options:
     @property
     def named_columns(self) -> list[str]:
         """The columns that the user named."""
-        return [*self.time_names, *filter(None, [self.track, self.lon, self.lat])]
+        track = None if self.track == BY_FILE else self.track
+        return [*self.time_names, *filter(None, [track, self.lon, self.lat])]
 
 
 def column(table: pd.DataFrame, option: str, name: str | None) -> Hashable | None:
@@ -74,6 +79,12 @@ def checked(options: Options) -> Options:
     if not isinstance(options.time, str | Sequence | None):
         raise InputError(f"time is {options.time!r}. Give the name of a column.")
     _check_columns(options.columns)
+    try:
+        "".encode("utf-8" if options.encoding is None else options.encoding)
+    except (LookupError, TypeError) as error:
+        raise InputError(
+            f"The encoding {options.encoding!r} is unknown. Give {ENCODING_OPTION}."
+        ) from error
     return replace(
         options, crs=_crs(options.crs), tz=time_zone(options.tz).key, names=_names(options.names)
     )

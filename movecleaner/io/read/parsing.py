@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import geopandas as gpd
@@ -14,12 +15,15 @@ from movecleaner.io.field_names import free_name
 from movecleaner.io.read.autumn import FindRounds, by_row_order
 from movecleaner.io.read.coordinates import make_points, read_xy
 from movecleaner.io.read.header import LAYOUT, ZONE_IN_TITLE
+from movecleaner.io.read.options import BY_FILE, Options
 from movecleaner.io.read.schema import Schema
+from movecleaner.io.read.sources import Make
 from movecleaner.io.read.swapped import refuse_swapped
 from movecleaner.io.read.tidy import UNREAD_ROW
 from movecleaner.io.read.times import read_times, with_zeros
 from movecleaner.io.read.utm import from_zones
-from movecleaner.tracks.columns import CHOSEN, CLASS_COLUMN, track_ids, utc_times
+from movecleaner.tracks.animals import Verdict, find_animals, label_columns, several_animals
+from movecleaner.tracks.columns import CHOSEN, CLASS_COLUMN, FILE_TRACK, track_ids, utc_times
 
 JOINED_TIME = "timestamp_utc"  # The first of the aliases, so that it is found again.
 UNREAD_TIME = "unread_time"
@@ -82,6 +86,24 @@ def parse(
     table.attrs |= {CHOSEN["time"]: time, CHOSEN["track"]: schema.track}
     table.attrs |= {CLASS_COLUMN: schema.argos_class} if schema.argos_class else {}
     return table, [Unread.of(fault, cells, first_row) for fault, cells in faulty.items()]
+
+
+def with_hidden_track(make: Make, schema: Schema, options: Options) -> tuple[Make, Schema]:
+    """Take an unrecognised column as the track if it tells animals apart. Raise if in doubt."""
+    if options.track or FILE_TRACK not in make.sample.attrs:
+        return make, schema
+    taken = {schema.track, *schema.time.names, *(schema.position or ()), *schema.quality}
+    if not label_columns(make.sample.drop(columns=taken)):
+        return make, schema
+    fixes = parse(make.sample, schema)[0]
+    others = fixes.drop(columns=taken - {fixes.attrs[CHOSEN["time"]]}, errors="ignore")
+    name, verdict = find_animals(others, pd.factorize(fixes[schema.track])[0])
+    if verdict == Verdict.perhaps:
+        raise several_animals(name, if_not=f"If each file is one animal, give track={BY_FILE!r}.")
+    if verdict == Verdict.no:
+        return make, schema
+    types = {**schema.types, name: "text"}  # As in any track column, 7 is a name.
+    return make.by_column(name), replace(schema, track=name, types=types)
 
 
 def tell_unread(shown: str, faults: Sequence[Unread]) -> None:

@@ -115,6 +115,8 @@ class Schema:
         quality = "No DOP, satellite count or stated error was found."
         if filled := [repr(name) for name in self.quality if self.types.get(name) != "blank"]:
             quality = f"Quality from {', '.join(filled)}."
+        encoding = self.layout.get("encoding", "utf")
+        quality += f" Text read as {encoding}." * (not encoding.startswith("utf"))
         return (
             f"Time from {self.time} ({self.zone} unless stated), track from {self.track!r}, "
             f"position from {place} ({self.crs.name}). {quality}"

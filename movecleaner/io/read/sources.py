@@ -17,13 +17,23 @@ from movecleaner.cleaning.overrides import ACTIONS, OVERRIDE_COLUMNS
 from movecleaner.errors import InputError, MovecleanerWarning
 from movecleaner.io.cells import SAMPLE_CELLS, TEXT, is_missing
 from movecleaner.io.field_names import free_name
-from movecleaner.io.files import GIS, JSON, PARQUET, R_FILES, NoFixesError, about, stem, unpacked
+from movecleaner.io.files import (
+    GIS,
+    JSON,
+    PARQUET,
+    R_FILES,
+    NoFixesError,
+    about,
+    name_ignored,
+    stem,
+    unpacked,
+)
 from movecleaner.io.read.delimited import Cutting
 from movecleaner.io.read.exports import read_export
 from movecleaner.io.read.header import LAYOUT
 from movecleaner.io.read.json_records import is_geojson
 from movecleaner.io.read.layers import point_layers
-from movecleaner.io.read.options import Options, column, position_columns
+from movecleaner.io.read.options import BY_FILE, Options, column, position_columns
 from movecleaner.io.read.r_files import r_tables
 from movecleaner.io.read.tables import text_tables
 from movecleaner.io.read.time_columns import has_times, no_time_column
@@ -93,6 +103,14 @@ class Make(NamedTuple):
     members: Sequence[tuple[Source, Naming]]
     sample: pd.DataFrame
 
+    def by_column(self, track: Hashable) -> "Make":
+        """Return the make with its tracks named by a column, in place of its files."""
+        added = self.members[0][1].track
+        members = [(s, naming._replace(track=track, file_name=None)) for s, naming in self.members]
+        sample = members[0][1].apply(self.sample.drop(columns=added))
+        del sample.attrs[FILE_TRACK]
+        return Make(self.shown, members, sample)
+
 
 def load_file(
     file: Path,
@@ -103,8 +121,8 @@ def load_file(
 ) -> tuple[list[Source], list[NoFixesError]]:
     """Return the tables of fixes in a file or an archive, and why any others were passed over."""
     sources: list[Source] = []
-    passed_over = []
-    with unpacked(file) as members:
+    passed_over, ignored = [], list[Path]()
+    with unpacked(file, ignored) as members:
         for inner, member in members.items():
             shown = (as_typed or file) / inner.relative_to(file)
             try:
@@ -112,6 +130,9 @@ def load_file(
                     sources += _sources(shown, _tables(member, options, cutting), options, store)
             except NoFixesError as error:
                 passed_over.append(error)
+    if sources and ignored:
+        others = [(as_typed or file) / inner.relative_to(file) for inner in ignored]
+        passed_over.append(NoFixesError(name_ignored(others)))
     return sources, passed_over
 
 
@@ -125,8 +146,8 @@ def _tables(
     if suffix in R_FILES:
         return r_tables(file)
     if suffix in GIS or (suffix in JSON and is_geojson(file)):
-        return point_layers(file, cutting.piece_bytes if cutting else None)
-    return text_tables(file, options.named_columns, cutting, options.names)
+        return point_layers(file, cutting.piece_bytes if cutting else None, options.encoding)
+    return text_tables(file, options.named_columns, cutting, options.names, options.encoding)
 
 
 def _sources(
@@ -194,8 +215,11 @@ def makes(sources: list[Source], options: Options, shown: str | None = None) -> 
     alike = defaultdict(list)
     for source, file_name in zip(sources, _file_tracks(sources), strict=True):
         rows = stack(source.samples)
-        with about(source.shown):
-            track = column(rows, "track", options.track) or track_column(rows, _sum(source.labels))
+        track = None
+        if options.track != BY_FILE or named(rows, BY_FILE):
+            with about(source.shown):
+                track = column(rows, "track", options.track)
+            track = track or track_column(rows, _sum(source.labels))
         added = Naming(free_name(ADDED_TRACK, list(map(str, rows))), file_name)
         naming = added if track is None else Naming(track, None)
         naming = naming._replace(quality=options.columns)

@@ -10,7 +10,7 @@ import shapely
 from geopandas.array import GeometryArray
 
 from movecleaner.errors import InputError
-from movecleaner.tracks.arrays import Floats, Ints
+from movecleaner.tracks.arrays import Floats, Ints, Mask
 from movecleaner.tracks.geodesy import to_xyz
 
 DAY_US = 86_400_000_000
@@ -20,6 +20,7 @@ LEAP_RATIO = 3.0  # Or it must shorten the typical leap between days this many t
 LEAP_SCATTER = 6.0  # and by four standard deviations, where the log of a leap has one of 1.5.
 LONGER_RATIO = 1.5  # Leaps that grow by more speak for the dates as they are.
 NOISE_M = 10.0
+LONGEST_MONTH_DAYS = 31  # A swap that scatters the dates further over the year mends nothing.
 
 
 def refuse_swapped(wall: pd.Series, track: pd.Series, points: GeometryArray, if_right: str) -> None:
@@ -45,8 +46,11 @@ def refuse_swapped(wall: pd.Series, track: pd.Series, points: GeometryArray, if_
         moved = own[written[own] != swapped[own]]
         if code < 0 or len(moved) < LEAST_CHANGES:
             continue
-        gain, n_leaps = _shortening(swapped[own], first[own], last[own])
+        gain, n_leaps = _shortening(
+            swapped[own], dates.day.to_numpy()[own] > 12, first[own], last[own]
+        )
         is_shorter = gain > max(n_leaps * np.log(LEAP_RATIO), LEAP_SCATTER * np.sqrt(n_leaps))
+        is_shorter &= np.ptp(swapped[own]) <= np.ptp(written[own]) + LONGEST_MONTH_DAYS
         is_longer = gain < -n_leaps * np.log(LONGER_RATIO)
         fills = _fills_calendar(written[own], swapped[own], dates.day.to_numpy()[own])
         if (is_shorter and n_leaps >= LEAST_CHANGES) or (fills and not is_longer):
@@ -64,15 +68,23 @@ def _places(points: GeometryArray) -> Floats:
     return to_xyz(x, y) if points.crs.is_geographic else np.column_stack([x, y])
 
 
-def _shortening(swapped: Ints, first: Floats, last: Floats) -> tuple[float, int]:
-    """Return by how much the swap cuts the sum of the leaps' logarithms, and how many it alters."""
+def _shortening(swapped: Ints, is_late: Mask, first: Floats, last: Floats) -> tuple[float, int]:
+    """Return by how much the swap cuts the sum of the leaps' logarithms, and how many it alters.
 
-    def leaps(order: Ints) -> float:
-        metres = np.linalg.norm(first[order[1:]] - last[order[:-1]], axis=1)
-        return float(np.nansum(np.log(metres + NOISE_M)))
+    Any shuffle shortens the leaps of an animal that goes to and fro. So a gain counts only as far
+    as the altered leaps exceed those between the days after the 12th, which no swap can touch.
+    """
+
+    def leaps(order: Ints) -> Floats:
+        return np.log(np.linalg.norm(first[order[1:]] - last[order[:-1]], axis=1) + NOISE_M)
 
     order = np.argsort(swapped)
-    return leaps(np.arange(len(order))) - leaps(order), int((np.diff(order) != 1).sum())
+    written, is_altered = leaps(np.arange(len(order))), np.diff(np.argsort(order)) != 1
+    gain = float(np.nansum(written) - np.nansum(leaps(order)))
+    usual = written[is_late[:-1] & is_late[1:] & np.isfinite(written)]
+    if len(usual) >= LEAST_CHANGES:
+        gain = min(gain, max(float(np.nansum(written[is_altered] - usual.mean())), 0))
+    return gain, int(is_altered.sum())
 
 
 def _fills_calendar(written: Ints, swapped: Ints, day_of_month: Ints) -> bool:

@@ -33,10 +33,11 @@ from movecleaner.io.read.json_records import json_tables
 from movecleaner.io.read.nmea import is_nmea, nmea_table
 from movecleaner.io.read.tidy import columns_of, tidy, without_notes
 from movecleaner.io.read.workbooks import sheet_rows
+from movecleaner.io.text import ENCODING_OPTION
 from movecleaner.tracks.columns import ALIASES, named
 
 
-def read_text_table(path: PathLike) -> pd.DataFrame:
+def read_text_table(path: PathLike, encoding: str | None = None) -> pd.DataFrame:
     """Return a delimited file or a workbook with every cell as text, and "" for a blank.
 
     Title rows and blank rows are left out, so the rows are those that `read` gives.
@@ -47,7 +48,7 @@ def read_text_table(path: PathLike) -> pd.DataFrame:
         with unpacked(file) as members:
             for shown, member in members.items():
                 with about(shown):
-                    tables += (table for _, table in text_tables(member))
+                    tables += (table for _, table in text_tables(member, encoding=encoding))
     if not tables:
         raise NoFixesError(f"{path} is empty.")
     # As in `read`, notes beside the fixes are passed over.
@@ -62,18 +63,24 @@ def text_tables(
     expected: Sequence[Hashable] = (),
     cutting: Cutting | None = None,
     names: Sequence[str] | None = None,
+    encoding: str | None = None,
 ) -> Iterator[tuple[str, pd.DataFrame]]:
     """Yield a file's tables, or their pieces, each with the name of its sheet."""
     try:
         if file.suffix.lower() in WORKBOOKS:
             yield from _sheets(file, expected, names)
         elif file.suffix.lower() in JSON:
-            yield from json_tables(file)
+            yield from json_tables(file, encoding)
         elif is_nmea(file):
             yield "", nmea_table(file)
         else:
-            yield from (("", piece) for piece in delimited_pieces(file, expected, cutting, names))
-    except (OSError, UnicodeError, csv.Error, pa.ArrowInvalid, CalamineError, BadZipFile) as error:
+            pieces = delimited_pieces(file, expected, cutting, names, encoding)
+            yield from (("", piece) for piece in pieces)
+    except UnicodeError as error:
+        raise InputError(
+            f"It cannot be read as text ({error}). Give its own {ENCODING_OPTION}."
+        ) from error
+    except (OSError, csv.Error, pa.ArrowInvalid, CalamineError, BadZipFile) as error:
         raise InputError(f"It cannot be read as a table ({error}). Save it again.") from error
 
 

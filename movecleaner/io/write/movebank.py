@@ -15,6 +15,7 @@ from movecleaner.io.cells import FALSE_ABROAD, TEXT, TRUE_ABROAD, to_numbers
 from movecleaner.io.files import GIS, JSON, R_FILES, NoFixesError, PathLike, list_files, unpacked
 from movecleaner.io.read.tables import read_text_table
 from movecleaner.io.spreadsheet import ROWS_AT_ONCE, movebank_times, to_cells, write_csv
+from movecleaner.io.text import ENCODING
 from movecleaner.io.write.csv import plain_cells
 from movecleaner.io.write.replacing import check_output, writing
 from movecleaner.tracks import columns
@@ -100,7 +101,7 @@ def _source_cells(table: pd.DataFrame, sources: list[Path]) -> Cells | None:
     parts = []
     for source in sources:
         with suppress(NoFixesError):
-            parts.append(_exact_cells(source))
+            parts.append(_exact_cells(source, table.attrs.get(ENCODING)))
     # A folder may also hold tables that `read` left out, such as the reference data.
     parts = [part for part in parts if set(part) <= set(table)] or parts
     parts = [part for part in parts if set(part) & set(table)]  # Not those read with names=.
@@ -119,9 +120,9 @@ def _source_cells(table: pd.DataFrame, sources: list[Path]) -> Cells | None:
     return cells, rows
 
 
-def _exact_cells(source: Path) -> pd.DataFrame:
+def _exact_cells(source: Path, encoding: str | None) -> pd.DataFrame:
     """Return a file's cells. Those of a plain CSV keep their spaces: "Ada " is another animal."""
-    cells = read_text_table(source)
+    cells = read_text_table(source, encoding)
     untrimmed: list[pd.DataFrame] = []
     with (
         suppress(ValueError),

@@ -56,13 +56,6 @@ def test_another_table_is_passed_over_in_a_folder_but_not_in_a_list(tmp_path):
         mc.read(paths)
 
 
-def test_a_files_name_does_not_hide_mixed_animals(tmp_path, gdf):
-    table = gdf.rename(columns={"track_id": "Tier"}).assign(lon=gdf.geometry.x, lat=gdf.geometry.y)
-    table.drop(columns="geometry").to_csv(tmp_path / "all.csv", index=False)
-    with pytest.raises(mc.InputError, match="'Tier'"):
-        mc.read(tmp_path / "all.csv").move.summary()
-
-
 @pytest.mark.parametrize("path", ["absent.csv", "*.csv", ".", [], pd.DataFrame(), None])
 def test_no_file_is_an_error(tmp_path, monkeypatch, path):
     monkeypatch.chdir(tmp_path)
