@@ -1,20 +1,26 @@
-"""Tell the user how a run went: one line of counts, and one warning with the remarks."""
+"""Tell the user how a run went: one line of counts, and one warning with what needs a decision."""
 
 import logging
+import re
 import warnings
 from collections.abc import Mapping
 from typing import Any
 
 from movecleaner.errors import TrackWarning
+from movecleaner.tracks.units import say_names
 from movecleaner.tracks.verdicts import STATUSES
 
-REMARKS_SHOWN = 5
+# Remarks are stored as text, so they are known by their words.
+REMOVAL = re.compile("set aside as|removed as outliers|were judged outliers")
+NO_DECISION = re.compile("longer than all the others")
+TRACKS_SHOWN = 2  # Of those with the same kind of doubt. The others are only named.
+KIND_WORDS = 3
 
 logger = logging.getLogger("movecleaner")
 
 
 def tell(provenance: Mapping[str, Any], all_remarks_are: str, stacklevel: int) -> None:
-    """Log a run's counts, and warn of its remarks, those on the worst tracks first."""
+    """Log a run's counts. Warn of every period that was removed, and then of each kind of doubt."""
     counts = provenance["counts"]
     unusable = {status: counts[status] for status in STATUSES[2:] if counts[status]}
     causes = ", ".join(f"{n_rows:,} {status}" for status, n_rows in unusable.items())
@@ -25,11 +31,23 @@ def tell(provenance: Mapping[str, Any], all_remarks_are: str, stacklevel: int) -
         f"{counts['outlier']:,} outlier{'s' * (counts['outlier'] != 1)}, "
         f"{sum(unusable.values()):,} unusable{f' ({causes})' if causes else ''}."
     )
+    lines: list[str] = []
+    doubts: dict[str, list[tuple[str, str]]] = {}
     tracks = sorted(provenance["tracks"].items(), key=lambda t: -t[1]["outliers"] / t[1]["fixes"])
-    lines = [f"Track {name!r}: {remark}" for name, track in tracks for remark in track["remarks"]]
-    if 2 * sum(unusable.values()) > counts["rows"]:
-        lines.insert(0, f"Most of the {counts['rows']:,} rows are unusable: {causes}.")
-    if (hidden := len(lines) - REMARKS_SHOWN) > 0:
-        lines[REMARKS_SHOWN:] = [f"{hidden:,} more warnings are {all_remarks_are}."]
+    for name, track in tracks:
+        for remark in track["remarks"]:
+            if REMOVAL.search(remark):
+                lines.append(f"Track {name!r}: {remark}")
+            elif not NO_DECISION.search(remark):
+                kind = " ".join(re.findall("[A-Za-z]+", remark)[:KIND_WORDS])
+                doubts.setdefault(kind, []).append((name, remark))
+    # Repeated downloads are mostly duplicates, and none the worse for it.
+    repeats = unusable.get("duplicate", 0)
+    if 2 * (sum(unusable.values()) - repeats) > counts["rows"] - repeats:
+        lines.append(f"Most of the {counts['rows']:,} rows are unusable: {causes}.")
+    for alike in doubts.values():
+        lines += [f"Track {name!r}: {remark}" for name, remark in alike[:TRACKS_SHOWN]]
+        if more := [name for name, _ in alike[TRACKS_SHOWN:]]:
+            lines.append(f"{len(more):,} more like this, for {say_names(more)}: {all_remarks_are}.")
     if lines:
         warnings.warn("\n".join(lines), TrackWarning, stacklevel=stacklevel + 1)

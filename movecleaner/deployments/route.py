@@ -133,12 +133,13 @@ class Route:
     def last_stay(self, noisiest_m: float) -> Stay | None:
         """Return the stay at the site of the last day's fixes, unless they scatter too widely."""
         last_day = int(np.searchsorted(self.time_s, self.time_s[-1] - DAY_S))
-        first = max(min(last_day, len(self) - SITE_FIXES), 0)
-        stay = self._stay_about(first, len(self), noisiest_m)
-        if stay is None or self.time_s[stay.stop - 1] - self.time_s[stay.start] < DAY_S / 2:
-            return None
-        # The whole stay shows its noise better than its last day does.
-        return self._stay_about(stay.start, stay.stop, noisiest_m)
+        for fewest in SITE_FIXES, MEDIAN_FIXES:  # A sparse schedule gives few fixes in a stay.
+            first = max(min(last_day, len(self) - fewest), 0)
+            stay = self._stay_about(first, len(self), noisiest_m)
+            if stay and self.time_s[stay.stop - 1] - self.time_s[stay.start] >= DAY_S / 2:
+                # The whole stay shows its noise better than its last day does.
+                return self._stay_about(stay.start, stay.stop, noisiest_m)
+        return None
 
     def stay(self, start: int, stop: int) -> Stay:
         """Measure some fixes as if they were one stay. Steps show the noise even if it drifts."""

@@ -1,8 +1,9 @@
 """The quality of a study: a row for each animal."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import pairwise
+from typing import Any
 
 import geopandas as gpd
 import numpy as np
@@ -10,7 +11,7 @@ import pandas as pd
 from scipy.spatial import ConvexHull, QhullError
 
 from movecleaner.tracks import columns
-from movecleaner.tracks.arrays import Floats, Ints, Mask
+from movecleaner.tracks.arrays import Floats, Ints
 from movecleaner.tracks.geodesy import WGS84, step_lengths_m, to_xyz
 from movecleaner.tracks.positions import lon_lat
 from movecleaner.tracks.quality import quality_arrays
@@ -35,30 +36,25 @@ def quality(table: gpd.GeoDataFrame) -> pd.DataFrame:
     """Return the `concerns` and the measures of each track. docs/quality.md defines them."""
     require_verdicts(table, "quality()")
     status, time_s, (lon, lat) = statuses(table), seconds(table), lon_lat(table)
-    if "error_95_m" in table:
-        error_m = table["error_95_m"].to_numpy(float, na_value=np.nan)
-    else:
-        error_m = quality_arrays(table, lat).get("error_m", np.full(len(table), np.nan))
-    sensors = columns.named(table, *SENSOR)
-    sensor = pd.factorize(table[sensors[0]])[0] if sensors else np.zeros(len(table), dtype=int)
+    error_m, tried = errors_m(table), attempts(table)
     measures = {}
     for name, rows in timed_rows(table):
         located = rows[status[rows] != Status.no_position]
         kept = rows[status[rows] == Status.kept]
-        blank = rows[(status[rows] == Status.no_position) & np.isin(sensor[rows], sensor[located])]
-        is_on = ~np.isin(status[located], OFF)
-        errors_m = error_m[kept][np.isfinite(error_m[kept])]
+        known_m = error_m[kept][np.isfinite(error_m[kept])]
         before, after = (_extent(lon[fixes], lat[fixes]) for fixes in (located, kept))
         measures[name] = [
             np.ptp(time_s[kept]) / DAY_S if len(kept) else 0.0,
-            *fix_success(time_s[located[is_on]], _while_on(time_s[blank], time_s[located], is_on)),
+            *fix_success(*tried(rows)),
             np.diff(time_s[kept]).max() if len(kept) > 1 else np.nan,
-            np.median(errors_m) if len(errors_m) else np.nan,
+            np.median(known_m) if len(known_m) else np.nan,
             *(before[0], after[0], before[1], after[1]),
         ]
     measured = pd.DataFrame.from_dict(measures, orient="index", columns=MEASURES, dtype=float)
     counted = concerns(table)
-    return counted.drop(columns=RANKING).join(measured).join(counted[RANKING])
+    remarks = [" ".join(own) for own in _remarks(table, list(counted.index))]
+    ranked = counted[RANKING].assign(remarks=pd.array(remarks, "string"))
+    return counted.drop(columns=RANKING).join(measured).join(ranked)
 
 
 def concerns(table: pd.DataFrame) -> pd.DataFrame:
@@ -73,8 +69,7 @@ def concerns(table: pd.DataFrame) -> pd.DataFrame:
     if "p_error" in table:
         is_doubtful = table["p_error"].to_numpy(float, na_value=np.nan) >= DOUBTFUL_P
         doubtful = np.bincount(track[is_doubtful & (status == Status.kept)], minlength=len(names))
-    record = json.loads(table.attrs.get(PROVENANCE, "{}")).get("tracks", {})
-    has_remarks = np.array([bool(record.get(name, {}).get("remarks")) for name in names], bool)
+    has_remarks = np.array([*map(bool, _remarks(table, names))], dtype=bool)
     judged, every = np.maximum(kept + outliers, 1), np.maximum(fixes, 1)
     unusable = fixes - kept - outliers - off
     causes = pd.DataFrame(
@@ -103,6 +98,23 @@ def concerns(table: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(found).set_axis(pd.Index(names, name="track_id"))
 
 
+def track_records(table: pd.DataFrame) -> dict[str, dict[str, Any]]:
+    """Return what the run recorded of each track."""
+    return json.loads(table.attrs.get(PROVENANCE, "{}")).get("tracks", {})
+
+
+def _remarks(table: pd.DataFrame, names: list[str]) -> list[list[str]]:
+    records = track_records(table)
+    return [records.get(name, {}).get("remarks", []) for name in names]
+
+
+def errors_m(table: gpd.GeoDataFrame) -> Floats:
+    """Return each row's `error_95_m`, or else the error that its tag states."""
+    if "error_95_m" in table:
+        return table["error_95_m"].to_numpy(float, na_value=np.nan)
+    return quality_arrays(table, lon_lat(table)[1]).get("error_m", np.full(len(table), np.nan))
+
+
 def statuses(table: pd.DataFrame) -> Ints:
     """Return each row's `Status`."""
     return pd.Categorical(table["fix_status"], STATUSES).codes
@@ -125,11 +137,22 @@ def timed_rows(table: pd.DataFrame) -> Iterator[tuple[str, Ints]]:
         yield name, rows[start:stop]
 
 
-def _while_on(blank_s: Floats, located_s: Floats, is_on: Mask) -> Floats:
-    """Return the times of the failed attempts whose neighbouring fixes are on the animal."""
-    after = np.searchsorted(located_s, blank_s)
-    padded = np.concatenate([[True], is_on, [True]])
-    return blank_s[padded[after] & padded[after + 1]]
+def attempts(table: pd.DataFrame) -> Callable[[Ints], tuple[Floats, Floats]]:
+    """Return a function of a track's `timed_rows`: the times of its fixes, and of its failures.
+
+    Both are on the animal. Rows of a sensor that never gives a position are neither.
+    """
+    status, time_s, sensors = statuses(table), seconds(table), columns.named(table, *SENSOR)
+    sensor = pd.factorize(table[sensors[0]])[0] if sensors else np.zeros(len(table), dtype=int)
+
+    def of_rows(rows: Ints) -> tuple[Floats, Floats]:
+        located = rows[status[rows] != Status.no_position]
+        blank = rows[(status[rows] == Status.no_position) & np.isin(sensor[rows], sensor[located])]
+        is_on = np.concatenate([[True], ~np.isin(status[located], OFF), [True]])
+        after = np.searchsorted(time_s[located], time_s[blank])
+        return time_s[located[is_on[1:-1]]], time_s[blank[is_on[after] & is_on[after + 1]]]
+
+    return of_rows
 
 
 def _extent(lon: Floats, lat: Floats) -> tuple[float, float]:
