@@ -335,7 +335,7 @@ class MoveAccessor:
             A row an animal: ``days_tracked``, ``schedule_s``, ``fix_success``, ``longest_gap_s``,
             ``typical_error_m``, the shares removed, ``doubtful`` fixes, and ``path_km`` and
             ``area_km2`` before and after cleaning. Sort by ``concern``, from 0 to 1, for the
-            animals that most need a look; ``look_at`` says why.
+            animals that most need a look; ``look_at`` says why, and ``remarks`` holds all remarks.
 
         Examples
         --------
@@ -346,6 +346,67 @@ class MoveAccessor:
         from movecleaner.study.quality import quality
 
         return quality(self._table)
+
+    def status(
+        self, as_of: Any = None, waypoints: FilePath | None = None, overwrite: bool = False
+    ) -> pd.DataFrame:
+        """Say what each tag of a running study is doing. The table must hold verdicts.
+
+        Parameters
+        ----------
+        as_of : str or datetime, optional
+            The time to report on, such as ``"2024-05-17"`` (UTC) or ``"now"``. By default, that of
+            the study's latest fix.
+        waypoints : path, optional
+            A GPX file in which to write the places, for a handheld GPS.
+        overwrite : bool
+            Replace that file if it exists.
+
+        Returns
+        -------
+        DataFrame
+            A row an animal, those that need a visit first: ``status`` (``stationary``, ``silent``,
+            ``moving`` or ``ended``), ``since``, ``last_fix``, the place as ``lon``, ``lat`` and
+            ``error_m``, ``fix_success``, any ``battery`` and ``mortality``, and the ``evidence``.
+
+        Examples
+        --------
+        >>> gdf.move.clean_track(remove=False).move.status()["status"].to_dict()
+        {'ada': 'moving', 'bo': 'moving'}
+        """
+        from movecleaner.io.write.waypoints import write_waypoints
+        from movecleaner.study.status import status
+
+        found = status(self._table, as_of)
+        if waypoints is not None:
+            write_waypoints(found, waypoints, overwrite)
+        return found
+
+    def changes(self, earlier: GeoDataFrame | FilePath) -> GeoDataFrame:
+        """List what differs from an earlier cleaning. Both must hold verdicts.
+
+        Parameters
+        ----------
+        earlier : GeoDataFrame or path
+            The earlier result, or its export.
+
+        Returns
+        -------
+        GeoDataFrame
+            A row a fix: its ``change`` (``now_removed``, ``now_kept``, ``gone`` or ``new``),
+            ``track_id``, ``timestamp``, ``fix_status``, ``earlier_status`` and ``outlier_reason``.
+
+        Examples
+        --------
+        >>> earlier = gdf[:-3].move.clean_track(remove=False)
+        >>> gdf.move.clean_track(remove=False).move.changes(earlier)["change"].tolist()
+        ['new', 'new', 'new']
+        """
+        from movecleaner.io.read.earlier import read_earlier
+        from movecleaner.study.changes import changes
+
+        table = earlier if isinstance(earlier, pd.DataFrame) else read_earlier(earlier)
+        return changes(self._table, table)
 
     def plot_quality(self) -> Figure:
         """Draw the study: a line for each animal over time, with gaps, removals and deployment.

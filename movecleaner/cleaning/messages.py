@@ -12,7 +12,6 @@ from movecleaner.tracks.verdicts import STATUSES
 
 # Remarks are stored as text, so they are known by their words.
 REMOVAL = re.compile("set aside as|removed as outliers|were judged outliers")
-NO_DECISION = re.compile("longer than all the others")
 TRACKS_SHOWN = 2  # Of those with the same kind of doubt. The others are only named.
 KIND_WORDS = 3
 
@@ -38,7 +37,7 @@ def tell(provenance: Mapping[str, Any], all_remarks_are: str, stacklevel: int) -
         for remark in track["remarks"]:
             if REMOVAL.search(remark):
                 lines.append(f"Track {name!r}: {remark}")
-            elif not NO_DECISION.search(remark):
+            else:
                 kind = " ".join(re.findall("[A-Za-z]+", remark)[:KIND_WORDS])
                 doubts.setdefault(kind, []).append((name, remark))
     # Repeated downloads are mostly duplicates, and none the worse for it.
@@ -48,6 +47,8 @@ def tell(provenance: Mapping[str, Any], all_remarks_are: str, stacklevel: int) -
     for alike in doubts.values():
         lines += [f"Track {name!r}: {remark}" for name, remark in alike[:TRACKS_SHOWN]]
         if more := [name for name, _ in alike[TRACKS_SHOWN:]]:
-            lines.append(f"{len(more):,} more like this, for {say_names(more)}: {all_remarks_are}.")
+            lines.append(
+                f"{len(more):,} more like this, for {say_names(more)}, are {all_remarks_are}."
+            )
     if lines:
         warnings.warn("\n".join(lines), TrackWarning, stacklevel=stacklevel + 1)

@@ -41,7 +41,7 @@ from movecleaner.tracks.positions import check_points
 from movecleaner.tracks.run_record import FOR_EACH_ANIMAL
 from movecleaner.tracks.screening import before_hand_back
 from movecleaner.tracks.study import Study, split_tracks, track_name
-from movecleaner.tracks.tag_remarks import crowded_tracks, tag_remarks
+from movecleaner.tracks.tag_remarks import crowded_tracks, long_removals, tag_remarks
 from movecleaner.tracks.track import Track
 from movecleaner.tracks.verdicts import OVERRIDES, PROVENANCE, Status, without_verdicts
 
@@ -116,17 +116,17 @@ def judge_table(
     is_whole_study = len(study.names) >= len(all_tracks or ())
     if is_whole_study and judgements and all(judgement.fault for judgement in judgements):
         raise MissingColumnError(judgements[0].fault)
-    on_tags = tag_remarks(table, study)
-    for rows, judgement, on_tag, on_life in zip(
-        study.rows, judgements, on_tags, on_lives, strict=True
+    on_tags, is_reviewed = tag_remarks(table, study), keep | manual
+    for track, rows, judgement, on_tag, on_life in zip(
+        study.tracks, study.rows, judgements, on_tags, on_lives, strict=True
     ):
         if n_outliers := np.count_nonzero(judgement.is_outlier):
             study.status[rows[judgement.is_outlier & ~study.protected[rows]]] = Status.outlier
-        # A doubt about fixes that have gone as outliers, or in review, asks nothing of the user.
+        # A doubt about fixes that are outliers, or were reviewed, asks nothing of the user.
         open_doubts = [
             say
             for about, say in on_life
-            if ((study.status[about] != Status.outlier) & ~manual[about]).any()
+            if ((study.status[about] != Status.outlier) & ~is_reviewed[about]).any()
         ]
         judgement.remarks += on_tag + open_doubts
         if n_outliers > ALARMING_SHARE * len(rows):
@@ -135,6 +135,9 @@ def judge_table(
                 f"{n_outliers:,} of {len(rows):,} fixes were judged outliers. "
                 "Check the settings, and that the track holds one animal.",
             )
+        elif n_outliers:
+            is_gone = (study.status[rows] == Status.outlier) & ~is_reviewed[rows]
+            judgement.remarks += long_removals(track, is_gone)
     if (study.status == Status.outlier).any() and (unmarked := before_hand_back(table)) is not None:
         earlier = split(unmarked).study
         _keep_earlier_verdicts(table, study, earlier, partial(judge, explain=False), n_jobs)
@@ -162,6 +165,8 @@ def judge_table(
     record = provenance(
         detector, settings, study, judgements, classes, {"keep": restored, "remove": manual}
     )
+    for name, end in deployments.ends().items() if deployments is not None else ():
+        record["tracks"].get(name, {})["deployment_end"] = end
     result.attrs[PROVENANCE] = json.dumps(record, ensure_ascii=False)  # `attrs` must hold text.
     result.attrs.pop(OVERRIDES, None)
     result.attrs.pop(OVERRULED, None)
@@ -169,7 +174,7 @@ def judge_table(
         result.attrs[OVERRULED] = overruled
         result.attrs[OVERRIDES] = overrides_json(overrides)
     if not quiet:
-        where = "on the review page, and in gdf.move.provenance"
+        where = "on the review page, and in gdf.move.quality()"
         tell(record, where, stacklevel=3)
     return result
 

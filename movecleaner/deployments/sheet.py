@@ -33,6 +33,11 @@ class Deployments(NamedTuple):
     details: pd.DataFrame
     name_column: str | None
 
+    def ends(self) -> dict[str, str]:
+        """Return the end of each track's last period, where the sheet gives one."""
+        last = self.periods.sort_values("end").drop_duplicates("name", keep="last")  # Blanks last.
+        return {row.name: row.end.isoformat() for row in last.dropna(subset="end").itertuples()}
+
     def track_names(self, names: list[str]) -> list[str]:
         """Return the names that a study's tracks have under this sheet."""
         return sorted({*names} - {*self.periods["track_id"]} | {*self.periods["name"]})

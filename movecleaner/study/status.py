@@ -120,7 +120,9 @@ def _by_fixes(track: Track) -> State:
         away_m = np.quantile(np.linalg.norm(route.xyz[first:] - route.steady[-1], axis=1), 0.9)
         said = f"{say_distance(away_m)} in {say_duration(route.time_s[-1] - route.time_s[first])}"
         return State("moving", time_s[route.fixes[0]], f"it ranged {said}")
-    if not still.is_unusual and still.lasted_s < np.clip(still.longest_rest_s, *TOLD_STAY_S):
+    # An animal that has hardly moved since its release has no usual rests.
+    is_usual = still.longest_rest_s and not still.is_unusual
+    if is_usual and still.lasted_s < np.clip(still.longest_rest_s, *TOLD_STAY_S):
         return State("moving", time_s[route.fixes[0]], f"it has rested {still}")
     meaning = "nothing points to a den or a nest"
     if still.is_alive is not False and (still.shelter or still.is_alive or not still.is_unusual):

@@ -1,12 +1,14 @@
-"""What a user should know about a tag, apart from its outliers: its clock, and its duplicates."""
+"""What a user should know about a tag: its clock, its duplicates, and periods that it lost."""
 
 import numpy as np
 import pandas as pd
 
 from movecleaner.tracks import clock, columns
+from movecleaner.tracks.arrays import Mask, runs
 from movecleaner.tracks.clock import TimeFault
 from movecleaner.tracks.study import Study
 from movecleaner.tracks.track import Track
+from movecleaner.tracks.units import say_duration
 from movecleaner.tracks.verdicts import Status
 
 DAY_S = 86_400.0
@@ -17,6 +19,11 @@ CAUSES = {
     TimeFault.before_gps: "before GPS existed",
 }
 MAX_STRAYS = 10  # More fixes than this after a long silence are a tag that woke up.
+PERIOD_FIXES, SPARSE_FIXES, PERIOD_S = (
+    20,
+    5,
+    2 * DAY_S,
+)  # Many outliers in a row, or a few for days.
 CROWDED_SHARE = 0.5  # Of the fixes that remain. Two animals under one name lose as many again.
 
 
@@ -30,6 +37,22 @@ def tag_remarks(table: pd.DataFrame, study: Study) -> list[list[str]]:
     return [
         [*mistimed.get(t.id, []), *crowded.get(t.id, []), *_doubts_on_times(t, now_s, unset)]
         for t, now_s, unset in zip(study.tracks, latest_s.tolist(), is_unset.tolist(), strict=True)
+    ]
+
+
+def long_removals(track: Track, is_removed: Mask) -> list[str]:
+    """Tell of outliers that make up whole periods, as one wrong verdict there costs many fixes."""
+    starts, stops = runs(is_removed)
+    counts, spans_s = stops - starts, track.time_s[stops - 1] - track.time_s[starts]
+    is_long = (counts >= PERIOD_FIXES) | ((counts >= SPARSE_FIXES) & (spans_s >= PERIOD_S))
+    if not is_long.any():
+        return []
+    most = int((counts * is_long).argmax())
+    others = f", and {counts[is_long].sum() - counts[most]:,} more in other periods"
+    return [
+        f"{counts[most]:,} fixes in a row, over {say_duration(spans_s[most])} from "
+        f"{say_date(track, starts[most])}, were removed as outliers"
+        f"{others * int(is_long.sum() > 1)}. Check them on the review page."
     ]
 
 

@@ -23,10 +23,13 @@ def test_every_removed_period_comes_first_and_like_doubts_share_a_line():
 def test_a_long_stretch_of_outliers_is_told_until_it_is_reviewed():
     fixes = displace(life(roam(20)), slice(240, 270), 900_000)
     lines, _ = warned(fixes)
-    assert "30 fixes in a row, from 2024-03-11 to 2024-03-12, were removed as outliers" in lines[0]
+    assert "30 fixes in a row, over 29 h from 2024-03-11, were removed as outliers" in lines[0]
     period = {"timestamp": [fixes["timestamp"][240]], "until": fixes["timestamp"][269]}
     choice = pd.DataFrame(period).assign(track_id="ada", lon=None, lat=None, action="remove")
-    assert fixes.move.clean_track(remove=False, overrides=choice).move.quality()["remarks"].item() == ""
+    assert (
+        fixes.move.clean_track(remove=False, overrides=choice).move.quality()["remarks"].item()
+        == ""
+    )
 
 
 @pytest.mark.filterwarnings("error")

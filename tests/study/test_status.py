@@ -99,7 +99,7 @@ def test_a_collar_is_found_on_a_sparse_schedule_and_among_fixes_that_were_set_as
     assert status(life(SUMMER, lie(5, GRASS))[::13])["status"].item() == "stationary"
     dead = life(DEER, lie(5, GRASS)).assign(activity=np.repeat([40, 0], [480, 120]))
     assert "its activity ceased" in status(dead)["evidence"].item()
-    assert "carried 30 km" in status(whole_life())["evidence"].item()
+    assert "carried 31 km" in status(whole_life())["evidence"].item()
 
 
 def test_the_tags_own_readings_are_given_where_it_has_them():
