@@ -402,10 +402,10 @@ class MoveAccessor:
         >>> gdf.move.clean_track(remove=False).move.changes(earlier)["change"].tolist()
         ['new', 'new', 'new']
         """
-        from movecleaner.io.read.earlier import read_earlier
+        from movecleaner.io.read.earlier import read_whole
         from movecleaner.study.changes import changes
 
-        table = earlier if isinstance(earlier, pd.DataFrame) else read_earlier(earlier)
+        table = earlier if isinstance(earlier, pd.DataFrame) else read_whole([earlier])
         return changes(self._table, table)
 
     def plot_quality(self) -> Figure:

@@ -8,10 +8,11 @@ from typing import Annotated
 import typer
 
 from movecleaner import __version__
-from movecleaner.cli import clean, compare, download, geolocate, smooth
+from movecleaner.cli import clean, compare, download, geolocate, smooth, status
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 app.command(no_args_is_help=True)(clean.clean)
+app.command(no_args_is_help=True)(status.status)
 app.command(no_args_is_help=True)(download.download)
 app.command(no_args_is_help=True)(compare.compare)
 app.command(no_args_is_help=True)(smooth.smooth)

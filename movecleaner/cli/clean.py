@@ -116,6 +116,7 @@ Overrides = Annotated[
     list[Path] | None,
     _cleaning("Choices saved from the review page. Can be repeated; later files win.", "FILE"),
 ]
+Since = Annotated[Path | None, _cleaning("An earlier output: say what has changed.", "FILE")]
 Jobs = Annotated[int | None, _cleaning("Tracks to clean at once; -1 uses every core.", "N")]
 Dask = Annotated[
     bool,
@@ -165,6 +166,7 @@ def clean(
     keep_off_animal: KeepOffAnimal = False,
     propose_deployments: ProposeDeployments = None,
     overrides: Overrides = None,
+    since: Since = None,
     jobs: Jobs = None,
     dask: Dask = False,
     scheduler: Scheduler = None,
@@ -185,6 +187,7 @@ def clean(
     from movecleaner.deployments.proposals import find_deployments
     from movecleaner.detectors.area import Area
     from movecleaner.io.files import list_files
+    from movecleaner.io.read.earlier import read_whole
     from movecleaner.io.read.inputs import load_inputs
     from movecleaner.io.read.load import read
     from movecleaner.io.settings import FILES, Settings, make_detectors, make_limit
@@ -195,23 +198,24 @@ def clean(
     from movecleaner.review.report import check_report_path, write_report
     from movecleaner.study.quality import concerns
     from movecleaner.tracks.describe import counts
+    from movecleaner.tracks.verdicts import require_verdicts
 
     with shared.plain_messages():
         tz_given = getattr(context.get_parameter_source("tz"), "name", "") != "DEFAULT"
         saved = Settings.load(settings) if settings else Settings()
         run = Settings(
             saved.read
-            | _given(time=time, track=track, lon=lon, lat=lat, crs=crs, dayfirst=dayfirst)
-            | _given(tz=tz if tz_given else None)
+            | given(time=time, track=track, lon=lon, lat=lat, crs=crs, dayfirst=dayfirst)
+            | given(tz=tz if tz_given else None)
             | shared.more_reading(yearfirst, names, column, encoding),
             saved.clean
-            | _given(v_max=v_max, mass=mass, mode=mode, state=state, consensus=consensus)
-            | _given(max_p_error=max_p_error, pool_by=pool_by)
-            | _given(reference=reference, deployments=deployments, overrides=overrides or None)
-            | _given(detectors=make_detectors(detector) if detector else None)
-            | _given(off_animal=False if keep_off_animal else None),
+            | given(v_max=v_max, mass=mass, mode=mode, state=state, consensus=consensus)
+            | given(max_p_error=max_p_error, pool_by=pool_by)
+            | given(reference=reference, deployments=deployments, overrides=overrides or None)
+            | given(detectors=make_detectors(detector) if detector else None)
+            | given(off_animal=False if keep_off_animal else None),
         )
-        if sheet := _sheet_columns(deployments_column or []) | _given(
+        if sheet := _sheet_columns(deployments_column or []) | given(
             tz=deployments_tz, dayfirst=deployments_dayfirst, drop_after_capture=drop_after_capture
         ):
             run.clean["deployment_options"] = run.clean.get("deployment_options", {}) | sheet
@@ -222,9 +226,9 @@ def clean(
             ]
         run.check()
         sources = list_files(files)
-        inputs = [*sources, *run.files(), *filter(None, [settings])]
+        inputs = [*sources, *run.files(), *filter(None, [settings, since])]
         if dask or scheduler is not None:
-            folder = _archive_folder(output, report=report, movebank=movebank)
+            folder = _archive_folder(output, report=report, movebank=movebank, since=since)
             targets = [*filter(None, [save_settings, propose_deployments])]
             _check_targets(targets, overwrite, inputs)
             on_cluster = {"scheduler": scheduler, "n_jobs": jobs, "overwrite": overwrite}
@@ -244,15 +248,19 @@ def clean(
 
         with shared.progress_bar("Reading"):
             table = read(files, **run.read)
+            if (earlier := since and read_whole([since])) is not None:
+                require_verdicts(earlier, f"--since {since}")
         with shared.progress_bar("Cleaning") as progress:
             to_load = {k: v for k, v in run.clean.items() if k in (*FILES, "deployment_options")}
             inputs_named = load_inputs(table, **to_load)
-            how = _given(state=run.clean.get("state"), n_jobs=jobs, progress=progress)
+            how = given(state=run.clean.get("state"), n_jobs=jobs, progress=progress)
             how["pool_by"] = run.clean.get("pool_by")
             how["off_animal"] = run.clean.get("off_animal", True)
             judged = judge_table(table, run.cascade(), **inputs_named, **how)
         status = judged["fix_status"].cat.codes.to_numpy()
         _print_counts(counts(judged, status), concerns(judged)["concern"])
+        if earlier is not None:
+            _print_changes(judged.move.changes(earlier))
         with shared.progress_bar("Writing"):
             for path in output or []:
                 export(judged, path, overwrite)
@@ -279,7 +287,7 @@ def _sheet_columns(pairs: list[str]) -> dict[str, Any]:
 
 
 def _archive_folder(output: list[Path] | None, **in_memory: Path | None) -> Path:
-    for option in _given(**in_memory):
+    for option in given(**in_memory):
         raise InputError(
             f"--{option} needs the whole table in memory, so it cannot be used with --dask. "
             "Leave it out, or clean a few animals without --dask."
@@ -299,7 +307,8 @@ def _clean_archive(files: list[Path], folder: Path, run: Settings, **how: Any) -
     shared.say(f"Wrote the kept rows to {folder}, and the others to {folder / '_removed'}.")
 
 
-def _given(**options: Any) -> dict[str, Any]:
+def given(**options: Any) -> dict[str, Any]:
+    """Return the options that were given."""
     return {name: value for name, value in options.items() if value is not None}
 
 
@@ -308,6 +317,21 @@ def _check_targets(targets: list[Path], overwrite: bool, inputs: list[Path]) -> 
     for path, place in zip(targets, places, strict=True):
         if places.count(place) > 1:
             raise InputError(f"Two outputs would be written to {path}. Give each its own name.")
+
+
+def _print_changes(changes: pd.DataFrame) -> None:
+    from movecleaner.study.changes import count_changes
+
+    counted = count_changes(changes)
+    shared.say("Since the earlier run:" if len(counted) else "No fix has changed.")
+    if len(counted):
+        _print_counts(counted, counted.drop(columns="new").sum(axis="columns"))
+    if len(flipped := changes[changes["change"].isin(["now_removed", "now_kept"])]):
+        shared.say(f"Old verdicts that changed (up to {ANIMALS_SHOWN} of {len(flipped):,}):")
+        shown = flipped[:ANIMALS_SHOWN].set_index("track_id").rename_axis("track")
+        when = shown["timestamp"].dt.strftime("%Y-%m-%d %H:%M")
+        columns = {"time (UTC)": when, "was": shown["earlier_status"], "is": shown["fix_status"]}
+        shared.print_table(pd.DataFrame(columns))
 
 
 def _print_counts(table: pd.DataFrame, concern: pd.Series) -> None:

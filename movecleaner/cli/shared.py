@@ -89,7 +89,7 @@ def more_reading(
 
 def say(text: str, style: str | None = None) -> None:
     """Show a message on the standard error."""
-    messages.print(_printable(text), style=style, soft_wrap=True)
+    messages.print(printable(text), style=style, soft_wrap=True)
 
 
 @contextmanager
@@ -122,7 +122,7 @@ def progress_bar(description: str) -> Iterator[Callable[[int, int], None]]:
         transient=True,
         disable=not messages.is_terminal,
     ) as bar:
-        task = bar.add_task(_printable(description), total=None)
+        task = bar.add_task(printable(description), total=None)
         yield lambda done, total: bar.update(task, completed=done, total=total)
 
 
@@ -131,9 +131,9 @@ def print_table(table: pd.DataFrame) -> None:
     shown = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     shown.add_column(str(table.index.name or ""))
     for name in table.columns:
-        shown.add_column(_printable(str(name)), justify="right")
+        shown.add_column(printable(str(name)), justify="right")
     for label, *values in table.itertuples():
-        shown.add_row(_printable(str(label)), *map(_cell, values))
+        shown.add_row(printable(str(label)), *map(_cell, values))
     unlimited = console.options.update(width=10_000)
     shown.width = console.measure(shown, options=unlimited).maximum
     console.print(shown, crop=False)
@@ -144,10 +144,10 @@ def _cell(value: Any) -> str:
         return ""
     if isinstance(value, float):
         return f"{value:,.3f}"
-    return f"{value:,}" if isinstance(value, int) else _printable(str(value))
+    return f"{value:,}" if isinstance(value, int) else printable(str(value))
 
 
-def _printable(text: str) -> str:
+def printable(text: str) -> str:
     """Spell out control characters, which a terminal would obey."""
     return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", lambda found: repr(found[0])[1:-1], text)
 

@@ -164,7 +164,7 @@ def _unless_silent(state: State, fix_s: Floats, now_s: float, n_later: int) -> S
 def _end(record: dict[str, Any], now_s: float, later: Ints, is_manual: Any, state: State) -> str:
     """Say who ended a track, if anyone has. `later` are the verdicts after its last good fix."""
     if (end := record.get("deployment_end")) and pd.Timestamp(end).timestamp() <= now_s:
-        return f"the sheet ends it on {end[:10]}"
+        return f"the sheet ends it at {pd.Timestamp(end):%Y-%m-%d %H:%M} UTC"
     if (later == Status.outside_deployment).any():
         return "its later fixes are outside the sheet's dates"
     is_removed = state.status == "silent" and is_manual.sum() > MEDIAN_FIXES

@@ -11,10 +11,16 @@ from movecleaner.io.write.replacing import writing
 from movecleaner.io.write.xml import NOT_XML
 
 
-def write_waypoints(status: pd.DataFrame, path: PathLike, overwrite: bool = False) -> None:
-    """Write a waypoint for each tag that has a place, and is still out."""
+def check_waypoints_path(path: PathLike) -> PathLike:
+    """Return the path, if it names a GPX file."""
     if Path(path).suffix.lower() != ".gpx":
         raise InputError(f"Waypoints are written as GPX, so {Path(path).name!r} must end in .gpx.")
+    return path
+
+
+def write_waypoints(status: pd.DataFrame, path: PathLike, overwrite: bool = False) -> None:
+    """Write a waypoint for each tag that has a place, and is still out."""
+    check_waypoints_path(path)
     out = status[(status["status"] != "ended") & status["lon"].notna()]
     about = [
         f"{row.status} since {row.since:%Y-%m-%d}: {row.evidence}"

@@ -1,0 +1,87 @@
+"""``movecleaner status``."""
+
+from pathlib import Path
+from typing import Annotated
+
+import pandas as pd
+import typer
+
+from movecleaner.cli import clean, shared
+from movecleaner.io.write.replacing import check_output
+
+AsOf = Annotated[
+    str | None,
+    typer.Option(
+        help="A time such as 2024-05-17 (UTC), or now. By default, the study's latest fix.",
+        metavar="TIME",
+    ),
+]
+Output = Annotated[
+    Path | None, shared.output_option("The places, as waypoints (.gpx).", "--output", "-o")
+]
+# Each column's heading, and how its values are written.
+SHOWN = {
+    "status": ("status", "{}"),
+    "since": ("since", "{:%Y-%m-%d}"),
+    "last_fix": ("last fix (UTC)", "{:%Y-%m-%d %H:%M}"),
+    "lat": ("lat", "{:.5f}"),
+    "lon": ("lon", "{:.5f}"),
+    "error_m": ("error", "{:,.0f} m"),
+    "fix_success": ("fixes", "{:.0%}"),
+    "battery": ("battery", "{:.4g}"),
+    "mortality": ("mortality", "{}"),
+}
+
+
+def status(
+    files: shared.Files,
+    as_of: AsOf = None,
+    output: Output = None,
+    overwrite: shared.Overwrite = False,
+    settings: clean.SettingsFile = None,
+    deployments: clean.Deployments = None,
+    deployments_tz: clean.DeploymentsTz = None,
+    time: shared.Time = None,
+    track: shared.Track = None,
+    lon: shared.Lon = None,
+    lat: shared.Lat = None,
+    crs: shared.Crs = None,
+    dayfirst: shared.Dayfirst = None,
+    tz: shared.Tz = "UTC",
+    yearfirst: shared.Yearfirst = None,
+    names: shared.Names = None,
+    column: shared.Columns = None,
+    encoding: shared.Encoding = None,
+) -> None:
+    """Say which tags are moving, stationary or silent, from a cleaned file or from downloads."""
+    from movecleaner.io.read.earlier import read_whole
+    from movecleaner.io.settings import Settings
+    from movecleaner.io.write.waypoints import check_waypoints_path
+    from movecleaner.tracks.verdicts import has_verdicts
+
+    with shared.plain_messages():
+        if output:
+            check_output(check_waypoints_path(output), overwrite, files)
+        run = Settings.load(settings) if settings else Settings()
+        reading = clean.given(time=time, track=track, lon=lon, lat=lat, crs=crs, dayfirst=dayfirst)
+        reading |= shared.more_reading(yearfirst, names, column, encoding)
+        with shared.progress_bar("Reading"):
+            table = read_whole(files, **run.read | reading | ({"tz": tz} if tz != "UTC" else {}))
+        cleaning = run.clean | clean.given(deployments=deployments)
+        if deployments_tz:
+            sheet = cleaning.get("deployment_options", {})
+            cleaning["deployment_options"] = sheet | {"tz": deployments_tz}
+        if cleaning or not has_verdicts(table):
+            with shared.progress_bar("Cleaning"):
+                table = table.move.clean_track(remove=False, **cleaning)
+        found = table.move.status(as_of, output, overwrite)
+        cells = {
+            heading: found[name].map(form.format, na_action="ignore")
+            for name, (heading, form) in SHOWN.items()
+            if name in found
+        }
+        shared.print_table(pd.DataFrame(cells).rename_axis("track"))
+        for name, evidence in found.loc[found["status"] != "moving", "evidence"].items():
+            shared.console.print(shared.printable(f"{name}: {evidence}."), soft_wrap=True)
+        if output:
+            shared.say(f"Wrote {output}.")
