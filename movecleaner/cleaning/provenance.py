@@ -37,8 +37,7 @@ def provenance(
     named = detector.by_name() if isinstance(detector, Cascade) else {detector.name: detector}
     track, names = study.track, study.names
     counts = count_by_track(track, study.status, len(names), len(STATUSES))
-    action = np.select(list(overrides.values()), range(len(overrides)), len(overrides))
-    choices = count_by_track(track, action, len(names), len(overrides) + 1)[:, :-1]
+    choices = np.transpose([np.bincount(track[r], None, len(names)) for r in overrides.values()])
     by_class = count_classes(track, names, classes)
     is_doubtful = np.zeros(len(track), dtype=bool)
     for rows, judgement in zip(study.rows, judgements, strict=True):

@@ -19,17 +19,17 @@ from movecleaner.cleaning.judgement import Judgement, too_short
 from movecleaner.cleaning.learning import fit_to_groups, fit_to_reference, states_of
 from movecleaner.cleaning.messages import tell
 from movecleaner.cleaning.overrides import (
-    OVERRULED,
+    AFTER_DATE,
+    BEFORE_DATE,
     SHEET,
-    apply_overrides,
     instants,
     match_overrides,
     overrides_json,
-    overruled_json,
 )
 from movecleaner.cleaning.probability import name_classes, weigh
 from movecleaner.cleaning.provenance import provenance
 from movecleaner.cleaning.result import outlier_classes, verdict_table
+from movecleaner.cleaning.reviewed import OVERRULED, Review
 from movecleaner.deployments.setting_aside import OffAnimal, set_aside_off_animal
 from movecleaner.deployments.sheet import Deployments, apply_deployments
 from movecleaner.detectors.base import Detector, check_detector, fit_copy, run_detector
@@ -84,14 +84,14 @@ def judge_table(
         table, set_aside = apply_deployments(table, deployments)
         dated = set(deployments.periods["name"])
     states = states_of(table, state)
+    split = partial(split_tracks, state=states, set_aside=set_aside)
 
-    def split(fixes: gpd.GeoDataFrame) -> OffAnimal:
-        whole = split_tracks(fixes, state=states, set_aside=set_aside)
+    def on_animal(whole: Study) -> OffAnimal:
         if off_animal is None:
             return OffAnimal(whole, [], [[] for _ in whole.tracks])
         return set_aside_off_animal(whole, dated, remove=off_animal)
 
-    study, off_reasons, on_lives = split(table)
+    study, off_reasons, on_lives = on_animal(whole := split(table))
     if study.tracks:
         check_tracks(detector, all_tracks or study.names)
     if has_dates_alone(table) and (crowded := crowded_tracks(study)):
@@ -100,9 +100,7 @@ def judge_table(
             f"so {sum(crowded.values()):,} fixes would be lost as duplicates. Join the date and "
             "the time in one column, and name it with gdf.move.set_columns(time=...) or --time."
         )
-    keep = manual = np.zeros(len(table), dtype=bool)
-    if overrides is not None:
-        keep, manual = match_overrides(table, overrides, study.status)
+    choices = match_overrides(table, overrides, study.status)
 
     if reference is not None and pool_by is not None:
         raise InputError("reference and pool_by both say what to learn from. Give only one.")
@@ -116,7 +114,7 @@ def judge_table(
     is_whole_study = len(study.names) >= len(all_tracks or ())
     if is_whole_study and judgements and all(judgement.fault for judgement in judgements):
         raise MissingColumnError(judgements[0].fault)
-    on_tags, is_reviewed = tag_remarks(table, study), keep | manual
+    on_tags, is_reviewed = tag_remarks(table, study), choices.named
     for track, rows, judgement, on_tag, on_life in zip(
         study.tracks, study.rows, judgements, on_tags, on_lives, strict=True
     ):
@@ -127,6 +125,7 @@ def judge_table(
             say
             for about, say in on_life
             if ((study.status[about] != Status.outlier) & ~is_reviewed[about]).any()
+            and not choices.dated[about].any()
         ]
         judgement.remarks += on_tag + open_doubts
         if n_outliers > ALARMING_SHARE * len(rows):
@@ -139,14 +138,16 @@ def judge_table(
             is_gone = (study.status[rows] == Status.outlier) & ~is_reviewed[rows]
             judgement.remarks += long_removals(track, is_gone)
     if (study.status == Status.outlier).any() and (unmarked := before_hand_back(table)) is not None:
-        earlier = split(unmarked).study
+        earlier = on_animal(split(unmarked)).study
         _keep_earlier_verdicts(table, study, earlier, partial(judge, explain=False), n_jobs)
-    for_review = overrides is not None and not remove
-    overruled = overruled_json(table, study, judgements, keep | manual) if for_review else None
-    restored = keep & (study.status != Status.kept)
-    apply_overrides(table, study.status, keep, manual)
+    for_page = not remove and all_tracks is None
+    review = Review(
+        study, judgements, choices, whole, partial(map_tracks, judge, n_jobs=n_jobs), for_page
+    )
+    overruled = review.overruled_json(table) if for_page else None
+    study, judgements, restored = review.apply(table)
 
-    classes = outlier_classes(study, judgements, manual)
+    classes = outlier_classes(study, judgements, choices.remove)
     if remove:  # Under pandas 2, a mask would give a table that warns when it is edited.
         result = table.take(np.flatnonzero(study.status == Status.kept))
     else:
@@ -154,6 +155,9 @@ def judge_table(
         for rows, reason in off_reasons:
             still_off = rows[study.status[rows] == Status.off_animal]
             result.iloc[still_off, result.columns.get_loc("outlier_reason")] = reason
+        is_cut = (study.status == Status.outside_deployment) & (study.status != whole.status)
+        for beyond, reason in (choices.before, BEFORE_DATE), (choices.after, AFTER_DATE):
+            result.iloc[beyond & is_cut, result.columns.get_loc("outlier_reason")] = reason
     settings: dict[str, Any] = {
         "state": state if isinstance(state, str | None) else "given",
         "reference_fixes": None if reference is None else len(reference),
@@ -162,16 +166,17 @@ def judge_table(
     }
     if deployments is not None:
         settings["deployments"] = json.loads(deployments.periods.attrs[SHEET])
-    record = provenance(
-        detector, settings, study, judgements, classes, {"keep": restored, "remove": manual}
-    )
+    reviewed = {"keep": restored, "remove": choices.remove}
+    reviewed |= {"dates": choices.dated} if choices.dated.any() else {}
+    record = provenance(detector, settings, study, judgements, classes, reviewed)
     for name, end in deployments.ends().items() if deployments is not None else ():
         record["tracks"].get(name, {})["deployment_end"] = end
     result.attrs[PROVENANCE] = json.dumps(record, ensure_ascii=False)  # `attrs` must hold text.
     result.attrs.pop(OVERRIDES, None)
     result.attrs.pop(OVERRULED, None)
-    if for_review:  # For the next review page.
+    if overruled:
         result.attrs[OVERRULED] = overruled
+    if for_page and overrides is not None:
         result.attrs[OVERRIDES] = overrides_json(overrides)
     if not quiet:
         where = "on the review page, and in gdf.move.quality()"

@@ -106,7 +106,8 @@ def merge_provenance(texts: Iterable[str | None]) -> str | None:
     tracks = {name: track for run in runs for name, track in run["tracks"].items()}
     if len(tracks) < sum(len(run["tracks"]) for run in runs):
         return None
-    sums = {key: {n: sum(run[key][n] for run in runs) for n in runs[0][key]} for key in summed}
+    names = {key: {name: None for run in runs for name in run[key]} for key in summed}
+    sums = {key: {n: sum(run[key].get(n, 0) for run in runs) for n in names[key]} for key in summed}
     return json.dumps(runs[0] | sums | {"tracks": dict(sorted(tracks.items()))}, ensure_ascii=False)
 
 

@@ -9,16 +9,19 @@ import numpy as np
 import pandas as pd
 
 from movecleaner.cleaning.overrides import (
-    OVERRIDE_COLUMNS,
-    OVERRULED,
+    AFTER_DATE,
+    BEFORE_DATE,
+    EVERY_COLUMN,
+    OPEN_ENDS_MS,
     UNTIL,
     find_choices,
     milliseconds,
 )
+from movecleaner.cleaning.reviewed import OVERRULED, SAID_OF_A_FIX
 from movecleaner.plotting.fixes import verdicts_of
 from movecleaner.tracks import columns
 from movecleaner.tracks.arrays import Mask
-from movecleaner.tracks.study import Study, track_codes
+from movecleaner.tracks.study import Study
 from movecleaner.tracks.verdicts import OVERRIDES, PROVENANCE, Status
 
 
@@ -28,7 +31,9 @@ class Earlier(NamedTuple):
     Attributes
     ----------
     table, study
-        With the classes, reasons and statuses that the detectors gave.
+        With what the detectors said of each fix, or would say if it were on the animal.
+    is_off : ndarray of bool
+        The rows that seemed to be off the animal.
     choices : list
         As `overrides_json` gives them, for the table's own animals.
     is_complete : bool
@@ -39,6 +44,7 @@ class Earlier(NamedTuple):
 
     table: gpd.GeoDataFrame
     study: Study
+    is_off: Mask
     choices: list[list[Any]]
     is_complete: bool
     singled_out: Mask
@@ -47,45 +53,48 @@ class Earlier(NamedTuple):
 def take_back(table: gpd.GeoDataFrame, study: Study) -> Earlier:
     """Part the reviewer's verdicts from the detectors'."""
     every_row = np.arange(len(table))
-    error_class, reason = (
-        verdicts_of(table, name, every_row).to_numpy(copy=True)
-        for name in ("error_class", "outlier_reason")
+    said = {n: verdicts_of(table, n, every_row).to_numpy(copy=True) for n in SAID_OF_A_FIX}
+    is_manual = pd.Series(said["error_class"]).isin(["manual"]).to_numpy()
+    is_before, is_after = (
+        pd.Series(said["outlier_reason"]).isin([text]).to_numpy()
+        for text in (BEFORE_DATE, AFTER_DATE)
     )
-    is_manual = pd.Series(error_class).isin(["manual"]).to_numpy()
-    track, names = track_codes(columns.track_ids(table))
-    owner, time_ms = np.array([*names, None])[track], milliseconds(columns.utc_times(table))
+    fixes = pd.DataFrame({"time": milliseconds(columns.utc_times(table))})
+    fixes.insert(0, "track", np.array([*study.names, None])[study.track])
     if OVERRIDES in table.attrs:
-        every_choice = [[*one, None][:6] for one in json.loads(table.attrs[OVERRIDES])]
-    else:  # The table has lost its record, and knows only the removals.
-        removals = zip(
-            *(v[is_manual].tolist() for v in (owner, time_ms, study.lon, study.lat)), strict=True
-        )
-        every_choice = [[*fix, "remove", None] for fix in removals]
+        every_choice = json.loads(table.attrs[OVERRIDES])
+    else:  # The table has lost its record, and knows only what was taken out.
+        removals = fixes.assign(lon=study.lon, lat=study.lat)[is_manual].itertuples(index=False)
+        every_choice = [[*fix, "remove", None, None] for fix in removals]
+        for name, last in fixes[is_before].groupby("track")["time"].max().items():
+            every_choice += [[name, last + 1, None, None, "deploy-on", OPEN_ENDS_MS["end"], None]]
+        for name, first in fixes[is_after].groupby("track")["time"].min().items():
+            start = OPEN_ENDS_MS["start"]
+            every_choice += [[name, start, None, None, "deploy-off", first - 1, None]]
     # A page of some animals must not give away where the others were.
-    known = set(names)
+    known = set(study.names)
     choices = [choice for choice in every_choice if choice[0] in known]
     is_complete = PROVENANCE in table.attrs and len(choices) == len(every_choice)
-    if not choices:
-        return Earlier(table, study, [], is_complete, np.zeros(len(table), dtype=bool))
 
-    overrides = pd.DataFrame(choices, columns=[*OVERRIDE_COLUMNS, UNTIL])
-    for name in ("timestamp", UNTIL):
-        overrides[name] = pd.to_datetime(overrides[name].astype("Int64"), unit="ms")
-    singles = find_choices(table, overrides[overrides[UNTIL].isna()], study.status)
-    rows = np.flatnonzero(find_choices(table, overrides, study.status).keep | is_manual)
-    status = study.status.copy()
-    status[rows], error_class[rows], reason[rows[is_manual[rows]]] = Status.kept, None, None
-    lost = {(name, ms): rest for name, ms, *rest in json.loads(table.attrs.get(OVERRULED, "[]"))}
-    for row, instant in zip(
-        rows, zip(owner[rows], time_ms[rows].tolist(), strict=True), strict=True
-    ):
-        if instant in lost:
-            was, error_class[row], reason[row] = lost[instant]
-            status[row] = Status[was]
-    return Earlier(
-        table.assign(error_class=error_class, outlier_reason=reason),
-        replace(study, status=status),
-        choices,
-        is_complete,
-        singles.keep | singles.remove,
-    )
+    is_off, status = study.status == Status.off_animal, study.status.copy()
+    singled_out, is_named = np.zeros_like(is_off), is_manual | is_before | is_after
+    said["error_class"][is_named] = said["outlier_reason"][is_named] = None
+    if choices:
+        overrides = pd.DataFrame(choices, columns=EVERY_COLUMN)
+        for name in ("timestamp", UNTIL):
+            overrides[name] = pd.to_datetime(overrides[name].astype("Int64"), unit="ms")
+        singles = find_choices(table, overrides[overrides[UNTIL].isna()], status)
+        singled_out = singles.keep | singles.remove
+        is_named |= find_choices(table, overrides, status).keep
+    status[is_named | is_off] = Status.kept
+
+    names = [*SAID_OF_A_FIX, "track", "time", "status", "is_off"]
+    if lost := json.loads(table.attrs.get(OVERRULED, "[]")):
+        found = fixes.assign(row=every_row)[status <= Status.outlier]
+        found = found.merge(pd.DataFrame(lost, columns=names))
+        # Of a duplicate and its twin, only the one that the choice names had this verdict.
+        found = found[is_named[found["row"]] | found["is_off"]]
+        for name, values in (*said.items(), ("status", status), ("is_off", is_off)):
+            values[found["row"]] = found[name]
+    table = table.assign(**said)
+    return Earlier(table, replace(study, status=status), is_off, choices, is_complete, singled_out)

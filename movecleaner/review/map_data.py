@@ -22,7 +22,6 @@ DEEPEST_ZOOM = 18  # Of the user's own tiles.
 TILE_ADDRESS = re.compile(r"(https?://(([A-Za-z\d-]+)\.)*[A-Za-z\d-]+(:\d+)?)(/\S*)")
 MARGIN_DEG = 4.0  # Of fine coast around the study, and at least half the study's size.
 WORLD_TOLERANCE_DEG = 0.25
-NARROWEST_WORLD_M = 400_000.0  # A closer map shows no coarse coast, which may be 25 km off.
 DETAIL = 8000  # Steps across the study's area: a few hundred kilobytes of coast at most.
 
 
@@ -47,7 +46,8 @@ def land_data(lon: Floats, lat: Floats) -> dict[str, Any]:
     """Return fine outlines around these positions, and coarse ones of the world."""
     centre = float(lon.min() + lon.max()) / 2
     margin = max(MARGIN_DEG, np.ptp(lon) / 2, np.ptp(lat) / 2)
-    half = min(np.ptp(lon) / 2 + margin, 180.0)
+    narrowing = np.cos(np.radians(np.abs(lat).max()))  # Of a degree of longitude.
+    half = min(np.ptp(lon) / 2 + max(margin, MARGIN_DEG / narrowing), 180.0)
     south, north = max(lat.min() - margin, -90.0), min(lat.max() + margin, 90.0)
     frame = float(centre - half), float(south), float(centre + half), float(north)
     return {
@@ -55,7 +55,6 @@ def land_data(lon: Floats, lat: Floats) -> dict[str, Any]:
         "near": _outlines(frame, max(2 * half, north - south) / DETAIL),
         "world": _world(),
         "stepDeg": land.STEP_DEG,
-        "narrowestWorldM": NARROWEST_WORLD_M,
         "narrowestM": land.NARROWEST_COAST_M,
         "colours": {"land": land.LAND, "sea": land.SEA, "coast": land.COAST},
         "credit": land.CREDIT,

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from movecleaner.cleaning.overrides import ON_FIXES
 from movecleaner.errors import InputError
 from movecleaner.tracks.units import say_distance, say_duration
 
@@ -91,38 +92,35 @@ def methods_text(provenance: Mapping[str, Any]) -> str:
     >>> print(methods_text(gdf.move.clean_track().move.provenance))
     We cleaned 400 records from 2 tracks with the Python package movecleaner (version ...
     """
-    counts, package = provenance["counts"], f"movecleaner (version {provenance['version']})"
+    counts = provenance["counts"]
     if counts["kept"] + counts["outlier"] and not provenance["tracks"]:
         raise InputError(
             "This table holds tracks that the record of its run does not name, so the methods "
             "cannot be stated. Clean the table after renaming or adding tracks."
         )
-    data = f"{_count(counts['rows'], 'record')} from {_count(len(provenance['tracks']), 'track')}"
-    sentences = [
-        f"The {data} described here were selected after cleaning with the Python package {package}."
-        if provenance.get("is_selection")
-        else f"We cleaned {data} with the Python package {package}.",
-        *_deployments(provenance),
-        *_screening(provenance["counts"]),
-        *_detectors(provenance),
-        *_limits(provenance),
-        *_outcome(provenance),
-    ]
-    paragraph = " ".join(sentences)
+    paragraph = " ".join(sentence for say in PARTS for sentence in say(provenance))
     return "\n\n".join([paragraph, *(full for key, full in REFERENCES.items() if key in paragraph)])
 
 
-def reach_in_words(track: Mapping[str, Any]) -> str | None:
-    """Return the limit on distance that was in force for a track of the provenance, if any."""
+def speed_limit_m_s(track: Mapping[str, Any]) -> float | None:
+    """Return the limit at its usual interval for a track of the provenance, if it had one."""
     limit = _speed_limit(track)
-    if not limit:
-        return None
-    return f"{say_distance(limit['reach_m'])} in {say_duration(limit['typical_lag_s'])}"
+    return limit["reach_m"] / limit["typical_lag_s"] if limit else None
 
 
 def _speed_limit(track: Mapping[str, Any]) -> Mapping[str, Any]:
     limits = [*track["learned"].values(), *track["learned"].get("cascade", {}).values()]
     return next((x for x in limits if x.get("reach_m") and x.get("typical_lag_s")), {})
+
+
+def _opening(provenance: Mapping[str, Any]) -> Iterable[str]:
+    package = f"the Python package movecleaner (version {provenance['version']})"
+    records = _count(provenance["counts"]["rows"], "record")
+    data = f"{records} from {_count(len(provenance['tracks']), 'track')}"
+    if provenance.get("is_selection"):
+        yield f"The {data} described here were selected after cleaning with {package}."
+    else:
+        yield f"We cleaned {data} with {package}."
 
 
 def _deployments(provenance: Mapping[str, Any]) -> Iterable[str]:
@@ -148,10 +146,10 @@ def _deployments(provenance: Mapping[str, Any]) -> Iterable[str]:
         yield "No fix was removed for seeming to be off the animal."
 
 
-def _screening(counts: Mapping[str, int]) -> Iterable[str]:
+def _screening(provenance: Mapping[str, Any]) -> Iterable[str]:
     found = [
         f"{count:,} {SET_ASIDE.get(status, status.replace('_', ' '))}"
-        for status, count in counts.items()
+        for status, count in provenance["counts"].items()
         if count and status not in ("rows", "kept", "outlier")
     ]
     if found:
@@ -253,7 +251,10 @@ def _limits(provenance: Mapping[str, Any]) -> Iterable[str]:
         yield "Top speeds were derived from body mass in kilograms (Hirt et al. 2017)."
     # As speeds, since tracks differ in their intervals: 969 m in 2 min is more than 1 km in 10.
     speeds = [
-        (limit["reach_m"] / limit["typical_lag_s"], reach_in_words(track))
+        (
+            speed_limit_m_s(track),
+            f"{say_distance(limit['reach_m'])} in {say_duration(limit['typical_lag_s'])}",
+        )
         for track in provenance["tracks"].values()
         if (limit := _speed_limit(track))
     ]
@@ -269,8 +270,10 @@ def _column(name: str) -> str:
 
 def _outcome(provenance: Mapping[str, Any]) -> Iterable[str]:
     kept, outliers = provenance["counts"]["kept"], provenance["counts"]["outlier"]
-    if any((review := provenance["overrides"]).values()):
-        choices = [f"to {verb} {_count(n, 'fix')}" for verb, n in review.items() if n]
+    review = provenance["overrides"]
+    if dates := review.get("dates"):
+        yield f"We set {_count(dates, 'deployment date')} by eye, and left out the fixes beyond."
+    if choices := [f"to {v} {_count(review[v], 'fix')}" for v in ON_FIXES if review.get(v)]:
         yield f"On visual review, we chose {_join(choices)}, whatever the detectors found."
     if provenance.get("is_selection") and not outliers:
         yield f"The selection holds {_count(kept, 'kept fix')}."
@@ -288,3 +291,6 @@ def _count(number: int, noun: str) -> str:
 
 def _join(items: Sequence[str]) -> str:
     return items[0] if len(items) == 1 else f"{', '.join(items[:-1])} and {items[-1]}"
+
+
+PARTS = (_opening, _deployments, _screening, _detectors, _limits, _outcome)

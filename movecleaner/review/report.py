@@ -16,6 +16,7 @@ from movecleaner.errors import InputError
 from movecleaner.io.files import PathLike
 from movecleaner.io.write.replacing import check_output, writing
 from movecleaner.plotting.pages import script_digest
+from movecleaner.review.earlier import take_back
 from movecleaner.review.live_methods import methods_forms
 from movecleaner.review.map_data import base_maps
 from movecleaner.review.methods import methods_text
@@ -27,9 +28,9 @@ from movecleaner.tracks.study import split_tracks
 from movecleaner.tracks.verdicts import require_verdicts
 
 SCRIPTS = (
-    *("helpers", "ledger", "review", "choices_file", "storage"),
+    *("helpers", "ledger", "news", "editing", "review", "typed_times", "choices_file", "storage"),
     *("markers", "panel", "ground", "map", "chart"),
-    *("list", "inspector", "selection", "animals", "counts", "saving", "main"),
+    *("list", "inspector", "selection", "dates", "animals", "counts", "saving", "main"),
 )
 NO_METHODS = (
     "This table has lost the record of its run, as it does in a merge or in most file formats. "
@@ -52,9 +53,10 @@ def write_report(
     animals = counts(table, study.status)
     run = record_of_rows(table) or {}
     tracks = run.get("tracks", {})
-    data = page_data(table, study)
+    earlier = take_back(table, study)
+    data = page_data(earlier)
     data |= {
-        "notes": notes(table, tracks),
+        "notes": notes(table, earlier.study, tracks),
         "methods": methods_forms(run, data["verdicts"]) if tracks else None,
         "baseMaps": maps,
         "saveAs": f"{path.stem}-overrides.csv",
@@ -67,7 +69,7 @@ def write_report(
         script=script,
         data=_packed(data),
         **{name: f"{animals[name].sum():,}" for name in ("rows", "kept", "outliers", "unusable")},
-        animals=animals_table(table, tracks, data["notes"]),
+        animals=animals_table(table, animals, tracks, data["notes"]),
         methods=_methods(run),
         record=escape(json.dumps(run, indent=2, ensure_ascii=False)),
     )

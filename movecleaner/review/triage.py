@@ -6,13 +6,15 @@ from html import escape
 from typing import Any
 
 import geopandas as gpd
+import numpy as np
 import pandas as pd
 
 from movecleaner.deployments.proposals import find_deployments
-from movecleaner.review.methods import reach_in_words
+from movecleaner.review.methods import speed_limit_m_s
 from movecleaner.study.quality import quality
-from movecleaner.tracks import columns
+from movecleaner.tracks.study import Study
 from movecleaner.tracks.units import say_distance, say_duration
+from movecleaner.tracks.verdicts import Status
 
 DATE = re.compile(r"\d{4}-\d\d-\d\d( \d\d:\d\d)?")
 COUNT = "{:,.0f}".format
@@ -20,7 +22,7 @@ COUNT = "{:,.0f}".format
 COLUMNS: dict[str, tuple[str, Callable[[Any], str]]] = {
     "concern": ("concern", "{:.3f}".format),
     "look_at": ("look at", str),
-    "fixes": ("fixes", COUNT),
+    "rows": ("rows", COUNT),
     "kept": ("kept", COUNT),
     "outliers": ("removed", COUNT),
     "outlier_share": ("share removed", "{:.1%}".format),
@@ -31,24 +33,29 @@ COLUMNS: dict[str, tuple[str, Callable[[Any], str]]] = {
     "fix_success": ("fix success", "{:.0%}".format),
     "longest_gap_s": ("longest gap", say_duration),
     "typical_error_m": ("typical error", say_distance),
-    "limit": ("limit", str),
+    "limit": ("speed limit", "{:.3g} m/s".format),
     "remarks": ("remarks", str),
 }
 
 
 def animals_table(
-    table: gpd.GeoDataFrame, tracks: Mapping[str, Any], found: list[dict[str, Any]]
+    table: gpd.GeoDataFrame,
+    counts: pd.DataFrame,
+    tracks: Mapping[str, Any],
+    found: list[dict[str, Any]],
 ) -> str:
     """Return `quality` as the inside of an HTML table, those that most need a look first.
 
-    `found` holds the `notes`.
+    `counts` are those of the page's head, and `found` holds the `notes`.
     """
     animals = quality(table).sort_values("concern", ascending=False, kind="stable")
     records = [tracks.get(name, {"learned": {}, "remarks": []}) for name in animals.index]
     animals = animals.assign(
-        unusable=animals["fixes"] - animals["kept"] - animals["outliers"],
+        rows=counts["rows"],
+        unusable=counts["unusable"],
+        outlier_share=animals["outliers"] / (animals["kept"] + animals["outliers"]),
         proposed=pd.Series([note["track"] for note in found if "side" in note]).value_counts(),
-        limit=[reach_in_words(record) for record in records],
+        limit=[speed_limit_m_s(record) for record in records],
         remarks=[" ".join(record["remarks"]) or None for record in records],
     )
     animals = animals[list(COLUMNS)].dropna(axis="columns", how="all")
@@ -69,9 +76,12 @@ def _cell(column: str, value: Any) -> str:
     return f'<td class="{column}"{number}>{escape(COLUMNS[column][1](value))}</td>'
 
 
-def notes(table: gpd.GeoDataFrame, tracks: Mapping[str, Any]) -> list[dict[str, Any]]:
-    """Return the proposed ends of deployments, and the remarks with the times that they name."""
-    found = _proposals(table)
+def notes(table: gpd.GeoDataFrame, study: Study, tracks: Mapping[str, Any]) -> list[dict[str, Any]]:
+    """Return the proposed ends of deployments, and the remarks with the times that they name.
+
+    The `study` is without the reviewer's choices.
+    """
+    found = _proposals(table, study)
     proposed = pd.DataFrame(found, columns=["track", "text"]).groupby("track")["text"].agg(list)
     for name, record in tracks.items():
         for remark in record["remarks"]:
@@ -84,9 +94,8 @@ def notes(table: gpd.GeoDataFrame, tracks: Mapping[str, Any]) -> list[dict[str, 
     return found
 
 
-def _proposals(table: gpd.GeoDataFrame) -> list[dict[str, Any]]:
-    animals = columns.track_ids(table)
-    is_dated = animals.isin(animals[(table["fix_status"] == "outside_deployment").to_numpy()])
+def _proposals(table: gpd.GeoDataFrame, study: Study) -> list[dict[str, Any]]:
+    is_dated = np.isin(study.track, study.track[study.status == Status.outside_deployment])
     if is_dated.all():  # The user's own dates decide.
         return []
     return [
@@ -96,7 +105,7 @@ def _proposals(table: gpd.GeoDataFrame) -> list[dict[str, Any]]:
             "side": side,
             "bound": round(row[side].floor("ms").timestamp() * 1000),
         }
-        for _, row in find_deployments(table[~is_dated.to_numpy()]).iterrows()
+        for _, row in find_deployments(table[~is_dated]).iterrows()
         for side in ("start", "end")
         if pd.notna(row[side])
     ]

@@ -166,7 +166,7 @@ def _end(record: dict[str, Any], now_s: float, later: Ints, is_manual: Any, stat
     if (end := record.get("deployment_end")) and pd.Timestamp(end).timestamp() <= now_s:
         return f"the sheet ends it at {pd.Timestamp(end):%Y-%m-%d %H:%M} UTC"
     if (later == Status.outside_deployment).any():
-        return "its later fixes are outside the sheet's dates"
+        return "its later fixes are outside its deployment"
     is_removed = state.status == "silent" and is_manual.sum() > MEDIAN_FIXES
     return "its later fixes were removed in review" * bool(is_removed)
 

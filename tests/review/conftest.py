@@ -1,6 +1,7 @@
 """Opens review pages in the browsers of ../conftest.py."""
 
 import base64
+import csv
 import io
 import json
 
@@ -105,6 +106,18 @@ class Page:
         path = self.downloads / "review-overrides.csv"
         self.wait(lambda: [*self.downloads.iterdir()] == [path] and path.stat().st_size)
         return path.replace(self.path.with_name(path.name))
+
+    def saved_lines(self):
+        return list(csv.reader(self.save().read_text("utf-8-sig").splitlines()[1:]))
+
+    def summary(self):
+        return self.text("#kept", "#removed", "#unusable", "#methods p:first-child")
+
+    def select(self, start, end):
+        """Select a period by typing its ends."""
+        self.press("s")
+        self.drag("chart", (0, 0), (20, 0))
+        self.type("#from", start), self.type("#until", end)
 
     def load(self, path):
         self.run("document.getElementById('message').textContent = ''")

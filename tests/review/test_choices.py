@@ -1,25 +1,15 @@
-"""The review page in a browser: periods, and choices from one sitting to the next."""
+"""The review page in a browser: periods, areas, and the file of choices."""
 
-import base64
-
-import geopandas as gpd
 import numpy as np
-import pandas as pd
 import pytest
-from samples import displace, follow, outliers, walk
+from choice_cases import HEADER, READ, REFUSED, SPIKE, awkward_table
+from samples import ROOT, displace, follow, outliers, walk
 
+import movecleaner as mc
 from movecleaner.review import report_data
 
 pytest.importorskip("selenium")
 from selenium.webdriver import Keys
-
-
-def summary(page):
-    return page.text("#kept", "#removed", "#unusable", "#methods p:first-child")
-
-
-def lines(path):
-    return path.read_text("utf-8-sig").splitlines()[1:]
 
 
 def test_a_period_is_one_line_and_the_page_foretells_the_next_run(review, monkeypatch):
@@ -27,7 +17,7 @@ def test_a_period_is_one_line_and_the_page_foretells_the_next_run(review, monkey
     monkeypatch.setattr(report_data, "FEWEST_KEPT", 0)
     track = displace(walk(600), [50, 500], 50_000)
     page = review(track)
-    untouched = summary(page)
+    untouched = page.summary()
     page.click("#select")
     page.drag("chart", (-100, 0), (100, 0))
     start, end = (page.one(box).get_property("value") + "Z" for box in ("#from", "#until"))
@@ -35,19 +25,19 @@ def test_a_period_is_one_line_and_the_page_foretells_the_next_run(review, monkey
     assert 100 < len(period) < 250
     page.click("#remove")
     page.actions().key_down(Keys.CONTROL).send_keys("z").key_up(Keys.CONTROL).perform()
-    assert summary(page) == untouched
+    assert page.summary() == untouched
     page.click("#redo", "#list button")
-    foretold, saved = summary(page), page.save()
-    assert len(lines(saved)) == 2
+    foretold, saved = page.summary(), page.save()
+    assert len(page.saved_lines()) == 2
 
     page = review(track, overrides=saved)
     assert outliers(page.table) == [*period, 500]
-    assert summary(page) == foretold != untouched
+    assert page.summary() == foretold != untouched
     page.click("[value=chosen]")
     assert page.text("#list em") == ["restored by you", "removed by you"]
     page.click("#list button", "#list button")
-    assert summary(page) == untouched
-    assert lines(page.save()) == []
+    assert page.summary() == untouched
+    assert page.saved_lines() == []
 
 
 def test_everything_after_a_fix_holds_for_later_downloads(review):
@@ -73,65 +63,63 @@ def test_an_area_takes_each_visit(review):
     saved = page.save()
     inside = np.flatnonzero(track.geometry.x > lon + 103 * width_deg / width).tolist()
     assert outliers(track.move.clean_track(overrides=saved, remove=False)) == inside
-    assert len(lines(saved)) == 2
+    assert len(page.saved_lines()) == 2
 
 
-def dropped_collar():
-    """An animal for twelve days, then its collar in the grass for twelve."""
-    rng = np.random.default_rng(0)
-    track = follow(
-        np.r_[rng.gamma(4, 50, 288), np.zeros(288)], rng.uniform(0, 360, 576), lag_s=3600
+def test_the_period_is_what_both_boxes_say(review):
+    page = review(track := walk(600))
+    page.press("s")
+    page.drag("chart", (-300, 0), (-200, 0))
+    page.type("#from", "2024-05-04")  # After the end, for now.
+    assert not page.one("#remove").is_enabled()
+    page.type("#until", "2024-05-04 01:00")
+    page.click("#remove")
+    assert outliers(track.move.clean_track(overrides=page.save(), remove=False)) == [
+        *range(432, 439)
+    ]
+
+
+def test_a_double_click_withdraws_one_choice(review):
+    page = review(displace(walk(), [20, 60, 100], 50_000))
+    page.click(*(f"#list tr:nth-child({row}) button" for row in (1, 2, 3)), "[value=chosen]")
+    page.actions().double_click(page.one("#list button")).perform()
+    assert page.text("#save") == ["Save 2 choices"]
+
+
+def test_the_page_reads_and_saves_every_file_as_python_does(review, tmp_path):
+    page, path = review(table := awkward_table()), tmp_path / "choices.csv"
+    for lines, _ in REFUSED:
+        path.write_text(HEADER + lines)
+        assert "Nothing was loaded" in page.load(path), lines
+    for lines, gone in READ:
+        path.write_text(HEADER + lines)
+        assert page.load(path).startswith("Loaded"), lines
+        assert page.text("#kept") == [str(400 - len(gone))], lines
+        assert (
+            table.index.difference(table.move.clean_track(overrides=page.save()).index).tolist()
+            == gone
+        )
+        page.click("#undo")
+
+
+def test_a_choice_without_seconds_passes_through_a_page_that_lacks_its_fix(review, tmp_path):
+    table, path = awkward_table(), tmp_path / "choices.csv"
+    path.write_text(f"{HEADER}007,2024-05-01 08:20,{SPIKE},keep,")
+    assert len(table.move.clean_track(overrides=review(table[:40], path).save())) == 400
+
+
+@pytest.mark.filterwarnings("ignore::movecleaner.TrackWarning")
+@pytest.mark.parametrize("release", ["0.1.0", "0.2.0"])
+def test_a_file_of_an_earlier_release_is_loaded(review, release):
+    table, path = (
+        mc.read(ROOT / "tests/stored" / release / "input.csv"),
+        ROOT / "tests/stored" / release / "overrides.csv",
     )
-    lon, lat = track.get_coordinates().to_numpy().T + rng.normal(0, 3e-5, (2, len(track)))
-    track = track.assign(activity=np.repeat([40, 0], [288, 289]))  # Stillness alone is no proof.
-    return track.set_geometry(gpd.points_from_xy(lon, lat, crs=4326))
-
-
-@pytest.mark.filterwarnings("ignore:.*dropped or dead")
-def test_a_proposed_end_is_accepted_or_moved(review):
-    track = dropped_collar()
-    end = track.move.find_deployments()["end"][0]
-    beyond = np.flatnonzero(track["timestamp"] > end).tolist()
-    page = review(track.move.clean_track(off_animal=False, remove=False))
-    page.click(".proposal button:last-child")
-    saved = page.save()
-    assert (
-        outliers(track.move.clean_track(overrides=saved, off_animal=False, remove=False)) == beyond
-    )
-
-    page = review(track)  # Now they are set aside already, and the end is moved later.
-    assert page.text("#unusable", "td.proposed") == [str(len(beyond)), "1"]
-    page.click(".proposal button")
-    handle = page.pixels("chart", "#0072b2")[:, 0].min() + 4
-    page.drag("chart", (handle, 0), (handle + 100, 0))
-    moved = pd.Timestamp(page.one("#from").get_property("value"), tz="UTC")
-    assert moved > end + pd.Timedelta("1D")
-    page.click("#accept")
-    foretold, judged = summary(page), track.move.clean_track(overrides=page.save(), remove=False)
-    assert (judged["fix_status"] == "kept").tolist() == (track["timestamp"] < moved).tolist()
-    assert foretold[3] == judged.move.methods.split("\n\n")[0]
-
-
-def test_choices_outlast_a_closed_tab_and_stay_with_their_study(review, gdf, browser):
-    page = review(gdf)
-    page.click("#list tr", "#toggle")
-    first = page.save()
-    old_tab = browser.current_window_handle
-    browser.switch_to.new_window("tab")
-    new_tab = browser.current_window_handle
-    browser.switch_to.window(old_tab)
-    browser.close()
-    browser.switch_to.window(new_tab)
-    page.reopen().click("#list tr", "#later", "#toggle")
-    (stored,) = page.run("return Object.values(localStorage)")
-    assert b"remove" not in stored.encode() + base64.b64decode(stored.split()[-1])
-
-    other = review(displace(gdf, 120, 1), same_file=True)
-    assert other.text("#save") == ["Save choices"]
-    page = review(gdf, overrides=first, same_file=True)
-    assert "not yet saved" in page.text("#message")[0]
-    page.click("[value=chosen]", "#list tr:last-child button")  # The one that the run was given.
-    assert outliers(gdf.move.clean_track(overrides=page.reopen().save(), remove=False)) == [50, 51]
+    page = review(table)
+    page.load(path)
+    before, after = (table.move.clean_track(overrides=file) for file in (path, page.save()))
+    assert page.text("#kept") == [str(len(before))]
+    assert before.index.equals(after.index)
 
 
 def test_a_file_is_loaded_whole_or_not_at_all(review, gdf, tmp_path):
@@ -139,11 +127,11 @@ def test_a_file_is_loaded_whole_or_not_at_all(review, gdf, tmp_path):
     lon, lat = gdf.get_coordinates().loc[50]
     five = f"track_id;timestamp;lon;lat;action\r\nada;2024-05-01T08:20:00Z;{lon};{lat};keep\r\n"
     five = five.replace(".", ",") + "Zoë;2024-05-01T08:20:00Z;8;47;remove\r\n"
-    path.write_text(five + "ada;01/05/2024 08:30;8;47;remove", "cp1252")
+    path.write_text(five + "ada;yesterday;8;47;remove", "cp1252")
     assert "Nothing was loaded" in page.load(path)
     assert page.text("#save") == ["Save choices"]
     path.write_text(five, "cp1252")
     assert "no fix on this page" in page.load(path)
     page.load(path)
     assert page.text("#removed") == ["0"]
-    assert [line.split(",")[0] for line in lines(page.save())] == ['"ada"', '"Zoë"']
+    assert [line[0] for line in page.saved_lines()] == ["ada", "Zoë"]

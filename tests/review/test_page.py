@@ -8,8 +8,9 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import numpy as np
 import pandas as pd
 import pytest
+import shapely
 from matplotlib import image
-from samples import displace, outliers, walk
+from samples import displace, follow, outliers, walk
 
 from movecleaner.plotting import land, style
 from movecleaner.review import map_data
@@ -127,6 +128,30 @@ def test_the_worst_animal_comes_first_and_the_table_sets_the_order(review):
     assert page.text("#animal option")[1:] == ["✓ bo", "cy", "ada"]
 
 
+def test_the_keys_work_after_the_drop_down_was_used(review):
+    names = ["ada", "bo", "nell", "rex"]
+    page = review(pd.concat([walk(name=name) for name in names], ignore_index=True))
+    Select(page.one("#animal")).select_by_visible_text("ada")
+    page.run("document.getElementById('animal').focus()")
+    page.press("r", "N")
+    assert page.text("#animal option")[1:] == ["✓ ada", *names[1:]]
+    assert page.text("#animal :checked") == ["bo"]
+
+
+@pytest.mark.filterwarnings("ignore::movecleaner.TrackWarning")
+def test_the_table_shows_whole_remarks_sorts_by_number_and_counts_as_the_head_does(review):
+    tracks = [walk(name=f"{step_m}", step_m=step_m) for step_m in (20, 200, 2000)]
+    table = pd.concat([*tracks, walk(4, name="short")], ignore_index=True)
+    table.loc[5, "geometry"] = None
+    page = review(table)
+    page.click("th.limit button")
+    assert page.text("#animals tbody th") == ["2000", "200", "20", "short"]
+    assert sum(map(int, page.text("td.unusable"))) == int(page.text("#unusable")[0]) == 1
+    remark = page.all("td.remarks")[-1]
+    assert "every usable fix was kept" in remark.text
+    assert remark.get_property("scrollWidth") <= remark.get_property("clientWidth")
+
+
 @pytest.mark.filterwarnings("ignore:.*A jump was kept")
 def test_a_remark_leads_to_its_place(review):
     track = displace(walk(), slice(100, None), 300_000)
@@ -136,17 +161,46 @@ def test_a_remark_leads_to_its_place(review):
     assert f"{track['timestamp'][99]:%Y-%m-%d %H:%M}" in page.text("#facts")[0]
 
 
-def test_doubtful_fixes_come_worst_first_with_why_and_their_error(review):
-    judged = walk().assign(satellites=5, hdop=2.5).move.clean_track(remove=False)
-    judged = judged.assign(p_error=0.0, error_95_m=400.0, lc="B")
-    judged = judged.assign(semi_major_m=300.0, semi_minor_m=50.0, ellipse_deg=90.0)
-    judged.loc[[20, 70], "p_error"] = 0.2, 0.4
-    judged.loc[70, "outlier_reason"] = "a sharp turn"
-    page = review(judged)
-    page.click("[value=suspects]", "#list tr")
-    assert page.text("#list em") == ["40% chance of error", "20% chance of error"]
+def doubtful(error_95_m):
+    judged = walk().assign(satellites=5, hdop=2.5, altitude=412).move.clean_track(remove=False)
+    judged = judged.assign(p_error=0.0, error_95_m=error_95_m, lc="B", doubt_reason=None)
+    judged.loc[[20, 70, 90], "p_error"] = 0.2, 0.4, 0.05
+    judged.loc[70, ["doubt_reason", "satellites", "altitude"]] = "a sharp turn", 4, 1234
+    return judged
+
+
+def test_doubtful_fixes_come_worst_first_with_why_their_way_and_their_neighbours(review):
+    page = review(doubtful(error_95_m=50_000.0))
+    page.click("[value=suspects]")
+    assert page.text("[value=suspects] span", "td.doubtful") == ["2", "2"]
+    assert [text.split()[0] for text in page.text("#list em, .heading")] == [
+        "40%",
+        "20%",
+        "Close",
+        "5%",
+    ]
+    page.click("#list tr")
+    assert page.text("#why") == ["a sharp turn"]
     assert "a sharp turn" in page.text("#list p")[0]
-    assert "class B · 5 satellites · DOP 2.5 · ellipse 300 m by 50 m" in page.text("#facts")[0]
+    rows = [row.text.split() for row in page.all("#neighbours tr")[2:4]]
+    assert rows[0][:3] + rows[0][5:] == ["\u22121", "10", "min", "B", "5", "2.5", "412", "m"]
+    assert rows[1] == ["this", "B", "4", "2.5", "1,234", "m"]
+    assert page.view()[2] < 0.1  # The neighbours, and not the circle of 50 km.
+
+
+def test_arrows_point_the_way_that_the_animal_went(review):
+    page = review(follow(np.full(20, 200.0), np.full(20, 90)))
+    page.click("#map canvas", "#zoom-in", "#zoom-in")  # The fix in the middle.
+    ink = page.pixels("map", "#26313b", 0.3)
+    step = ink[(ink[:, 0] > 30) & (ink[:, 0] < 110) & (np.abs(ink[:, 1]) < 20)]
+    barbs = step[step[:, 1] > np.median(step[:, 1]) + 1]
+    assert np.corrcoef(barbs.T)[0, 1] < -0.5  # Eastwards, a barb widens to the west.
+
+
+def test_a_fixs_error_is_drawn_to_scale(review):
+    page = review(doubtful(400.0).assign(semi_major_m=300.0, semi_minor_m=50.0, ellipse_deg=90.0))
+    page.click("[value=suspects]", "#list tr", "#zoom-out", "#zoom-out")
+    assert "4 satellites · DOP 2.5 · height 1,234 m · ellipse 300 m by 50" in page.text("#facts")[0]
     rims = page.pixels("map", style.SKY)
     metres_a_pixel = page.view()[2] * 111_320 * np.cos(np.radians(47)) / page.width("map")
     offsets_m = (rims - (rims.min(axis=0) + rims.max(axis=0)) / 2) * metres_a_pixel
@@ -163,6 +217,23 @@ def test_the_coast_lies_on_the_right_side_without_the_network(review):
     assert sea[:, 0].mean() < 0 < shore[:, 0].mean()
     assert page.text("#credit") == [land.CREDIT]
     assert page.requests() == []
+
+
+def test_across_180_degrees_the_sea_has_no_end_and_labels_keep_apart(review):
+    page = review(follow(np.full(60, 1500.0), np.full(60, 90), start=(178.0, 77.0)))
+    for _ in range(4):
+        page.drag("map", (-380, 0), (380, 0))
+    assert len(page.pixels("map", land.SEA, 0.005)) > 250_000
+    page.run(
+        "const { fillText } = CanvasRenderingContext2D.prototype;"
+        "CanvasRenderingContext2D.prototype.fillText = function (text, x, y) {"
+        "if (text.includes('°')) labels.push([x, y - 11, x + this.measureText(text).width, y]);"
+        "fillText.call(this, text, x, y); }; window.labels = []"
+    )
+    for _ in range(8):
+        page.run("labels = []; document.getElementById('zoom-out').click()")
+        boxes = shapely.box(*np.unique(page.wait(lambda: page.run("return labels")), axis=0).T)
+        assert shapely.intersects(boxes, boxes[:, None]).sum() == len(boxes)
 
 
 def test_on_a_phone_a_tap_shows_the_map_and_a_pinch_zooms(review, browser, request):

@@ -7,6 +7,7 @@ import re
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from movecleaner import InputError, read
@@ -59,7 +60,7 @@ def test_thinning_keeps_the_outlier_exactly(judged, tmp_path, monkeypatch):
     (fix,) = np.flatnonzero(data["shown"]["verdict"])
     assert np.cumsum(data["lat"])[fix] / 1e7 == judged.geometry[50].y
     assert np.cumsum(data["shown"]["time"])[fix] == judged["timestamp"][50].timestamp() * 1000
-    reasons = data["details"]["reason"]
+    reasons = data["details"]["outlier_reason"]
     assert reasons["values"][reasons["codes"][fix]] == judged["outlier_reason"][50]
 
 
@@ -79,6 +80,16 @@ def test_a_table_that_lost_its_record_still_gives_a_page_with_its_removals(gdf, 
     path = judged.move.report(tmp_path / "page.html")
     assert "lost the record of its run" in path.read_text("utf-8")
     assert data_in(path)["earlier"] == earlier
+
+
+def test_an_export_still_knows_the_reviewers_dates(gdf, tmp_path):
+    dates = pd.DataFrame({"track_id": "ada", "timestamp": ["2024-05-01 03:00", "2024-05-02 03:00"]})
+    dates = dates.assign(lon=None, lat=None, action=["deploy-on", "deploy-off"])
+    judged = gdf.move.clean_track(overrides=dates, remove=False)
+    exported = read(judged.move.export(tmp_path / "cleaned.gpkg"))
+    data = data_in(exported.move.report(tmp_path / "page.html"))
+    assert [choice[4] for choice in data["earlier"]] == ["deploy-on", "deploy-off"]
+    assert len(data["lat"]) == 400
 
 
 def test_an_export_of_the_first_release_gets_a_page(tmp_path):

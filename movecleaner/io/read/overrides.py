@@ -9,17 +9,20 @@ import pandas as pd
 from scipy.spatial import KDTree
 
 from movecleaner.cleaning.overrides import (
+    EVERY_COLUMN,
     OPEN_ENDS,
     OVERRIDE_COLUMNS,
     SAME_PLACE_M,
+    SEEN,
     UNTIL,
     WHAT_IS_NEEDED,
+    dates_as_periods,
     is_faulty,
     last_instants,
     open_end,
 )
 from movecleaner.errors import InputError
-from movecleaner.io.cells import to_numbers
+from movecleaner.io.cells import TEXT, to_numbers
 from movecleaner.io.files import PathLike
 from movecleaner.io.read.tables import read_text_table
 from movecleaner.io.read.times import parse_times
@@ -42,10 +45,11 @@ def read_overrides(
     The fixes of `table` tell what was meant. It may be only a study's `telling_rows`, if
     `all_tracks` names the study's tracks.
     """
-    cells = _cells(path)
+    cells = dates_as_periods(typed := _cells(path))
     track, known = track_codes(columns.track_ids(table))
     times = cells["timestamp"]
     choices = _places(cells).assign(action=cells["action"].str.strip().str.lower())
+    choices[SEEN] = cells[SEEN].mask(cells[SEEN] == "")
     names = match_names(unescape_formulas(cells["track_id"]), all_tracks or known)
     choices.insert(0, "track_id", names)
     if choices.empty:
@@ -62,7 +66,7 @@ def read_overrides(
     fits = [_fit(reading, fixes) for reading in readings]
     choices = readings[fits.index(max(fits))]
     if (faulty := is_faulty(choices, cells)).any():
-        line = ", ".join(filter(None, cells.loc[faulty.idxmax()].dropna()))
+        line = ", ".join(filter(None, typed.loc[faulty.idxmax()].dropna()))
         raise InputError(f"The override {line} in {path} cannot be read. {WHAT_IS_NEEDED}")
     if fits[0] == fits[1]:
         holds = [_holds_fixes(reading, fixes) for reading in readings]
@@ -112,7 +116,7 @@ def _cells(path: PathLike) -> pd.DataFrame:
             f"Overrides need the columns {', '.join(OVERRIDE_COLUMNS)}, "
             f"but {path} has {columns.describe_columns(cells)}."
         )
-    found = {name: columns.named(cells, name) for name in (*OVERRIDE_COLUMNS, UNTIL)}
+    found = {name: columns.named(cells, name) for name in EVERY_COLUMN}
     return pd.DataFrame({name: cells[own[0]] if own else "" for name, own in found.items()})
 
 
@@ -124,7 +128,7 @@ def _places(cells: pd.DataFrame) -> pd.DataFrame:
 def _times(cells: pd.DataFrame, dayfirst: bool) -> dict[str, pd.Series]:
     """Return the times in one order of day and month, or none if the dates rule that out."""
     starts, ends = cells["timestamp"], cells[UNTIL]
-    text = pd.concat([starts, ends], keys=["timestamp", UNTIL])
+    text = pd.concat([starts, ends], keys=["timestamp", UNTIL]).astype(TEXT)
     text = text.mask(open_end(text, "start") | open_end(text, "end") | (text == ""))
     times = pd.Series(pd.NaT, text.index, "datetime64[us, UTC]")
     # Dates alone are read apart: among times, they would pass for cells that were cut short.

@@ -166,7 +166,7 @@ def _sources(
                     raise NoFixesError("It has a header, but no rows.")
                 if not (options.time or has_times(table)):
                     raise no_time_column(table)
-                is_review = tuple(table.columns[:5]) == OVERRIDE_COLUMNS and table.shape[1] <= 6
+                is_review = tuple(table.columns[:5]) == OVERRIDE_COLUMNS and table.shape[1] <= 7
                 if is_review and table["action"].isin(ACTIONS).all():
                     raise NoFixesError("It holds a review's choices, for overrides= (--overrides).")
             found.setdefault(name, Source(shown)).add(table, store)

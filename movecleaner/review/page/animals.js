@@ -8,14 +8,11 @@ function setUpAnimals(review) {
   const trackOf = (row) => review.named.get(row.dataset.name);
   const inOrder = () => [...body.rows].map(trackOf).filter(Boolean);
   const show = (animal) => review.set({ animal, selected: null, hovered: null, selection: null });
-  const worst = [...body.rows].filter(
-    (row) => trackOf(row) && row.querySelector(".look_at").textContent,
-  );
+  const lookAt = (row) => row.querySelector(".look_at").textContent;
+  const ranked = [...body.rows].filter(trackOf);
 
-  function mark(name, isReviewed) {
-    review.reviewed[isReviewed ? "add" : "delete"](name);
-    review.set({ reviewed: review.reviewed });
-  }
+  // What has changed since it was reviewed comes first.
+  body.prepend(...ranked.filter((row) => countNews(review, [trackOf(row)])));
 
   // The table.
 
@@ -24,17 +21,17 @@ function setUpAnimals(review) {
     const { name } = row.dataset;
     const onclick = () => (show(trackOf(row)), scrollTo(0, 0));
     if (trackOf(row)) row.cells[0].replaceChildren(make("button", { onclick }, name));
-    for (const cell of row.querySelectorAll(".remarks")) cell.title = cell.textContent;
     const box = make("input", { type: "checkbox", ariaLabel: `${name} is reviewed` });
-    box.onchange = () => mark(name, box.checked);
-    row.prepend(make("td", { className: "done" }, box));
+    box.onchange = () => review.tick(trackOf(row), box.checked);
+    row.prepend(
+      make("td", { className: "done" }, ...(trackOf(row) ? [box, make("span", {})] : [])),
+    );
   }
   for (const heading of table.tHead.rows[0].cells) {
     heading.replaceChildren(
       make("button", { onclick: () => sortBy(heading) }, heading.textContent),
     );
   }
-  table.querySelector("th.concern").ariaSort = "descending";
 
   function sortBy(heading) {
     const cellOf = (row) => row.cells[heading.cellIndex];
@@ -52,16 +49,16 @@ function setUpAnimals(review) {
     showPlace();
   }
 
-  review.on(["choices"], () => {
-    for (const row of [...body.rows].filter(trackOf)) {
+  function showCounts() {
+    for (const row of ranked) {
       const { kept, outlier, doubtful } = review.tallyOf([trackOf(row)]);
-      const fixes = row.querySelector(".fixes").dataset.value;
+      const rows = row.querySelector(".rows").dataset.value;
       const values = {
         kept,
         outliers: outlier,
         doubtful,
-        unusable: fixes - kept - outlier,
-        outlier_share: outlier / fixes,
+        unusable: rows - kept - outlier,
+        outlier_share: outlier / (kept + outlier || 1),
       };
       for (const [name, value] of Object.entries(values)) {
         const cell = row.querySelector(`.${name}`);
@@ -71,16 +68,32 @@ function setUpAnimals(review) {
           name === "outlier_share" ? `${(100 * value).toFixed(1)}%` : sayCount(value);
       }
     }
-  });
+  }
+  review.on(["choices"], showCounts);
+  showCounts();
 
   // The controls above the map.
 
+  function sayNews(track) {
+    const news = review.newsIn([track]);
+    const count = (isNew) =>
+      news.reduce((sum, one) => sum + ((one.label === "new") === isNew) * one.count, 0);
+    const parts = [
+      count(true) && `${sayCount(count(true))} new`,
+      count(false) && `${sayCount(count(false))} changed`,
+    ];
+    return parts.filter(Boolean).join(", ");
+  }
+
   function showPlace() {
-    const { animal, reviewed } = review,
+    const { animal } = review,
       tracks = inOrder();
-    const options = tracks.map(
-      ({ name, number }) => new Option(reviewed.has(name) ? `✓ ${name}` : name, number),
-    );
+    const options = tracks.map((track) => {
+      const text = review.isReviewed(track)
+        ? `✓ ${track.name}`
+        : listed(track.name, sayNews(track));
+      return new Option(text, track.number);
+    });
     if (tracks.length > 1)
       options.unshift(new Option(`All ${sayCount(tracks.length)} animals`, -1));
     byId("animal").replaceChildren(...options);
@@ -88,40 +101,52 @@ function setUpAnimals(review) {
     const place = tracks.indexOf(animal);
     byId("previous").disabled = place < 1;
     byId("next").disabled = place === tracks.length - 1;
-    Object.assign(byId("reviewed"), { disabled: !animal, checked: reviewed.has(animal?.name) });
+    Object.assign(byId("reviewed"), { disabled: !animal, checked: review.isReviewed(animal) });
     byId("progress").textContent =
-      `${tracks.filter(({ name }) => reviewed.has(name)).length}/${tracks.length}`;
-    for (const row of body.rows) {
-      const isReviewed = reviewed.has(row.dataset.name);
-      row.querySelector("input").checked = isReviewed;
-      row.cells[0].dataset.value = Number(isReviewed);
+      `${tracks.filter((track) => review.isReviewed(track)).length}/${tracks.length}`;
+    for (const row of ranked) {
+      const [box, note] = row.cells[0].children,
+        news = sayNews(trackOf(row));
+      box.checked = review.isReviewed(trackOf(row));
+      note.replaceChildren(news && badge(news));
+      row.cells[0].dataset.value = Number(box.checked);
     }
   }
-  review.on(["animal", "reviewed"], showPlace);
+  review.on(["animal", "choices"], showPlace);
 
   const step = (by) => show(inOrder()[inOrder().indexOf(review.animal) + by]);
   byId("previous").onclick = () => step(-1);
   byId("next").onclick = () => step(1);
   byId("animal").onchange = ({ target }) => show(review.tracks[target.value] ?? null);
-  byId("reviewed").onchange = ({ target }) => mark(review.animal.name, target.checked);
+  byId("reviewed").onchange = ({ target }) => review.tick(review.animal, target.checked);
 
   // The remarks beside the map.
 
-  function firstToLookAt() {
-    const links = worst
-      .filter((row) => !review.reviewed.has(row.dataset.name))
-      .slice(0, FIRST_TO_LOOK_AT)
-      .map((row) => {
-        const text = `${row.dataset.name} (${row.querySelector(".look_at").textContent})`;
-        return make("button", { className: "link", onclick: () => show(trackOf(row)) }, text);
-      });
-    return links.length
-      ? [make("li", { className: "first" }, "Most in need of a look:", ...links)]
-      : [];
+  /** Links to the first animals that are not reviewed, and of which there is something to `say`. */
+  function shortlist(heading, say, className = "first") {
+    const rows = ranked.filter((row) => !review.isReviewed(trackOf(row)) && say(row));
+    const links = rows.slice(0, FIRST_TO_LOOK_AT).map((row) => {
+      const text = `${row.dataset.name} (${say(row)})`;
+      return make("button", { className: "link", onclick: () => show(trackOf(row)) }, text);
+    });
+    const more =
+      rows.length > links.length ? `and ${sayCount(rows.length - links.length)} more` : "";
+    return links.length ? [make("li", { className }, heading, ...links, more)] : [];
+  }
+
+  function shortlists() {
+    const sayOpen = (row) => {
+      const open = endsOf(review, trackOf(row)).filter(({ isOpen }) => isOpen);
+      return open.map(({ side }) => `${side} date`).join(", ");
+    };
+    const news = shortlist("Since your review:", (row) => sayNews(trackOf(row)));
+    return [
+      ...shortlist("To decide:", sayOpen, "first open"),
+      ...(news.length ? news : shortlist("Most in need of a look:", lookAt)),
+    ];
   }
 
   function remark(note) {
-    if (note.side) return proposalItem(review, note);
     if (!note.times) return make("li", {}, note.text);
     const [time, until] = note.times,
       track = review.animal;
@@ -132,9 +157,13 @@ function setUpAnimals(review) {
     return make("li", {}, make("span", {}, note.text), make("button", { onclick }, "Show"));
   }
 
-  review.on(["animal", "choices", "reviewed"], () => {
-    const own = review.data.notes.filter(({ track }) => track === review.animal?.name);
-    byId("remarks").replaceChildren(...(review.animal ? own.map(remark) : firstToLookAt()));
+  review.on(["animal", "choices"], () => {
+    const { animal } = review;
+    const own = () => [
+      ...endsOf(review, animal).map((end) => endItem(review, end)),
+      ...animal.notes.filter(({ side }) => !side).map(remark),
+    ];
+    byId("remarks").replaceChildren(...(animal ? own() : shortlists()));
   });
 
   show(review.tracks.length > 1 ? null : review.tracks[0]);

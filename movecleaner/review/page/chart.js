@@ -8,7 +8,7 @@ const TIME_STEPS = [
   ...[1, 2, 7, 14].map((n) => n * DAY),
 ].sort((a, b) => a - b);
 const SHORTEST_PERIOD_MS = 10e3;
-const BANDS = { proposed: "#e69f0030", remove: "#26313b18", keep: "#009e7320" };
+const BANDS = { proposed: "#e69f0030", remove: "#26313b18", keep: "#009e7320", news: "#8e5bd630" };
 
 /** Round times, with their labels, at least `apart` milliseconds apart. */
 function* timeTicks(from, to, apart) {
@@ -95,19 +95,20 @@ class SpeedChart extends Panel {
     const { review } = this;
     const timeAt = (u) =>
       1000 * Math.round((this.period[0] + (u - MARGIN.left) * this.msAPixel) / 1000);
-    const stretch = (tracks, anchor, proposal) => (u) =>
-      selectPeriod(review, tracks, ...[anchor, timeAt(u)].sort((a, b) => a - b), proposal);
-    if (selects) return stretch(review.shownTracks, timeAt(x));
+    const between = (anchor, u) => {
+      const [time, until] = [anchor, timeAt(u)].sort((a, b) => a - b);
+      return { time, until };
+    };
+    if (selects) {
+      const spansTo = (u) =>
+        review.shownTracks.map((track) => ({ track, ...between(timeAt(x), u) }));
+      return (u) => review.set({ selection: { spans: spansTo(u) } });
+    }
     if (!review.selection || review.selection.box) return null;
-    const { spans, proposal } = review.selection,
-      [{ time, until }] = spans;
+    const [{ time, until }] = review.selection.spans;
     const [toStart, toEnd] = [time, until].map((end) => Math.abs(this.xAt(end) - x));
     if (Math.min(toStart, toEnd) > PICK_PX) return null;
-    return stretch(
-      spans.map(({ track }) => track),
-      toStart < toEnd ? until : time,
-      proposal,
-    );
+    return (u) => moveSelection(review, between(toStart < toEnd ? until : time, u));
   }
 
   paintBand(pen, { time, until }, colour) {
@@ -118,17 +119,19 @@ class SpeedChart extends Panel {
     pen.fillRect(left, MARGIN.top, right - left, this.height - MARGIN.top - MARGIN.bottom);
   }
 
-  /** Shade an animal's chosen periods, and what lies beyond its proposed deployment. */
+  /** Shade an animal's chosen periods, what lies beyond its deployment, and its new fixes. */
   paintPeriods(pen) {
     const { review } = this,
       { animal } = review;
-    for (const { track, side, bound } of review.data.notes) {
-      if (side && track === animal.name)
-        this.paintBand(pen, beyond(review, animal, side, bound), BANDS.proposed);
-    }
+    for (const { span, chosen } of endsOf(review, animal))
+      this.paintBand(pen, span, chosen ? BANDS.remove : BANDS.proposed);
     for (const choice of review.choices) {
-      if (choice.until !== null && choice.name === animal.name)
+      if (choice.until !== null && choice.name === animal.name && isOnFixes(choice))
         this.paintBand(pen, choice, BANDS[choice.action]);
+    }
+    for (const span of review.newsIn([animal])) {
+      const margin = 2 * this.msAPixel; // A single fix needs some width.
+      this.paintBand(pen, { time: span.time - margin, until: span.until + margin }, BANDS.news);
     }
   }
 

@@ -1,11 +1,14 @@
 // The overrides file, as io/read/overrides.py reads it.
 
-const COLUMNS = ["track_id", "timestamp", "lon", "lat", "action", "until"];
-const ISO_TIME = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d)(:\d\d)?(\.\d+)?)?(Z|[+-]\d\d:\d\d)?$/;
+const COLUMNS = ["track_id", "timestamp", "lon", "lat", "action", "until", "seen"];
+const NEEDED_COLUMNS = 5;
 
 class ChoicesFile {
-  constructor({ decimals, openEnds, tracks }) {
-    Object.assign(this, { decimals, openEnds, tracks });
+  lines = new WeakMap();
+
+  constructor(review) {
+    const { decimals, openEnds, tracks } = review.data;
+    Object.assign(this, { review, decimals, openEnds, tracks });
   }
 
   writeTime(ms, write = (time) => new Date(time).toISOString()) {
@@ -13,44 +16,48 @@ class ChoicesFile {
   }
 
   /** Read the `start` or the `end` of a span, or give NaN. An end takes in its whole day or minute. */
-  readTime(text, side) {
+  readTime(text, side, order) {
     if (text.toLowerCase() === side) return this.openEnds[side];
-    const [, day, clock, seconds, fraction, zone] = text.match(ISO_TIME) ?? [];
-    // Browsers make something of almost any text, and take 31 April for 1 May.
-    if (!day || new Date(day).getUTCDate() !== Number(day.slice(8))) return NaN;
-    const ms = Date.parse(
-      `${day}T${clock ?? "00:00"}${seconds ?? ""}${fraction ?? ""}${zone ?? "Z"}`,
-    );
-    return side === "start" ? ms : ms + (fraction ? 1 : seconds ? 1000 : clock ? MINUTE : DAY) - 1;
+    const [ms, length] = readTyped(text, order);
+    return side === "start" ? ms : ms + length - 1;
   }
 
-  line({ name, time, lon, lat, action, until }) {
+  line = (choice) => {
+    if (!this.lines.has(choice)) this.lines.set(choice, this.cells(choice).join());
+    return this.lines.get(choice);
+  };
+
+  cells(choice) {
+    const { name, time, lon, lat, action, until, seen } = choice;
+    const start = this.writeTime(action === DATES.end ? until : time);
     // Guarded from spreadsheets in the way that io/spreadsheet.py undoes.
     const guarded = /^'*\s*[=+\-@]/.test(name) ? `'${name}` : name;
     return [
       `"${guarded.replaceAll('"', '""')}"`,
-      this.writeTime(time),
+      // A fix that came without its seconds, and is not on this page, must go on without them.
+      until === null ? start.replace(":00.000Z", "Z") : start,
       lon?.toFixed(this.decimals),
       lat?.toFixed(this.decimals),
       action,
-      until === null ? "" : this.writeTime(until),
-    ].join();
+      until === null || isDate(choice) ? "" : this.writeTime(until),
+      seen?.replace(/[^\w ]/g, ""),
+    ];
   }
 
   write(choices) {
+    const ticksLast = choices.toSorted((a, b) => isTick(a) - isTick(b));
     // The byte-order mark tells Excel that the names are in UTF-8.
-    return `\ufeff${[COLUMNS.join(), ...choices.map((one) => this.line(one))].join("\r\n")}\r\n`;
+    return `\ufeff${[COLUMNS.join(), ...ticksLast.map(this.line)].join("\r\n")}\r\n`;
   }
 
-  /** The choices of both lists, each once, with those of `later` last. */
+  without(choices, others) {
+    const lines = new Set(others.map(this.line));
+    return choices.filter((choice) => !lines.has(this.line(choice)));
+  }
+
+  /** The choices of both lists, with those of `later` last. */
   join(first, later) {
-    const lines = new Map();
-    for (const choice of [...first, ...later]) {
-      const line = this.line(choice);
-      lines.delete(line);
-      lines.set(line, choice);
-    }
-    return [...lines.values()];
+    return [...this.without(first, later), ...later];
   }
 
   /** Return all the choices in a file's bytes, or throw an error that says why not. */
@@ -59,34 +66,85 @@ class ChoicesFile {
     if (text.includes("\ufffd")) text = new TextDecoder("windows-1252").decode(bytes); // Excel's.
     const [header = [], ...rows] = csvRows(text);
     const places = COLUMNS.map((name) => header.findIndex((h) => h.trim().toLowerCase() === name));
-    if (places.slice(0, -1).includes(-1))
-      throw new Error(`It lacks the columns of a file of choices: ${COLUMNS.join(", ")}.`);
-    return rows.map((row) => {
-      const choice = this.readChoice(places.map((place) => row[place] ?? ""));
-      if (choice) return choice;
+    if (places.slice(0, NEEDED_COLUMNS).includes(-1))
+      throw new Error(`It lacks the columns ${COLUMNS.slice(0, NEEDED_COLUMNS).join(", ")}.`);
+    const cells = rows.map((row) => places.map((place) => row[place] ?? ""));
+    const [byDay, byMonth] = ["day", "month"].map((order) =>
+      this.weigh(cells.map((row) => this.readChoice(row, order))),
+    );
+    const lead = byDay.fit.map((count, n) => count - byMonth.fit[n]).find(Boolean);
+    const { choices } = lead < 0 ? byMonth : byDay;
+    if (choices.includes(null)) {
       throw new Error(
-        `The line “${row.join(", ")}” is no choice with times like 2024-03-31T14:05:00Z. If a ` +
-          "spreadsheet changed the times, give the file to --overrides and make the page again.",
+        `The line “${rows[choices.indexOf(null)].join(", ")}” is no choice with times like ` +
+          "2024-03-31 14:05. If --overrides takes the file, make the page again with that.",
       );
-    });
+    }
+    if (!lead && this.write(byDay.periods) !== this.write(byMonth.periods))
+      throw new Error("Its periods fit whether the day or the month comes first. Put years first.");
+    return choices;
   }
 
-  readChoice([typedName, ...cells]) {
-    const [start, east, north, verb, end] = cells.map((cell) => cell.trim());
+  /** Say how well one reading of the dates suits the fixes, weightiest evidence first. */
+  weigh(choices) {
+    const { review } = this,
+      read = choices.filter(Boolean);
+    const spans = read.map((choice) => review.locate(choice)).filter(Boolean);
+    const found = spans.filter((span) => span.until === null && review.tally([span]).fixes);
+    const ownPeriods = spans.filter(({ until }) => until !== null);
+    const periods = ownPeriods.filter(
+      ({ track, time, until }) =>
+        time <= review.time[track.stop - 1] && until >= review.time[track.start],
+    );
+    return {
+      choices,
+      periods,
+      fit: [found.length, read.length, periods.length === ownPeriods.length],
+    };
+  }
+
+  readChoice([typedName, ...cells], order) {
+    let [start, east, north, action, end, seen] = cells.map((cell) => cell.trim());
+    action = action.toLowerCase();
+    if (!end && action === DATES.start) end = "end";
+    if (!end && action === DATES.end) [start, end] = ["start", start];
     const [lon, lat] = [east, north].map((cell) =>
       cell ? Number(cell.replace(/^'/, "").replace(",", ".")) : null,
     );
     const name = this.nameMeant(typedName.replace(/^'('*\s*[=+\-@])/, "$1"));
-    const [time, action] = [this.readTime(start, "start"), verb.toLowerCase()];
-    const until = end ? this.readTime(end, "end") : null;
-    const isSound = end
-      ? !east && !north && until >= time
-      : [lon, lat].every(Number.isFinite) && time > this.openEnds.start;
-    return (
-      isSound &&
-      name &&
-      ["keep", "remove"].includes(action) && { name, time, lon, lat, action, until }
+    const time = this.readTime(start, "start", order),
+      until = end ? this.readTime(end, "end", order) : null;
+    const choice = { name, time, lon, lat, action, until, seen };
+    const isFix = !end && [lon, lat].every(Number.isFinite) && time > this.openEnds.start,
+      isPeriod = end && !east && !north && until >= time;
+    const isSound = {
+      keep: isFix || isPeriod,
+      remove: isFix || isPeriod,
+      [DATES.start]: isPeriod && until === this.openEnds.end,
+      [DATES.end]: isPeriod && time === this.openEnds.start,
+      reviewed: isPeriod,
+    }[action];
+    if (!name || isSound !== true) return null;
+    return isFix && !/\d:\d\d:\d/.test(start)
+      ? { ...choice, time: this.timeMeant(choice) }
+      : choice;
+  }
+
+  /** The time of the fix at a choice's place and in its minute, if there is but one. */
+  timeMeant(choice) {
+    const { review } = this,
+      track = review.named.get(choice.name),
+      time = Math.floor(choice.time / MINUTE) * MINUTE;
+    const [start, stop] = track
+      ? review.fixes.range({ track, time, until: time + MINUTE - 1 })
+      : [];
+    const apartM = Array.from({ length: stop - start }, (_, n) =>
+      review.metresTo(start + n, choice),
     );
+    const leastM = Math.min(...apartM),
+      nearest = apartM.indexOf(leastM);
+    const isPlain = leastM <= review.data.samePlaceM && nearest === apartM.lastIndexOf(leastM);
+    return isPlain ? review.time[start + nearest] : choice.time;
   }
 
   /** Excel turns 007 into 7. */

@@ -5,12 +5,17 @@ function setUpCounts(review) {
   const { methods, verdicts } = review.data;
   const paragraph = byId("methods").firstElementChild,
     asRun = paragraph.textContent;
+  const ofRun = {
+    kept: byId("kept").textContent,
+    removed: byId("removed").textContent,
+    unusable: byId("unusable").textContent,
+  };
   const unusable = Number(byId("unusable").textContent.replaceAll(",", ""));
 
   function totals() {
     const tally = review.tallyOf(review.tracks);
     verdicts.forEach(({ name }, n) => (tally[`class ${name}`] = tally.verdicts[n]));
-    return tally;
+    return { ...tally, dates: review.dates.length };
   }
   const first = totals();
 
@@ -21,10 +26,12 @@ function setUpCounts(review) {
       names.map((name) => [name, Math.max(methods.counts[name] + now[name] - first[name], 0)]),
     );
     counts.doubtful = now.doubtful;
-    let text = methods.forms[methods.optional.map((name) => Number(counts[name] > 0)).join("")];
+    const formOf = ({ optional, forms }) =>
+      forms[optional.map((name) => +(counts[name] > 0)).join("")];
+    let text = methods.parts.flatMap(formOf).join(" ");
     for (const name of names) {
       const blank = new RegExp(
-        `${sayCount(methods.blanks[name])}(?:( (?:\\w+ )?(?:fix|outlier|position))(e?s))?`,
+        `${sayCount(methods.blanks[name])}(?:( (?:\\w+ )?(?:fix|outlier|position|date))(e?s))?`,
         "g",
       );
       text = text.replace(
@@ -41,11 +48,19 @@ function setUpCounts(review) {
 
   review.on(["choices"], () => {
     const now = totals();
-    byId("kept").textContent = sayCount(now.kept);
-    byId("removed").textContent = sayCount(now.outlier);
-    byId("unusable").textContent = sayCount(
-      unusable + first.kept + first.outlier - now.kept - now.outlier,
-    );
+    const left = unusable + first.kept + first.outlier - now.kept - now.outlier;
+    for (const [id, count] of Object.entries({
+      kept: now.kept,
+      removed: now.outlier,
+      unusable: left,
+    })) {
+      byId(id).textContent = sayCount(count);
+      byId(id).dataset.run = sayCount(count) === ofRun[id] ? "" : ofRun[id];
+    }
+    const pending =
+      review.choices.filter((c) => review.isPending(c)).length + review.withdrawn.length;
+    document.body.classList.toggle("has-pending", pending > 0);
+    byId("pending").firstElementChild.textContent = `${sayMany(pending, "change")} pending`;
     if (methods) paragraph.textContent = methodsFor(now);
     byId("copy").textContent = "Copy";
   });

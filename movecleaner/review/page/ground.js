@@ -1,6 +1,7 @@
 // What lies under the tracks: land and a graticule, or the tiles of a base map.
 
 const TILE_PX = 256;
+const LABEL_GAP_PX = 10;
 const SMALLEST_ISLAND_PX = 2;
 
 const mercatorY = (lat) => Math.asinh(Math.tan(clamp(lat, -89.99, 89.99) * RADIANS)) / RADIANS;
@@ -80,7 +81,12 @@ class Ground {
     };
     pen.save();
     pen.transform(map.scale, 0, 0, -map.scale, map.xAt(0), map.yAt(0));
-    if (map.width * map.metresAPixel >= this.land.narrowestWorldM) draw(this.world);
+    const isWithinFrame =
+      map.xAt(west) < 0 &&
+      map.xAt(east) > map.width &&
+      map.yAt(mercatorY(north)) < 0 &&
+      map.yAt(mercatorY(south)) > map.height;
+    if (!isWithinFrame) draw(this.world);
     pen.beginPath();
     pen.rect(
       west + inset,
@@ -98,19 +104,26 @@ class Ground {
     const west = centreX - width / 2 / scale,
       north = centreY + height / 2 / scale;
     const step = Math.min(roundStep(110 / scale), 30);
+    let free = 60; // Where the next label may start, clear of the others.
     pen.fillStyle = SOFT;
     for (let lon = Math.ceil(west / step) * step; ; lon += step) {
       const x = Math.round((lon - west) * scale) + 0.5;
       if (!(x < width)) break;
       strokeLine(pen, GRID, x, 0, x, height);
-      if (x > 60) pen.fillText(sayDegrees(around(lon, 0), "EW"), x + 4, 13);
+      if (x < free) continue;
+      const text = sayDegrees(around(lon, 0), "EW");
+      pen.fillText(text, x + 4, 13);
+      free = x + pen.measureText(text).width + LABEL_GAP_PX;
     }
     const [top, bottom] = [north, north - height / scale].map(latitudeAt);
     const latStep = Math.min(roundStep(((top - bottom) * 90) / height), 30);
+    free = height - 36;
     for (let lat = Math.ceil(bottom / latStep) * latStep; lat < top; lat += latStep) {
       const y = Math.round((north - mercatorY(lat)) * scale) + 0.5;
       strokeLine(pen, GRID, 0, y, width, y);
-      if (y < height - 36) pen.fillText(sayDegrees(lat, "NS"), 5, y - 4);
+      if (y >= free || y < 14) continue;
+      pen.fillText(sayDegrees(lat, "NS"), 5, y - 4);
+      free = y - 2 * LABEL_GAP_PX;
     }
   }
 

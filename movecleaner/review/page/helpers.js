@@ -17,6 +17,8 @@ function make(tag, properties, ...children) {
   return element;
 }
 
+const badge = (text) => make("mark", { className: text === "pending" ? "pending" : "news" }, text);
+
 /** Show a message until the reader's next click. */
 function announce(...sentences) {
   Object.assign(byId("message"), { hidden: false, textContent: sentences.join(" ").trim() });
@@ -50,6 +52,12 @@ const sayTime = (ms) => new Date(ms).toISOString().slice(0, 19).replace("T", " "
 const sayName = ({ name }) => name.replaceAll("_", " ");
 const sayMetres = (metres) =>
   metres < 1000 ? `${sayCount(metres)} m` : `${sayCount(metres / 1000)} km`;
+
+function sayLength(ms) {
+  const units = { d: DAY, h: HOUR, min: MINUTE, s: 1000 };
+  const unit = Object.keys(units).find((name) => ms >= 2 * units[name]) ?? "s";
+  return `${Math.round(ms / units[unit])} ${unit}`;
+}
 
 function sayDegrees(value, sides) {
   const size = Number(Math.abs(value).toFixed(6));

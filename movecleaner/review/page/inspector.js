@@ -15,12 +15,13 @@ function sayChance(review, fix) {
 function sayReport(review, fix) {
   const say = (name, words) => {
     const value = review.detail(name, fix);
-    return value ? words(value) : "";
+    return value === undefined || value === "" ? "" : words(value);
   };
   return listed(
     say("argos_class", (name) => `class ${name}`),
     say("satellites", (count) => sayMany(count, "satellite")),
     say("dop", (dop) => `DOP ${dop}`),
+    say("height_m", (metres) => `height ${sayCount(metres)} m`),
     say("error_m", (metres) => `stated error ${sayMetres(metres)}`),
     say("semi_major_m", (major) =>
       say("semi_minor_m", (minor) => `ellipse ${sayMetres(major)} by ${sayMetres(minor)}`),
@@ -29,6 +30,55 @@ function sayReport(review, fix) {
 }
 
 const listed = (...parts) => parts.filter(Boolean).join(" · ");
+
+const sayOffset = (steps) => (steps < 0 ? `−${-steps}` : `+${steps}`);
+const sayWhy = (review, fix) =>
+  review.detail(review.fixes.judged[fix] === KEPT ? "doubt_reason" : "outlier_reason", fix) ??
+  review.detail("outlier_reason", fix);
+
+/** A fix, if any, with those just before and after it. */
+function neighboursOf(review, fix) {
+  if (fix === null) return [];
+  const { start, stop } = review.trackOf(fix),
+    first = Math.max(fix - review.data.neighbours, start);
+  const length = Math.min(fix + review.data.neighbours + 1, stop) - first;
+  return Array.from({ length }, (_, n) => first + n);
+}
+
+/** The rows of a table that sets a fix beside its neighbours. */
+function comparison(review, fix) {
+  const fixes = neighboursOf(review, fix),
+    place = { lon: review.lon[fix], lat: review.lat[fix] };
+  const ofOthers = (say) => (one) => (one === fix ? "" : say(one));
+  const reported =
+    (name, say = String) =>
+    (one) =>
+      review.detail(name, one) === undefined ? "" : say(review.detail(name, one));
+  const columns = Object.entries({
+    "": (one) => (one === fix ? "this" : sayOffset(one - fix)),
+    apart: ofOthers((one) => sayLength(Math.abs(review.time[one] - review.time[fix]))),
+    away: ofOthers((one) =>
+      sayMetres(Number(Math.round(review.metresTo(one, place)).toPrecision(2))),
+    ),
+    class: reported("argos_class"),
+    ellipse: reported("semi_major_m", sayMetres),
+    sats: reported("satellites"),
+    DOP: reported("dop"),
+    error: reported("error_m", sayMetres),
+    height: reported("height_m", (metres) => `${sayCount(metres)} m`),
+  }).filter(([, say]) => fixes.some(say));
+  const row = (one) =>
+    make(
+      "tr",
+      {
+        ariaCurrent: one === fix,
+        className: review.kept[one] ? "" : "gone",
+        title: review.verdictOf(one),
+      },
+      ...columns.map(([, say]) => make("td", {}, say(one))),
+    );
+  return [make("tr", {}, ...columns.map(([name]) => make("th", {}, name))), ...fixes.map(row)];
+}
 
 function setUpInspector(review, panels) {
   review.on(["selected", "choices", "selection"], () => {
@@ -39,12 +89,23 @@ function setUpInspector(review, panels) {
     const track = review.trackOf(fix),
       radiusM = review.detail("error_95_m", fix);
     const place = `${sayDegrees(review.lat[fix], "NS")} ${sayDegrees(review.lon[fix], "EW")}`;
-    byId("fix").querySelector("h2").textContent = `${track.name} · ${review.verdictOf(fix)}`;
+    byId("fix")
+      .querySelector("h2")
+      .replaceChildren(
+        `${track.name} · ${review.verdictOf(fix)}`,
+        review.badge(review.choiceOf(fix)),
+      );
+    byId("why").textContent = sayWhy(review, fix) ?? "";
+    byId("neighbours").replaceChildren(...comparison(review, fix));
+    const isOutside = review.fixes.verdict[fix] === OUTSIDE;
+    Object.assign(byId("toggle"), {
+      disabled: isOutside,
+      title: isOutside ? "It lies beyond your date. Move that instead." : "",
+    });
     byId("facts").textContent = [
       listed(`${sayTime(review.time[fix])} UTC`, saySpeed(review, fix), place),
       sayReport(review, fix),
       listed(sayChance(review, fix), radiusM && `95% within ${sayMetres(radiusM)} (circle)`),
-      review.detail("reason", fix),
     ]
       .filter(Boolean)
       .join("\n");
@@ -61,8 +122,8 @@ function setUpInspector(review, panels) {
 
   function selectBeyond(side) {
     const fix = review.selected;
-    const { track, time, until } = beyond(review, review.trackOf(fix), side, review.time[fix]);
-    selectPeriod(review, [track], time, until);
+    const span = beyond(review, review.trackOf(fix), side, review.time[fix]);
+    review.set({ selection: { spans: [span] } });
   }
 
   byId("earlier").onclick = () => step(-1);
@@ -71,6 +132,6 @@ function setUpInspector(review, panels) {
   byId("after").onclick = () => selectBeyond("end");
   byId("toggle").onclick = () => {
     const fix = review.selected;
-    review.decide([{ ...review.spanOf(fix), action: review.kept[fix] ? "remove" : "keep" }]);
+    review.decide([review.spanOf(fix)], review.kept[fix] ? "remove" : "keep");
   };
 }

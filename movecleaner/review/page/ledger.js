@@ -1,17 +1,22 @@
 // Fixes in order of track and time, and their verdicts under a list of choices.
 // The rules are those of cleaning/overrides.py.
 
-const KEPT = 0, // Places in the list of verdicts.
-  MANUAL = 1;
+const [KEPT, MANUAL, OFF_ANIMAL, OUTSIDE] = [0, 1, 2, 3]; // Places in the list of verdicts.
+const DATES = { start: "deploy-on", end: "deploy-off" };
+
+const isOnFixes = ({ action }) => action === "keep" || action === "remove";
+const isDate = ({ action }) => action === DATES.start || action === DATES.end;
 
 class Ledger {
-  constructor({ sizes, time, verdict, doubtful }, verdicts) {
+  constructor({ sizes, time, verdict, off, doubtful }, verdicts) {
     this.verdicts = verdicts;
     this.bounds = [0, ...summed(sizes)];
     this.time = summed(time);
-    this.judged = Uint16Array.from(verdict); // What the detectors said.
+    this.judged = Uint16Array.from(verdict); // What the detectors say, if it is on the animal.
+    this.off = summed(off);
     this.isDoubtful = new Uint8Array(time.length);
     for (const fix of summed(doubtful)) this.isDoubtful[fix] = 1;
+    this.dated = this.judged.slice(); // The verdicts under the reviewer's dates alone.
     this.verdict = this.judged.slice();
     this.choice = new Int32Array(time.length); // The place of the choice that decides, or -1.
   }
@@ -31,22 +36,39 @@ class Ledger {
     return [this.firstFrom(track, time), this.firstFrom(track, (until ?? time) + 1)];
   }
 
-  reset() {
-    this.verdict.set(this.judged);
+  /** Take the spans of the dates in force, and of all the choices in their order. */
+  apply(dates, spans) {
+    const { dated, judged } = this;
+    dated.set(judged);
+    for (const fix of this.off) dated[fix] = OFF_ANIMAL;
+    for (const { track, action } of dates) {
+      const middle = this.firstFrom(track, track.middle),
+        end = this.bounds[track.number + (action === DATES.end)];
+      const first = Math.min(middle, end);
+      dated.set(judged.subarray(first, Math.max(middle, end)), first);
+    }
+    for (const date of dates) {
+      const [start, stop] = this.range(date);
+      dated.fill(OUTSIDE, this.bounds[date.track.number], start);
+      dated.fill(OUTSIDE, stop, this.bounds[date.track.number + 1]);
+    }
+    this.verdict.set(dated);
     this.choice.fill(-1);
+    spans.forEach((span, place) => span && isOnFixes(span) && this.choose(span, place));
   }
 
-  apply(span, place) {
+  choose(span, place) {
     const [start, stop] = this.range(span),
-      verdict = span.action === "keep" ? KEPT : MANUAL;
+      keeps = span.action === "keep";
     for (let fix = start; fix < stop; fix++) {
-      const { status } = this.verdicts[this.judged[fix]];
-      const isJudged = status === "kept" || status === "outlier";
-      const applies =
-        span.until === null || isJudged || (status === "off_animal" && verdict === KEPT);
-      if (!applies && status !== "off_animal") continue;
-      this.verdict[fix] = applies ? verdict : this.judged[fix];
-      this.choice[fix] = applies ? place : -1;
+      const { status } = this.verdicts[this.dated[fix]];
+      if (this.dated[fix] === OUTSIDE) continue;
+      if (span.until === null || status === "kept" || status === "outlier") {
+        [this.verdict[fix], this.choice[fix]] = [keeps ? KEPT : MANUAL, place];
+      } else if (status === "off_animal") {
+        this.verdict[fix] = keeps ? this.judged[fix] : OFF_ANIMAL;
+        this.choice[fix] = this.verdict[fix] === KEPT ? place : -1;
+      }
     }
   }
 
@@ -58,7 +80,7 @@ class Ledger {
       tally.verdicts[verdict]++;
       if (verdict !== KEPT) continue;
       tally.doubtful += this.isDoubtful[fix];
-      tally.keep += this.judged[fix] !== KEPT;
+      tally.keep += this.dated[fix] !== KEPT;
     }
   }
 }

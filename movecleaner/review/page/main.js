@@ -2,18 +2,18 @@
 
 const MAP_NEIGHBOURS = 3,
   CHART_NEIGHBOURS = 15;
-const KEYS = { n: "next", p: "previous", r: "reviewed", s: "select", Escape: "cancel" };
+const KEYS = { n: "next", p: "previous", r: "reviewed", s: "select", escape: "cancel" };
 
 const data = await unpack(byId("data").textContent);
 const review = new Review(data);
-const file = new ChoicesFile(data);
+setUpCounts(review);
+await setUpSaving(review);
 byId("loading").hidden = true;
 byId("workspace").hidden = false;
 const map = new TrackMap(byId("map"), review);
 const chart = new SpeedChart(byId("chart"), review);
 const list = new FixList(byId("side"), review);
-setUpCounts(review);
-setUpSelection(review, file);
+setUpSelection(review);
 setUpInspector(review, [map, chart]);
 // After the inspector, whose height decides how much room the list has.
 review.on(["selected"], () => list.highlight());
@@ -40,11 +40,7 @@ review.on(["focus"], () => {
   const neighbours = Math.max(CHART_NEIGHBOURS, review.selection ? last - first : 0);
   chart.frameFixes(...review.withNeighbours(first, last, neighbours));
   const wanted = (fix) => review.kept[fix] || (fix >= first && fix <= last);
-  map.frameFixes(
-    ...review.withNeighbours(first, last, MAP_NEIGHBOURS),
-    wanted,
-    first === last && review.selected === first,
-  );
+  map.frameFixes(...review.withNeighbours(first, last, MAP_NEIGHBOURS), wanted);
   // On a phone, the lists lie under the map.
   const { top, bottom } = byId("map").getBoundingClientRect();
   if (top < 0 || bottom > innerHeight) byId("map").scrollIntoView();
@@ -57,10 +53,24 @@ byId("zoom-out").onclick = () => map.zoom(0.5);
 byId("fit").onclick = fit;
 
 addEventListener("pointerdown", () => (byId("message").hidden = true));
-addEventListener("keydown", ({ key, target, ctrlKey, metaKey, altKey, shiftKey }) => {
-  if (altKey || target.matches("input[type=text], select")) return;
-  if (!ctrlKey && !metaKey) byId(KEYS[key])?.click();
-  else if (key.toLowerCase() === "z") byId(shiftKey ? "redo" : "undo").click();
+// A click changes what lies under the pointer, so the second of a double click would hit another
+// choice. Only buttons that step or zoom take both.
+addEventListener(
+  "click",
+  (event) => {
+    const isRepeated = event.detail > 1 && event.target.closest("#side button, #remarks button");
+    if (isRepeated && !event.target.matches("#earlier, #later")) event.stopPropagation();
+  },
+  { capture: true },
+);
+addEventListener("keydown", (event) => {
+  const key = event.key.toLowerCase(),
+    isCommand = event.ctrlKey || event.metaKey;
+  if (event.altKey || event.target.matches("input[type=text]")) return;
+  const id = isCommand ? key === "z" && (event.shiftKey ? "redo" : "undo") : KEYS[key];
+  if (!id) return;
+  event.preventDefault(); // Or a drop-down with the focus would jump to a name with this letter.
+  byId(id).click();
 });
 
 if (data.hidden.time.length) {
@@ -69,5 +79,4 @@ if (data.hidden.time.length) {
     "still count, and a period or an area takes those that lie between its fixes. Every outlier " +
     "is here, with its neighbours. A page of fewer animals shows more.";
 }
-await setUpSaving(review, file);
 document.body.dataset.ready = true;

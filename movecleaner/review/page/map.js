@@ -3,6 +3,9 @@
 const SCALES = [0.5, 2e6]; // Pixels a degree: from the whole world to a few centimetres.
 const SMALLEST_VIEW_DEG = 0.0005;
 const EDGE_PX = 24;
+const ARROW_PX = 7,
+  SHORTEST_ARROWED_PX = 22, // Of a step.
+  MOST_ARROWED_FIXES = 300;
 
 class TrackMap extends Panel {
   constructor(element, review) {
@@ -55,7 +58,7 @@ class TrackMap extends Panel {
   }
 
   /** Frame those fixes from `first` to `last` that are `wanted`, or else all of them. */
-  frameFixes(first, last, wanted = () => true, withError = false) {
+  frameFixes(first, last, wanted = () => true) {
     let west = Infinity,
       east = -Infinity,
       south = Infinity,
@@ -66,13 +69,6 @@ class TrackMap extends Panel {
       [south, north] = [Math.min(south, this.y[fix]), Math.max(north, this.y[fix])];
     }
     if (west > east) return this.frameFixes(first, last);
-    if (withError) {
-      // The selected fix's error is part of the picture.
-      const fix = this.review.selected;
-      const reach = (this.errorRadiusM(fix) ?? 0) / this.metresADegree(fix);
-      [west, east] = [Math.min(west, this.x[fix] - reach), Math.max(east, this.x[fix] + reach)];
-      [south, north] = [Math.min(south, this.y[fix] - reach), Math.max(north, this.y[fix] + reach)];
-    }
     const span = Math.max((east - west) / this.width, (north - south) / this.height);
     const scale = 0.78 / Math.max(span, SMALLEST_VIEW_DEG / this.height);
     this.look((west + east) / 2, (south + north) / 2, scale);
@@ -118,33 +114,38 @@ class TrackMap extends Panel {
   paint(pen, stride) {
     const { review } = this;
     this.ground.paint(pen);
-    for (const track of review.shownTracks) {
-      pen.globalAlpha = review.period ? FADED : 1;
-      this.paintTrack(pen, track, stride);
-    }
+    const boldParts = this.boldSpans().map((span) => {
+      const [start, stop] = review.fixes.range(span);
+      return { ...span.track, start, stop };
+    });
+    pen.globalAlpha = review.period || boldParts.length ? FADED : 1;
+    for (const track of review.shownTracks) this.paintTrack(pen, track, stride);
     pen.globalAlpha = 1;
-    for (const track of review.shownTracks) {
-      if (!review.period || !review.standsOut(track)) continue;
-      const part = this.partInPeriod(track);
+    for (const part of boldParts)
       this.paintTrack(pen, part, part.stop - part.start < DRAFT_FIXES ? 1 : stride, true);
-    }
-    this.paintDetours(pen);
+    this.paintWay(pen);
     this.paintError(pen);
     this.paintMarkers(pen, stride, (fix) => this.onEdgeIfFar(fix));
+    this.paintOrder(pen);
     this.paintPointers(pen);
     this.paintScaleBar(pen);
   }
 
-  partInPeriod(track) {
-    let { start, stop } = track;
-    while (start < stop && !this.review.isInPeriod(start)) start++;
-    while (stop > start && !this.review.isInPeriod(stop - 1)) stop--;
-    return { ...track, start, stop };
+  /** What stands out: the period on the chart, or else an animal's new fixes. */
+  boldSpans() {
+    const { review } = this;
+    if (!review.period)
+      return review.newsIn(review.animal ? [review.animal] : []).filter((s) => s.label === "new");
+    const [time, until] = review.period;
+    return review.shownTracks.flatMap((track) =>
+      review.standsOut(track) ? { track, time, until } : [],
+    );
   }
 
   paintTrack(pen, track, stride, bold = false) {
     const { colour } = track;
     Object.assign(pen, { strokeStyle: colour, fillStyle: colour, lineWidth: bold ? 1.5 : 1 });
+    const withArrows = bold && track.stop - track.start <= MOST_ARROWED_FIXES;
     let last = null,
       steps = 0,
       visible = 0;
@@ -157,7 +158,7 @@ class TrackMap extends Panel {
       if (last !== null && Math.abs(x - this.px(last)) + Math.abs(y - this.py(last)) < 1.5)
         continue;
       // One long, tangled path is far slower to stroke than many short ones.
-      if (last !== null && this.addStep(pen, last, fix) && ++steps % 50 === 0) {
+      if (last !== null && this.addStep(pen, last, fix, withArrows) && ++steps % 50 === 0) {
         pen.stroke();
         pen.beginPath();
       }
@@ -168,7 +169,7 @@ class TrackMap extends Panel {
   }
 
   /** Add the line between two fixes to the path, unless it misses the view or wraps the world. */
-  addStep(pen, from, to) {
+  addStep(pen, from, to, withArrow) {
     const x0 = this.px(from),
       y0 = this.py(from),
       x1 = this.px(to),
@@ -178,19 +179,46 @@ class TrackMap extends Panel {
     if (Math.abs(this.x[to] - this.x[from]) > 180) return false;
     pen.moveTo(x0, y0);
     pen.lineTo(x1, y1);
+    if (withArrow && Math.hypot(x1 - x0, y1 - y0) >= SHORTEST_ARROWED_PX) {
+      const [x, y, angle] = [(x0 + x1) / 2, (y0 + y1) / 2, Math.atan2(y0 - y1, x0 - x1)];
+      for (const turn of [-0.5, 0.5]) {
+        pen.moveTo(x, y);
+        pen.lineTo(x + ARROW_PX * Math.cos(angle + turn), y + ARROW_PX * Math.sin(angle + turn));
+      }
+    }
     return true;
   }
 
-  /** Join the selected fix to its neighbours as the tag recorded them. */
-  paintDetours(pen) {
+  /** Show the way through the selected fix as the tag recorded it, dashed where it was removed. */
+  paintWay(pen) {
     const { review } = this;
-    if (review.selected === null || review.kept[review.selected]) return;
-    const [first, last] = review.withNeighbours(review.selected, review.selected, 1);
-    pen.beginPath();
-    for (let fix = first; fix < last; fix++) this.addStep(pen, fix, fix + 1);
-    pen.setLineDash([5, 4]);
-    Object.assign(pen, { strokeStyle: SOFT, lineWidth: 1.2 }).stroke();
+    for (const fix of neighboursOf(review, review.selected).slice(1)) {
+      pen.beginPath();
+      this.addStep(pen, fix - 1, fix, true);
+      pen.setLineDash(review.kept[fix - 1] && review.kept[fix] ? [] : [7, 4]);
+      Object.assign(pen, { strokeStyle: INK, lineWidth: 2 }).stroke();
+    }
     pen.setLineDash([]);
+  }
+
+  /** Number the selected fix's neighbours, as in its table. Those at one spot share a label. */
+  paintOrder(pen) {
+    const { selected } = this.review,
+      labels = [];
+    for (const fix of neighboursOf(this.review, selected).filter((one) => one !== selected)) {
+      const [x, y] = [this.px(fix) + 8, this.py(fix) - 7];
+      const near = labels.find((label) => Math.abs(label.x - x) < 32 && Math.abs(label.y - y) < 13);
+      if (near) near.text += ` ${sayOffset(fix - selected)}`;
+      else labels.push({ x, y, text: sayOffset(fix - selected) });
+    }
+    Object.assign(pen, {
+      font: `bold ${FONT}`,
+      strokeStyle: "white",
+      lineWidth: 3,
+      fillStyle: INK,
+    });
+    for (const { x, y, text } of labels) (pen.strokeText(text, x, y), pen.fillText(text, x, y));
+    pen.font = FONT;
   }
 
   /** Draw the selected fix's error: a circle, and the ellipse that its tag gave. */

@@ -1,7 +1,8 @@
 // The fixes, and everything that the reviewer has chosen or is looking at.
 // A fix is its place in the columns, which are sorted by track and time.
 // A span is { track, time, until }, and one fix if `until` is null.
-// A choice is a line of the overrides file: { name, time, lon, lat, action, until }.
+// A choice is a line of the overrides file: { name, time, lon, lat, action, until, seen }.
+// A date of a deployment is held as the period on its inner side.
 
 class Review extends EventTarget {
   animal = null; // The track on show, or null for all.
@@ -10,8 +11,7 @@ class Review extends EventTarget {
   hovered = null;
   period = null; // The times that the chart is zoomed to.
   selecting = false; // Whether a drag selects, or pans.
-  selection = null; // { spans }, with the `box` on the map or the `proposal` that they came from.
-  reviewed = new Set(); // The names of animals.
+  selection = null; // { spans }, with the `box` on the map that they came from, if any.
   past = [];
   future = [];
 
@@ -26,24 +26,30 @@ class Review extends EventTarget {
     this.lat = summed(data.lat).map((value) => value / 10 ** data.decimals);
     this.logSpeed = summed(data.speed).map((value) => value / data.speedSteps);
 
+    const notes = Map.groupBy(data.notes, ({ track }) => track);
     this.tracks = data.tracks.map((name, number) => ({
       name,
       number,
       start: this.fixes.bounds[number],
       stop: this.fixes.bounds[number + 1],
+      middle: data.middles[number], // Parts what was off the animal before from what was after.
+      notes: notes.get(name) ?? [],
       colour: data.trackColours[number % data.trackColours.length],
     }));
     this.named = new Map(this.tracks.map((track) => [track.name, track]));
     this.trackNumber = new Uint32Array(this.time.length);
     this.tracks.forEach(({ start, stop }, t) => this.trackNumber.fill(t, start, stop));
-    this.earlier = data.earlier.map(([name, time, lon, lat, action, until]) => ({
+    this.earlier = data.earlier.map(([name, time, lon, lat, action, until, seen]) => ({
       name,
       time,
       lon,
       lat,
       action,
       until,
+      seen,
     }));
+    this.file = new ChoicesFile(this);
+    this.applied = new Set(this.earlier.map(this.file.line));
     this.setChoices(this.earlier);
   }
 
@@ -78,7 +84,39 @@ class Review extends EventTarget {
   verdictOf(fix) {
     if (!this.choiceOf(fix)) return sayName(this.classOf(fix));
     if (!this.kept[fix]) return "removed by you";
-    return this.fixes.judged[fix] === KEPT ? "kept by you" : "restored by you";
+    return this.fixes.dated[fix] === KEPT ? "kept by you" : "restored by you";
+  }
+
+  /** Whether a choice would change the results, and the run was not given it. */
+  isPending(choice) {
+    return !isTick(choice) && !this.applied.has(this.file.line(choice));
+  }
+
+  badge(choice) {
+    return choice && this.isPending(choice) ? badge("pending") : "";
+  }
+
+  isReviewed(track) {
+    return this.news.get(track)?.length === 0;
+  }
+
+  newsIn(tracks) {
+    return tracks.flatMap((track) => this.news.get(track) ?? []);
+  }
+
+  /** Call `visit` with the ledger and the place of each fix, drawn or not, in order of time. */
+  eachFix({ number }, visit) {
+    const [shown, hidden] = this.ledgers;
+    let other = hidden.bounds[number];
+    const visitHidden = (before) => {
+      while (other < hidden.bounds[number + 1] && hidden.time[other] < before)
+        visit(hidden, other++);
+    };
+    for (let fix = shown.bounds[number]; fix < shown.bounds[number + 1]; fix++) {
+      visitHidden(shown.time[fix]);
+      visit(shown, fix);
+    }
+    visitHidden(Infinity);
   }
 
   /** While the chart is zoomed, its period stands out: of the selected fix's track, if any. */
@@ -127,12 +165,18 @@ class Review extends EventTarget {
     if (!span.track) return null;
     const [fix, stop] = this.fixes.range(span);
     if (choice.until !== null || fix === stop) return span;
-    const east = around(this.lon[fix] - choice.lon, 0) * Math.cos(choice.lat * RADIANS);
-    const apartM = METRES_A_DEGREE * Math.hypot(east, this.lat[fix] - choice.lat);
-    return apartM <= this.data.samePlaceM ? span : null;
+    return this.metresTo(fix, choice) <= this.data.samePlaceM ? span : null;
   }
 
-  /** Count the fixes of some spans: in all, by verdict, the doubtful, and those chosen to keep. */
+  /** Along a great circle. */
+  metresTo(fix, { lon, lat }) {
+    const haversine = (degrees) => Math.sin((degrees * RADIANS) / 2) ** 2;
+    const across = Math.cos(lat * RADIANS) * Math.cos(this.lat[fix] * RADIANS);
+    const sum = haversine(lat - this.lat[fix]) + across * haversine(lon - this.lon[fix]);
+    return (2 * Math.asin(Math.sqrt(Math.min(sum, 1))) * METRES_A_DEGREE) / RADIANS;
+  }
+
+  /** Count the fixes of some spans: in all, by verdict, the doubtful, and the restored. */
   tally(spans) {
     const tally = { verdicts: this.data.verdicts.map(() => 0), doubtful: 0, keep: 0 };
     for (const ledger of this.ledgers) for (const span of spans) ledger.count(span, tally);
@@ -150,18 +194,31 @@ class Review extends EventTarget {
 
   apply(choices) {
     const spans = choices.map((choice) => this.locate(choice));
-    for (const ledger of this.ledgers) {
-      ledger.reset();
-      spans.forEach((span, place) => span && ledger.apply(span, place));
-    }
+    const dates = spans.filter((span) => span && isDate(span));
+    this.dates = [...new Map(dates.map((date) => [date.action + date.name, date])).values()];
+    for (const ledger of this.ledgers) ledger.apply(this.dates, spans);
+  }
+
+  /** Return what `look` finds under other choices, which are not made. */
+  under(choices, look) {
+    this.apply(choices);
+    const found = look();
+    this.apply(this.choices);
+    return found;
   }
 
   setChoices(choices) {
     this.apply(choices);
-    const { verdict, judged } = this.fixes;
+    const { verdict, dated } = this.fixes;
     this.kept = new Uint8Array(verdict.length).map((_, fix) => verdict[fix] === KEPT);
     this.touched = [];
-    verdict.forEach((now, fix) => (now || judged[fix]) && this.touched.push(fix));
+    verdict.forEach((now, fix) => (now || dated[fix]) && this.touched.push(fix));
+    this.news = new Map(); // Of each track that has a tick.
+    for (const tick of choices.filter(isTick)) {
+      const track = this.named.get(tick.name);
+      if (track) this.news.set(track, newsOf(this, track, tick));
+    }
+    this.withdrawn = this.file.without(this.earlier, choices).filter((choice) => !isTick(choice));
     this.set({ choices });
   }
 
@@ -183,22 +240,12 @@ class Review extends EventTarget {
     this.change(this.choices.filter((other) => other !== choice));
   }
 
-  /** Keep or remove spans, each by its `action`. What the detectors say already needs no line. */
-  decide(spans, isOutdated = () => false) {
-    const ofName = Map.groupBy(spans, ({ track }) => track.name);
-    const isReplaced = ({ name, time, until }) =>
-      ofName.get(name)?.some((s) => s.time <= time && (until ?? time) <= (s.until ?? s.time));
-    const others = this.choices.filter((choice) => !isReplaced(choice) && !isOutdated(choice));
-    this.apply(others);
-    const needed = spans.filter((span) => {
-      const { kept, fixes } = this.tally([span]);
-      return span.action === "keep" ? kept < fixes : kept > 0;
-    });
-    const lines = needed.map(({ track, time, until, action }) => {
-      const fix = this.fixes.firstFrom(track, time);
-      const [lon, lat] = until === null ? [this.lon[fix], this.lat[fix]] : [null, null];
-      return { name: track.name, time, lon, lat, action, until };
-    });
-    this.change([...others, ...lines]);
+  decide(spans, action) {
+    this.change((action === "keep" ? restoring : removing)(this, spans));
+  }
+
+  tick(track, isReviewed) {
+    const others = this.choices.filter((choice) => !isTick(choice) || choice.name !== track.name);
+    this.change(isReviewed ? [...others, tickFor(this, track)] : others);
   }
 }

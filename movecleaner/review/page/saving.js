@@ -1,18 +1,24 @@
 // Save, load and undo, and taking up where the last sitting left off.
 
-async function setUpSaving(review, file) {
-  const { data, earlier } = review,
-    store = new Store(data.identity);
-  let saved = file.write(earlier), // The file that the reviewer has, as far as we know.
-    withdrawn = [], // Lines that a run was given, and that must not come back with its page.
+async function setUpSaving(review) {
+  const { data, earlier, file } = review,
+    store = new Store(review);
+  // The packed data end with their checksum.
+  const page = `${document.lastModified} ${byId("data").textContent.slice(-16)}`;
+  let saved = earlier, // The choices in the reviewer's file, as far as we know.
+    stored, // Of each track, what the store holds, or would hold.
     isStored = true,
     isRecalling = false;
-  const isUnsaved = () => file.write(review.choices) !== saved;
+  // Choices for animals that are not on the page are stored with the first that is.
+  const ownerOf = ({ name }) => review.named.get(name) ?? review.tracks[0];
+  const byName = (choices) =>
+    file.write(choices.toSorted((a, b) => (a.name > b.name) - (a.name < b.name)));
+  const isUnsaved = () => byName(review.choices) !== byName(saved);
 
   function show() {
-    const count = review.choices.length;
+    const count = review.choices.filter((choice) => !isTick(choice)).length;
     byId("save").textContent = count ? `Save ${sayMany(count, "choice")}` : "Save choices";
-    byId("save").disabled = !count && !isUnsaved();
+    byId("save").disabled = !review.choices.length && !isUnsaved();
     byId("save").classList.toggle("primary", isUnsaved());
     byId("undo").disabled = !review.past.length;
     byId("redo").disabled = !review.future.length;
@@ -22,36 +28,60 @@ async function setUpSaving(review, file) {
     byId("forgetful").hidden = false;
   }
 
+  function states() {
+    const [choices, inFile] = [review.choices, saved].map((all) => Map.groupBy(all, ownerOf));
+    const stateOf = (track) => ({
+      page,
+      choices: choices.get(track) ?? [],
+      saved: inFile.get(track) ?? [],
+    });
+    return new Map(review.tracks.map((track) => [track, JSON.stringify(stateOf(track))]));
+  }
+
+  /** A new run outranks what was saved. Only what never reached a file is carried over to it. */
   async function recall() {
-    const state = await store.read().catch(() => (warn(), {}));
-    if (!state.choices) return;
-    withdrawn = state.withdrawn;
-    const known = new Set([...withdrawn, ...state.choices.map((choice) => file.line(choice))]);
-    const fresh = earlier.filter((choice) => !known.has(file.line(choice)));
-    const choices = [...fresh, ...state.choices];
-    if (state.isSaved && !fresh.length) saved = file.write(choices);
+    const found = await store.read().catch(() => (warn(), new Map()));
+    let choices = earlier,
+      notGiven = 0;
+    saved = earlier;
+    for (const [track, state] of found) {
+      const isOthers = (choice) => ownerOf(choice) !== track;
+      if (state.page === page) {
+        choices = [...choices.filter(isOthers), ...state.choices];
+        saved = [...saved.filter(isOthers), ...state.saved];
+        continue;
+      }
+      const overruled = file.without(state.saved, earlier),
+        live = file.without(state.choices, overruled),
+        withdrawn = file.without(state.saved, state.choices);
+      notGiven += state.choices.length - live.length;
+      if (withdrawn.length || file.without(live, earlier).length)
+        choices = file.join(file.without(choices, withdrawn), live);
+    }
     isRecalling = true;
-    review.set({ past: [], future: [], reviewed: new Set(state.reviewed) });
+    review.set({ past: [], future: [] });
     review.setChoices(choices);
     isRecalling = false;
+    stored = states();
+    for (const [track, state] of found) stored.set(track, JSON.stringify(state));
+    return notGiven;
   }
 
   function remember() {
     show();
     if (isRecalling) return;
-    const { choices, reviewed } = review;
-    const lines = new Set(choices.map((choice) => file.line(choice)));
-    const given = new Set([...withdrawn, ...earlier.map((choice) => file.line(choice))]);
-    withdrawn = [...given].filter((line) => !lines.has(line));
+    const before = stored;
+    stored = states();
+    const writes = [...stored].flatMap(([track, json]) =>
+      json === before.get(track) ? [] : store.write(track, json),
+    );
     isStored = false;
-    store
-      .write({ choices, withdrawn, reviewed: [...reviewed], isSaved: !isUnsaved() })
-      .then(() => (isStored = true), warn);
+    Promise.all(writes).then(() => (isStored = true), warn);
   }
 
   byId("save").onclick = () => {
-    saved = file.write(review.choices);
-    const href = URL.createObjectURL(new Blob([saved], { type: "text/csv" }));
+    saved = review.choices;
+    const href = URL.createObjectURL(new Blob([file.write(saved)], { type: "text/csv" }));
     make("a", { href, download: data.saveAs }).click();
     remember();
     announce(
@@ -68,11 +98,12 @@ async function setUpSaving(review, file) {
     const [chosen] = target.files;
     try {
       const loaded = file.read(await chosen.arrayBuffer());
-      const spans = loaded.map((choice) => review.locate(choice));
+      const results = loaded.filter((choice) => !isTick(choice));
+      const spans = results.map((choice) => review.locate(choice));
       const strays = spans.filter((span) => !span || !review.tally([span]).fixes).length;
       review.change(file.join(review.choices, loaded));
       announce(
-        `Loaded ${sayMany(loaded.length, "choice")} from ${chosen.name}.`,
+        `Loaded ${sayMany(results.length, "choice")} from ${chosen.name}.`,
         strays ? `Matching no fix on this page, but saved with the rest: ${sayCount(strays)}.` : "",
       );
     } catch (error) {
@@ -84,10 +115,16 @@ async function setUpSaving(review, file) {
   byId("undo").onclick = () => review.travel(review.past, review.future);
   byId("redo").onclick = () => review.travel(review.future, review.past);
   addEventListener("beforeunload", (event) => !isStored && isUnsaved() && event.preventDefault());
-  addEventListener("storage", ({ key }) => key === store.name && recall()); // From another tab.
+  addEventListener("storage", ({ key }) => ENTRY.test(key) && recall()); // From another tab.
 
-  await recall();
-  review.on(["choices", "reviewed"], remember);
+  const notGiven = await recall();
+  review.on(["choices"], remember);
   show();
-  if (isUnsaved()) announce("Your choices are as you left them. They are not yet saved to a file.");
+  const sentences = [
+    isUnsaved() && "Your choices are as you left them. They are not yet saved to a file.",
+    notGiven &&
+      `This run lacks ${sayMany(notGiven, "line")} of the file that you saved earlier. ` +
+        "If you did not mean that, run again with --overrides, or Load the file.",
+  ].filter(Boolean);
+  if (sentences.length) announce(...sentences);
 }

@@ -1,7 +1,12 @@
+from datetime import date
+
 import numpy as np
 import pandas as pd
 import pytest
-from samples import outliers, two_animals
+from choice_cases import HEADER as PERIODS
+from choice_cases import READ, REFUSED, SPIKE, awkward_table
+from life_samples import whole_life
+from samples import displace, outliers
 
 import movecleaner as mc
 
@@ -10,9 +15,7 @@ HEADER = "track_id,timestamp,lon,lat,action\n"
 
 @pytest.fixture
 def table():
-    table = two_animals().replace({"track_id": {"ada": "007", "bo": "=1+1"}})
-    table["timestamp"] += pd.Timedelta("17.25s")
-    return table
+    return awkward_table()
 
 
 def choices(table, time="%Y-%m-%dT%H:%M:%S.%fZ", names=("007", "'=1+1")):
@@ -72,17 +75,9 @@ def test_a_minute_with_two_fixes_in_one_place_is_not_guessed(table, tmp_path, ca
     assert "match no fix" in caplog.text
 
 
-@pytest.mark.parametrize(
-    ("text", "message"),
-    [
-        (HEADER + "007,20:17.3,8.1,47.1,keep", r"007, 20:17\.3.*cannot be read"),
-        (HEADER + "007,2024-05-01T08:20:17Z,8.1,47.1,maybe", "maybe.*cannot be read"),
-        ("track_id,timestamp,lon,lat\n007,2024-05-01T08:20:17Z,8.1,47.1", "need the columns"),
-    ],
-)
-def test_a_faulty_file_names_its_fault(table, tmp_path, text, message):
-    (tmp_path / "choices.csv").write_text(text)
-    with pytest.raises(mc.InputError, match=message):
+def test_a_file_without_its_columns_says_so(table, tmp_path):
+    (tmp_path / "choices.csv").write_text("track_id,timestamp,lon,lat\n007,2024-05-01,8.1,47.1")
+    with pytest.raises(mc.InputError, match="need the columns"):
         removed(table, tmp_path / "choices.csv")
 
 
@@ -107,33 +102,42 @@ def test_choices_follow_their_fixes_into_files_of_other_names(table, tmp_path):
     assert removed(later, tmp_path / "choices.csv") == [50]
 
 
-PERIODS = "track_id,timestamp,lon,lat,action,until\n"
-
-
-@pytest.mark.parametrize(
-    ("lines", "expected"),
-    [
-        # The fixes are ten minutes apart, from 00:00:17.25 on the first of May.
-        ("007,2024-05-01T00:20:17.250Z,,,remove,2024-05-01T00:40:17.250Z", [2, 3, 4, 50]),
-        ("007,2024-05-01T00:20:17.251Z,,,remove,2024-05-01T00:40:17.249Z", [3, 50]),
-        ("7,2024-05-01 00:20,,,remove,2024-05-01 00:40", [2, 3, 4, 50]),
-        ("7,01/05/2024 00:20,,,remove,01/05/2024 00:40", [2, 3, 4, 50]),
-        ("7,05/01/2024 00:20,,,remove,05/01/2024 00:40", [2, 3, 4, 50]),
-        ("007,2024-05-01 23:35,,,remove,2024-05-01", [50, 142, 143]),
-        ("007,start,,,remove,2024-05-01T00:10:17Z", [0, 1, 50]),
-        ("'=1+1,2024-05-02T08:55:00Z,,,remove, End", [50, 398, 399]),
-        ("007,45413.01389,,,remove,45413.02778", [2, 3, 4, 50]),  # Excel's numbers.
-        ("007,45413.98,,,remove,45413", [50, 142, 143]),
-        ("007,01.05.2024 00.20,,,remove,01.05.2024 00.40", [2, 3, 4, 50]),
-        ("007,20240501T002000,,,remove,20240501T004017", [2, 3, 4, 50]),
-        ("007,start,,,remove,20240501T000000", [0, 50]),
-        ("007,start,,,keep,end", []),
-        ("007,start,,,remove,end\n007,2024-05-01T00:20Z,,,keep,end", [0, 1]),
-    ],
-)
-def test_a_period_takes_exactly_its_fixes(table, tmp_path, lines, expected):
+@pytest.mark.parametrize(("lines", "expected"), READ)
+def test_a_line_takes_exactly_its_fixes(table, tmp_path, lines, expected):
     (tmp_path / "choices.csv").write_text(PERIODS + lines)
-    assert removed(table, tmp_path / "choices.csv") == expected
+    kept = table.move.clean_track(overrides=tmp_path / "choices.csv")
+    assert table.index.difference(kept.index).tolist() == expected
+
+
+@pytest.mark.filterwarnings("ignore::movecleaner.TrackWarning")
+@pytest.mark.parametrize("line", ["{},,,deploy-off,", "2024-03-20,,,keep,{}"])
+def test_fixes_that_are_put_back_on_the_animal_are_checked(tmp_path, line):
+    deer = displace(whole_life(), 600, 60_000, bearing_deg=200)
+    (tmp_path / "choices.csv").write_text(f"{PERIODS}ada,{line.format('2024-03-28')}")
+    before = deer.move.clean_track(remove=False)
+    after = deer.move.clean_track(overrides=tmp_path / "choices.csv", remove=False)
+    assert set(before["fix_status"][560:]) == {"off_animal"}
+    assert after["fix_status"][599:602].tolist() == ["kept", "outlier", "kept"]
+    assert after["p_error"][560:672].notna().all() and after["outlier_reason"].notna()[600]
+    assert "kept" not in set(after["fix_status"][672:])
+    assert after[:450].equals(before[:450])
+    kept = deer.move.clean_track(overrides=tmp_path / "choices.csv")
+    assert kept.index.equals(after.move.kept().index)
+
+
+def test_dates_in_a_table_take_their_whole_day(table):
+    lines = {"track_id": "007", "timestamp": [date(2024, 5, 1)], "lon": None, "lat": None}
+    kept = table.move.clean_track(overrides=pd.DataFrame(lines).assign(action="deploy-off"))
+    assert len(kept) == 200 + 144 - 1
+
+
+def test_a_file_of_choices_among_the_data_is_not_taken_for_fixes(table, tmp_path):
+    fixes = table.get_coordinates().assign(timestamp=table["timestamp"], animal=table["track_id"])
+    fixes.to_csv(tmp_path / "fixes.csv", index=False)
+    lines = f"007,2024-05-01T08:20Z,{SPIKE},keep,,\n007,2024-05-01T00:00Z,,,reviewed,end,0K200"
+    (tmp_path / "choices.csv").write_text(PERIODS.replace("until", "until,seen") + lines)
+    with pytest.warns(mc.errors.MovecleanerWarning, match="review's choices"):
+        assert len(mc.read(tmp_path)) == 400
 
 
 def test_of_a_period_and_a_fix_the_later_counts(table):
@@ -152,17 +156,8 @@ def test_a_period_leaves_unusable_rows_as_they_are(table, tmp_path):
     assert judged["fix_status"].tolist() == ["kept"] * 400 + ["duplicate"] * 2
 
 
-@pytest.mark.parametrize(
-    ("line", "message"),
-    [
-        ("007,2024-05-01T08:20:17Z,,,remove,", "cannot be read"),
-        ("007,2024-05-02,,,remove,2024-05-01", "later time"),
-        ("007,2024-05-01,8.1,47.1,remove,2024-05-02", "no position"),
-        ("007,start,8.1,47.1,remove,", "cannot be read"),
-        ("007,01/05/2024 10:00,,,remove,06/06/2024 10:00", "day or the month"),
-    ],
-)
-def test_a_doubtful_period_is_refused(table, tmp_path, line, message):
+@pytest.mark.parametrize(("line", "message"), REFUSED)
+def test_a_doubtful_line_is_refused(table, tmp_path, line, message):
     (tmp_path / "choices.csv").write_text(PERIODS + line)
     with pytest.raises(mc.InputError, match=message):
         removed(table, tmp_path / "choices.csv")
