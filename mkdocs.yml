@@ -42,6 +42,7 @@ nav:
       - cascade.md
       - review.md
       - quality.md
+      - running_study.md
       - export.md
       - movebank.md
   - Going further:
