@@ -157,6 +157,28 @@ def test_an_encoding_and_an_unknown_column_of_animals_hold_for_all_pieces(client
     assert set(judged.move.track_id) == {"Μαρία", "Νίκος"}
 
 
+@pytest.mark.parametrize("with_sheet", [False, True])
+def test_downloads_of_one_tag_are_one_track_that_old_choices_still_find(client, with_sheet):
+    tags = {n: t.drop(columns="track_id") for n, t in fixes(900, ["11", "12"]).groupby("track_id")}
+    files = {"11_2024-05-03": tags["11"][:300], "11_2024-05-09": tags["11"][:700]}
+    save(files | {"12_2024-05-09": tags["12"], "13_2024-05-09": tags["11"][700:]})
+    Path("choices.csv").write_text(
+        "track_id,timestamp,lon,lat,action,until\n11_2024-05-09,2024-05-05 00:00,,,remove,end"
+    )
+    sheet = {
+        "animal": ["A", "B", "A"],
+        "tag": [11, 12, 13],
+        "start": [None, None, "2024-05-05 20:40"],
+    }
+    settings = {"deployments": pd.DataFrame(sheet)} if with_sheet else {}
+    judged = clean_both_ways(
+        client, overrides="choices.csv", v_max={"11_2024-05-09": 9}, **settings
+    )
+    assert judged.move.track_id.nunique() == 3 - with_sheet
+    assert (judged["fix_status"] == "duplicate").sum() == 300
+    assert (judged["error_class"] == "manual").sum() == 700 - 4 * 144
+
+
 def test_what_only_one_piece_shows_holds_for_all(client):
     table = fixes(names=["ada"], n=1800).drop(columns="track_id")  # Until 13 May.
     table["timestamp"] = table["timestamp"].dt.strftime("%m/%d/%Y %H:%M")

@@ -94,7 +94,7 @@ def _too_large(
         remedy = "split the track: name a column such as the deployment with track= (--track)"
     else:
         group = next(group for track, group in groups if track in sizes.index)
-        what = f"The group {group!r} has {sizes.sum():,} rows. A group of pool_by= (--pool-by)"
+        what = f"The group {group!r} has {sizes.sum():,} rows. A group (pool_by=) or an animal"
         remedy = "pool smaller groups, or give some good tracks as the reference"
     return InputError(
         f"{what} is cleaned whole, and a worker with {task_bytes / 1e9:.1f} GB holds {limit:,} "

@@ -11,9 +11,10 @@ from movecleaner.archive.cluster import Cluster
 from movecleaner.archive.pieces import Piece, gather
 from movecleaner.archive.reading import all_animals
 from movecleaner.archive.rows import Rows, stack
+from movecleaner.cleaning.renaming import with_new_names
 from movecleaner.cleaning.run import check_tracks
 from movecleaner.deployments.sheet import Deployments, apply_deployments
-from movecleaner.io.read.inputs import load_deployments, load_inputs
+from movecleaner.io.read.inputs import load_deployments, load_overrides
 from movecleaner.io.read.load import read
 from movecleaner.io.read.overrides import possible_fixes, telling_rows
 from movecleaner.io.settings import Settings
@@ -29,17 +30,20 @@ def judging_arguments(
     given, animals = run.clean.get, all_animals(pieces, like)
     sheet = load_deployments(animals, given("deployments"), given("deployment_options"))
     names = track_codes(track_ids(animals))[1]
-    check_tracks(run.cascade(), names := sheet.track_names(names) if sheet else names)
+    # Workers may have started in another folder.
+    cascade = run.with_files(lambda path: path.expanduser().absolute()).cascade()
+    cascade = with_new_names(cascade, animals, sheet)
+    check_tracks(cascade, names := sheet.track_names(names) if sheet else names)
     reference, overrides = given("reference"), given("overrides")
-    if not isinstance(overrides, pd.DataFrame | None):
+    if overrides is not None:
         paths = overrides if isinstance(overrides, list | tuple) else [overrides]
-        possible = pd.concat([pd.DataFrame(), *map(possible_fixes, paths)])
+        files = [path for path in paths if not isinstance(path, pd.DataFrame)]
+        possible = pd.concat([pd.DataFrame(), *map(possible_fixes, files)])
         choose = partial(_telling_rows, like=like, sheet=sheet, possible=possible)
         telling = gather(pieces, choose, like, cluster)
-        overrides = load_inputs(telling, None, paths, sheet, names)["overrides"]
+        overrides = load_overrides(paths, telling, sheet, animals)
     return {
-        # Workers may have started in another folder.
-        "detector": run.with_files(lambda path: path.expanduser().absolute()).cascade(),
+        "detector": cascade,
         "state": given("state"),
         "reference": reference if isinstance(reference, pd.DataFrame | None) else read(reference),
         "pool_by": given("pool_by"),
@@ -53,12 +57,15 @@ def judging_arguments(
 def pooled_groups(
     pieces: Sequence[Piece], sheet: Deployments | None, pool_by: str | None
 ) -> list[tuple[str, str]]:
-    """Return each track with its group, from a column of the fixes or of the deployment sheet."""
+    """Return each track with its animal, and with its group in the fixes or in the sheet."""
+    animals = (
+        [] if sheet is None else list(map(tuple, sheet.periods[["track_id", "name"]].to_numpy()))
+    )
     if sheet is None or pool_by not in sheet.details:
-        return [pair for piece in pieces for pair in piece.groups]
+        return [pair for piece in pieces for pair in piece.groups] + animals
     group, names = track_codes(sheet.details[pool_by])
     pairs = zip(sheet.periods["track_id"], group, strict=True)
-    return [(track, names[number]) for track, number in pairs if number >= 0]
+    return [(track, names[number]) for track, number in pairs if number >= 0] + animals
 
 
 def _telling_rows(

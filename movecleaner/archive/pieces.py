@@ -12,6 +12,7 @@ from movecleaner.archive.cluster import Cluster
 from movecleaner.archive.rows import Rows, stack
 from movecleaner.archive.scratch import fetch
 from movecleaner.io.read.autumn import RowOrder
+from movecleaner.io.read.downloads import Fetch
 from movecleaner.io.read.parsing import Unread
 from movecleaner.io.read.repeats import Sketch
 from movecleaner.io.read.schema import Schema
@@ -29,9 +30,10 @@ class Piece(NamedTuple):
     animals: pd.DataFrame  # Each track and tag, once.
     groups: list[tuple[str, str]]  # Each track, with its values of `pool_by`.
     marks: pd.Series  # Some of the earliest times.
-    unread: list[Unread]
-    row_order: RowOrder | None  # For times on a local clock.
-    sketch: Sketch | None  # If another file may repeat it.
+    unread: Sequence[Unread] = ()
+    row_order: RowOrder | None = None  # For times on a local clock.
+    sketch: Sketch | None = None  # If another file may repeat it.
+    fingerprints: Fetch | None = None  # If its track is named for its file, one among several.
 
 
 def gather(

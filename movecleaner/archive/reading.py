@@ -14,11 +14,13 @@ import pandas as pd
 from movecleaner.archive.cluster import Cluster
 from movecleaner.archive.pieces import Piece, gather
 from movecleaner.archive.rows import Rows
+from movecleaner.archive.rows import stack as stack_rows
 from movecleaner.archive.scratch import fetch, store
 from movecleaner.deployments.sheet import TAG
 from movecleaner.io.cells import TEXT
 from movecleaner.io.files import about
 from movecleaner.io.read.autumn import RowOrder, find_rounds
+from movecleaner.io.read.downloads import find_tags, fingerprints, with_tags
 from movecleaner.io.read.load import is_ready, join_makes
 from movecleaner.io.read.options import Options
 from movecleaner.io.read.parsing import Unread, parse, tell_unread, with_hidden_track
@@ -36,6 +38,7 @@ from movecleaner.tracks.columns import (
     track_ids,
     utc_times,
 )
+from movecleaner.tracks.file_names import SOURCE_FILE
 from movecleaner.tracks.study import track_codes
 
 MARK_ROWS = 100  # A piece reports the time of every so many of its earliest rows.
@@ -51,6 +54,7 @@ class Reader(NamedTuple):
     columns: pd.Index
     pool_by: str | None
     may_repeat: bool
+    has_files: bool  # Whether several tracks are named for their files.
     folder: Path
 
     def read(self, path: Path, naming: Naming, first_row: int, rounds: Ints | None = None) -> Piece:
@@ -68,13 +72,27 @@ class Reader(NamedTuple):
         if self.schema:
             with about(self.schema.shown):
                 fixes, unread = parse(fixes, self.schema, first_row, own_rounds)
-        track, names = track_codes(track_ids(fixes))
+        is_by_file = self.has_files and FILE_TRACK in fixes.attrs
+        return self._piece(fixes)._replace(
+            unread=unread,
+            row_order=order,
+            sketch=Sketch.of(fixes, self._keep) if self.may_repeat else None,
+            fingerprints=self._keep(fingerprints(fixes)) if is_by_file else None,
+        )
+
+    def rename(self, piece: Piece, tags: dict[str, str]) -> Piece:
+        """Return a piece with its track named for its tag."""
+        fixes = stack_rows([fetch(piece.path)[0]], piece.types)
+        return self._replace(schema=piece.schema)._piece(with_tags(fixes, tags))
+
+    def _piece(self, fixes: gpd.GeoDataFrame) -> Piece:
+        track, names = track_codes(ids := track_ids(fixes))
         track[track < 0] = len(names)
         rows = Rows.of(fixes)
         types = fixes.iloc[:1].copy()
         for name, values in rows.table.items():
             types[name] = values.array[[values.notna().argmax()]]
-        animals = rows.table[list({naming.track, *named(fixes, *TAG)})].drop_duplicates()
+        animals = rows.table[list({ids.name, *named(fixes, *TAG, SOURCE_FILE)})].drop_duplicates()
         earliest = utc_times(fixes)[rows.is_located()].dropna().nsmallest(SAMPLE_FIXES)
         return Piece(
             path=store((rows, track), self.folder),
@@ -82,12 +100,9 @@ class Reader(NamedTuple):
             track_rows=pd.Series(np.bincount(track, minlength=len(names) + 1), [*names, ""]),
             row_bytes=rows.table.memory_usage(index=False, deep=True).sum() / len(fixes),
             types=types,
-            animals=animals.set_index(naming.track, drop=False),
+            animals=animals.set_index(ids.name, drop=False),
             groups=_groups(track, names, fixes[self.pool_by]) if self.pool_by in fixes else [],
             marks=earliest.iloc[MARK_ROWS - 1 :: MARK_ROWS],
-            unread=unread,
-            row_order=order,
-            sketch=Sketch.of(fixes, self._keep) if self.may_repeat else None,
         )
 
     def _keep(self, item: object) -> Callable[[], Any]:
@@ -100,20 +115,30 @@ def read_makes(
     """Return the fixes, and an empty table with the columns of all."""
     tasks, settled = [], [_schema(make, options, cluster) for make in every_make]
     every_make = [make for make, _ in settled]
+    n_files = sum(len(make.members) for make in every_make if FILE_TRACK in make.sample.attrs)
     for make, schema in settled:
-        reader = Reader(schema, make.sample.columns, pool_by, may_repeat(every_make), folder)
+        reader = Reader(
+            schema, make.sample.columns, pool_by, may_repeat(every_make), n_files > 1, folder
+        )
         starts = np.cumsum([0, *(size for source, _ in make.members for size in source.sizes)])
         places = zip(_places(make), starts.tolist(), strict=False)
         tasks.append([partial(reader.read, *place, first_row) for place, first_row in places])
     done = iter(cluster.run([task for own in tasks for task in own]))
     by_make = [_settle(list(islice(done, len(own))), own, options, cluster) for own in tasks]
-    heads = [_head(pieces) for pieces in by_make]
-    for make, head in zip(every_make, heads, strict=True):
-        if classes := unnamed_classes(make.sample):  # A batch may have too few kinds to show it.
-            head.attrs[CLASS_COLUMN] = classes
     if may_repeat(every_make):
-        by_make = _without_repeats(every_make, by_make, [head.shape[1] for head in heads], cluster)
-    like = join_makes([head for head, pieces in zip(heads, by_make, strict=True) if pieces])
+        widths = [_head(pieces).shape[1] for pieces in by_make]
+        by_make = _without_repeats(every_make, by_make, widths, cluster)
+    run = partial(cluster.run, is_step=False)
+    prints = [piece.fingerprints for pieces in by_make for piece in pieces if piece.fingerprints]
+    tags, heads = find_tags(prints, run) if prints else {}, []
+    for make, pieces in zip(every_make, by_make, strict=True):
+        if tags and FILE_TRACK in make.sample.attrs:
+            pieces[:] = run([partial(reader.rename, piece, tags) for piece in pieces])
+        heads += [_head(pieces)] if pieces else []
+        # A batch may have too few kinds of class to show their column.
+        if pieces and (classes := unnamed_classes(make.sample)):
+            heads[-1].attrs[CLASS_COLUMN] = classes
+    like = join_makes(heads)
     loose = like.columns[(like.dtypes == "object") | (like.dtypes == "category")]
     like[loose] = like[loose].astype(object).convert_dtypes()  # Or the parts' types would differ.
     return [piece for pieces in by_make for piece in pieces], like.iloc[:0]

@@ -26,7 +26,6 @@ from movecleaner.io.record import merge_provenance
 from movecleaner.io.settings import KEYS, Settings
 from movecleaner.io.write.deployments import check_sheet_path, write_deployments
 from movecleaner.io.write.replacing import check_output
-from movecleaner.tracks.columns import FILE_TRACK
 from movecleaner.tracks.describe import NO_TRACK
 from movecleaner.tracks.parallel import Progress
 from movecleaner.tracks.verdicts import class_dtype
@@ -139,8 +138,6 @@ def run_archive(
         pieces, like = read_makes(makes, options, run.clean.get("pool_by"), cluster, as_read)
         shutil.rmtree(cut, ignore_errors=True)
         arguments = judging_arguments(run, pieces, like, cluster)
-        if len(arguments["all_tracks"]) > 1:  # Or a batch of one file would pass for a lone file.
-            like.attrs.pop(FILE_TRACK, None)
         groups = pooled_groups(pieces, arguments["deployments"], arguments["pool_by"])
         batches = deal(pieces, groups, like, cluster, dealt)
         shutil.rmtree(as_read, ignore_errors=True)

@@ -28,6 +28,7 @@ from movecleaner.cleaning.overrides import (
 )
 from movecleaner.cleaning.probability import name_classes, weigh
 from movecleaner.cleaning.provenance import provenance
+from movecleaner.cleaning.renaming import with_new_names
 from movecleaner.cleaning.result import outlier_classes, verdict_table
 from movecleaner.cleaning.reviewed import OVERRULED, Review
 from movecleaner.deployments.setting_aside import OffAnimal, set_aside_off_animal
@@ -79,6 +80,8 @@ def judge_table(
     detector.check_parameters()
     names = list(detector.by_name()) if isinstance(detector, Cascade) else [detector.name]
     table = without_verdicts(table, names)
+    if all_tracks is None:
+        detector = with_new_names(detector, table, deployments)
     set_aside, dated = None, set()
     if deployments is not None:
         table, set_aside = apply_deployments(table, deployments)

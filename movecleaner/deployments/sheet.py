@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from movecleaner.tracks import columns
 from movecleaner.tracks.arrays import Ints, Mask
+from movecleaner.tracks.file_names import SOURCE_FILE
 from movecleaner.tracks.study import track_codes
 from movecleaner.tracks.verdicts import Status
 
@@ -22,11 +23,11 @@ class Deployments(NamedTuple):
     ----------
     periods : DataFrame
         ``track_id``, ``tag`` (or None), ``start`` and ``end`` (naive UTC), and ``name``: the
-        track of the period's fixes, which is another only if the tag was on several animals.
+        track of the period's fixes, which is its animal's.
     details : DataFrame
         For each period, the columns to carry onto its fixes.
     name_column : str or None
-        The column to add for the new names, if there are any.
+        The column for the new names, if there are any.
     """
 
     periods: pd.DataFrame
@@ -64,7 +65,13 @@ def apply_deployments(
         name: values.array.take(period, allow_fill=True) for name, values in sheet.details.items()
     }
     if sheet.name_column:  # Between two animals, a tag's fixes keep the tag's name.
-        labels = np.array([*sheet.periods["name"], *names, None], dtype=object)
+        worn = sheet.periods.drop_duplicates(["track_id", "name"])
+        only = dict(worn.drop_duplicates("track_id", keep=False)[["track_id", "name"]].to_numpy())
+        labels = np.array(
+            [*sheet.periods["name"], *map(only.get, names, names), None], dtype=object
+        )
+        if sheet.name_column in table and SOURCE_FILE not in table:  # It named the files.
+            added[SOURCE_FILE] = table[sheet.name_column].array
         own = np.where(track < 0, -1, len(sheet.periods) + track)
         added[sheet.name_column] = pd.array(labels[np.where(period < 0, own, period)], "string")
     if added:

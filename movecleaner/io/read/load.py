@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from pyproj import CRS
 from movecleaner.errors import InputError
 from movecleaner.io.field_names import free_name
 from movecleaner.io.files import PathLike, about, find_files, protect
+from movecleaner.io.read.downloads import find_tags, fingerprints, with_tags
 from movecleaner.io.read.frames import NO_NAMES, SHOWN, as_frame, has_own_index, plain_frame
 from movecleaner.io.read.options import Options, checked
 from movecleaner.io.read.parsing import (
@@ -35,7 +37,7 @@ from movecleaner.io.read.sources import (
 from movecleaner.io.record import merge_provenance, restore_verdicts
 from movecleaner.io.text import ENCODING
 from movecleaner.tracks.animals import check_animals
-from movecleaner.tracks.columns import CHOSEN, CLASS_COLUMN, ONLY_TRACK, names_animals
+from movecleaner.tracks.columns import CHOSEN, CLASS_COLUMN, FILE_TRACK, ONLY_TRACK, names_animals
 from movecleaner.tracks.verdicts import PROVENANCE
 
 logger = logging.getLogger("movecleaner")
@@ -110,7 +112,7 @@ def read(
         Options(time, track, lon, lat, crs, dayfirst, tz, yearfirst, names, columns, encoding)
     )
     loaded = [_fixes(make, options) for make in _load(path, options)]
-    fixes = restore_verdicts(join_makes(without_repeats(loaded)))
+    fixes = restore_verdicts(join_makes(_one_track_a_tag(without_repeats(loaded))))
     if isinstance(path, pd.DataFrame) and not has_own_index(path):
         fixes.index = path.index
     fixes.attrs |= {ENCODING: encoding} if encoding else {}
@@ -198,6 +200,15 @@ def _fixes(make: Make, options: Options) -> tuple[Make, gpd.GeoDataFrame]:
             check_animals(fixes, schema.track)
     logger.info(f"{make.shown}: {len(fixes):,} rows. {schema.roles}")
     return make, fixes
+
+
+def _one_track_a_tag(tables: list[gpd.GeoDataFrame]) -> list[gpd.GeoDataFrame]:
+    by_file = [table for table in tables if FILE_TRACK in table.attrs]
+    if sum(table[table.attrs[FILE_TRACK]].nunique() for table in by_file) < 2:
+        return tables
+    pieces = [partial(lambda prints: prints, fingerprints(table)) for table in by_file]
+    tags = find_tags(pieces, lambda tasks: [task() for task in tasks])
+    return [with_tags(t, tags) if tags and FILE_TRACK in t.attrs else t for t in tables]
 
 
 def is_ready(table: pd.DataFrame, options: Options) -> bool:

@@ -4,6 +4,7 @@ import re
 import warnings
 from collections import defaultdict
 from collections.abc import Hashable, Mapping
+from functools import reduce
 from inspect import signature
 from typing import Any
 
@@ -18,6 +19,7 @@ from movecleaner.io.files import PathLike
 from movecleaner.io.read.deployments import NAMES, read_deployments
 from movecleaner.io.spreadsheet import match_names, unescape_formulas
 from movecleaner.tracks import columns
+from movecleaner.tracks.file_names import STAMP, tracks_meant, tracks_of_files
 from movecleaner.tracks.screening import MOVEBANK_MARKS
 from movecleaner.tracks.study import track_codes, track_name
 from movecleaner.tracks.units import say_names
@@ -43,6 +45,10 @@ def match_deployments(
         raise InputError(f"deployment_options has no {unknown.pop()!r}. It has {', '.join(known)}.")
     sheet = read_deployments(deployments, **options or {})
     names = track_codes(columns.track_ids(table))[1]
+    if "track_id" in sheet:  # Proposed dates may name an earlier download.
+        labels = _labels(sheet["track_id"])
+        meant = labels.map(tracks_meant(labels.dropna(), tracks_of_files(table)))
+        sheet["track_id"] = meant.where(meant.notna(), sheet["track_id"])
     column, owners = _owners(table, sheet, names)
     if unlisted := sorted(set(names) - set(owners)):
         warnings.warn(
@@ -55,13 +61,26 @@ def match_deployments(
     periods = sheet[["start", "end"]].apply(lambda times: times.dt.tz_localize(None))
     periods = periods.assign(track_id=owners.to_numpy(), tag=_tags(table, sheet))
     is_by_tag = bool(columns.matching([column], *TAG)) and "track_id" in sheet
-    periods["name"] = _new_names(periods, sheet, names) if is_by_tag else periods["track_id"]
-    if is_by_tag:  # The tracks keep their tags' names, so the animals' would be lost.
+    is_by_file = not columns.names_animals(table)
+    periods["name"] = periods["track_id"]
+    if is_by_tag or is_by_file or any(map(STAMP.search, names)):
+        animals = (
+            _labels(sheet[n]).str.strip()
+            for n in [*columns.named(sheet, "track_id", "name"), column]
+        )
+        periods["name"] = _new_names(
+            periods, reduce(pd.Series.fillna, animals).astype(object), names
+        )
+    if is_by_tag:
         sheet = sheet.assign(**{free_name(WORN_BY, list(map(str, sheet))): _animals(sheet)})
     details = _details(sheet, table)
-    taken = list(map(str, [*table.columns, *details.columns]))
-    is_split = (periods["name"] != periods["track_id"]).any()
-    return Deployments(periods, details, free_name("track_id", taken) if is_split else None)
+    if (periods["name"] == periods["track_id"]).all():
+        return Deployments(periods, details, None)
+    if (name_column := table.attrs.get(columns.FILE_TRACK)) != columns.track_column(
+        table
+    ) or not name_column:
+        name_column = free_name("track_id", list(map(str, [*table.columns, *details.columns])))
+    return Deployments(periods, details, name_column)
 
 
 def _owners(
@@ -73,14 +92,24 @@ def _owners(
     candidates = tags if columns.matching([columns.track_column(table)], *TAG) else []
     candidates = [*candidates, *columns.named(sheet, "track_id"), *columns.named(sheet, *NAMES)]
     found = {name: _respelt(sheet[name], names).dropna() for name in candidates}
-    if not columns.names_animals(table) or not any(map(len, found.values())):
-        for name in [*columns.named(sheet, "track_id", "id", "name"), *tags]:
-            unmatched = sorted(set(names) - set(found[name]))
-            found[name] = pd.concat([found[name], _named_within(sheet[name], unmatched)])
-            if found[name].nunique() == len(names):
-                break
-    column, owners = max(found.items(), key=lambda item: item[1].nunique())
-    if owners.empty:
+    are_files = not columns.names_animals(table) or not any(map(len, found.values()))
+    files = {name for name in names if are_files or STAMP.search(name)}
+    for name in [*columns.named(sheet, "track_id", "id", "name"), *tags] if files else ():
+        try:
+            within = _named_within(sheet[name], sorted(files - set(found[name])))
+        except InputError:
+            if all(owners.nunique() < len(names) for owners in found.values()):
+                raise
+        else:
+            found[name] = pd.concat([found[name], within])
+
+    def merit(name: Hashable) -> tuple[int, int]:
+        """Animal 8 is in every "V8", but then tells no two files apart."""
+        return found[name].nunique(), min(
+            sheet[name][found[name].index].nunique(), found[name].nunique()
+        )
+
+    if (owners := found[column := max(found, key=merit)]).empty:
         raise InputError(
             f"The deployment table names none of the tracks, which are {say_names(names)}."
         )
@@ -105,7 +134,7 @@ def _named_within(values: pd.Series, names: list[str]) -> pd.Series:
         rows_of[tuple(WORD.findall(label.casefold()))].append(row)
     found: list[tuple[Hashable, str]] = []
     for name in names:
-        words = tuple(WORD.findall(name.casefold()))
+        words = tuple(WORD.findall(STAMP.sub(" ", name).casefold()))
         spans = [(a, b) for b in range(len(words) + 1) for a in range(b) if words[a:b] in rows_of]
         # "Ada 2" holds "Ada", and means the longer.
         held = {words[a:b] for a, b in spans if sum(c <= a and b <= d for c, d in spans) == 1}
@@ -129,12 +158,11 @@ def _animals(sheet: pd.DataFrame) -> pd.Series:
     return _labels(sheet["track_id"]).str.strip().astype(object)
 
 
-def _new_names(periods: pd.DataFrame, sheet: pd.DataFrame, names: list[str]) -> pd.Series:
-    """Name the periods of a tag that was on several animals after those animals."""
+def _new_names(periods: pd.DataFrame, animal: pd.Series, names: list[str]) -> pd.Series:
+    """Name each period after its animal."""
     track = periods["track_id"]
-    animal = _animals(sheet)
     animal = _respelt(animal, names).fillna(animal)
-    is_shared = (animal.groupby(track).transform("nunique") > 1) & animal.notna()
+    is_shared = animal.groupby(track).transform("nunique") > 1
     for name, own in periods.assign(animal=animal)[is_shared].groupby("track_id"):
         own = own.sort_values("start", na_position="first")
         follows = own["start"] >= own["end"].shift()
@@ -145,9 +173,9 @@ def _new_names(periods: pd.DataFrame, sheet: pd.DataFrame, names: list[str]) -> 
                 f"The deployment table has {name!r} on {one!r} and on {other!r} at once. "
                 "Give the time at which it came off the one, and went on the other."
             )
-    # A track is cleaned whole, so it cannot take the name of another.
-    clashes = animal.isin(names) | (track.groupby(animal).transform("nunique") > 1)
-    return track.mask(is_shared, animal.mask(clashes, animal + " (" + track + ")"))
+    # Animal 2 must not pass for tag 2, in the table or in choices that were saved earlier.
+    clashes = animal.isin(set(names) - set(track[animal == track]))
+    return animal.mask(clashes, animal + " (" + track + ")")
 
 
 def _details(sheet: pd.DataFrame, table: pd.DataFrame) -> pd.DataFrame:

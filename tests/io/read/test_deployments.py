@@ -188,14 +188,14 @@ def test_other_columns_reach_the_fixes_and_the_record_stays(gdf, tmp_path):
 
 def test_tracks_named_after_files_find_their_animals(gdf, tmp_path):
     fixes = pd.DataFrame({"time": gdf["timestamp"], "lon": gdf.geometry.x, "lat": gdf.geometry.y})
-    for name in "2024_B1_gps", "2024_b12_gps", "B1-again":
-        fixes[200:].to_csv(tmp_path / f"{name}.csv", index=False)
+    for n, name in enumerate(["2024_B1_gps", "2024_b12_gps", "B1-again"]):
+        fixes[200:].assign(lon=fixes["lon"] + n / 1e4).to_csv(tmp_path / f"{name}.csv", index=False)
     table = mc.read(tmp_path)
     dates = pd.DataFrame(
         {"bird id": ["B1", "B12"], "end": ["2024-05-01 00:10", "2024-05-01 00:20"]}
     )
     kept = table.move.clean_track(deployments=dates).move.track_id.value_counts()
-    assert kept.to_dict() == {"2024_b12_gps": 3, "2024_B1_gps": 2, "B1-again": 2}
+    assert kept.to_dict() == {"B12": 3, "B1": 2}
     with pytest.raises(mc.InputError, match="could be any of '2024', 'B1'"):
         table.move.clean_track(deployments=dates.replace({"B12": "2024"}))
 
@@ -235,7 +235,5 @@ def test_times_of_day_that_may_be_local_are_not_taken_for_utc_in_silence(tmp_pat
 def test_tracks_named_after_tags_learn_who_wore_them(gdf):
     dates = pd.DataFrame({"Animal ID": ["F01 ", "M02"], "Collar": ["ada", "bo"], "start": None})
     kept = gdf.move.clean_track(deployments=dates)
-    assert set(zip(kept.move.track_id, kept["worn_by"], strict=True)) == {
-        ("ada", "F01"),
-        ("bo", "M02"),
-    }
+    names = zip(kept["track_id"], kept.move.track_id, kept["worn_by"], strict=True)
+    assert set(names) == {("ada", "F01", "F01"), ("bo", "M02", "M02")}
