@@ -297,7 +297,7 @@ class MoveAccessor:
         from movecleaner.io.read.inputs import load_inputs
 
         cascade = Cascade(detectors, consensus, v_max, mass, mode, max_p_error)
-        inputs = load_inputs(self._table, reference, overrides, deployments, (), deployment_options)
+        inputs = load_inputs(self._table, reference, overrides, deployments, deployment_options)
         inputs |= {"off_animal": bool(off_animal), "pool_by": pool_by}
         return judge_table(
             self._table, cascade, state=state, remove=remove, n_jobs=n_jobs, **inputs

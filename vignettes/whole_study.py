@@ -53,9 +53,8 @@ judged = fixes.move.clean_track(deployments=sheet, remove=False)
 print(pd.crosstab(judged["fix_status"], judged.move.track_id.rename("track")))
 
 # %% [markdown]
-# The reused collar is now two tracks, `M04` and `F05`. Its time in the office stays under its own
-# number, and the other collars keep their numbers too. The duplicates are the overlap of the two
-# downloads.
+# The tracks now bear the animals' names. The reused collar is two tracks, `M04` and `F05`, and its
+# time in the office stays under its own number. The duplicates are the overlap of two downloads.
 #
 # ## Look at every animal
 
@@ -63,10 +62,10 @@ print(pd.crosstab(judged["fix_status"], judged.move.track_id.rename("track")))
 figure = judged.move.plot()
 
 # %% [markdown]
-# The far spikes are gone, and so is a run of poor fixes that `81201` made under the canopy. The
-# stag `81202` keeps his night at a rutting ground. But two things are still wrong:
+# The far spikes are gone, and so is a run of poor fixes that `F01` made under the canopy. The
+# stag `M02` keeps his night at a rutting ground. But two things are still wrong:
 #
-# - `4471` stops moving in late October. The collar fell off, and the sheet only says when it was
+# - `F03` stops moving in late October. The collar fell off, and the sheet only says when it was
 #   found.
 # - `M04` ends in the office. The sheet gives a day but no hour, so that whole day counts.
 #
@@ -90,6 +89,7 @@ page = judged.move.report(results / "deer.html", overwrite=True)
 # ![Selecting the days on which the collar lay on the ground](dropped_collar.png)
 #
 # **Save choices** then gives a small file. Keep it with your data, and give it to every later run.
+# It may name a track by its animal or by its collar.
 
 # %%
 choices = study / "review-overrides.csv"
@@ -106,8 +106,7 @@ print(quality[["kept", "days_tracked", "fix_success", "area_km2_after"]])
 #
 # Drag the GeoPackage into QGIS. It has a layer of the kept fixes, one of all other rows with the
 # reason for each, and one of lines. The fixes have gained the sheet's columns, such as `Sex`, and
-# the animal's name as `worn_by`.
-# Among the fixes, `track_id` is still the collar: the tracks are named in `track_id_2`.
+# the animal's name as `track_id_2`, while `track_id` is still the collar.
 
 # %%
 geopackage = reviewed.move.export(results / "deer.gpkg", overwrite=True)

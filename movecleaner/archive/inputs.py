@@ -37,11 +37,11 @@ def judging_arguments(
     reference, overrides = given("reference"), given("overrides")
     if overrides is not None:
         paths = overrides if isinstance(overrides, list | tuple) else [overrides]
-        files = [path for path in paths if not isinstance(path, pd.DataFrame)]
+        files = [] if isinstance(overrides, pd.DataFrame) else paths
         possible = pd.concat([pd.DataFrame(), *map(possible_fixes, files)])
         choose = partial(_telling_rows, like=like, sheet=sheet, possible=possible)
         telling = gather(pieces, choose, like, cluster)
-        overrides = load_overrides(paths, telling, sheet, animals)
+        overrides = load_overrides(overrides, telling, sheet, animals)
     return {
         "detector": cascade,
         "state": given("state"),

@@ -16,7 +16,7 @@ from movecleaner.errors import TrackWarning
 from movecleaner.io.cells import TEXT
 from movecleaner.io.read.repeats import Run
 from movecleaner.tracks.columns import FILE_TRACK, utc_times
-from movecleaner.tracks.file_names import SOURCE_FILE, by_date, undated
+from movecleaner.tracks.file_names import NO_TAG, SOURCE_FILE, by_date, undated
 from movecleaner.tracks.positions import lon_lat
 from movecleaner.tracks.units import say_names
 
@@ -67,7 +67,7 @@ def find_tags(pieces: Sequence[Fetch], run: Run) -> dict[str, str]:
     held = held.drop_duplicates().sort_values("holder").groupby("fix").head(MOST_HOLDERS)
     group, twins = {file: [file] for file in order}, []
     for file, other, n_places in _sharing(probes, held, spans):
-        if _tag(file) != _tag(other):
+        if _tag(file) != _tag(other) or (NO_TAG.fullmatch(_tag(file)) and "/" in file):
             if n_places < LEAST_PLACES:
                 continue
             if spans.loc[file].equals(spans.loc[other]):  # No download, but a file saved twice.

@@ -1,6 +1,6 @@
 """Load the files that the settings of a cleaning name."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 import geopandas as gpd
@@ -25,7 +25,6 @@ def load_inputs(
     reference: Any = None,
     overrides: Any = None,
     deployments: Any = None,
-    all_tracks: Sequence[str] = (),
     deployment_options: Mapping[str, Any] | None = None,
 ) -> dict[str, Any]:
     """Return these arguments of ``clean_track`` as the tables that `judge_table` takes."""
@@ -51,7 +50,7 @@ def load_overrides(
     names = sheet.track_names(names) if sheet else names
     found = []
     for given in overrides if isinstance(overrides, list | tuple) else [overrides]:
-        choices = given if isinstance(given, pd.DataFrame) else read_text_table(given)
+        choices = given if isinstance(overrides, pd.DataFrame) else read_text_table(given)
         labels = [choices[name].map(track_name) for name in columns.named(choices, "track_id")]
         typed = unescape_formulas(pd.Series([*labels, []][0], dtype=str).drop_duplicates())
         moved = renamed(match_names(typed, [*{*names, *tracks_of_files(animals)}]), animals, sheet)
