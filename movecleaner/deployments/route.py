@@ -170,8 +170,8 @@ def sample(values: Floats, size: int = SAMPLE_FIXES) -> Floats:
 def _real_fixes(track: Track) -> Ints:
     """Leave out the one far position that some tags write when they get no fix."""
     if len(repeats := np.flatnonzero(track.steps_m == 0)):
-        _, firsts, counts = np.unique(track.lon[repeats], return_index=True, return_counts=True)
-        away_m = np.linalg.norm(track.xyz - track.xyz[repeats[firsts[counts.argmax()]]], axis=1)
+        jumps_m = np.convolve(track.steps_m, [1, 1, 1])[repeats + 1]  # To a repeat, and from it.
+        away_m = np.linalg.norm(track.xyz - track.xyz[repeats[jumps_m.argmax()]], axis=1)
         if (
             len(others := np.flatnonzero(away_m)) >= MEDIAN_FIXES
             and away_m[others].min() > LONELY_M

@@ -20,7 +20,7 @@ SHELF_S = DAY_S / 2
 LIVELY_S, LIVELY_FIXES = DAY_S, 24  # People move a tag about for less than this at one place.
 # A drive is over sooner, or comes back. A migration goes on, the one way.
 JOURNEY_S, JOURNEY_STEPS, JOURNEY_STRAIGHTNESS = DAY_S / 2, 3, 0.5
-SHELF_SPREAD_M, LYING_SHARE = 30.0, 0.6  # The other fixes are from the car.
+SHELF_SPREAD_M, LYING_SHARE = 30.0, 0.75  # The other fixes are from the car.
 SHELVED_S = 1.5 * DAY_S  # An animal may sit out a night and a day of bad weather.
 # A tag may pass the field station between two animals, for this share of its fixes.
 VISIT_SHARE, APART_SHARE = 0.01, 1 / 3
@@ -80,9 +80,10 @@ def judge_carry(outer: Route, life: Route) -> Carry | None:
     lay_s, proof_s = _lay_s(outer), _proof_s(outer, life, away_m)
     if not lay_s and proof_s > MOULT_S:
         return None
-    is_test = away_m > FAR_M and outer.lags_s[outer.lags_s < outer.silence_s].sum() < TEST_S
-    rest_s = life.longest_rest_s(SHELF_RADIUS_M)
-    is_shelf = lay_s > (0.0 if is_test else max(SHELVED_S, UNUSUAL_RESTS * rest_s))
+    is_shelf = lay_s > max(SHELVED_S, UNUSUAL_RESTS * life.longest_rest_s(SHELF_RADIUS_M))
+    is_brief = outer.lags_s[outer.lags_s < outer.silence_s].sum() < TEST_S
+    if lay_s and not is_shelf and away_m > FAR_M and is_brief:  # It may also be a night's rest.
+        is_shelf, proof_s = True, max(proof_s, WINTER_S)
     return Carry(int(outer.fixes[0]), away_m, lay_s, is_shelf, proof_s)
 
 
@@ -103,7 +104,8 @@ def _proof_s(outer: Route, life: Route, away_m: float) -> float:
         return np.inf
     if outer.steps_m[outer.steps_m > FASTEST_TRAVEL_M_S * outer.lags_s].sum() > DRIVE_M:
         return KNOWN_S
-    limit_m = max(OWN_STRIDES * np.sort(life.strides_m)[-1 - OTHER_CARRIES], SHORTEST_CARRY_M)
+    own_m = OWN_STRIDES * np.sort(life.strides_m)[-1 - OTHER_CARRIES]
+    limit_m = max(own_m, SHORTEST_CARRY_M)
     if _journey_s(outer, limit_m) > DRIVE_S:
         return np.inf
     if away_m > FAR_M:
@@ -111,7 +113,7 @@ def _proof_s(outer: Route, life: Route, away_m: float) -> float:
         range_m = np.quantile(np.linalg.norm(places - np.median(places, axis=0), axis=1), 0.95)
         return WINTER_S if away_m > FAR_RANGES * range_m else np.inf
     is_driven = (outer.strides_m > limit_m) & (outer.steps_m > DRIVE_M_S * outer.lags_s)
-    return MOULT_S if outer.steps_m[is_driven].sum() > DRIVE_M else np.inf
+    return MOULT_S if outer.steps_m[is_driven].sum() > DRIVE_M > own_m else np.inf
 
 
 def is_traveller(life: Route) -> bool:

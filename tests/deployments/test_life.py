@@ -105,6 +105,8 @@ STAYS = {
     "a walk from the nest": (lie(25, (3000, 0)), SUMMER),
     "a translocation from a small range": (roam(30, FAR, range_m=50), roam(250)),
     "a translocation on a sparse schedule": (roam(4, FAR)[::5], roam(250)),
+    "a night's rest before a translocation": (lie(0.5, FAR), SUMMER),
+    "a bird's longest flight, to its nest": (roam(90, range_m=6000), lie(30, (60_000, 0))),
     "a stuck receiver": (np.tile(STATION, (99, 1)), SUMMER),
     "a tag that never moves": (lie(60, (0, 0)),),
     "false fixes near the start": (roam(0.5), lie(4, FAR), DEER),
