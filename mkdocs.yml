@@ -60,6 +60,7 @@ nav:
       - lessons/getting_started.md
       - lessons/review_and_export.md
       - lessons/whole_study.md
+      - lessons/weekly_downloads.md
       - lessons/blocks.md
       - lessons/comparing_detectors.md
       - lessons/sequential_scans.md
