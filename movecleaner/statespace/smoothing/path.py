@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from functools import cached_property
 
 import numpy as np
+from scipy.ndimage import gaussian_filter1d
 
 from movecleaner.statespace.ctcrw.widening import Widening
 from movecleaner.statespace.smoothing.barriers import Barrier
@@ -20,8 +21,11 @@ from movecleaner.tracks.track import Track
 
 ELLIPSE_PROBABILITY = 0.95
 # Successive Argos fixes share part of their error, which no fix that is left out can show. On
-# animals that also carried GPS, it widens the ellipses by at least this.
+# animals that also carried GPS, it widens the ellipses by this.
 SHARED_ARGOS_ERROR = 1.25
+# Nor can Argos fixes tell a brief trip from an error, however many are averaged. So no ellipse is
+# smaller than this many times the error of the better fixes nearby, within about so many.
+LEAST_ERRORS, NEARBY_FIXES = 2.0, 3.0
 # In a gap, an ellipse says nothing once it is longer than the track, or than this...
 VAGUEST_M = 500_000.0
 VAGUE_PER_FIX = 3.0  # ...unless the ellipses at the fixes are within this factor of it.
@@ -53,21 +57,26 @@ class TrackPath:
     @cached_property
     def widening(self) -> Widening:
         """The factors on the model's own standard deviations."""
-        widening, argos = self.fit.widening(), is_argos(self.track)
-        if not argos.any():
-            return widening
-        # Fixes that agree better than is usual for their class share more of their error.
-        classes, _, priors = self._errors
-        fitted = self.fit.classes[["scale_0", "scale_1"]]
-        usual = np.array([priors[label].scales for label in fitted.index])
-        shortfall = np.exp(np.log(usual / fitted).loc[classes[argos]].to_numpy().mean())
-        hidden = max(SHARED_ARGOS_ERROR, shortfall) ** argos.mean()
-        return widening._replace(factors=widening.factors * hidden)
+        widening = self.fit.widening()
+        shared = SHARED_ARGOS_ERROR ** is_argos(self.track).mean()
+        return widening._replace(factors=widening.factors * shared)
 
     @cached_property
     def radius(self) -> float:
         """The size of the ellipses, in the model's standard deviations."""
         return self.widening.radius(ELLIPSE_PROBABILITY)
+
+    @cached_property
+    def _least_radii_m(self) -> Floats:
+        # Fixes that were cleaned, or filtered by Argos, agree better than with the truth.
+        errors_m = np.maximum(self.fit.median_errors(), self._errors.scales_m)
+        nearby_m = gaussian_filter1d(errors_m**-2, NEARBY_FIXES) ** -0.5
+        return LEAST_ERRORS * nearby_m * is_argos(self.track)
+
+    def _swelling(self, time_s: Floats, covariances: Floats) -> Floats:
+        """Return the factor, at least 1, that brings each ellipse to its least size."""
+        least_m = np.interp(time_s, self.track.time_s, self._least_radii_m)
+        return np.maximum(least_m / (self.radius * np.linalg.det(covariances) ** 0.25), 1.0)
 
     def nearest_fix(self, time_s: Floats) -> tuple[Ints, Floats]:
         """Return the believed fix that is nearest to each time, and how many seconds away it is."""
@@ -81,23 +90,28 @@ class TrackPath:
         for batch in np.array_split(time_s, -(-len(time_s) // max(BATCH_TIMES, len(self.track)))):
             posterior = self.fit.posterior(batch)
             to_ground = np.linalg.inv(self.plane.frames(posterior.states[:, ::2]))
-            variances, axes = np.linalg.eigh(to_ground @ posterior.covariances() @ to_ground.mT)
+            covariances = to_ground @ posterior.covariances() @ to_ground.mT
+            variances, axes = np.linalg.eigh(covariances)
+            radii = self.radius * self._swelling(batch, covariances)[:, None]
             bearing_deg = np.degrees(np.arctan2(axes[:, 0, 1], axes[:, 1, 1])) % 180
-            ellipses.append(np.c_[self.radius * np.sqrt(variances[:, ::-1]), bearing_deg])
+            ellipses.append(np.c_[radii * np.sqrt(variances[:, ::-1]), bearing_deg])
             states.append(posterior.states)
         return np.concatenate(states), np.concatenate(ellipses)
 
     def drawn(self, time_s: Floats, n_draws: int, rng: np.random.Generator) -> Iterator[Floats]:
         """Yield the states of random paths."""
         posterior = self.fit.posterior(time_s)
+        swelling = self._swelling(time_s, posterior.covariances())
         for _ in range(n_draws):
             factors = self.widening.draw(rng, len(self.track))
-            factor = np.interp(time_s, self.track.time_s, factors)[:, None]
+            factor = (swelling * np.interp(time_s, self.track.time_s, factors))[:, None]
             yield posterior.states + factor * posterior.departure(rng)
 
     def is_vague(self, time_s: Floats, semi_major_m: Floats) -> Mask:
         """Return the times in gaps at which the fixes say next to nothing."""
-        at_fixes_m = self.radius * float(np.median(self.fit.sd.max(axis=1)))
+        at_fixes_m = np.median(
+            np.maximum(self.radius * self.fit.sd.max(axis=1), self._least_radii_m)
+        )
         span_m = float(np.linalg.norm(np.ptp(self.fit.positions, axis=0)))
         limit_m = max(min(span_m, VAGUEST_M), VAGUE_PER_FIX * at_fixes_m)
         in_gap = self.nearest_fix(time_s)[1] > self.track.typical_lag_s
