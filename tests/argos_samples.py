@@ -38,3 +38,21 @@ def metres_off(path, fixes):
     """Return the distance from each point of `path` to the truth of the fix with its index."""
     truth, points = fixes.loc[path.index], path.geometry.to_crs(4326)
     return GEOD.inv(points.x, points.y, truth["true_lon"], truth["true_lat"])[2]
+
+
+def persistent_seal(persistence, change_m=4000, fixes_per_step=5, seed=0):
+    """Return the Argos fixes of a seal whose 6-hour steps keep these shares of the one before."""
+    rng, n = np.random.default_rng(seed), len(persistence)
+    steps_m = rng.normal(0, change_m, (n, 2))
+    for i in range(1, n):
+        steps_m[i] += persistence[i] * steps_m[i - 1]
+    hours = np.sort(rng.uniform(0, 6 * n, fixes_per_step * n))
+    ends_m = np.vstack([[0, 0], steps_m.cumsum(axis=0)])
+    path_m = np.column_stack([np.interp(hours, 6 * np.arange(n + 1), axis) for axis in ends_m.T])
+    return argos_track(path_m, hours, seed)
+
+
+def persistence_at(path, persistence):
+    """Return the true persistence at each time of a path of `persistent_seal`."""
+    steps = (path["timestamp"] - pd.Timestamp("2024-07-01", tz="UTC")) / pd.Timedelta("6h")
+    return np.interp(steps, np.arange(len(persistence)) + 0.5, persistence)

@@ -21,6 +21,7 @@ from movecleaner.behaviour.faults import MIN_STATE_ROWS, check_covariates, warn_
 from movecleaner.behaviour.fitting import Estimate, estimate, pool
 from movecleaner.behaviour.formulas import covariates_of
 from movecleaner.behaviour.likelihood import TRANSITION, Likelihood, Structure
+from movecleaner.behaviour.methods import hmm_methods
 from movecleaner.behaviour.sequences import Sequences, arrange, beside
 from movecleaner.behaviour.starts import find_start
 from movecleaner.behaviour.summary import Summary, summarise
@@ -271,6 +272,11 @@ class HiddenMarkovModel(BaseEstimator):
     def summary(self) -> Summary:
         """Return an account of the fit, to print."""
         return summarise(self)
+
+    @property
+    def methods(self) -> str:
+        """A paragraph on the fit, with its references, for a paper's methods."""
+        return hmm_methods(self)
 
     def plot_densities(self) -> Figure:
         """Draw each variable's histogram, under the states' densities."""

@@ -10,6 +10,7 @@ from pandas.api.types import is_float_dtype, is_integer_dtype
 
 from movecleaner.behaviour.sequences import LAG_TOLERANCE
 from movecleaner.errors import InputError
+from movecleaner.statespace.judged import RADIUS
 from movecleaner.statespace.smoothing.table import DRAW, NEAREST_FIX
 from movecleaner.tracks import columns
 from movecleaner.tracks.arrays import Floats, Ints, Mask
@@ -32,7 +33,7 @@ DAY = pd.Timedelta(days=1)
 class RegularSteps(NamedTuple):
     """A row for each animal and slot. `bounds`, `rows` and `own` are those of `Sequences`."""
 
-    table: pd.DataFrame  # animal, time, lon, lat, step, angle
+    table: pd.DataFrame  # animal, time, lon, lat, step, angle, and the step's error
     sources: Ints  # For each slot, the user's row that holds its covariates, or -1.
     bounds: Ints
     rows: Ints
@@ -100,6 +101,7 @@ def regular_steps(table: gpd.GeoDataFrame, study: Study, interval: pd.Timedelta)
     measured = steps(fixes.set_index("row").loc[sources[filled]]).reindex(sources)
     on_time = abs(measured["time_lag"].to_numpy() / interval.total_seconds() - 1) <= LAG_TOLERANCE
     on_time &= np.append(filled[1:], False)
+    radii_m = table.reindex(columns=[RADIUS]).to_numpy(float, na_value=np.nan)[sources, 0]
     slots = pd.DataFrame(
         {
             "animal": pd.Categorical.from_codes(animal, names),
@@ -108,6 +110,7 @@ def regular_steps(table: gpd.GeoDataFrame, study: Study, interval: pd.Timedelta)
             "lat": np.where(filled, study.lat[sources], np.nan),
             "step": np.where(on_time, measured["distance"], np.nan),
             "angle": np.where(on_time & np.roll(on_time, 1), measured["turn_angle"], np.nan),
+            "error": np.hypot(radii_m, np.roll(radii_m, -1)),
         }
     )
     starts = (np.diff(animal, prepend=-1) != 0) | (slots["time"].diff() != interval).to_numpy()

@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Self
 
 import geopandas as gpd
 import numpy as np
@@ -18,6 +18,7 @@ from sklearn.utils.validation import check_is_fitted
 from movecleaner.behaviour import HiddenMarkovModel
 from movecleaner.behaviour.distributions import Family
 from movecleaner.behaviour.likelihood import Likelihood
+from movecleaner.behaviour.methods import hmm_methods
 from movecleaner.behaviour.sequences import (
     REGULAR_SHARE,
     Sequences,
@@ -33,14 +34,16 @@ from movecleaner.behaviour.steps import (
     with_columns,
 )
 from movecleaner.behaviour.summary import Summary
+from movecleaner.citations import left_out
 from movecleaner.errors import MovecleanerWarning, TrackWarning
+from movecleaner.statespace.judged import Judged
 from movecleaner.statespace.smoothing.table import DRAW, NEAREST_FIX
 from movecleaner.tracks import columns
 from movecleaner.tracks.arrays import Ints
 from movecleaner.tracks.checks import step_microseconds
 from movecleaner.tracks.positions import check_points
 from movecleaner.tracks.study import Study, split_tracks
-from movecleaner.tracks.units import say_duration
+from movecleaner.tracks.units import say_duration, say_names
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -48,7 +51,7 @@ if TYPE_CHECKING:
 MEASURED = ("step", "angle")
 SPARSE_SHARE = 0.25  # With fewer of its chosen fixes starting a step, a track's states are guesses.
 SMOOTHED_SHARE = 0.5  # A smoothed path with fewer steps outside its gaps is finer than its fixes.
-TRACKS_NAMED = 5
+NOISE_SHARE = 0.8  # A tag that lies still has 95% of its steps within their error.
 # Location error counts if its 95% ellipse passes this share of a short step, one at this quantile.
 ERROR_SHARE, SHORT_QUANTILE = 0.05, 0.25
 
@@ -118,6 +121,8 @@ class TrackHmm(HiddenMarkovModel):
     ----------
     interval_ : Timedelta
     n_draws_ : int
+    noise_ : Series
+        The share of each state's steps that are no longer than the ``error_95_m`` of their fixes.
     steps_ : DataFrame
         What was fitted: a row for each animal and time, with its step, turn, covariates and state.
 
@@ -128,6 +133,7 @@ class TrackHmm(HiddenMarkovModel):
     """
 
     sequences_: TrackSequences
+    _n_left_out = 0
 
     def __init__(
         self,
@@ -158,6 +164,35 @@ class TrackHmm(HiddenMarkovModel):
         )
         self.interval = interval
 
+    def fit_judged(self, judged: Judged) -> Self:
+        """Fit the fixes that a cleaning kept, and warn if a state is only their noise."""
+        self.fit(judged.without_left_out())
+        self._n_left_out = int(judged.left_out.sum())
+        # One such state of two is plainly rest. A further state invites a reading as behaviour.
+        if (n_noisy := (self.noise_ > NOISE_SHARE).sum()) and (n_noisy > 1 or self.n_states > 2):
+            advice = "Report it as rest at most, or use fewer states or a longer interval=."
+            warnings.warn(f"{self._on_noise()} {advice}", MovecleanerWarning, stacklevel=3)
+        return self
+
+    @property
+    def noise_(self) -> pd.Series:
+        slots = self.sequences_.slots.assign(state=self.steps_["state"]).dropna(subset="step")
+        return (slots["step"] <= slots["error"]).groupby(slots["state"]).mean()
+
+    @property
+    def methods(self) -> str:
+        lasting = say_duration(self.interval_.total_seconds())
+        on_steps = f"Steps lasted {lasting}; those beside a missing position were left missing."
+        return hmm_methods(self, left_out(self._n_left_out), on_steps, self._on_noise())
+
+    def _on_noise(self) -> str:
+        return " ".join(
+            f"State {state} cannot be told from position noise: {share:.0%} of its steps are "
+            "no longer than their error, so its steps and turns may be those of the tag."
+            for state, share in self.noise_.items()
+            if share > NOISE_SHARE
+        )
+
     @property
     def steps_(self) -> pd.DataFrame:
         sequences, likelihood = self._likelihood(None)
@@ -167,7 +202,8 @@ class TrackHmm(HiddenMarkovModel):
     def summary(self) -> Summary:
         """Return an account of the fit, to print."""
         lasting = say_duration(self.interval_.total_seconds())
-        return Summary(f"Steps are in metres, and last {lasting}.\n{super().summary()}")
+        lines = f"Steps are in metres, and last {lasting}.", super().summary(), self._on_noise()
+        return Summary("\n".join(filter(None, lines)))
 
     def plot(self, tracks: str | Sequence[str] | None = None) -> Figure:
         """Map some tracks, by default the first six, with each step in its state's colour.
@@ -237,9 +273,8 @@ class TrackHmm(HiddenMarkovModel):
         counts = slots.groupby("animal", observed=True).count()
         shares = counts["step"] / counts["lon"]
         if sparse := [t.id for t in study.tracks if shares.get(t.id, 0) < SPARSE_SHARE]:
-            more = f" and {len(sparse) - TRACKS_NAMED} more" if len(sparse) > TRACKS_NAMED else ""
-            named = ", ".join(map(repr, sparse[:TRACKS_NAMED]))
-            lines.append(f"Few or none are of {named}{more}, whose states are guesses or missing.")
+            named = say_names(sparse)
+            lines.append(f"Few or none are of {named}, whose states are guesses or missing.")
         irregular = n_steps < (SMOOTHED_SHARE if smoothed else REGULAR_SHARE) * (
             n_fixes - len(study.tracks)
         )

@@ -32,6 +32,9 @@ Carry = Annotated[
     list[str] | None,
     typer.Option(help="A column to bring along. Can be repeated.", metavar="COLUMN"),
 ]
+Persistence = Annotated[
+    bool, typer.Option("--move-persistence", help="Add an index from search (0) to travel (1).")
+]
 Jobs = Annotated[int | None, typer.Option(help="Tracks to smooth at once; -1 uses every core.")]
 
 
@@ -43,6 +46,7 @@ def smooth(
     avoid: Avoid = None,
     draws: Draws = None,
     carry: Carry = None,
+    move_persistence: Persistence = False,
     overwrite: shared.Overwrite = False,
     jobs: Jobs = None,
     time: shared.Time = None,
@@ -80,5 +84,6 @@ def smooth(
                 avoid=avoid,
                 draws=draws,
                 carry=carry or (),
+                move_persistence=move_persistence,
             )
         shared.say(f"Wrote {export(paths, output, overwrite)}.")

@@ -15,6 +15,7 @@ import pandas as pd
 from movecleaner.errors import InputError, TrackWarning
 from movecleaner.statespace.fits import Fit, likelihood_loss, minimise
 from movecleaner.statespace.judged import Judged
+from movecleaner.statespace.methods import roams_methods
 from movecleaner.statespace.roams import try_penalties, warn_if_unsettled
 from movecleaner.statespace.smoothing.plane import Plane
 from movecleaner.tracks import columns
@@ -23,6 +24,7 @@ from movecleaner.tracks.checks import step_microseconds
 from movecleaner.tracks.regularize import regularize
 from movecleaner.tracks.study import split_tracks
 from movecleaner.tracks.track import Track
+from movecleaner.tracks.units import say_duration
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -45,6 +47,8 @@ class TrackRoams:
     flagged : Series of bool
         On the table's index: the outliers. A fix that lost its slot to a nearer one is not judged.
     converged : bool
+    methods : str
+        A paragraph for a paper, with its references.
     fits : RoamsPath
         The published method's fit at each penalty, on a map whose unit is `unit_m` metres.
         `flagged` has the best one's flags, without travel, and with those of any first cleaning.
@@ -74,15 +78,23 @@ class TrackRoams:
             (fixes >= 0) & mask[rows[first + fixes]] for mask in (judged.left_out, judged.restored)
         )
         flagged = self.fits.best.flagged | known
-        if target_share is None:
-            travel = _travel(points_m, flagged) & ~known
-            flagged &= ~travel
-            if (n_travel := travel.sum()) >= TRAVEL_FIXES:
-                # Where most flags are travel, the others are those of a model of rest alone.
-                if has_failed := n_travel > flagged.sum():
-                    flagged[fixes >= 0] = find_spikes(track.take(first + fixes[fixes >= 0]))
-                    flagged |= known
-                _warn_of_travel(track.id, n_travel, has_failed)
+        travel = _travel(points_m, flagged) & ~known & (target_share is None)
+        flagged &= ~travel
+        on_travel = ""
+        if (n_travel := travel.sum()) >= TRAVEL_FIXES:
+            on_travel = f"The published rule took {n_travel:,} fixes of travel for errors"
+            if n_travel > flagged.sum():  # Then the other flags are those of a model of rest alone.
+                flagged[fixes >= 0] = find_spikes(track.take(first + fixes[fixes >= 0]))
+                flagged |= known
+                on_travel += ", so the flags of the detector Roams, which finds spikes, were used."
+            else:
+                on_travel += ", and they were kept."
+            warnings.warn(
+                f"{track.id}: one random walk does not suit an animal that both rests and travels. "
+                f"{on_travel} The parameters average the two; fit_hmm() tells them apart.",
+                TrackWarning,
+                stacklevel=3,
+            )
         flagged &= ~restored
         self._fit: Fit = self.fits.best
         if np.array_equal(flagged, self._fit.flagged):
@@ -93,6 +105,9 @@ class TrackRoams:
         self.converged, self._name = self._fit.converged, track.id
         outliers = np.r_[np.flatnonzero(judged.left_out[rows]), first + fixes[flagged]]
         self.flagged = pd.Series(np.isin(np.arange(len(table)), rows[outliers]), table.index)
+        choice = "by BIC" if target_share is None else f"to flag about {target_share:.1%} of them"
+        lasting, n_known = say_duration(self.step.total_seconds()), int(judged.left_out.sum())
+        self.methods = roams_methods(lasting, choice, n_known, on_travel, int(self.flagged.sum()))
 
     def __repr__(self) -> str:
         return f"<TrackRoams {self._name!r}: {self.flagged.sum():,} flagged, step {self.step}>"
@@ -162,18 +177,6 @@ def _travel(points: Floats, flagged: Mask) -> Mask:
             is_travel = np.linalg.norm(way[-1] - way[0]) > np.minimum(arrival, departure)
         travel[seen[start:stop]] = is_travel
     return travel
-
-
-def _warn_of_travel(name: str, n_travel: int, has_failed: bool) -> None:
-    instead = " The flags are those of the detector Roams, which finds only spikes."
-    warnings.warn(
-        f"{name}: one random walk does not suit an animal that both rests and travels. The "
-        f"published rule took {n_travel:,} fixes of travel for errors, and they were kept."
-        f"{instead if has_failed else ''} The parameters are an average of rest and travel; "
-        "fit_hmm() tells them apart.",
-        TrackWarning,
-        stacklevel=4,
-    )
 
 
 def _only_track(table: gpd.GeoDataFrame) -> tuple[Track, Ints]:

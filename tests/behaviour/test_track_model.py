@@ -168,3 +168,29 @@ def test_fishers_fixes_give_hmmtmbs_states():
 def test_bad_input_is_named(birds, options, message):
     with pytest.raises(InputError, match=message):
         TrackHmm(**options).fit(birds)
+
+
+def resting_and_walking(rest_m):
+    """Return fixes with 10 m of error, whose resting steps are `rest_m` and walking ones 400."""
+    rng, n = np.random.default_rng(0), 900
+    steps_m = rng.normal(0, np.where(np.arange(n) // 30 % 2, 400, rest_m)[:, None], (n, 2))
+    east_m, north_m = (steps_m.cumsum(axis=0) + rng.normal(0, 10, (n, 2))).T
+    points = gpd.points_from_xy(4_321_000 + east_m, 3_210_000 + north_m, crs=3035)
+    times = pd.date_range("2024-05-01", periods=n, freq="h", tz="UTC")
+    return gpd.GeoDataFrame({"timestamp": times}, geometry=points)
+
+
+@pytest.mark.parametrize("remove", [True, False])
+def test_a_state_of_position_noise_is_named(remove):
+    clean = resting_and_walking(0).move.clean_track(remove=remove)
+    with pytest.warns(MovecleanerWarning, match="State 1 cannot be told from position noise"):
+        model = clean.move.fit_hmm(3)
+    assert model.noise_[1] > 0.85 > 0.1 > model.noise_[3]
+    assert "position noise" in model.summary()
+    assert "position noise" in model.methods
+
+
+def test_short_steps_beyond_the_error_are_no_noise():
+    model = resting_and_walking(60).assign(error_95_m=25.0).move.fit_hmm(2)
+    assert model.noise_.max() < 0.25
+    assert "noise" not in model.summary()

@@ -354,6 +354,16 @@ def test_real_paths_are_close_to_gps(study, animal, median_m, rms_m):
     assert 0.92 < (ellipse_radius(pairs, path, truth.x, truth.y) <= 1).mean() < 0.98
 
 
+def test_the_ellipses_of_a_seal_with_only_poor_classes_hold_its_gps_fixes():
+    argos, gps = (
+        mc.read(reference_path(f"failing/seal_poor_classes{part}.csv.gz")) for part in ("", ".truth")
+    )
+    pairs = argos.move.smooth(gps).merge(gps, on="time")
+    path, truth = pairs["geometry_x"], pairs["geometry_y"]
+    assert np.median(GEOD.inv(path.x, path.y, truth.x, truth.y)[2]) < 1600
+    assert 0.88 < (ellipse_radius(pairs, path, truth.x, truth.y) <= 1).mean() < 0.98
+
+
 def test_the_command_routes_draws_and_carries(tmp_path):
     source, island, target = (tmp_path / n for n in ("seal.gpkg", "island.gpkg", "path.parquet"))
     seal(60).to_file(source)

@@ -25,6 +25,7 @@ from movecleaner.statespace.ctcrw.likelihood import (
 )
 from movecleaner.statespace.ctcrw.misses import chance_of_missing
 from movecleaner.statespace.ctcrw.pace import hold_path
+from movecleaner.statespace.ctcrw.persistence import move_persistence
 from movecleaner.statespace.ctcrw.posterior import Posterior, posterior_at
 from movecleaner.statespace.ctcrw.prior import ErrorPrior, unit_free_priors
 from movecleaner.statespace.ctcrw.search import search_plain, search_robust
@@ -137,6 +138,10 @@ class CtcrwFit:
         model, best = copy(self._likelihood), self._best
         mode = hold_path(model, best.theta, best.mode, within[np.argsort(self._rank)])
         return replace(self, _likelihood=model, _best=best._replace(mode=mode))
+
+    def move_persistence(self, t: Floats, step: float) -> Floats:
+        """Return the share of the velocity that outlasts a `step`, and its interval, at `t`."""
+        return move_persistence(self._likelihood.fixes.t, self._best.mode, step, t)
 
     def widening(self) -> Widening:
         """Return how much farther the path misses fixes that it was not shown than it expects."""

@@ -6,6 +6,7 @@ from scipy.stats import chi2
 
 from movecleaner.statespace.ctcrw.banded import carry_spread
 from movecleaner.statespace.ctcrw.laplace import WEIGHTED, Mode
+from movecleaner.statespace.ctcrw.movement import Steps
 from movecleaner.tracks.arrays import Floats
 from movecleaner.tracks.kernel import kernel
 
@@ -13,14 +14,19 @@ N_FACTORS = 200  # Quantiles of the factor on a Gaussian error's variance that m
 LEAST_SHARE = 1e-15
 
 
+def forecast(steps: Steps, y: Floats, curvature: Floats) -> tuple[Floats, Floats]:
+    """Return where the earlier fixes put the animal at each, with covariances: NaN at the first."""
+    rows = np.ascontiguousarray(np.linalg.cholesky(curvature).mT)
+    expected, spread = np.full((len(y), 2), np.nan), np.full((len(y), 2, 2), np.nan)
+    _forecast(*steps, y, rows, np.linalg.inv(curvature[0]), expected, spread)
+    return expected, spread
+
+
 def one_step_residuals(mode: Mode, to_axes: Floats) -> Floats:
     """Return each fix's normal score on two axes, into which `to_axes` turns a move."""
     y, whiten, tail = mode.errors
     curvature, _ = mode.errors.quadratic(mode.path.positions, WEIGHTED)
-    rows = np.ascontiguousarray(np.linalg.cholesky(curvature).mT)
-    expected, spread = np.full((len(y), 2), np.nan), np.full((len(y), 2, 2), np.nan)
-    _forecast(*mode.steps, y, rows, np.linalg.inv(curvature[0]), expected, spread)
-
+    expected, spread = forecast(mode.steps, y, curvature)
     apart = (to_axes @ (y - expected)[..., None])[..., 0]
     of_place = np.einsum("nab,nbc,nac->na", to_axes, spread, to_axes)
     of_error = ((to_axes @ np.linalg.inv(whiten)) ** 2).sum(axis=2)

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from movecleaner.statespace.judged import Judged
+from movecleaner.statespace.methods import movement_methods
 from movecleaner.statespace.smoothing.each import fit_each, tracks_to_smooth
 from movecleaner.statespace.smoothing.path import ELLIPSE_PROBABILITY, TrackPath
 from movecleaner.tracks.arrays import Ints
@@ -31,11 +32,14 @@ class MovementFit:
     residuals : DataFrame
         On the table's index: ``east`` and ``north``, the normal scores of each fix as forecast
         from those before it, and ``is_gross_error``.
+    methods : str
+        A paragraph for a paper, with its references.
     """
 
     tracks: pd.DataFrame
     parameters: pd.DataFrame
     residuals: pd.DataFrame
+    methods: str = ""
 
 
 def fit_movement(judged: Judged, errors: str, n_jobs: int | None) -> MovementFit:
@@ -49,6 +53,7 @@ def fit_movement(judged: Judged, errors: str, n_jobs: int | None) -> MovementFit
         pd.concat(fit.tracks for fit in fits),
         pd.concat(fit.parameters for fit in fits),
         residuals.set_axis(table.index),
+        movement_methods(len(fits), int(judged.left_out.sum()), errors),
     )
 
 

@@ -19,11 +19,16 @@ Schedule: TypeAlias = Callable[[Track], Ints]
 MAX_STEPS = 5_000_000  # More would take gigabytes, and mean a mistaken step.
 
 
+def is_step(times: Any) -> bool:
+    """Say whether the times are given as a regular step."""
+    return isinstance(times, str | timedelta | np.timedelta64)
+
+
 def schedule(times: Any, table: pd.DataFrame, tracks: list[Track]) -> Schedule:
     """Return the function that gives the wanted times of each of the table's tracks."""
     if times is None:
         return lambda track: track.time_us
-    if isinstance(times, str | timedelta | np.timedelta64):
+    if is_step(times):
         return _on_grid(times, tracks)
     if isinstance(times, pd.DataFrame):
         # The user may have had to name the fixes' columns, and those names hold here too.

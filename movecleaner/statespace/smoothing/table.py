@@ -10,20 +10,24 @@ import numpy as np
 import pandas as pd
 from shapely import Point
 
+from movecleaner.citations import METHODS
 from movecleaner.errors import InputError
 from movecleaner.statespace.judged import Judged
+from movecleaner.statespace.methods import movement_methods, path_sentences
 from movecleaner.statespace.smoothing.barriers import Barrier, barrier_of
 from movecleaner.statespace.smoothing.each import fit_each, tracks_to_smooth
 from movecleaner.statespace.smoothing.path import TrackPath
-from movecleaner.statespace.smoothing.schedule import MAX_STEPS, schedule
+from movecleaner.statespace.smoothing.schedule import MAX_STEPS, is_step, schedule
 from movecleaner.tracks import columns
 from movecleaner.tracks.arrays import Floats, Ints
-from movecleaner.tracks.checks import check_count
+from movecleaner.tracks.checks import check_count, step_microseconds
 from movecleaner.tracks.parallel import Progress
 from movecleaner.tracks.quality import ELLIPSE_COLUMNS
 from movecleaner.tracks.track import Track
+from movecleaner.tracks.units import say_duration
 
 DRAW, NEAREST_FIX, SPEED = "draw", "nearest_fix_s", "speed_m_s"
+PERSISTENCE = ["move_persistence", "move_persistence_low", "move_persistence_high"]
 LEAST_DRAWS_COUNTED = 5  # A draw cannot be made in batches, so even one needs this much memory.
 
 logger = logging.getLogger("movecleaner")
@@ -40,10 +44,12 @@ def smooth(
     draws: int | None = None,
     carry: Hashable | Sequence[Hashable] = (),
     random_state: int = 0,
+    move_persistence: bool = False,
 ) -> gpd.GeoDataFrame:
     """Return each track's most likely path, or draws of it. See ``gdf.move.smooth``."""
     study = tracks_to_smooth(table := judged.table)
     times_of = schedule(times, table, study.tracks)
+    step_s = step_microseconds(times) / 1e6 if is_step(times) else None
     carried = _carried_names(table, carry)
     if draws is not None:
         _check_draws(draws, random_state, sum(len(times_of(track)) for track in study.tracks))
@@ -58,10 +64,19 @@ def smooth(
         fix, nearest_s = path.nearest_fix(time_s)
         row = rows if times is None else rows[path.believed][fix]
         shared = {NEAREST_FIX: nearest_s, "time_us": time_us, "row": row}
-        return pd.concat(one.assign(**shared) for one in _places(path, time_s, barrier, draws, rng))
+        places = pd.concat(o.assign(**shared) for o in _places(path, time_s, barrier, draws, rng))
+        if move_persistence:
+            index = path.fit.move_persistence(time_s, step_s or path.track.lags_s.mean())
+            index = np.tile(index.round(4), (draws or 1, 1))
+            places[PERSISTENCE] = np.where(places[["lon"]].notna(), index, np.nan)
+        return places
 
     paths = fit_each(study, judged, errors, rows_of, n_jobs, progress)
     result = _path_table(table, pd.concat(paths, ignore_index=True), carried, times is None)
+    when = f"every {say_duration(step_s)}" if step_s else "at the times of the fixes"
+    when = when if step_s or times is None else "at given times"
+    more = path_sentences(when, barrier is not None, draws, move_persistence)
+    result.attrs[METHODS] = movement_methods(len(paths), int(judged.left_out.sum()), errors, *more)
     n_empty = result.geometry.is_empty.sum()
     logger.info(
         f"{len(paths):,} of {len(study.tracks):,} tracks smoothed: {len(result) - n_empty:,} "
@@ -88,7 +103,7 @@ def _carried_names(table: pd.DataFrame, carry: Any) -> list[Hashable]:
             raise InputError(
                 f"carry names {name!r}, but the table has {columns.describe_columns(table)}."
             )
-        if name in (*ELLIPSE_COLUMNS, DRAW, NEAREST_FIX, SPEED):
+        if name in (*ELLIPSE_COLUMNS, *PERSISTENCE, DRAW, NEAREST_FIX, SPEED):
             raise InputError(f"smooth makes its own column {name!r}. Rename yours to carry it.")
     return [name for name in names if name not in there]
 
