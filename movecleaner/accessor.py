@@ -651,10 +651,14 @@ class MoveAccessor:
 
     @property
     def methods(self) -> str:
-        """A paragraph on this table's run, with its references, for a paper's methods."""
+        """A paragraph on the model or cleaning that made this table, with its references."""
+        from movecleaner.citations import METHODS
         from movecleaner.review.methods import methods_text
 
-        return methods_text(self.provenance)
+        attrs = self._table.attrs
+        if (of_model := attrs.get(METHODS)) and verdicts.PROVENANCE not in attrs:
+            return of_model
+        return "\n\n".join(filter(None, [of_model, methods_text(self.provenance)]))
 
     def plot(self, tracks: Hashable | Sequence[Hashable] | None = None) -> Figure:
         """Draw the map and speed against time, with any removed fixes marked by class.
@@ -800,7 +804,7 @@ class MoveAccessor:
         -------
         TrackHmm
             The fitted model. ``predict()`` gives the state of each of the table's rows; see also
-            ``summary()``, ``plot()``, ``plot_effect()`` and ``predict_parameters()``.
+            ``summary()``, ``plot()``, ``plot_effect()``, ``predict_parameters()`` and ``methods``.
 
         Examples
         --------
@@ -824,7 +828,7 @@ class MoveAccessor:
             fixed=fixed,
             forbidden=forbidden,
             known_states=known_states,
-        ).fit(judged_for_model(self._table).without_left_out())
+        ).fit_judged(judged_for_model(self._table))
 
     def to_movebank(
         self,
@@ -871,6 +875,7 @@ class MoveAccessor:
         draws: int | None = None,
         carry: Hashable | Sequence[Hashable] = (),
         random_state: int = 0,
+        move_persistence: bool = False,
     ) -> GeoDataFrame:
         """Estimate each animal's most likely path, and how uncertain it is.
 
@@ -895,6 +900,9 @@ class MoveAccessor:
             Columns to bring along. Each row takes the value of the fix nearest in time.
         random_state : int
             Seeds the draws.
+        move_persistence : bool
+            Add ``move_persistence``, from 0 (search or rest) to 1 (travel), and its 95% interval,
+            ``move_persistence_low`` and ``move_persistence_high``.
 
         Returns
         -------
@@ -922,6 +930,7 @@ class MoveAccessor:
             draws=draws,
             carry=carry,
             random_state=random_state,
+            move_persistence=move_persistence,
         )
 
     def fit_movement(self, errors: str = "t", n_jobs: int | None = None) -> MovementFit:
@@ -932,7 +941,7 @@ class MoveAccessor:
         Returns
         -------
         MovementFit
-            With the tables ``tracks``, ``parameters`` and ``residuals``.
+            With the tables ``tracks``, ``parameters`` and ``residuals``, and ``methods``.
 
         Examples
         --------
@@ -967,7 +976,7 @@ class MoveAccessor:
         Returns
         -------
         TrackRoams
-            With ``parameters``, ``flagged``, ``path``, ``plot()`` and ``plot_forecast()``.
+            With ``parameters``, ``flagged``, ``path``, ``methods`` and ``plot()``.
 
         Examples
         --------

@@ -54,7 +54,15 @@ def test_a_hidden_markov_model_states_its_formulas_and_constraints():
         2, '~ s(wind, k=4, bs="ts")', distributions={"step": "weibull"}, fixed={"angle.mean": 0}
     )
     paragraph = paragraph_of(model.methods)
-    stated = "2 states", "299 steps of 1 animal", "10 min", "weibull", "s(wind", "angle.mean", "Wood"
+    stated = (
+        "2 states",
+        "299 steps of 1 animal",
+        "10 min",
+        "weibull",
+        "s(wind",
+        "angle.mean",
+        "Wood",
+    )
     assert [words for words in stated if words not in paragraph] == []
 
 

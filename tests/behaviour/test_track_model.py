@@ -1,5 +1,7 @@
 """From fixes, however they are laid out, to a state on each of the user's rows."""
 
+import warnings
+
 import geopandas as gpd
 import numpy as np
 import pandas as pd
@@ -125,7 +127,7 @@ def test_an_uncleaned_table_is_fitted_without_its_outliers():
     study = read(ROOT / "data" / "example.csv")
     storks = study[study.move.track_id != "Cleo"].assign(fix_status="3D")
     before = storks.copy()
-    with pytest.warns(MovecleanerWarning, match="has not been cleaned"):
+    with pytest.warns(match="position noise"), pytest.warns(match="has not been cleaned"):
         model = storks.move.fit_hmm(3)
     found = model.predict_parameters().set_index(["parameter", "state"])["estimate"]
     assert found["step.mean", "3"] == pytest.approx(7560, rel=0.02)
@@ -142,7 +144,9 @@ def test_a_cleaning_is_not_overruled(birds):
 def test_the_manuals_example_converges_on_the_example_study():
     page = (ROOT / "docs" / "behaviour.md").read_text(encoding="utf-8")
     names = {"gdf": read(ROOT / "data" / "example.csv")}
-    exec(page.split("```python")[1].split("```")[0], names)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Track '")  # What the cleaning has to say.
+        exec(page.split("```python")[1].split("```")[0], names)
     assert names["model"].converged_
     assert set(names["model"].predict(names["gdf"]).dropna()) == {1, 2}
 

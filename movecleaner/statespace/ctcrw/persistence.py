@@ -31,7 +31,7 @@ def move_persistence(t: Floats, mode: Mode, step: float, at: Floats) -> Floats:
     slot, y, positions = ((t - t[0]) // step).astype(int), mode.errors.y, mode.path.positions
     if slot[-1] > MAX_STEPS:
         raise InputError(f"move persistence takes at most {MAX_STEPS:,} steps, so give longer ones")
-    grid = t[0] + step * (np.arange(slot[-1] + 1) + 0.5)
+    grid = t[0] + step * (np.arange(slot[-1] + 1) - 0.5)  # A forecast tests the step before it.
     # The typical change from one step to the next, on one axis.
     places = [np.interp(t + side * step, t, axis) for side in (-1, 1) for axis in positions.T]
     changes = np.column_stack(places).reshape(-1, 2, 2).sum(axis=1) - 2 * positions
