@@ -10,7 +10,7 @@ from scipy.spatial import KDTree
 
 from movecleaner.deployments.route import FEWEST_FIXES, MEDIAN_FIXES, UNUSUAL_RESTS, Route
 from movecleaner.deployments.search import Bound, Life, find_life
-from movecleaner.deployments.stillness import GPS_NOISE_M, SHORTEST_STAY_S
+from movecleaner.deployments.stillness import GPS_NOISE_M
 from movecleaner.deployments.transport import SHELF_RADIUS_M, SHORTEST_CARRY_M, is_traveller
 from movecleaner.tracks.schedule import DAY_S
 from movecleaner.tracks.study import split_tracks
@@ -31,8 +31,6 @@ HOME_SHARE = 0.6  # Of the resting. An animal that rests more widely has no one 
 TRIP_SHARE = 1 / 3  # Of the farthest round trip. A shorter one may be the field team's.
 BESIDE_SHARE = 0.4  # Of the later fixes. The others are on the way to the station, and at it.
 SETTLED_S, SHORTEST_TRIP_M = 1800.0, 5000.0
-
-Search = Callable[[Route], Bound | None]
 
 
 def find_deployments(table: gpd.GeoDataFrame) -> pd.DataFrame:
@@ -61,9 +59,9 @@ def propose(track: Track) -> Life:
         if any(bound.kind == "still" and bound.is_proven for bound in bounds):
             continue
         is_start, was_carried = bounds is life.starts, any(b.kind == "transport" for b in bounds)
-        searches: list[Search] = [partial(_silent_end, was_carried=was_carried)]
+        silent_end: Callable[[Route], Bound | None] = partial(_silent_end, was_carried=was_carried)
         # `find_life` has looked for a last stay already.
-        for search in [*searches, *[_unvisited_stay] * is_start, _left_home]:
+        for search in [silent_end, *[_unvisited_stay] * is_start, _left_home]:
             first = life.starts[-1].fix if life.starts else 0
             last = life.ends[-1].fix if life.ends else len(track) - 1
             own = route.part(*route.fixes.searchsorted([first, last + 1]))
@@ -106,7 +104,7 @@ def _unvisited_stay(route: Route) -> Bound | None:
         return None
     life, stay_s = route.part(0, stay.start), route.watched_s(stay.start, stay.stop)
     # Birds are tagged on their nests, and may sit there for longer than they are then followed.
-    if not SHORTEST_STAY_S <= stay_s < life.watched_s() or is_traveller(life):
+    if not DAY_S <= stay_s < life.watched_s() or is_traveller(life):
         return None
     is_visited = (life.distances_m(stay.site) < stay.radius_m).sum() > MEDIAN_FIXES
     if is_visited or stay_s < UNUSUAL_RESTS * life.longest_rest_s(stay.radius_m):

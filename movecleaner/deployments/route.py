@@ -19,7 +19,7 @@ FEWEST_FIXES = 30  # Fewer show neither an animal's pace nor its rests.
 SAMPLE_FIXES = 2000  # Enough for a median.
 AWAY_COST = 4  # A stay lasts while it has this many fixes at the site for each one away.
 REST_PATIENCE, STAY_PATIENCE = 3 * AWAY_COST, 50 * AWAY_COST  # Bad reception can last for days.
-SITE_FIXES = 24  # With a day's fixes if those are more, they show a site and its noise.
+SITE_FIXES = 24, 5  # With a day's fixes if those are more, they show a site and its noise.
 NOISE_MEMORY_S = 600.0  # Errors of fixes closer in time are alike, so their steps hide them.
 NOISE_RADII, SMALLEST_RADIUS_M = 2.5, 20.0
 CLOSE_SHARE = 0.8  # Of that radius. Most single fixes of a stay are this close.
@@ -33,16 +33,13 @@ LONELY_M = 1000.0  # A real place has other fixes this near.
 
 
 class Stay(NamedTuple):
-    """The fixes from `start` to before `stop`, which lie about one site.
-
-    Half of them lie within `spread_m` of it. Were the tag still, half would lie within `noise_m`.
-    """
+    """The fixes from `start` to before `stop`, which lie about one site."""
 
     start: int
     stop: int
     site: Floats
-    noise_m: float
-    spread_m: float
+    noise_m: float  # Were the tag still, half of them would lie this near the site.
+    spread_m: float  # Half of them do.
 
     @property
     def radius_m(self) -> float:
@@ -57,12 +54,9 @@ class Stay(NamedTuple):
 
 @dataclass(frozen=True)
 class Route:
-    """A track's times and positions, with their running median as `steady`.
+    """A track's times and positions, with their running median as `steady`."""
 
-    `fixes` numbers them as the track does.
-    """
-
-    fixes: Ints
+    fixes: Ints  # Their numbers in the track.
     time_s: Floats
     xyz: Floats
     steady: Floats
@@ -115,7 +109,7 @@ class Route:
 
     def distances_m(self, site: Floats) -> Floats:
         """Return how far each steady position is from a site, in a straight line."""
-        return np.linalg.norm(self.steady - site, axis=1)
+        return np.sqrt(np.einsum("ij,ij->i", offsets := self.steady - site, offsets))
 
     def rests(self, radius_m: float) -> tuple[Ints, Ints, Floats]:
         """Cut the route into rests, if only of one fix. Return their starts, stops and seconds."""
@@ -133,8 +127,8 @@ class Route:
     def last_stay(self, noisiest_m: float) -> Stay | None:
         """Return the stay at the site of the last day's fixes, unless they scatter too widely."""
         last_day = int(np.searchsorted(self.time_s, self.time_s[-1] - DAY_S))
-        for fewest in SITE_FIXES, MEDIAN_FIXES:  # A sparse schedule gives few fixes in a stay.
-            first = max(min(last_day, len(self) - fewest), 0)
+        # A sparse schedule gives few fixes in a stay, so the last few are tried as well.
+        for first in sorted({min(last_day, max(len(self) - n, 0)) for n in SITE_FIXES}):
             stay = self._stay_about(first, len(self), noisiest_m)
             if stay and self.time_s[stay.stop - 1] - self.time_s[stay.start] >= DAY_S / 2:
                 # The whole stay shows its noise better than its last day does.
@@ -153,12 +147,18 @@ class Route:
     def _stay_about(self, start: int, stop: int, noisiest_m: float) -> Stay | None:
         if stop - start < MEDIAN_FIXES or (stay := self.stay(start, stop)).noise_m > noisiest_m:
             return None
-        start, stop = _stay_bounds(self.steady, stay.site, stay.radius_m)
-        if stop - start >= MEDIAN_FIXES:
-            # The median of sparse fixes in a small range is steady too, but the fixes are not.
-            away_m = np.linalg.norm(self.xyz[start:stop] - stay.site, axis=1)
-            closeness = np.sign(CLOSE_SHARE * stay.radius_m - away_m)
-            start = stop - 1 - int(closeness[::-1].cumsum().argmax())
+        if not len(near := np.flatnonzero(self.distances_m(stay.site) <= stay.radius_m)):
+            return None
+        # Go back from the last fix at the site, to where a cumulative sum of presence peaks.
+        stop, presence = int(near[-1]) + 1, np.full(near[-1] + 1, -AWAY_COST)
+        presence[near] = 1
+        sums = presence[::-1].cumsum()
+        has_left = np.maximum.accumulate(np.maximum.accumulate(sums) - sums) > STAY_PATIENCE
+        start = stop - 1 - int(sums[~has_left].argmax())
+        # The median of sparse fixes in a small range is steady too, but the fixes are not.
+        away_m = np.linalg.norm(self.xyz[start:stop] - stay.site, axis=1)
+        closeness = np.sign(CLOSE_SHARE * stay.radius_m - away_m)
+        start = stop - 1 - int(closeness[::-1].cumsum().argmax())
         return stay._replace(start=start, stop=stop) if stop - start >= MEDIAN_FIXES else None
 
 
@@ -194,29 +194,6 @@ def _running_median(xyz: Floats) -> Floats:
 
 
 @kernel
-def _is_near(xyz: Floats, fix: int, x: float, y: float, z: float, radius_m: float) -> bool:
-    return (xyz[fix, 0] - x) ** 2 + (xyz[fix, 1] - y) ** 2 + (xyz[fix, 2] - z) ** 2 <= radius_m**2
-
-
-@kernel
-def _stay_bounds(steady: Floats, site: Floats, radius_m: float) -> tuple[int, int]:
-    """Go back from the last fix at the site, to where a cumulative sum of presence peaks."""
-    start = stop = 0
-    shortfall = 0
-    for fix in range(len(steady) - 1, -1, -1):
-        if _is_near(steady, fix, site[0], site[1], site[2], radius_m):
-            stop = max(stop, fix + 1)
-            if shortfall == 0:
-                start = fix
-            shortfall = max(shortfall - 1, 0)
-        elif stop:
-            shortfall += AWAY_COST
-            if shortfall > STAY_PATIENCE:
-                break
-    return start, stop
-
-
-@kernel
 def _rest_bounds(steady: Floats, radius_m: float) -> Ints:
     """Grow each rest about the mean of its fixes, by the same sum as a stay."""
     bounds = np.empty(len(steady) + 1, np.int64)
@@ -225,11 +202,10 @@ def _rest_bounds(steady: Floats, radius_m: float) -> Ints:
         x, y, z = steady[start, 0], steady[start, 1], steady[start, 2]
         stop, near, shortfall = start + 1, 1, 0
         for fix in range(start + 1, len(steady)):
-            if _is_near(steady, fix, x, y, z, radius_m):
+            dx, dy, dz = steady[fix, 0] - x, steady[fix, 1] - y, steady[fix, 2] - z
+            if dx * dx + dy * dy + dz * dz <= radius_m**2:
                 near += 1
-                x += (steady[fix, 0] - x) / near
-                y += (steady[fix, 1] - y) / near
-                z += (steady[fix, 2] - z) / near
+                x, y, z = x + dx / near, y + dy / near, z + dz / near
                 if shortfall == 0:
                     stop = fix + 1
                 shortfall = max(shortfall - 1, 0)

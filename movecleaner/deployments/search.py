@@ -40,7 +40,8 @@ def find_life(track: Track, route: Route) -> Life:
     """Return the carries before release and after it, and a stay that the tag never left."""
     start, stop = own_span(route)
     life = route.part(start, stop)
-    if still := _unusual_stillness(track, life):
+    still = last_stillness(track, life)
+    if still := still if still and still.is_unusual and not still.is_alive else None:
         life = life.part(0, int(life.fixes.searchsorted(still.fix)) + 1)
     before = judge_carry(route.part(0, start + 1).backwards(), life)
     after = judge_carry(route.part(stop - 1, len(route)), life)
@@ -65,11 +66,6 @@ def find_life(track: Track, route: Route) -> Life:
         reason = f"stationary since {say_date(track, still.fix)}, {still}"
         found.ends.append(Bound(still.fix, "still", reason + MEANINGS))
     return found
-
-
-def _unusual_stillness(track: Track, route: Route) -> Stillness | None:
-    still = last_stillness(track, route)
-    return still if still and still.is_unusual and not still.is_alive else None
 
 
 def _carried(carry: Carry, verdict: str, is_proven: bool) -> Bound:

@@ -22,7 +22,7 @@ SHELTER_C, BODY_HEAT_C, NIGHTS = 5.0, 12.0, 0.1
 def signs_of_life(track: Track, start: int, stop: int) -> tuple[bool | None, str]:
     """Say whether the sensors show life during a stay, none, or cannot tell; and how."""
     first, early = track.time_s.searchsorted(track.time_s[start] + COMPARED_S * np.array([-1, 1]))
-    before, during = _readings(track, ACTIVITY, first, start, stop)
+    before, during = map(np.abs, _readings(track, ACTIVITY, first, start, stop))
     if len(before) and (usual := before.mean()) > 0:
         if during.mean() > LIVING_SHARE * usual:
             return True, "its activity went on"

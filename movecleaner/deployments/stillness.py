@@ -13,7 +13,6 @@ from movecleaner.tracks.track import Track
 from movecleaner.tracks.units import say_distance, say_duration
 
 GPS_NOISE_M, ARGOS_NOISE_M = 60.0, 1500.0  # The worst median error of a tag on the ground.
-SHORTEST_STAY_S = DAY_S
 DRAGGED_S = 7 * DAY_S  # A lost tag may be dragged about: so long a stay nearby is the same one.
 NOISE_CHANGE = 1.5  # A site that scatters more than this beside the next may be a small range.
 OUTING_RADII, OUTING_SHARE = 5.0, 0.05  # A nest is left for more of its fixes than noise explains.
@@ -56,7 +55,7 @@ def last_stillness(track: Track, route: Route) -> Stillness | None:
     if last is None or not last.is_within_noise:
         return None
     first = _first_site(route, last)
-    if (lasted_s := route.watched_s(first.start, last.stop)) < SHORTEST_STAY_S:
+    if (lasted_s := route.watched_s(first.start, last.stop)) < DAY_S:
         return None
     away_m = np.linalg.norm(route.xyz[first.start : first.stop] - first.site, axis=1)
     fix = int(route.fixes[first.start + (away_m <= max(first.radius_m / 2, away_m.min())).argmax()])

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from movecleaner.deployments.route import UNUSUAL_RESTS, Route, sample
-from movecleaner.tracks.arrays import Floats, Ints
+from movecleaner.tracks.arrays import Floats, Mask
 from movecleaner.tracks.schedule import DAY_S
 
 SHORTEST_CARRY_M = 1000.0
@@ -34,26 +34,17 @@ TEST_S = 7 * DAY_S  # A maker's tests are shorter than a nesting.
 KNOWN_S, MOULT_S, WINTER_S = 5 * DAY_S, 60 * DAY_S, 240 * DAY_S
 
 
-class Span(NamedTuple):
-    """The fixes from `start` to before `stop`."""
-
-    start: int
-    stop: int
-
-
-def own_span(route: Route) -> Span:
-    """Return the fixes from the first to the last stretch, between carries, that looks alive."""
-    whole = Span(0, len(route))
+def own_span(route: Route) -> tuple[int, int]:
+    """Return where the stretches between carries that look alive start, and where they stop."""
     limit_m = _limit_m(route.strides_m, *FIRST_LIMIT)
-    span = _lively_span(route, np.flatnonzero(route.strides_m > limit_m))
-    if span == whole:
-        return whole
+    if (span := _lively_span(route, route.strides_m > limit_m)) == (0, len(route)):
+        return span
     life = route.part(*span)
     is_carry = route.strides_m > _limit_m(life.strides_m, *OWN_LIMIT)
     if is_traveller(life):
         is_carry &= route.steps_m > FASTEST_TRAVEL_M_S * route.lags_s
-    start, stop = _lively_span(route, np.flatnonzero(is_carry))
-    return Span(
+    start, stop = _lively_span(route, is_carry)
+    return (
         0 if _journey_s(route.part(0, start + 1), limit_m) >= JOURNEY_S else start,
         len(route) if _journey_s(route.part(stop - 1, len(route)), limit_m) >= JOURNEY_S else stop,
     )
@@ -128,18 +119,13 @@ def _limit_m(strides_m: Floats, factor: float, quantile: float) -> float:
     return max(factor * np.partition(some_m, place)[place], SHORTEST_CARRY_M)
 
 
-def _lively_span(route: Route, carries: Ints) -> Span:
-    if not len(carries):
-        return Span(0, len(route))
+def _lively_span(route: Route, is_carry: Mask) -> tuple[int, int]:
+    if not len(carries := np.flatnonzero(is_carry)):
+        return 0, len(route)
     starts, stops = np.append(0, carries + 1), np.append(carries + 1, len(route))
-    is_long = route.time_s[stops - 1] - route.time_s[starts] >= LIVELY_S
-    is_long &= stops - starts >= LIVELY_FIXES
-    pieces = list(map(Span, starts[is_long].tolist(), stops[is_long].tolist()))
-    first = next((piece for piece in pieces if _is_lively(route.part(*piece))), None)
-    if first is None:
-        return Span(0, len(route))
-    last = next(p for p in reversed(pieces) if p == first or _is_lively(route.part(*p)))
-    return Span(first.start, last.stop)
+    pieces = np.column_stack([starts, stops])[stops - starts >= LIVELY_FIXES].tolist()
+    lively = [piece for piece in pieces if _is_lively(route.part(*piece))]
+    return (lively[0][0], lively[-1][1]) if lively else (0, len(route))
 
 
 def _is_lively(piece: Route) -> bool:
