@@ -12,6 +12,7 @@ import pandas as pd
 from movecleaner.deployments.proposals import find_deployments
 from movecleaner.review.methods import speed_limit_m_s
 from movecleaner.study.quality import quality
+from movecleaner.study.status import status
 from movecleaner.tracks.study import Study
 from movecleaner.tracks.units import say_distance, say_duration
 from movecleaner.tracks.verdicts import Status
@@ -20,6 +21,7 @@ DATE = re.compile(r"\d{4}-\d\d-\d\d( \d\d:\d\d)?")
 COUNT = "{:,.0f}".format
 # Each column's heading, and how its values are written. The script keeps the counts up to date.
 COLUMNS: dict[str, tuple[str, Callable[[Any], str]]] = {
+    "status": ("status", str),
     "concern": ("concern", "{:.3f}".format),
     "look_at": ("look at", str),
     "rows": ("rows", COUNT),
@@ -44,20 +46,22 @@ def animals_table(
     tracks: Mapping[str, Any],
     found: list[dict[str, Any]],
 ) -> str:
-    """Return `quality` as the inside of an HTML table, those that most need a look first.
+    """Return `quality` and `status` as an HTML table, by falling concern.
 
     `counts` are those of the page's head, and `found` holds the `notes`.
     """
-    animals = quality(table).sort_values("concern", ascending=False, kind="stable")
-    records = [tracks.get(name, {"learned": {}, "remarks": []}) for name in animals.index]
+    animals = quality(table)
+    asked = pd.DataFrame(found, columns=["track", "side", "status"])
     animals = animals.assign(
+        status=asked.dropna(subset="status").set_index("track")["status"],
         rows=counts["rows"],
         unusable=counts["unusable"],
         outlier_share=animals["outliers"] / (animals["kept"] + animals["outliers"]),
-        proposed=pd.Series([note["track"] for note in found if "side" in note]).value_counts(),
-        limit=[speed_limit_m_s(record) for record in records],
-        remarks=[" ".join(record["remarks"]) or None for record in records],
+        proposed=asked.dropna(subset="side")["track"].value_counts(),
+        limit=pd.Series({name: speed_limit_m_s(own) for name, own in tracks.items()}, dtype=float),
+        remarks=animals["remarks"].replace("", None),
     )
+    animals = animals.sort_values("concern", ascending=False, kind="stable")
     animals = animals[list(COLUMNS)].dropna(axis="columns", how="all")
     head = "".join(f'<th class="{name}">{COLUMNS[name][0]}</th>' for name in animals)
     rows = (
@@ -66,7 +70,13 @@ def animals_table(
         + "</tr>"
         for name, row in animals.iterrows()
     )
-    return f"<thead><tr><th>animal</th>{head}</tr></thead><tbody>{''.join(rows)}</tbody>"
+    across = 2 + len(
+        animals.columns.drop("remarks", errors="ignore")
+    )  # With the tick and the name.
+    return (
+        f'<table id="animals" style="--columns: {across}">'
+        f"<thead><tr><th>animal</th>{head}</tr></thead><tbody>{''.join(rows)}</tbody></table>"
+    )
 
 
 def _cell(column: str, value: Any) -> str:
@@ -77,21 +87,34 @@ def _cell(column: str, value: Any) -> str:
 
 
 def notes(table: gpd.GeoDataFrame, study: Study, tracks: Mapping[str, Any]) -> list[dict[str, Any]]:
-    """Return the proposed ends of deployments, and the remarks with the times that they name.
+    """Return the proposed ends of deployments, each tag's status, and the remarks.
 
     The `study` is without the reviewer's choices.
     """
     found = _proposals(table, study)
     proposed = pd.DataFrame(found, columns=["track", "text"]).groupby("track")["text"].agg(list)
+    ended = {note["track"] for note in found if note["side"] == "end"}
+    for name, row in status(table).iterrows():
+        found.append({"track": name, "status": row["status"]})
+        if row["status"] == "stationary" and name not in ended:
+            text = f"Stationary since {row['since']:%Y-%m-%d %H:%M}: {row['evidence']}."
+            found[-1] |= _remark(name, text)
     for name, record in tracks.items():
-        for remark in record["remarks"]:
-            if any(reason in remark for reason in proposed.get(name, [])):
-                continue
-            found.append({"track": name, "text": remark})
-            if date := DATE.search(remark):
-                start_ms = pd.Timestamp(date[0]).timestamp() * 1000
-                found[-1]["times"] = start_ms, start_ms + (60_000 if date[1] else 86_400_000) - 1
+        found += [
+            _remark(name, remark)
+            for remark in record["remarks"]
+            if not any(reason in remark for reason in proposed.get(name, []))
+        ]
     return found
+
+
+def _remark(name: str, text: str) -> dict[str, Any]:
+    """Return a note, with the ``times`` of the first date that it names."""
+    note: dict[str, Any] = {"track": name, "text": text}
+    if date := DATE.search(text):
+        start_ms = pd.Timestamp(date[0]).timestamp() * 1000
+        note["times"] = start_ms, start_ms + (60_000 if date[1] else 86_400_000) - 1
+    return note
 
 
 def _proposals(table: gpd.GeoDataFrame, study: Study) -> list[dict[str, Any]]:

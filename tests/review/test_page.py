@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import shapely
+from life_samples import lie, life, roam
 from matplotlib import image
 from samples import displace, follow, outliers, walk
 
@@ -126,6 +127,16 @@ def test_the_worst_animal_comes_first_and_the_table_sets_the_order(review):
     assert page.text("#animals tbody th", "#animal :checked") == ["ada", "cy", "bo", "ada"]
     page.reopen()
     assert page.text("#animal option")[1:] == ["✓ bo", "cy", "ada"]
+
+
+@pytest.mark.filterwarnings("ignore::movecleaner.TrackWarning")
+def test_a_tag_that_may_have_dropped_comes_before_an_animal_with_many_outliers(review):
+    noisy = displace(life(roam(30, seed=3), name="bo"), slice(10, None, 25), 50_000)
+    dropped = life(deer := roam(20), lie(10, deer[-1] + 200), name="cy")
+    page = review(pd.concat([life(roam(30, seed=4)), noisy, dropped], ignore_index=True))
+    assert page.text("#animals tbody th") == ["cy", "bo", "ada"]
+    assert page.text("td.status") == ["stationary", "moving", "moving"]
+    assert page.text("#remarks .open") == ["To decide:cy (stationary, end date)"]
 
 
 def test_the_keys_work_after_the_drop_down_was_used(review):

@@ -11,8 +11,22 @@ function setUpAnimals(review) {
   const lookAt = (row) => row.querySelector(".look_at").textContent;
   const ranked = [...body.rows].filter(trackOf);
 
-  // What has changed since it was reviewed comes first.
-  body.prepend(...ranked.filter((row) => countNews(review, [trackOf(row)])));
+  /** What waits for the reviewer's decision on a track. */
+  function sayOpen(track) {
+    const ends = endsOf(review, track),
+      open = ends.filter(({ isOpen }) => isOpen).map(({ side }) => `${side} date`);
+    const isStationary = track.notes.some(({ status }) => status === "stationary");
+    const hasEnd = ends.some(
+      ({ side, isOpen, isUndated }) => side === "end" && !isOpen && !isUndated,
+    );
+    return [...(isStationary && !hasEnd ? ["stationary"] : []), ...open].join(", ");
+  }
+
+  // First comes what waits for a decision, and then what has changed since it was reviewed.
+  const urgency = (track) =>
+    review.isReviewed(track) ? 0 : 2 * Boolean(sayOpen(track)) + (countNews(review, [track]) > 0);
+  const urgencies = new Map(ranked.map((row) => [row, urgency(trackOf(row))]));
+  body.prepend(...ranked.toSorted((a, b) => urgencies.get(b) - urgencies.get(a)));
 
   // The table.
 
@@ -135,13 +149,9 @@ function setUpAnimals(review) {
   }
 
   function shortlists() {
-    const sayOpen = (row) => {
-      const open = endsOf(review, trackOf(row)).filter(({ isOpen }) => isOpen);
-      return open.map(({ side }) => `${side} date`).join(", ");
-    };
     const news = shortlist("Since your review:", (row) => sayNews(trackOf(row)));
     return [
-      ...shortlist("To decide:", sayOpen, "first open"),
+      ...shortlist("To decide:", (row) => sayOpen(trackOf(row)), "first open"),
       ...(news.length ? news : shortlist("Most in need of a look:", lookAt)),
     ];
   }
@@ -161,7 +171,7 @@ function setUpAnimals(review) {
     const { animal } = review;
     const own = () => [
       ...endsOf(review, animal).map((end) => endItem(review, end)),
-      ...animal.notes.filter(({ side }) => !side).map(remark),
+      ...animal.notes.filter(({ side, text }) => text && !side).map(remark),
     ];
     byId("remarks").replaceChildren(...(animal ? own() : shortlists()));
   });

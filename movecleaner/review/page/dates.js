@@ -16,10 +16,9 @@ function beyond(review, track, side, time) {
     : { ...span, time: Math.min(...nearest) };
 }
 
-/** The side at which a selection of one animal is open, if it is so at just one. */
-function openSide(review, { spans }) {
-  const isOpen = (side) => spans[0][OPEN_KEY[side]] === review.data.openEnds[side];
-  const sides = spans.length === 1 ? Object.keys(DATES).filter(isOpen) : [];
+/** The side at which a period is open, if it is so at just one. */
+function openSide(review, period) {
+  const sides = Object.keys(DATES).filter((s) => period[OPEN_KEY[s]] === review.data.openEnds[s]);
   return sides.length === 1 ? sides[0] : null;
 }
 
@@ -30,7 +29,7 @@ const dateBeside = ({ time, until }, side) => (side === "start" ? until + 1 : ti
 const endsSide = (review, track, side) => (choice) =>
   choice.name === track.name &&
   (choice.action === DATES[side] ||
-    (choice.action === "remove" && choice[OPEN_KEY[side]] === review.data.openEnds[side]));
+    (choice.action === "remove" && openSide(review, choice) === side));
 
 function setDate(review, track, side, date) {
   const within = { ...review.wholeOf(track), [OPEN_KEY[side]]: date },
@@ -53,13 +52,14 @@ function endsOf(review, track) {
     const own = chosen && (isDate(chosen) ? chosen[OPEN_KEY[side]] : dateBeside(chosen, side));
     const date = own ?? proposal.bound,
       span = beyond(review, track, side, date);
-    return { side, date, span, proposal, chosen, isOpen: !chosen && review.tally([span]).kept > 0 };
+    const isOpen = !chosen && review.tally([span]).kept > 0,
+      isUndated = date === review.data.openEnds[side];
+    return { side, date, span, proposal, chosen, isOpen, isUndated };
   });
 }
 
-function endItem(review, { side, date, span, proposal, chosen, isOpen }) {
-  const { track } = span,
-    isUndated = date === review.data.openEnds[side];
+function endItem(review, { side, date, span, proposal, chosen, isOpen, isUndated }) {
+  const { track } = span;
   const where = `${side === "start" ? "before" : "after"} ${sayTime(date).slice(0, 16)}`;
   const state = chosen ? "Left out by you" : isOpen ? "Perhaps off the animal" : "Left out";
   const heading = isUndated

@@ -131,15 +131,12 @@ class TrackMap extends Panel {
     this.paintScaleBar(pen);
   }
 
-  /** What stands out: the period on the chart, or else an animal's new fixes. */
   boldSpans() {
     const { review } = this;
-    if (!review.period)
-      return review.newsIn(review.animal ? [review.animal] : []).filter((s) => s.label === "new");
+    if (!review.period) return review.newFixes;
     const [time, until] = review.period;
-    return review.shownTracks.flatMap((track) =>
-      review.standsOut(track) ? { track, time, until } : [],
-    );
+    const tracks = review.shownTracks.filter((track) => review.standsOut(track));
+    return tracks.map((track) => ({ track, time, until }));
   }
 
   paintTrack(pen, track, stride, bold = false) {
@@ -243,8 +240,7 @@ class TrackMap extends Panel {
         0,
         2 * Math.PI,
       );
-      Object.assign(pen, { fillStyle: "#56b4e922", strokeStyle: "#56b4e9", lineWidth: 2 }).fill();
-      pen.stroke();
+      Object.assign(pen, { strokeStyle: "#56b4e9", lineWidth: 2 }).stroke();
     }
   }
 

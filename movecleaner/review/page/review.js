@@ -124,12 +124,16 @@ class Review extends EventTarget {
     return !this.period || this.selected === null || this.trackOf(this.selected) === track;
   }
 
-  isInPeriod(fix) {
-    return !this.period || (this.time[fix] >= this.period[0] && this.time[fix] <= this.period[1]);
+  /** With a whole animal on show, its new fixes stand out. */
+  get newFixes() {
+    return (this.news.get(this.animal) ?? []).filter(({ label }) => label === "new");
   }
 
   isBold(fix) {
-    return this.standsOut(this.trackOf(fix)) && this.isInPeriod(fix);
+    const holds = ({ time, until }) => this.time[fix] >= time && this.time[fix] <= until;
+    if (!this.period) return !this.newFixes.length || this.newFixes.some(holds);
+    const [time, until] = this.period;
+    return this.standsOut(this.trackOf(fix)) && holds({ time, until });
   }
 
   isShown(fix) {

@@ -45,7 +45,7 @@ function setUpSelection(review) {
       input.value = file.writeTime(ms, sayTime);
       input.shown = { text: input.value, ms }; // The box leaves out the milliseconds.
     }
-    const side = !box && !isFaulty && openSide(review, review.selection);
+    const side = spans.length === 1 && !isFaulty && openSide(review, spans[0]);
     const regained =
       kept < fixes
         ? review.under(restoring(review, spans), () => review.tally(spans).kept) - kept
@@ -70,9 +70,9 @@ function setUpSelection(review) {
   };
 
   const andClose = (act) => () => {
-    const { selection } = review;
+    const { spans } = review.selection;
     review.set({ selection: null });
-    act(selection.spans, openSide(review, selection));
+    act(spans, openSide(review, spans[0]));
   };
   byId("remove").onclick = andClose((spans) => review.decide(spans, "remove"));
   byId("restore").onclick = andClose((spans) => review.decide(spans, "keep"));
