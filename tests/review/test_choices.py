@@ -86,6 +86,14 @@ def test_a_double_click_withdraws_one_choice(review):
     assert page.text("#save") == ["Save 2 choices"]
 
 
+# Quicker than so many downloads.
+SAVE_AND_UNDO = """
+HTMLAnchorElement.prototype.click = () => document.getElementById("undo").click();
+URL.createObjectURL = (blob) => (blob.text().then(arguments[0]), "");
+document.getElementById("save").click();
+"""
+
+
 def test_the_page_reads_and_saves_every_file_as_python_does(review, tmp_path):
     page, path = review(table := awkward_table()), tmp_path / "choices.csv"
     for lines, _ in REFUSED:
@@ -95,11 +103,9 @@ def test_the_page_reads_and_saves_every_file_as_python_does(review, tmp_path):
         path.write_text(HEADER + lines)
         assert page.load(path).startswith("Loaded"), lines
         assert page.text("#kept") == [str(400 - len(gone))], lines
-        assert (
-            table.index.difference(table.move.clean_track(overrides=page.save()).index).tolist()
-            == gone
-        )
-        page.click("#undo")
+        path.write_text(page.browser.execute_async_script(SAVE_AND_UNDO), "utf-8")
+        kept = table.move.clean_track(overrides=path)
+        assert table.index.difference(kept.index).tolist() == gone, lines
 
 
 def test_a_choice_without_seconds_passes_through_a_page_that_lacks_its_fix(review, tmp_path):

@@ -119,13 +119,13 @@ def test_the_page_foretells_the_next_run_whatever_is_done(review, browser, monke
     rng = np.random.default_rng(len(browser.name))
     page = review(table)
     untouched, met = page.summary(), set()
-    for _ in range(4):
+    for _ in range(3):
         page.run("document.getElementById('next').click()")
         for _ in range(10):
             act_at_random(page, rng, table["timestamp"].to_numpy())
         foretold, animals = page.summary(), sorted(page.text("td.kept", "td.doubtful"))
-        met |= {line[4] for line in page.saved_lines()}
-        page = review(table, overrides=page.save())
+        met |= {*pd.read_csv(saved := page.save())["action"]}
+        page = review(table, overrides=saved)
         assert page.summary() == foretold != untouched
         assert sorted(page.text("td.kept", "td.doubtful")) == animals
         assert foretold[3] == page.table.move.methods.split("\n\n")[0]

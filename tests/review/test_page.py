@@ -236,8 +236,9 @@ def test_across_180_degrees_the_sea_has_no_end_and_labels_keep_apart(review):
         page.drag("map", (-380, 0), (380, 0))
     assert len(page.pixels("map", land.SEA, 0.005)) > 250_000
     page.run(
-        "const { fillText } = CanvasRenderingContext2D.prototype;"
-        "CanvasRenderingContext2D.prototype.fillText = function (text, x, y) {"
+        "const pen = CanvasRenderingContext2D.prototype, { fillText, clip } = pen;"
+        "pen.clip = function () { labels = []; clip.call(this); };"  # Once in each picture.
+        "pen.fillText = function (text, x, y) {"
         "if (text.includes('°')) labels.push([x, y - 11, x + this.measureText(text).width, y]);"
         "fillText.call(this, text, x, y); }; window.labels = []"
     )
