@@ -237,14 +237,16 @@ def test_across_180_degrees_the_sea_has_no_end_and_labels_keep_apart(review):
     assert len(page.pixels("map", land.SEA, 0.005)) > 250_000
     page.run(
         "const pen = CanvasRenderingContext2D.prototype, { fillText, clip } = pen;"
-        "pen.clip = function () { labels = []; clip.call(this); };"  # Once in each picture.
+        "pen.clip = function () { window.labels = []; clip.call(this); };"  # Once in each picture.
         "pen.fillText = function (text, x, y) {"
-        "if (text.includes('°')) labels.push([x, y - 11, x + this.measureText(text).width, y]);"
+        "if (text.includes('°')) window.labels.push([x, y - 11, x + this.measureText(text).width, y]);"
         "fillText.call(this, text, x, y); }; window.labels = []"
     )
     for _ in range(8):
-        page.run("labels = []; document.getElementById('zoom-out').click()")
-        boxes = shapely.box(*np.unique(page.wait(lambda: page.run("return labels")), axis=0).T)
+        page.run("window.labels = []; document.getElementById('zoom-out').click()")
+        boxes = shapely.box(
+            *np.unique(page.wait(lambda: page.run("return window.labels")), axis=0).T
+        )
         assert shapely.intersects(boxes, boxes[:, None]).sum() == len(boxes)
 
 
