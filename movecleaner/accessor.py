@@ -260,7 +260,8 @@ class MoveAccessor:
         overrides : path, list of paths or DataFrame, optional
             A reviewer's choices, which outrank everything else, as the review page saves them:
             the columns ``track_id``, ``timestamp``, ``lon``, ``lat`` and ``action`` (``keep`` or
-            ``remove``). A period has no position, and ends at ``until``. Later choices win.
+            ``remove``). A period has no position, and ends at ``until``. ``deploy-on`` and
+            ``deploy-off`` set a deployment's dates. Later choices win.
         remove : bool
             If false, return every row, with the verdict columns.
         n_jobs : int, optional
@@ -534,6 +535,7 @@ class MoveAccessor:
             `SpeedCap`, `Bridge`, `Detour`, `JointProbability` and `Sequential` alone.
         truth : str or array-like of bool, optional
             The rows that are known to be errors, or their column, such as ``"is_planted"``.
+            A blank is not scored.
         n_jobs : int, optional
             How many tracks to judge at once; -1 uses every core.
 
