@@ -53,7 +53,10 @@ class Earlier(NamedTuple):
 def take_back(table: gpd.GeoDataFrame, study: Study) -> Earlier:
     """Part the reviewer's verdicts from the detectors'."""
     every_row = np.arange(len(table))
-    said = {n: verdicts_of(table, n, every_row).to_numpy(copy=True) for n in SAID_OF_A_FIX}
+    said = {
+        name: np.array(verdicts_of(table, name, every_row, float if name == "p_error" else object))
+        for name in SAID_OF_A_FIX
+    }
     is_manual = pd.Series(said["error_class"]).isin(["manual"]).to_numpy()
     is_before, is_after = (
         pd.Series(said["outlier_reason"]).isin([text]).to_numpy()

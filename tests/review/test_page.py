@@ -239,7 +239,8 @@ def test_across_180_degrees_the_sea_has_no_end_and_labels_keep_apart(review):
         "const pen = CanvasRenderingContext2D.prototype, { fillText, clip } = pen;"
         "pen.clip = function () { window.labels = []; clip.call(this); };"  # Once in each picture.
         "pen.fillText = function (text, x, y) {"
-        "if (text.includes('°')) window.labels.push([x, y - 11, x + this.measureText(text).width, y]);"
+        "const box = [x, y - 11, x + this.measureText(text).width, y];"
+        "if (text.includes('°')) window.labels.push(box);"
         "fillText.call(this, text, x, y); }; window.labels = []"
     )
     for _ in range(8):
