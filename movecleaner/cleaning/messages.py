@@ -11,7 +11,7 @@ from movecleaner.tracks.units import say_names
 from movecleaner.tracks.verdicts import STATUSES
 
 # Remarks are stored as text, so they are known by their words.
-REMOVAL = re.compile("set aside as|removed as outliers|were judged outliers")
+REMOVAL = re.compile("set aside as|removed as outliers")
 TRACKS_SHOWN = 2  # Of those with the same kind of doubt. The others are only named.
 KIND_WORDS = 3
 
