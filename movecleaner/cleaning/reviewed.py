@@ -57,7 +57,8 @@ class Review:
 
         They are those that a choice changes, and those of the suspects off the animal.
         """
-        is_named = self.choices.named
+        is_named = self.choices.named & np.isin(self.study.status, IN_PERIODS)
+        is_named |= self.choices.keep | self.choices.remove  # Only these reach a duplicate, say.
         if not (is_named | self.is_off).any():
             return None
         study, judgements = self._with(self.is_off, self.on_animal)

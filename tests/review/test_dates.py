@@ -63,13 +63,14 @@ def test_a_moved_end_is_stored_as_a_date_and_what_it_regains_is_checked(review):
 
 def test_choices_under_a_date_or_a_period_come_back_and_so_do_the_outliers(review):
     track = displace(walk(), [20, 100], 50_000)
+    track = pd.concat([track, track[5:6]], ignore_index=True)  # A duplicate stays one throughout.
     page = review(track)
     page.click("#list tr")
     for _ in range(3):
         page.click("#later", "#toggle")
     expected = page.summary()[:3]
     page.click("#list tr:last-child", "#before", "#accept")
-    assert page.text("#removed", "#unusable") == ["1", "100"]
+    assert page.text("#removed", "#unusable") == ["1", "101"]
     page = review(track, overrides=page.save())
     page.click(".proposal button", "#undate")
     assert page.summary()[:3] == expected

@@ -1,5 +1,5 @@
-// The list of choices that follows from removing or restoring spans. Choices lie in layers: one that
-// is covered by a later one stays, and counts again when that is withdrawn or trimmed.
+// The list of choices that follows from removing or restoring spans. Choices lie in layers: one
+// that is covered by a later one stays, and counts again when that is withdrawn or trimmed.
 
 const lastOf = ({ time, until }) => until ?? time;
 const covers = (span, choice) =>

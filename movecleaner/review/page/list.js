@@ -1,5 +1,5 @@
 // The lists beside the map. A row is a fix, a run that went for one reason, or a choice.
-// Its item is { first, last }, the fixes that it shows, and may have a `choice`, `news` or a `heading`.
+// Its item is { first, last }, the fixes that it shows, with any `choice` or `news`; or a heading.
 
 const ROWS_AT_ONCE = 100;
 const EMPTY = {

@@ -115,7 +115,8 @@ async function setUpSaving(review) {
   byId("undo").onclick = () => review.travel(review.past, review.future);
   byId("redo").onclick = () => review.travel(review.future, review.past);
   addEventListener("beforeunload", (event) => !isStored && isUnsaved() && event.preventDefault());
-  addEventListener("storage", ({ key }) => ENTRY.test(key) && recall()); // From another tab.
+  // From another tab. What the store lacks as yet must not be lost to it.
+  addEventListener("storage", ({ key }) => ENTRY.test(key) && isStored && recall());
 
   const notGiven = await recall();
   review.on(["choices"], remember);
