@@ -24,6 +24,10 @@ Calibration = Annotated[
 Recalibration = Annotated[
     tuple[str, str] | None, _option("Days at the start again, after the return.", "FIRST LAST")
 ]
+CalibrationFile = Annotated[
+    Path | None, _option("Other readings, all from one site, to calibrate with.", "FILE")
+]
+CalibrationSite = Annotated[Pair | None, _option("That site, if not the start.", "LON LAT")]
 PeakWindow = Annotated[
     float | None,
     _option("How long a reading holds the peak; 0 for instants.", "SECONDS", "--peak-window"),
@@ -58,6 +62,8 @@ def geolocate(
     start: Start,
     calibration: Calibration = None,
     recalibration: Recalibration = None,
+    calibration_file: CalibrationFile = None,
+    calibration_site: CalibrationSite = None,
     end: End = None,
     peak_window_s: PeakWindow = None,
     bbox: Bbox = None,
@@ -89,7 +95,10 @@ def geolocate(
             raise InputError(f"End the name of the stays, {stays_path}, in .csv.")
         targets = [part for path in output or [] for part in export_paths(path)]
         for path in filter(None, [*targets, map_path, stays_path, profile]):
-            check_output(path, overwrite, [file, mask])
+            check_output(path, overwrite, [file, mask, *filter(None, [calibration_file])])
+        periods = [period for period in (calibration, recalibration) if period] or None
+        if periods and calibration_file:
+            raise InputError("Give either days of calibration, or --calibration-file.")
 
         readings = light.read(file)
         if profile:  # First, as it shows the cause when geolocation fails.
@@ -99,7 +108,8 @@ def geolocate(
                 readings,
                 start,
                 bbox,
-                [period for period in (calibration, recalibration) if period] or None,
+                light.read(calibration_file) if calibration_file else periods,
+                calibration_site=calibration_site,
                 end=end,
                 peak_window_s=peak_window_s,
                 mask=mask,

@@ -18,6 +18,10 @@ from movecleaner.tracks.arrays import Floats, Ints, Mask
 FIRST_DAYS = 4  # Without a calibration, the first so many good days stand in for one.
 FIRST_LIGHT_DEG = (-16.0, 12.0)  # No sensor first sees the sun outside these elevations.
 USUAL_FIRST_LIGHT_DEG = -5.5
+# Changes in the sun's height at first light, as seen from the start: more than shade makes on two
+# days in four, and less than a clock that is MAX_LONGITUDE_OFF wrong makes.
+LEFT_DEG, USUAL_WITHIN_DEG = 2.0, 4.0
+HALF_DAYS_FLIGHT_DEG = 9.0  # A thousand kilometres: no twilight changes more by the next.
 LAG_SD = 0.4  # How far the noon of a logger with a sound clock is off, in degrees of longitude.
 STATED_ODDS = 5.0  # That a logger stores peaks, or does not, as its table says.
 STAY_DAYS = (5, 40)  # The fewest days that show a stay at the start, and the most that are needed.
@@ -88,15 +92,32 @@ def first_days_east(twilights: Twilights, start_lon: float, known: Mask | None) 
     return week.east if first and week and first.is_clear and week.is_clear else 0.0
 
 
-def _response_on_the_way(twilights: Twilights, days: Ints, start_lat: float) -> Response:
-    """Learn a first response at unknown places, taken to be where first light has a usual sun."""
+def _response_on_the_way(
+    twilights: Twilights, days: Ints, start_lat: float, first_light_deg: float
+) -> Response:
+    """Learn a first response at unknown places, taken to be where first light has this sun."""
     lats = np.arange(-80, 80.1, 0.5)
     lons = noon_longitudes(np.median(twilights.time[days].mean(axis=1), axis=1))
     places = zenith(lons, lats[:, None])[:, :, None, None]
     elevation = elevation_deg(twilights.sun[days], places)  # Latitude, day, side, level.
-    cost = (elevation[..., 0].mean(axis=2) - USUAL_FIRST_LIGHT_DEG) ** 2
+    cost = (elevation[..., 0].mean(axis=2) - first_light_deg) ** 2
     cost += ((lats[:, None] - start_lat) / 30) ** 2  # Near an equinox, every latitude fits.
     return learn_response(np.concatenate(elevation[cost.argmin(axis=0), np.arange(len(days))]))
+
+
+def _first_light_before_leaving(
+    twilights: Twilights, start: tuple[float, float], usual_deg: float
+) -> float | None:
+    """Return the sun's height at the first twilight, if that fits the start and later ones do not.
+
+    A wrong clock or start shifts all dawns alike, and all dusks, where travel changes them.
+    """
+    heights = elevation_deg(twilights.sun[: FIRST_DAYS + 1, :, 0], zenith(*np.array(start)))
+    sides = [side[np.isfinite(side)] for side in heights.T]
+    has_left = any(np.sum(abs(side - side[:1]) > LEFT_DEG) > 1 for side in sides)
+    first, second = np.append(heights[np.isfinite(heights)], [np.nan, np.nan])[:2]
+    fits = abs(first - usual_deg) < USUAL_WITHIN_DEG and abs(second - first) < HALF_DAYS_FLIGHT_DEG
+    return float(first) if has_left and fits and np.isfinite(heights.flat[:3]).any() else None
 
 
 def calibrate(
@@ -104,8 +125,9 @@ def calibrate(
     start: tuple[float, float],
     known: Mask | None,
     sky_bounds: tuple[float, float],
+    elsewhere: Response | None = None,
 ) -> tuple[Twilights, Response, Floats | None]:
-    """Learn from the `known` days, or the first ones.
+    """Learn from the `known` days, or the first ones, unless the response was learned `elsewhere`.
 
     Return the twilights at their right times, the response, and any `clock.clock_error`.
     """
@@ -114,9 +136,12 @@ def calibrate(
     # Tagged under the midnight sun, an animal shows its first twilights only once it has left.
     at_start = np.arange(len(good)) <= FIRST_DAYS if known is None else known
     midnight_sun = abs(start[1]) > 60 and twilights.lit_all_day[at_start].any()
-    if good.any() and not good[at_start].any() and midnight_sun:
+    usual_deg = elsewhere.elevation[0] if elsewhere else USUAL_FIRST_LIGHT_DEG
+    left_deg = _first_light_before_leaving(twilights, start, usual_deg) if known is None else None
+    if good.any() and (left_deg is not None or (midnight_sun and not good[at_start].any())):
         later = np.flatnonzero(good)[: 2 * FIRST_DAYS]
-        return twilights, _response_on_the_way(twilights, later, start[1]), None
+        on_the_way = _response_on_the_way(twilights, later, start[1], left_deg or usual_deg)
+        return twilights, elsewhere or on_the_way, None
     period = "record" if known is None else "calibration period"
     if not len(days):
         raise InputError(
@@ -127,7 +152,8 @@ def calibrate(
     off = float(east_of_start[np.abs(east_of_start).argsort()[len(days) // 4]])
     advice = (
         "Either the logger's clock was not set to UTC, or the animal was elsewhere. Check that "
-        "start is (longitude, latitude), with west and south negative."
+        "the site is (longitude, latitude), with west and south negative. If the animal left at "
+        "once, give readings from a known site as the calibration."
     )
     if abs(off) > MAX_LONGITUDE_OFF:
         raise InputError(
@@ -135,6 +161,8 @@ def calibrate(
             f"{'early' if off > 0 else 'late'} for the start {start}: it fits longitude "
             f"{wrap(np.array(start[0] + off)):.0f}. {advice}"
         )
+    if elsewhere:
+        return twilights, elsewhere, None
     error = None
     if known is not None:
         error = clock.clock_error(days, _dim_east_of(twilights, days, start[0]), len(good))

@@ -1,12 +1,14 @@
 """`geolocate`: check what the user gave, and run the steps in order."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import geopandas as gpd
 import numpy as np
 import pandas as pd
 
+from movecleaner.citations import METHODS
 from movecleaner.errors import InputError
 from movecleaner.light.calibration import (
     calibrate,
@@ -17,14 +19,16 @@ from movecleaner.light.calibration import (
 from movecleaner.light.evidence import Evidence
 from movecleaner.light.grid import Grid
 from movecleaner.light.masks import allowed_cells, outline
+from movecleaner.light.methods import light_methods
 from movecleaner.light.movement import Step
 from movecleaner.light.passes import estimate
 from movecleaner.light.record import DAY_S, SAMPLING_S, Record, to_record
 from movecleaner.light.remarks import log, report, report_clock
+from movecleaner.light.response import Response
 from movecleaner.light.sky import zenith
 from movecleaner.light.table import to_track
 from movecleaner.light.twilight_table import is_twilight_table, read_twilights
-from movecleaner.light.twilights import Twilights, find_twilights
+from movecleaner.light.twilights import Twilights, find_twilights, linear_scale
 from movecleaner.tracks.arrays import Mask
 from movecleaner.tracks.checks import check_within
 from movecleaner.tracks.parallel import Progress
@@ -95,19 +99,35 @@ def _calibration_days(record: Record, calibration: Any) -> Mask:
 
 
 def _twilights(
-    readings: pd.DataFrame, start_lon: float, lux_range: Any
-) -> tuple[Record, Twilights]:
-    if is_twilight_table(readings):
-        return read_twilights(readings, start_lon)
-    record = to_record(readings, start_lon)
-    if record.interval > MAX_INTERVAL_MIN / 1440 * 1.01:
+    tables: Sequence[tuple[pd.DataFrame, float]], lux_range: Any
+) -> list[tuple[Record, Twilights]]:
+    """Time the twilights of some tables, each from a longitude, at the levels of the first."""
+    if all(are_twilights := [is_twilight_table(table) for table, _ in tables]):
+        return [read_twilights(*each) for each in tables]
+    if any(are_twilights):
+        raise InputError("Give the track and its calibration both as light, or both as twilights.")
+    records = [to_record(*each) for each in tables]
+    if (interval := max(record.interval for record in records)) > MAX_INTERVAL_MIN / 1440 * 1.01:
         raise InputError(
-            f"The readings are {record.interval * 1440:.0f} minutes apart. To time a twilight, "
+            f"The readings are {interval * 1440:.0f} minutes apart. To time a twilight, "
             f"they must be at most {MAX_INTERVAL_MIN} minutes apart."
         )
-    return record, find_twilights(
-        record, None if lux_range is None else _range("lux_range", lux_range)
-    )
+    lux_range = None if lux_range is None else _range("lux_range", lux_range)
+    if linear := linear_scale(records[0].light):
+        log.info("%s: the readings were taken for logarithms of the light.", records[0].name)
+        records = [replace(record, light=linear(record.light)) for record in records]
+        lux_range = lux_range and tuple(linear(np.array(lux_range)))
+    first = find_twilights(records[0], lux_range)
+    others = (find_twilights(record, levels=first.levels) for record in records[1:])
+    return list(zip(records, [first, *others], strict=True))
+
+
+def _response_at(
+    site: tuple[float, float], record: Record, twilights: Twilights, window: float, sky_bounds: Any
+) -> Response:
+    """Learn the response from a logger that stayed at one site."""
+    every_day = np.ones(len(record.noon), dtype=bool)
+    return calibrate(twilights.with_dusks_earlier(window), site, every_day, sky_bounds)[1]
 
 
 def _peak_window(
@@ -151,8 +171,9 @@ def geolocate(
     readings: pd.DataFrame,
     start: tuple[float, float],
     bbox: tuple[float, float, float, float] | None = None,
-    calibration: Sequence[Any] | None = None,
+    calibration: Sequence[Any] | pd.DataFrame | None = None,
     *,
+    calibration_site: tuple[float, float] | None = None,
     end: tuple[float, float] | None = None,
     peak_window_s: float | None = None,
     mask: Any = None,
@@ -175,9 +196,12 @@ def geolocate(
         Where the logger was on its first day.
     bbox : (west, south, east, north), optional
         Where to search; by default everywhere. Across the antimeridian, west exceeds east.
-    calibration : (first_day, last_day) or a list of such, optional
+    calibration : (first_day, last_day), a list of such, or DataFrame, optional
         Days on which the logger is known to have been at `start`, best on the animal. They also
         correct a clock that is clearly wrong, and two periods months apart correct its drift.
+        Or other readings, of this logger or one like it, that were all made at one site.
+    calibration_site : (lon, lat), optional
+        Where those readings were made, if not at `start`.
     end : (lon, lat), optional
         Where the logger was on its last day, if it still recorded at the recapture.
     peak_window_s : float, optional
@@ -207,7 +231,7 @@ def geolocate(
     GeoDataFrame
         A track with a fix at each local noon. Its columns are listed in ``docs/light.md``:
         quantiles such as ``lat_q05``, ``sd_east_m`` and ``sd_north_m``, ``misfit``, and flags
-        such as ``equinox`` and ``no_twilight``.
+        such as ``equinox`` and ``no_twilight``. Its ``move.methods`` is a paragraph for a paper.
 
     Examples
     --------
@@ -229,14 +253,21 @@ def geolocate(
             "latitude), with west and south negative."
         )
 
-    record, twilights = _twilights(readings, start[0], lux_range)
-    known = None if calibration is None else _calibration_days(record, calibration)
+    site = start if calibration_site is None else _site("calibration_site", calibration_site)
+    tables = [(readings, start[0])]
+    if isinstance(calibration, pd.DataFrame):
+        tables.append((calibration, site[0]))
+    elif calibration_site is not None:
+        raise InputError("With calibration_site, give the readings made there as the calibration.")
+    (record, twilights), *apart = _twilights(tables, lux_range)
+    known = None if apart or calibration is None else _calibration_days(record, calibration)
     if peak_window_s is None:
         window = _peak_window(record, twilights, start[0], known)
     else:
         window = check_within("peak_window_s", peak_window_s, 0, 60 * MAX_INTERVAL_MIN) / DAY_S
     twilights = twilights.with_dusks_earlier(window)
-    twilights, response, clock_error = calibrate(twilights, start, known, sky_bounds)
+    elsewhere = _response_at(site, *apart[0], window, sky_bounds) if apart else None
+    twilights, response, clock_error = calibrate(twilights, start, known, sky_bounds, elsewhere)
     at_start = np.arange(len(record.noon)) == 0
     if known is not None:
         at_start |= known
@@ -251,4 +282,12 @@ def geolocate(
     track = to_track(record, days, evidence, allowed, at_start, end)
     report(track, twilights, bbox)
     report_clock(record.name, clock_error, first_days_east(twilights, start[0], known))
+    source = "the first days" if known is None else "the days at the start"
+    track.attrs[METHODS] = light_methods(
+        track,
+        f"a calibration at {site}" if apart else source,
+        clock_error is not None,
+        {"bbox": bbox, "mask": mask, "buffer_km": buffer_km, "step": step, "lux_range": lux_range}
+        | {"tolerance_km": tolerance_km, "resolution": resolution},
+    )
     return track

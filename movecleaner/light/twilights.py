@@ -4,6 +4,7 @@ These times do not depend on the sensor's units or on the shape of its response,
 ceiling only limits which levels can be used.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -26,6 +27,8 @@ ABRUPT = 0.25  # Of the usual length of a twilight. Latitude alone does not shor
 HABIT_DAYS = 7  # Abrupt dawns, or dusks, are a habit if half of those in a week are.
 MIN_GRADUAL = 6  # With fewer twilights that last over an interval, the logger is too slow to tell.
 MAX_GAP_INTERVALS = 3.5
+LEAST_CONTRAST = 10.0  # Of day over night, on the dullest linear sensor.
+DAYLIGHT_DECADES = 5.0  # From a logger's darkest to its brightest. It only spaces the levels.
 
 
 @dataclass(frozen=True)
@@ -56,6 +59,17 @@ class Twilights:
     def sun(self) -> Floats:
         """The direction of the sun at each passing."""
         return sun_direction(self.time)
+
+
+def linear_scale(light: Floats) -> Callable[[Floats], Floats] | None:
+    """Return what undoes a logarithmic scale, if the readings are on one.
+
+    Days that are not many times brighter than nights show it, as do nights far below zero.
+    """
+    night, day = np.quantile(light, [0.01, 0.99])
+    if day == night or day > LEAST_CONTRAST * abs(night):
+        return None
+    return lambda values: 10 ** (DAYLIGHT_DECADES * ((values - night) / (day - night)).clip(-1, 2))
 
 
 def dark_level(record: Record) -> float:
@@ -142,12 +156,14 @@ def _abrupt(times: Floats, interval: float) -> Mask:
     return (abrupt & (usual.mean() >= 0.5)).to_numpy()
 
 
-def find_twilights(record: Record, lux_range: tuple[float, float] | None = None) -> Twilights:
-    """Time each dawn and dusk, at levels within `lux_range` that suit the logger.
+def find_twilights(
+    record: Record, lux_range: tuple[float, float] | None = None, levels: Floats | None = None
+) -> Twilights:
+    """Time each dawn and dusk, at `levels` or else at some within `lux_range` that suit the logger.
 
     The readings are taken for instants.
     """
-    levels = _choose_levels(record, lux_range)
+    levels = _choose_levels(record, lux_range) if levels is None else levels
     times = _crossings(record, levels)
     abrupt = _abrupt(times, record.interval)
     times[abrupt | ~_plausible(times)] = np.nan
