@@ -108,7 +108,8 @@ def find_files(path: PathLike | Iterable[PathLike], tell: bool = False) -> dict[
     files = {f.resolve(): (f, f == one) for one in paths for f in _expand(one, contents)}
     if not files:
         raise InputError("The list of files is empty.")
-    if tell and (others := {file for file in contents if file.resolve() not in files}):
+    others = {*contents} - {file for file, _ in files.values()}
+    if tell and (others := {file for file in others if file.resolve() not in files}):
         if doubtful := sorted(others & _doubtful(contents)):
             warnings.warn(f"Left out {name_ignored(doubtful)}", MovecleanerWarning, stacklevel=4)
         if rest := sorted(others - {*doubtful[:NAMES_IN_WARNING]}):

@@ -137,6 +137,11 @@ def matching(names: Iterable[Hashable], *aliases: str) -> list[Hashable]:
     >>> matching(["Long. 1", "Lon", "Longitude [deg]"], "longitude", "lon")
     ['Longitude [deg]', 'Lon']
     """
+    return list(_matching(tuple(names), aliases))
+
+
+@lru_cache(maxsize=4096)  # A folder's files ask the same questions.
+def _matching(names: tuple[Hashable, ...], aliases: tuple[str, ...]) -> list[Hashable]:
     rank = _ranks(aliases)
     places = {name: [rank[key] for key in _keys(str(name)) if key in rank] for name in names}
     return sorted((name for name in places if places[name]), key=lambda name: places[name][0])

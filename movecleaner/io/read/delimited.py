@@ -119,16 +119,15 @@ def _as_file(blocks: Iterator[str], cutting: Cutting | None, cleanup: ExitStack)
 
 def _widen(header: list[str], rows: Rows) -> list[str]:
     """Return the header, with blank names for any further cells that the rows have."""
-    extra = median_low([reach(row) for row in rows] or [0]) - reach(header)
-    is_numbered = len({row[0] for row in rows if row[0].isdigit()}) == len(rows)
-    if extra == 1 and is_numbered:
+    extra = median_low([*map(reach, rows)] or [0]) - reach(header)
+    if extra == 1 and len({row[0] for row in rows if row[0].isdigit()}) == len(rows):
         header = ["", *header]  # R's write.table numbers the rows, and gives that column no name.
     if extra > 1 and not any(re.fullmatch(r"-?\d+[.,]\d+", cell) for row in rows for cell in row):
         raise InputError(
             f"Its rows have {extra} more cells than its header, as if commas both separate the "
             "cells and mark decimals. Save it with decimal points, or with semicolons."
         )
-    return header + [""] * (median_low([len(row) for row in rows] or [0]) - len(header))
+    return header + [""] * (median_low([*map(len, rows)] or [0]) - len(header))
 
 
 def _split(

@@ -19,6 +19,9 @@ from movecleaner.io.parts import FIXES, GPX, KML, OURS, REMOVED, record_path
 from movecleaner.io.record import RECORD_KEY, Record, parse_record, restore
 from movecleaner.io.spreadsheet import unescape_formulas
 
+OUR_PREFIX = f"{{{OURS}}}"
+FIX_TAGS = {f"{{{KML}}}Placemark", f"{{{GPX}}}trkpt", OUR_PREFIX + REMOVED}
+
 
 def read_export(path: PathLike) -> gpd.GeoDataFrame | None:
     """Return the table that was exported to `path`, or None if the file is anything else."""
@@ -96,13 +99,12 @@ def _read_xml(path: Path) -> gpd.GeoDataFrame | None:
     try:
         with path.open("rb") as file:
             for _, element in iterparse(file):
-                name = element.get("name", element.tag.removeprefix(f"{{{OURS}}}"))
                 if record is None:
-                    if name == RECORD_KEY:
+                    if element.get("name", element.tag.removeprefix(OUR_PREFIX)) == RECORD_KEY:
                         record = parse_record("".join(element.itertext()))
                     elif element.tag.endswith(("Placemark", "trkpt", "wpt")):
                         return None
-                elif fix := _read_fix(element):
+                elif element.tag in FIX_TAGS and (fix := _read_fix(element)):
                     rows.append(fix[0])
                     points.append([*fix[1], np.nan, np.nan, np.nan][:3])
                     element.clear()
@@ -122,16 +124,15 @@ def _read_xml(path: Path) -> gpd.GeoDataFrame | None:
 def _read_fix(element: Element) -> tuple[dict[str, str | None], list] | None:
     """Return the fields and coordinates of an element, if it is a fix."""
     if element.tag == f"{{{KML}}}Placemark":
-        data = element.iterfind("{*}ExtendedData/{*}Data")
-        fields = {item.attrib["name"]: item.findtext("{*}value") for item in data}
-        point = element.findtext("{*}Point/{*}coordinates")
+        data = element.iter(f"{{{KML}}}Data")
+        fields = {item.attrib["name"]: item.findtext(f"{{{KML}}}value") for item in data}
+        point = element.findtext(f"{{{KML}}}Point/{{{KML}}}coordinates")
         return (fields, point.split(",") if point else []) if fields else None
-    if element.tag in (f"{{{GPX}}}trkpt", f"{{{OURS}}}{REMOVED}") and len(element):
-        data = element.iterfind("{*}extensions/*")
-        fields = {item.tag.removeprefix(f"{{{OURS}}}"): item.text or "" for item in data}
-        given = element.get("lon"), element.get("lat"), element.findtext("{*}ele")
-        return fields, [value for value in given if value]
-    return None
+    data = (item for part in element if part.tag.endswith("}extensions") for item in part)
+    fields = {item.tag.removeprefix(OUR_PREFIX): item.text or "" for item in data}
+    height = next((part.text for part in element if part.tag.endswith("}ele")), None)
+    given = element.get("lon"), element.get("lat"), height
+    return (fields, [value for value in given if value]) if len(element) else None
 
 
 def _layer_record(path: Path, layer: str | None = None, key: str = RECORD_KEY) -> Record | None:

@@ -53,6 +53,8 @@ def pathtrack_names(lines: Sequence[str]) -> list[str] | None:
 
 def split_line(line: str, separator: str) -> list[str]:
     """Return a line's cells."""
+    if separator != " " and '"' not in line and line:  # Many times quicker, and the same.
+        return list(map(str.strip, line.split(separator)))
     line = line.strip() if separator == " " else line
     cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
     return [cell.strip() for cell in cells]
@@ -60,6 +62,8 @@ def split_line(line: str, separator: str) -> list[str]:
 
 def reach(row: Sequence[str]) -> int:
     """Return the number of cells up to the last that is filled."""
+    if row and row[-1]:
+        return len(row)
     return max((place + 1 for place, cell in enumerate(row) if cell), default=0)
 
 
@@ -72,6 +76,11 @@ def find_separator(lines: Sequence[str], expected: Sequence[Hashable]) -> str:
         known = max((_known_names(row, expected) for row in rows), default=0)
         return known, max(widths.values(), default=0)
 
+    text = "".join(lines)
+    if len(present := [sep for sep in SEPARATORS if sep in text]) == 1 and _known_names(
+        split_line(lines[0], present[0]), expected
+    ):
+        return present[0]
     merits = {separator: merit(separator) for separator in SEPARATORS}
     best = max(merits, key=merits.__getitem__)
     if not merits[best][0] and merit(" ")[0]:
@@ -81,13 +90,14 @@ def find_separator(lines: Sequence[str], expected: Sequence[Hashable]) -> str:
 
 def find_header(rows: Rows, expected: Sequence[Hashable]) -> int:
     """Return the place of the first row with the most known names, or else the most words."""
-    known = [_known_names(row, expected) for row in rows]
-    counts = known if any(known) else [len(_words(row)) for row in rows]
+    said = list(map(_words, rows))
+    known = {names: _count_roles(names, tuple(expected)) for names in dict.fromkeys(said)}
+    counts = list(map(known.__getitem__ if any(known.values()) else len, said))
     return counts.index(max(counts))
 
 
 def _words(row: Sequence[str]) -> tuple[str, ...]:
-    return tuple(cell for cell in row if cell and cell[0] not in "+-0123456789")
+    return tuple([cell for cell in row if cell[:1] not in "+-0123456789"])
 
 
 def _known_names(row: Sequence[str], expected: Sequence[Hashable]) -> int:

@@ -31,7 +31,7 @@ from movecleaner.io.read.sources import (
     Source,
     load_file,
     makes,
-    stack,
+    stack_named,
     usable_sources,
 )
 from movecleaner.io.record import merge_provenance, restore_verdicts
@@ -169,7 +169,8 @@ def _source(table: pd.DataFrame, name: str) -> Source:
 
 
 def _stacked(make: Make) -> pd.DataFrame:
-    return stack([naming.apply(source.pieces[0]) for source, naming in make.members])
+    sources, namings = zip(*make.members, strict=True)
+    return stack_named([source.pieces[0] for source in sources], namings)
 
 
 def _schema(

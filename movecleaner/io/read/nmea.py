@@ -1,7 +1,6 @@
 """A receiver's log of NMEA sentences, as a row for each fix."""
 
 import re
-from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -37,8 +36,9 @@ JITTER_S = 60.0  # A clock that goes back by more has passed midnight.
 def is_nmea(file: Path) -> bool:
     """Say whether a file has a line that starts as a receiver's sentences do."""
     with file.open("rb") as raw:
-        top = raw.read(1 << 14).replace(b"\0", b"").splitlines()
-    return any(SENTENCE.match(line.lstrip(b" \t\xef\xbb\xbf")) for line in islice(top, TITLE_ROWS))
+        top = raw.read(1 << 14).replace(b"\0", b"")
+    lines = top.splitlines()[:TITLE_ROWS] if b"$" in top else []
+    return any(SENTENCE.match(line.lstrip(b" \t\xef\xbb\xbf")) for line in lines)
 
 
 def nmea_table(file: Path) -> pd.DataFrame:

@@ -80,11 +80,15 @@ class Naming(NamedTuple):
     file_name: str | None
     quality: Mapping[str, str] | None = None  # What `columns=` said.
 
-    def apply(self, table: pd.DataFrame) -> pd.DataFrame:
-        """Return the table with a track column, which its `attrs` name."""
+    def apply(self, table: pd.DataFrame, file_names: Any = None) -> pd.DataFrame:
+        """Return the table with a track column, which its `attrs` name.
+
+        For the rows of several files, `file_names` has each row's.
+        """
         table, track = table.copy(deep=False), self.track
         if self.file_name is not None:
-            table[track] = pd.Series(self.file_name, table.index, dtype=TEXT)
+            names = self.file_name if file_names is None else file_names
+            table[track] = pd.Series(names, table.index, dtype=TEXT)
             table.attrs[FILE_TRACK] = track
         if table[track].dtype == TEXT:  # macOS spells é as two characters.
             names = {n: unicodedata.normalize("NFC", n) for n in table[track].dropna().unique()}
@@ -214,7 +218,7 @@ def makes(sources: list[Source], options: Options, shown: str | None = None) -> 
                 column(sources[0].samples[0], "columns", name)
     alike = defaultdict(list)
     for source, file_name in zip(sources, _file_tracks(sources), strict=True):
-        rows = stack(source.samples)
+        rows = stack(source.samples) if len(source.samples) > 1 else source.samples[0]
         track = None
         if options.track != BY_FILE or named(rows, BY_FILE):
             with about(source.shown):
@@ -223,14 +227,17 @@ def makes(sources: list[Source], options: Options, shown: str | None = None) -> 
         added = Naming(free_name(ADDED_TRACK, list(map(str, rows))), file_name)
         naming = added if track is None else Naming(track, None)
         naming = naming._replace(quality=options.columns)
-        rows = naming.apply(rows)
-        attrs = [item for item in rows.attrs.items() if item[0] != LAYOUT]
-        key = repr((*rows.dtypes.items(), *attrs, getattr(rows, "crs", None)))
+        attrs = [item for item in rows.attrs.items() if item[0] not in (LAYOUT, CHOSEN["track"])]
+        key = repr((naming.track, track, *rows.dtypes.items(), *attrs, getattr(rows, "crs", None)))
         alike[key].append(((source, naming), rows))
     for group in alike.values():
         members, samples = zip(*group, strict=True)
         files = str(members[0][0].shown) + f" and {len(group) - 1} like it" * (len(group) > 1)
-        yield Make(shown or files, members, _sample(stack(samples)))
+        yield Make(
+            shown or files,
+            members,
+            _sample(stack_named(samples, [naming for _, naming in members])),
+        )
 
 
 def stack(tables: Sequence[pd.DataFrame]) -> pd.DataFrame:
@@ -238,6 +245,12 @@ def stack(tables: Sequence[pd.DataFrame]) -> pd.DataFrame:
     table = pd.concat(tables, ignore_index=True)
     table.attrs = tables[0].attrs
     return table
+
+
+def stack_named(tables: Sequence[pd.DataFrame], namings: Sequence[Naming]) -> pd.DataFrame:
+    """Join a table of each member of a make, with its track."""
+    files = pd.array([naming.file_name for naming in namings], TEXT)
+    return namings[0].apply(stack(tables), files.repeat(list(map(len, tables))))
 
 
 def _sample(table: pd.DataFrame) -> pd.DataFrame:

@@ -1,7 +1,7 @@
 """Columns of text become a table, without the rows that hold no data."""
 
 import re
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import reduce
 from itertools import chain, pairwise
 
@@ -9,12 +9,13 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from movecleaner.io.cells import MISSING, TEXT, trimmed
+from movecleaner.io.cells import MISSING, trimmed
 from movecleaner.io.read.header import Rows, column_names, roles_named
-from movecleaner.tracks.columns import ALIASES, named
+from movecleaner.tracks.columns import ALIASES, matching
 
 FOOTER = re.compile(r"(grand )?(total|sum|mean|average)s?\b|\W+$", re.IGNORECASE)
 UNREAD_ROW = "unread_row"
+BLANK = pa.scalar("", pa.large_string())
 TOTALS_ROWS = 100  # The longest table of totals: a row for each tag.
 
 
@@ -26,11 +27,13 @@ def columns_of(rows: Rows, width: int) -> list[pa.Array]:
     ]
 
 
-def tidy(header: Sequence[str], columns: list[pa.Array], *more: str) -> pd.DataFrame:
+def tidy(header: Sequence[str], columns: list[pa.Array], *more: str) -> pa.Table:
     """Name and trim the columns, and drop blank rows, repeated headers and unnamed blanks."""
     columns = [trimmed(cells) for cells in columns]
-    filled = [pc.not_equal(cells, "") for cells in columns]
-    is_header = reduce(pc.and_, (pc.equal(c, n) for c, n in zip(columns, header, strict=False)))
+    filled = [pc.not_equal(cells, BLANK) for cells in columns]
+    is_header = reduce(
+        pc.and_, (pc.equal(c, pa.scalar(n, c.type)) for c, n in zip(columns, header, strict=False))
+    )
     keep = pc.and_not(reduce(pc.or_, filled), is_header)
     names = column_names([*header, *more])[: len(columns)]
     table = pa.table(
@@ -40,38 +43,43 @@ def tidy(header: Sequence[str], columns: list[pa.Array], *more: str) -> pd.DataF
             if name in header or pc.any(given).as_py()
         }
     )
-    if not pc.all(keep).as_py():
-        table = table.filter(keep)
-    return table.to_pandas(types_mapper=lambda _: TEXT)
+    return table if pc.all(keep).as_py() else table.filter(keep)
 
 
-def without_notes(pieces: Iterable[pd.DataFrame]) -> Iterator[pd.DataFrame]:
+def without_notes(pieces: Iterable[pa.Table]) -> Iterator[pd.DataFrame]:
     """Yield a table's pieces, less a row of units above the fixes and a total or a rule below."""
     filled = (piece for place, piece in enumerate(pieces) if len(piece) or not place)
     for place, (table, following) in enumerate(pairwise(chain(filled, [None]))):
         assert table is not None
-        lats = [name for name in table if "lat" in roles_named((name,))]
-        lats = named(table, *ALIASES["lat"], *ALIASES["y"]) or lats
+        names = table.column_names
+        lats = [name for name in names if "lat" in roles_named((name,))]
+        lats = matching(names, *ALIASES["lat"], *ALIASES["y"]) or lats
         if lats and following is None:
-            table = _without_totals(table, lats[0])
+            table = _without_totals(table, names.index(lats[0]))
         if lats and len(table) > 1 - bool(place):
-            first, last = table.iloc[0], " ".join(table.iloc[-1]).strip()
-            units = first[lats[0]] not in MISSING and not any(re.match(r"-?\d", c) for c in first)
-            is_name = table.iloc[-1, 0] != "" and table.iloc[-1, 0] in table.iloc[-2:-1, 0].array
-            footer = bool(FOOTER.match(last)) and not (is_name or re.search(r"\d[:/-]\d", last))
-            rows = slice(int(units and not place), len(table) - (footer and following is None))
-            table = table.iloc[rows].reset_index(drop=True)
-        yield table
+            first, last = _row(table, 0), _row(table, -1)
+            units = first[names.index(lats[0])] not in MISSING
+            units &= not any(re.match(r"-?\d", cell) for cell in first)
+            is_name = last[0] != "" and len(table) > 1 and last[0] == table[0][-2].as_py()
+            line = " ".join(last).strip()
+            footer = bool(FOOTER.match(line)) and not (is_name or re.search(r"\d[:/-]\d", line))
+            table = table[int(units and not place) : len(table) - (footer and following is None)]
+        columns = (pd.arrays.ArrowStringArray(cells) for cells in table.columns)
+        yield pd.DataFrame(dict(zip(names, columns, strict=True)), copy=False)
 
 
-def _without_totals(table: pd.DataFrame, lat: Hashable) -> pd.DataFrame:
+def _row(table: pa.Table, place: int) -> list[str]:
+    return [cells[place].as_py() for cells in table.columns]
+
+
+def _without_totals(table: pa.Table, lat: int) -> pa.Table:
     """Drop a small table under the fixes, known by a header of its own and by holding no fix."""
-    last = table.iloc[-TOTALS_ROWS:]
-    for back, row in enumerate(last[::-1].itertuples(index=False), start=1):
+    for back in range(1, min(TOTALS_ROWS, len(table)) + 1):
+        row = _row(table, -back)
         cells = [cell for cell in row if cell not in MISSING]
-        if re.search(r"\d[.,]\d", last[lat].iloc[-back]) or re.search(r"\d:\d", " ".join(cells)):
+        if re.search(r"\d[.,]\d", row[lat]) or re.search(r"\d:\d", " ".join(cells)):
             break
         is_header = len(cells) > 1 and not re.search(r"\d", "".join(cells))
-        if is_header and back > 1 and named(table, *cells):
-            return table.iloc[:-back]
+        if is_header and back > 1 and matching(table.column_names, *cells):
+            return table[: len(table) - back]
     return table
