@@ -72,7 +72,7 @@ Overwrite = Annotated[
 
 
 def more_reading(
-    yearfirst: bool | None, names: str | None, column: list[str] | None, encoding: str | None = None
+    yearfirst: bool | None, names: str | None, column: list[str] | None, encoding: str | None
 ) -> dict[str, Any]:
     """Return those of these options that were given, as `read` and the settings take them."""
     if wrong := [pair for pair in column or () if "=" not in pair]:

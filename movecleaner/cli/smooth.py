@@ -59,6 +59,7 @@ def smooth(
     yearfirst: shared.Yearfirst = None,
     names: shared.Names = None,
     column: shared.Columns = None,
+    encoding: shared.Encoding = None,
 ) -> None:
     """Estimate each animal's most likely path, with 95% ellipses, from Argos or other fixes."""
     from movecleaner.cleaning.uncleaned import judged_for_model
@@ -72,7 +73,7 @@ def smooth(
         for path in export_paths(output):
             check_output(path, overwrite, [*sources, *filter(None, [avoid])])
         with shared.progress_bar("Reading"):
-            more = shared.more_reading(yearfirst, names, column)
+            more = shared.more_reading(yearfirst, names, column, encoding)
             table = read(files, time, track, lon, lat, crs, dayfirst, tz, **more)
         with shared.progress_bar("Smoothing") as progress:
             paths = smooth_table(

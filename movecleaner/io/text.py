@@ -2,6 +2,7 @@
 
 import codecs
 import re
+from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 from typing import TextIO
@@ -24,11 +25,16 @@ PLAIN_WORDS = 6  # With fewer, French passes for Czech. With more, Russian passe
 
 def open_text(file: Path, encoding: str | None = None) -> TextIO:
     """Open a file in the given encoding or its likeliest, with its line ends as they are."""
-    encoding = encoding or chardet.detect(_words(file), include_encodings=ENCODINGS)["encoding"]
+    encoding = encoding or _likeliest(_words(file))
     if encoding is None:
         raise InputError("It is not text, a workbook or a GIS file. Save it as CSV in UTF-8.")
     is_utf_8 = codecs.lookup(encoding).name in ("ascii", "utf-8", UTF_8)
     return file.open(encoding=UTF_8 if is_utf_8 else codecs.lookup(encoding).name, newline="")
+
+
+@lru_cache(maxsize=4)  # A folder's files mostly have the same words.
+def _likeliest(words: bytes) -> str | None:
+    return chardet.detect(words, include_encodings=ENCODINGS)["encoding"]
 
 
 def _words(file: Path) -> bytes:

@@ -16,6 +16,7 @@ from pyogrio.errors import DataLayerError, DataSourceError
 from movecleaner.errors import InputError
 from movecleaner.io.files import PathLike
 from movecleaner.io.parts import FIXES, GPX, KML, OURS, REMOVED, record_path
+from movecleaner.io.read.coordinates import without_garbage_collection
 from movecleaner.io.record import RECORD_KEY, Record, parse_record, restore
 from movecleaner.io.spreadsheet import unescape_formulas
 
@@ -97,7 +98,7 @@ def _read_csv(path: Path) -> gpd.GeoDataFrame | None:
 def _read_xml(path: Path) -> gpd.GeoDataFrame | None:
     record, rows, points = None, [], []
     try:
-        with path.open("rb") as file:
+        with path.open("rb") as file, without_garbage_collection():
             for _, element in iterparse(file):
                 if record is None:
                     if element.get("name", element.tag.removeprefix(OUR_PREFIX)) == RECORD_KEY:

@@ -54,7 +54,7 @@ def pathtrack_names(lines: Sequence[str]) -> list[str] | None:
 def split_line(line: str, separator: str) -> list[str]:
     """Return a line's cells."""
     if separator != " " and '"' not in line and line:  # Many times quicker, and the same.
-        return list(map(str.strip, line.split(separator)))
+        return [cell.strip() for cell in line.split(separator)]
     line = line.strip() if separator == " " else line
     cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
     return [cell.strip() for cell in cells]

@@ -228,7 +228,8 @@ def makes(sources: list[Source], options: Options, shown: str | None = None) -> 
         naming = added if track is None else Naming(track, None)
         naming = naming._replace(quality=options.columns)
         attrs = [item for item in rows.attrs.items() if item[0] not in (LAYOUT, CHOSEN["track"])]
-        key = repr((naming.track, track, *rows.dtypes.items(), *attrs, getattr(rows, "crs", None)))
+        types = [(name, kind == TEXT or repr(kind)) for name, kind in rows.dtypes.items()]
+        key = repr((naming.track, track, types, attrs, getattr(rows, "crs", None)))
         alike[key].append(((source, naming), rows))
     for group in alike.values():
         members, samples = zip(*group, strict=True)
