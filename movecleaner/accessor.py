@@ -986,13 +986,6 @@ class MoveAccessor:
         True
         """
         from movecleaner.cleaning.uncleaned import judged_for_model
-        from movecleaner.detectors.roams import Roams
         from movecleaner.statespace.track_roams import TrackRoams
 
-        return TrackRoams(
-            judged_for_model(self._table),
-            step,
-            n_lambdas,
-            target_share,
-            lambda track: Roams().fit([track]).detect(track).flag,
-        )
+        return TrackRoams(judged_for_model(self._table), step, n_lambdas, target_share)

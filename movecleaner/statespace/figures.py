@@ -1,6 +1,6 @@
 """Figures of state-space fits, and of ROAMS along its penalties."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -10,16 +10,13 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from movecleaner.plotting import style
-from movecleaner.statespace.fits import Fit
 from movecleaner.statespace.kalman import Filtered
-from movecleaner.statespace.roams import RoamsPath
 from movecleaner.tracks.arrays import Floats, Mask
 
 
-def plot_path(path: RoamsPath) -> Figure:
-    """Draw the BIC, the flagged share and the size of each row's shift against the penalty."""
+def plot_path(table: pd.DataFrame, sizes: Floats, flagged: Mask, penalty: float) -> Figure:
+    """Draw the BIC, the flagged share and the `sizes` of some rows' shifts against the penalty."""
     fig, (bic, share, shifts) = style.figure(3, size=(8.0, 7.5), sharex=True)
-    table, best = path.table, path.best
     unsettled = table[~table["converged"]]
     for ax, column in ((bic, "bic"), (share, "share_flagged")):
         ax.plot(table["penalty"], table[column], "o-", markersize=4)
@@ -27,43 +24,34 @@ def plot_path(path: RoamsPath) -> Figure:
             hollow = {"markersize": 4, "color": style.BLUE, "markerfacecolor": "white"}
             ax.plot(unsettled["penalty"], unsettled[column], "o", label="not converged", **hollow)
 
-    rows = np.logical_or.reduce([fit.flagged for fit in path.fits])
-    sizes = np.array([np.linalg.norm(fit.gamma[rows], axis=1) for fit in path.fits])
     for which, colour, label in (
-        (~best.flagged[rows], style.MUTED, "other rows"),
-        (best.flagged[rows], style.VERMILION, "rows of the chosen fit"),
+        (~flagged, style.MUTED, "other rows"),
+        (flagged, style.VERMILION, "rows of the chosen fit"),
     ):
         if lines := shifts.plot(table["penalty"], sizes[:, which], color=colour, linewidth=0.8):
             lines[0].set_label(label)
 
     for ax, label in ((bic, "BIC"), (share, "Flagged"), (shifts, r"Shift $|\gamma|$")):
         chosen = "chosen" if ax is bic else None
-        ax.axvline(best.penalty, color=style.INK, linestyle="--", linewidth=1, label=chosen)
+        ax.axvline(penalty, color=style.INK, linestyle="--", linewidth=1, label=chosen)
         ax.set_ylabel(label)
     share.yaxis.set_major_formatter(PercentFormatter(1.0))
     shifts.set_xlabel(r"Penalty $\lambda$")
-    for ax in (bic, shifts) if rows.any() else (bic,):
+    for ax in (bic, shifts) if len(flagged) else (bic,):
         ax.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=2, frameon=False, fontsize=9)
-    style.set_title(bic, f"ROAMS flags {best.flagged.sum():,} at a penalty of {best.penalty:.2f}")
+    style.set_title(bic, f"ROAMS flags {flagged.sum():,} at a penalty of {penalty:.2f}")
     return fig
 
 
-def plot_fit(
-    fit: Fit,
-    degrees: bool | None = None,
-    classical: Fit | None = None,
-    to_degrees: Callable[[Floats], Floats] = np.copy,
-) -> Figure:
-    """Draw a fit's rows and smoothed path: on a map, or each column against the row number."""
-    fits = {"smoothed": fit} if classical is None else {"classical": classical, "robust": fit}
-    y = to_degrees(fit.y)
-    paths = {name: to_degrees(each.smooth().path) for name, each in fits.items()}
+def plot_fit(y: Floats, paths: Mapping[str, Floats], flagged: Mask, degrees: bool | None) -> Figure:
+    """Draw a series and paths through it: on a map, or each column against the row number."""
+    y = y.copy()
     if y.shape[1] != 2:
         fig, axes = style.figure(y.shape[1], sharex=True, squeeze=False)
         rows = np.arange(len(y))
         for column, ax in enumerate(axes[:, 0]):
             series = {name: np.c_[rows, path[:, column]] for name, path in paths.items()}
-            _draw(ax, np.c_[rows, y[:, column]], series, fit.flagged)
+            _draw(ax, np.c_[rows, y[:, column]], series, flagged)
             ax.set_ylabel(f"Column {column}")
         ax.set_xlabel("Row")
     else:
@@ -75,7 +63,7 @@ def plot_fit(
         else:
             ax.set_aspect("equal", adjustable="datalim")
             ax.set(xlabel="x", ylabel="y")
-        _draw(ax, y, paths, fit.flagged)
+        _draw(ax, y, paths, flagged)
     _legend(fig, ax)
     return fig
 

@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
-from typing import TYPE_CHECKING, Literal, TypeAlias
+from typing import TYPE_CHECKING, Literal, TypeAlias, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -25,7 +25,6 @@ from movecleaner.statespace.kalman import (
     run_filter,
 )
 from movecleaner.statespace.models import Dcrw, Model
-from movecleaner.statespace.search import Found, nearby_search, rough_search, smooth_search
 from movecleaner.tracks.arrays import Floats, Mask
 
 if TYPE_CHECKING:
@@ -38,6 +37,10 @@ HUBER = Robustness(huber=2.0)
 HUBER_TAIL = 0.05  # The share of good rows on the linear part of Huber's loss.
 FUT_TAIL = 0.01  # The share of good rows that the fast-updating threshold flags.
 FUT_INFLATION = 2.0
+COARSE_STEP = 1e-3  # Of finite differences.
+TOLERANCE = 1e-11  # The likelihood has flat ridges, along which the usual one stops early.
+NEAR_TOLERANCE = 1e-3  # Of the gradient, in standard errors.
+MAX_ITERATIONS = 500
 IMPOSSIBLE_LOSS = 1e30  # Finite, so that a line search can back away from it.
 
 
@@ -117,7 +120,7 @@ class Fit:
         """
         from movecleaner.statespace.figures import plot_fit
 
-        return plot_fit(self, degrees)
+        return plot_fit(self.y, {"smoothed": self.smooth().path}, self.flagged, degrees)
 
     def plot_forecast(self, y: ArrayLike, filter: FilterName | Robustness | None = None) -> Figure:
         """Draw new rows, what `forecast` expected of each, and those that it flagged."""
@@ -145,7 +148,7 @@ def fit_classical(y: ArrayLike, model: Model | None = None) -> Fit:
     >>> round(fit_classical(y).named_params["q_x"])
     9
     """
-    return _fit(*check_problem(y, model), likelihood_loss, "kalman")
+    return _fit(*check_problem(y, model), likelihood_loss)
 
 
 def fit_huber(y: ArrayLike, model: Model | None = None) -> Fit:
@@ -161,7 +164,7 @@ def fit_huber(y: ArrayLike, model: Model | None = None) -> Fit:
     [False, True]
     """
     y, model = check_problem(y, model)
-    return _fit(y, model.for_huber_filter(), huber_loss, "huber")
+    return _fit(y, model.for_huber_filter(), huber_loss)
 
 
 def fit_trimmed(y: ArrayLike, model: Model | None = None, trim: float = 0.05) -> Fit:
@@ -178,7 +181,7 @@ def fit_trimmed(y: ArrayLike, model: Model | None = None, trim: float = 0.05) ->
     """
     check_share("trim", trim)
     y, model = check_problem(y, model)
-    return _fit(y, model.for_huber_filter(), partial(trimmed_loss, trim=trim), "huber")
+    return _fit(y, model.for_huber_filter(), partial(trimmed_loss, trim=trim))
 
 
 def likelihood_loss(filtered: Filtered) -> float:
@@ -211,27 +214,45 @@ def trimmed_loss(filtered: Filtered, trim: float) -> float:
 
 
 def minimise(
-    y: Floats, model: Model, loss: Loss, filter: FilterName, skip: Mask, near: Found | None = None
-) -> tuple[Fit, Found]:
-    """Find the parameters with the least loss: from `near` if that is quick, or from the start."""
+    y: Floats, model: Model, skip: Mask, loss: Loss = likelihood_loss, near: Floats | None = None
+) -> Fit:
+    """Find the parameters with the least loss, from those `near` them or the model's own start."""
     start, low, high = np.array(list(model.parameters(y).values()), dtype=float).T
-    scale = np.where(start == 0, 1.0, np.abs(start))
+    scale, is_plain = np.where(start == 0, 1.0, np.abs(start)), loss is likelihood_loss
+    if near is not None:  # In units of about a standard error, the first steps are the right size.
+        scale = np.maximum(np.abs(near), scale / 10) / np.sqrt(len(y))
     bounds = optimize.Bounds(low / scale, high / scale)
-    robustness, search = (HUBER, rough_search) if filter == "huber" else (PLAIN, smooth_search)
 
     def loss_at(point: Floats) -> float:
-        value = loss(run_filter(y, model.system(point * scale, y), skip, robustness))
+        system = model.system(point * scale, y)
+        value = loss(run_filter(y, system, skip, PLAIN if is_plain else HUBER))
         return value if np.isfinite(value) else IMPOSSIBLE_LOSS
 
-    found = (near and nearby_search(loss_at, near, bounds)) or search(
-        loss_at, start / scale, bounds
-    )
-    if found.loss >= IMPOSSIBLE_LOSS:
+    def with_gradient(point: Floats) -> tuple[float, Floats]:
+        value, gradient = cast(Dcrw, model).loss(point * scale, y, skip)
+        return (value, gradient * scale) if np.isfinite(value) else (IMPOSSIBLE_LOSS, 0 * point)
+
+    search = partial(optimize.minimize, method="L-BFGS-B", bounds=bounds)
+    first = (start if near is None else near) / scale
+    if is_plain:
+        options = {"ftol": TOLERANCE, "maxiter": MAX_ITERATIONS}
+        options |= {} if near is None else {"gtol": NEAR_TOLERANCE}
+        exact = type(model) is Dcrw  # A subclass may have a system of its own.
+        found = search(with_gradient if exact else loss_at, first, jac=exact, options=options)
+        # At this tolerance a search often ends in a failed line search, at the optimum.
+        converged = found.nit < MAX_ITERATIONS
+    else:  # The loss has kinks and jumps: step over them, and finish without a gradient.
+        found = search(loss_at, first, jac="3-point", options={"finite_diff_rel_step": COARSE_STEP})
+        options = {"maxiter": MAX_ITERATIONS * len(start)}
+        found = search(loss_at, found.x, method="Nelder-Mead", options=options)
+        converged = bool(found.success)
+    if found.fun >= IMPOSSIBLE_LOSS:
         raise InputError(
             "The likelihood cannot be computed at the model's starting values. "
             "Check that its noise covariances are positive there."
         )
-    return Fit(model, y, found.point * scale, found.loss, found.converged, skip, filter), found
+    filter: FilterName = "kalman" if is_plain else "huber"
+    return Fit(model, y, found.x * scale, float(found.fun), converged, skip, filter)
 
 
 def check_problem(y: ArrayLike, model: Model | None) -> tuple[Floats, Model]:
@@ -256,8 +277,8 @@ def check_share(name: str, share: object) -> None:
         raise InputError(f"{name} is {share!r}. Give a share of the rows, from 0 to below 0.5.")
 
 
-def _fit(y: Floats, model: Model, loss: Loss, filter: FilterName) -> Fit:
-    fit, _ = minimise(y, model, loss, filter, np.zeros(len(y), dtype=bool))
+def _fit(y: Floats, model: Model, loss: Loss) -> Fit:
+    fit = minimise(y, model, np.zeros(len(y), dtype=bool), loss)
     if not fit.converged:
         message = "The search for the parameters stopped early. Try other starting values."
         warnings.warn(message, ConvergenceWarning, stacklevel=3)

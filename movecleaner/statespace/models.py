@@ -8,7 +8,8 @@ import numpy as np
 
 from movecleaner.errors import InputError
 from movecleaner.statespace.kalman import System
-from movecleaner.tracks.arrays import Floats
+from movecleaner.tracks.arrays import Floats, Mask
+from movecleaner.tracks.kernel import kernel
 
 SMALLEST_VARIANCE = 1e-12
 MAD_TO_SD = 1.4826
@@ -103,6 +104,11 @@ class Dcrw(Model):
         before = first[0] + self.nudge * np.abs(first[-1] - first[0]).sum()
         return dcrw_system(params[0], params[1:3], params[3:], first[0], before)
 
+    def loss(self, params: Floats, y: Floats, skip: Mask) -> tuple[float, Floats]:
+        """Return the negative log-likelihood and its gradient, far sooner than a filter would."""
+        gradient = np.zeros(len(params))
+        return _loss(y, skip, params, self.system(params, y).initial_mean, gradient), gradient
+
     def for_huber_filter(self) -> Self:
         # The published Huber and trimmed fits start so, and their results depend on it.
         low, high = np.clip(self.phi_bounds, 0.001, 0.999).tolist()
@@ -118,6 +124,45 @@ def dcrw_system(phi: float, q: Floats, r: Floats, position: Floats, before: Floa
         noise[axis, axis], error[axis, axis] = q[axis], r[axis]
     mean = np.concatenate([position, before])
     return System(transition, noise, np.eye(p, 2 * p), error, mean, np.zeros(noise.shape))
+
+
+@kernel
+def _loss(y: Floats, skip: Mask, params: Floats, start: Floats, gradient: Floats) -> float:
+    """Filter each axis alone. Beside each number goes its derivative by phi, q and r: `d`."""
+    total, weights = 0.0, 1.0
+    for axis in range(2):
+        phi, q, r, d = params[0], params[1 + axis], params[3 + axis], np.zeros((3, 6))
+        # The position, the step that led to it, and their covariance.
+        x, v, xx, xv, vv = start[axis], start[axis] - start[2 + axis], 0.0, 0.0, 0.0
+        for t in range(len(y)):
+            was_v, was_xv, was_vv = v, xv, vv
+            x, v, vv = x + phi * v, phi * v, phi * phi * vv + q
+            xx, xv = xx + 2 * phi * xv + vv, phi * xv + vv
+            # A row that is not used has no weight, and leaves the whole covariance.
+            used = not (skip[t] or np.isnan(y[t, axis]))
+            weight, miss = (1 / (xx + r), y[t, axis] - x) if used else (0.0, 0.0)
+            pull, left = miss * weight, r * weight if used else 1.0
+            for k in range(3):
+                dv, dxv = phi * d[k, 1] + (k == 0) * was_v, phi * d[k, 3] + (k == 0) * was_xv
+                dvv = phi * (phi * d[k, 4] + (k == 0) * 2 * was_vv) + (k == 1)
+                dx, dxx, dxv = d[k, 0] + dv, d[k, 2] + 2 * dxv + dvv, dxv + dvv
+                ds = dxx + (k == 2)  # Of the miss's variance.
+                dpull, dleft = -(dx + pull * ds) * weight, ((k == 2) - left * ds) * weight
+                d[k, 0], d[k, 1] = dx + dxx * pull + xx * dpull, dv + dxv * pull + xv * dpull
+                d[k, 2], d[k, 3] = dxx * left + xx * dleft, dxv * left + xv * dleft
+                d[k, 4] = dvv - xv * weight * (2 * dxv - xv * weight * ds)
+                d[k, 5] += (weight - pull * pull) * ds / 2 - dx * pull  # Of the loss.
+            x, v, vv = x + xx * pull, v + xv * pull, vv - xv * xv * weight
+            xx, xv = xx * left, xv * left
+            total, weights = total + miss * pull, weights * weight if used else weights
+            if not 1e-100 < weights < 1e100:  # A logarithm for each row would take far longer.
+                total, weights = total - np.log(weights), 1.0
+        gradient[0], gradient[1 + axis], gradient[3 + axis] = (
+            gradient[0] + d[0, 5],
+            d[1, 5],
+            d[2, 5],
+        )
+    return (total - np.log(weights)) / 2
 
 
 def _step_variance(values: Floats) -> float:

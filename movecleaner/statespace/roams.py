@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from numbers import Integral
 from typing import TYPE_CHECKING
 
@@ -13,16 +12,9 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from movecleaner.errors import ConvergenceWarning, InputError
-from movecleaner.statespace.fits import (
-    Fit,
-    check_problem,
-    check_share,
-    likelihood_loss,
-    minimise,
-)
+from movecleaner.statespace.fits import Fit, check_problem, check_share, likelihood_loss, minimise
 from movecleaner.statespace.kalman import Filtered, run_filter
 from movecleaner.statespace.models import Model
-from movecleaner.statespace.search import Found
 from movecleaner.tracks.arrays import Floats, Mask
 from movecleaner.tracks.parallel import Progress
 
@@ -101,13 +93,16 @@ class RoamsPath:
         """Draw the BIC, the flagged share and each row's shift against the penalty."""
         from movecleaner.statespace.figures import plot_path
 
-        return plot_path(self)
+        rows = np.logical_or.reduce([fit.flagged for fit in self.fits])
+        shifts = np.array([np.linalg.norm(fit.gamma[rows], axis=1) for fit in self.fits])
+        return plot_path(self.table, shifts, self.best.flagged[rows], self.best.penalty)
 
     def plot_paths(self, degrees: bool | None = None) -> Figure:
         """Draw the classical and the robust path together. See `Fit.plot`."""
         from movecleaner.statespace.figures import plot_fit
 
-        return plot_fit(self.best, degrees, self.classical)
+        paths = {"classical": self.classical.smooth().path, "robust": self.best.smooth().path}
+        return plot_fit(self.best.y, paths, self.best.flagged, degrees)
 
 
 def fit_roams(
@@ -166,12 +161,11 @@ def try_penalties(
     if target_share is not None:
         check_share("target_share", target_share)
 
-    fit_without = _Refitter(series, model)
-    classical = fit_without(np.zeros(len(series), dtype=bool))
+    known = [classical := minimise(series, model, np.zeros(len(series), dtype=bool))]
     penalties = _spread_penalties(classical, n_lambdas) if lambdas is None else _given(lambdas)
     fits = []
     for penalty in penalties:
-        fits.append(_fit_at(penalty, classical, fit_without))
+        fits.append(_fit_at(penalty, known))
         if progress:
             progress(len(fits), len(penalties))
     return RoamsPath(_choose(fits, target_share), fits, classical)
@@ -188,23 +182,15 @@ def warn_if_unsettled(best: RoamsFit) -> None:
         )
 
 
-class _Refitter:
-    """Fits a series without some rows, and remembers each fit."""
-
-    def __init__(self, y: Floats, model: Model) -> None:
-        self.y, self.model = y, model
-        self.results: list[tuple[Fit, Found]] = []
-
-    def __call__(self, flagged: Mask) -> Fit:
-        differences = [np.count_nonzero(fit.flagged != flagged) for fit, _ in self.results]
-        near = None
-        if differences and (fewest := min(differences)) <= NEAR_SHARE * len(flagged):
-            fit, near = self.results[differences.index(fewest)]
-            if fewest == 0:
-                return fit
-        fit, found = minimise(self.y, self.model, likelihood_loss, "kalman", flagged, near)
-        self.results.append((fit, found))
-        return fit
+def _fit_without(flagged: Mask, known: list[Fit]) -> Fit:
+    """Fit the series without some rows, unless that is among the `known` fits, which it joins."""
+    differences = [np.count_nonzero(fit.flagged != flagged) for fit in known]
+    nearest = known[differences.index(fewest := min(differences))]
+    if fewest == 0:
+        return nearest
+    near = nearest.params if fewest <= NEAR_SHARE * len(flagged) else None
+    known.append(minimise(nearest.y, nearest.model, flagged, near=near))
+    return known[-1]
 
 
 def _spread_penalties(classical: Fit, n_lambdas: int) -> list[float]:
@@ -226,8 +212,9 @@ def _given(lambdas: ArrayLike) -> list[float]:
     return penalties.astype(float).tolist()
 
 
-def _fit_at(penalty: float, fit: Fit, fit_without: Callable[[Mask], Fit]) -> RoamsFit:
-    """Alternate between flagging rows and fitting without them, from the classical fit."""
+def _fit_at(penalty: float, known: list[Fit]) -> RoamsFit:
+    """Alternate between flagging rows and fitting without them, from the first known fit."""
+    fit = known[0]
     n_observed = np.count_nonzero(~np.isnan(fit.y[:, 0]))
     half = (n_observed + 1) // 2
     for passes in range(1, MAX_PASSES + 1):
@@ -238,20 +225,11 @@ def _fit_at(penalty: float, fit: Fit, fit_without: Callable[[Mask], Fit]) -> Roa
         settled, swamped = np.array_equal(flagged, fit.flagged), fit.flagged.sum() >= half
         if settled or swamped or passes == MAX_PASSES:
             break
-        fit = fit_without(flagged)
+        fit = _fit_without(flagged, known)
     bic = fit.flagged.sum() * np.log(n_observed) + 2 * likelihood_loss(_filtered(fit, flagged))
     converged = bool(fit.converged and settled and not swamped)
-    return RoamsFit(
-        fit.model,
-        fit.y,
-        fit.params,
-        fit.objective,
-        converged,
-        fit.flagged,
-        "fut",
-        penalty,
-        float(bic),
-    )
+    fit = replace(fit, converged=converged, filter="fut")
+    return RoamsFit(**vars(fit), penalty=penalty, bic=float(bic))
 
 
 def _choose(fits: list[RoamsFit], target_share: float | None) -> RoamsFit:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Callable
 from dataclasses import replace
 from datetime import timedelta
 from typing import TYPE_CHECKING
@@ -13,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from movecleaner.errors import InputError, TrackWarning
-from movecleaner.statespace.fits import Fit, likelihood_loss, minimise
+from movecleaner.statespace.fits import Fit, minimise
 from movecleaner.statespace.judged import Judged
 from movecleaner.statespace.methods import roams_methods
 from movecleaner.statespace.roams import try_penalties, warn_if_unsettled
@@ -60,7 +59,6 @@ class TrackRoams:
         step: str | timedelta | None,
         n_lambdas: int,
         target_share: float | None,
-        find_spikes: Callable[[Track], Mask],
     ) -> None:
         track, rows = _only_track(table := judged.table)
         usual = pd.Timedelta(seconds=max(round(track.typical_lag_s), 1))
@@ -82,26 +80,24 @@ class TrackRoams:
         flagged &= ~travel
         on_travel = ""
         if (n_travel := travel.sum()) >= TRAVEL_FIXES:
-            on_travel = f"The published rule took {n_travel:,} fixes of travel for errors"
-            if n_travel > flagged.sum():  # Then the other flags are those of a model of rest alone.
-                flagged[fixes >= 0] = find_spikes(track.take(first + fixes[fixes >= 0]))
-                flagged |= known
-                on_travel += ", so the flags of the detector Roams, which finds spikes, were used."
-            else:
-                on_travel += ", and they were kept."
+            # If most flags are travel, the others too are those of a model of rest alone.
+            flagged, spared = (
+                (known, "all its flags") if n_travel > flagged.sum() else (flagged, "those flags")
+            )
+            on_travel = f"The published rule took {n_travel:,} fixes of travel for errors, "
+            on_travel += f"so {spared} were lifted."
             warnings.warn(
                 f"{track.id}: one random walk does not suit an animal that both rests and travels. "
                 f"{on_travel} The parameters average the two; fit_hmm() tells them apart.",
                 TrackWarning,
                 stacklevel=3,
             )
-        flagged &= ~restored
+        flagged = flagged & ~restored
         self._fit: Fit = self.fits.best
         if np.array_equal(flagged, self._fit.flagged):
             warn_if_unsettled(self.fits.best)
         else:
-            refit, _ = minimise(self._fit.y, self._fit.model, likelihood_loss, "kalman", flagged)
-            self._fit = replace(refit, filter="fut")
+            self._fit = replace(minimise(self._fit.y, self._fit.model, flagged), filter="fut")
         self.converged, self._name = self._fit.converged, track.id
         outliers = np.r_[np.flatnonzero(judged.left_out[rows]), first + fixes[flagged]]
         self.flagged = pd.Series(np.isin(np.arange(len(table)), rows[outliers]), table.index)
@@ -132,7 +128,9 @@ class TrackRoams:
         """Draw the fixes, the outliers, and the classical and the robust path on one map."""
         from movecleaner.statespace.figures import plot_fit
 
-        return plot_fit(self._fit, True, self.fits.classical, self._degrees)
+        fits = {"classical": self.fits.classical, "robust": self._fit}
+        paths = {name: self._degrees(fit.smooth().path) for name, fit in fits.items()}
+        return plot_fit(self._degrees(self._fit.y), paths, self._fit.flagged, degrees=True)
 
     def plot_forecast(self, later: gpd.GeoDataFrame) -> Figure:
         """Draw new fixes of the animal, and each one's forecast from the new fixes before it."""

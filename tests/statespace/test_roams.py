@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import signal
+from scipy.optimize import approx_fprime
 
 from movecleaner import InputError
 from movecleaner.statespace import (
@@ -13,7 +14,9 @@ from movecleaner.statespace import (
     fit_huber,
     fit_roams,
     fit_trimmed,
+    kalman_filter,
 )
+from movecleaner.statespace.fits import likelihood_loss
 
 TRUE = np.array([0.7, 0.02, 0.01, 0.03, 0.01])
 PLANTED = [20, 21, 90, 170]
@@ -127,3 +130,17 @@ def test_refits_that_start_nearby_end_where_a_fresh_fit_does():
     for fit in fit_roams(y, lambdas=[2.5, 2.7, 2.9]).fits:
         fresh = fit_classical(np.where(fit.flagged[:, None], np.nan, y))
         np.testing.assert_allclose(fit.params, fresh.params, rtol=0.001)
+
+
+def test_the_walks_own_loss_and_gradient_are_those_of_the_filter():
+    rng, model = np.random.default_rng(0), Dcrw(nudge=0.1)
+    y, skip = rng.normal(0, 0.3, (200, 2)).cumsum(axis=0), rng.random(200) < 0.1
+    y[50:60] = np.nan
+    params = np.array([0.4, 0.1, 0.2, 0.03, 0.05])
+
+    def by_filter(params):
+        return likelihood_loss(kalman_filter(y, model.system(params, y), skip))
+
+    value, gradient = model.loss(params, y, skip)
+    assert value == pytest.approx(by_filter(params))
+    np.testing.assert_allclose(gradient, approx_fprime(params, by_filter), rtol=1e-4)

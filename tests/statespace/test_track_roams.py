@@ -7,6 +7,7 @@ from samples import ROOT, displace, reference_path, walk
 import movecleaner as mc
 from movecleaner.errors import ConvergenceWarning
 from movecleaner.statespace import fit_roams, roams
+from movecleaner.tracks.verdicts import PROVENANCE
 
 
 def spiked(step_m=200.0, **options):
@@ -50,9 +51,9 @@ def test_the_figures_show_both_paths_and_the_forecast(fit):
 def test_a_bird_that_perches_and_flies_keeps_its_flights():
     study = mc.read(ROOT / "data" / "example.csv")
     ada = displace(study[study.move.track_id == "Ada"].move.clean_track()[:300], 150, 200_000)
-    with pytest.warns(mc.TrackWarning, match="both rests and travels") as caught:
+    ada.attrs.pop(PROVENANCE)
+    with pytest.warns(match="not been cleaned"), pytest.warns(match="both rests and travels"):
         fit = ada.move.fit_roams(n_lambdas=8)
-    assert len(caught) == 1
     assert np.flatnonzero(fit.flagged).tolist() == [150]
     assert fit.parameters["roams"]["q_x"] > 300**2  # At rest, the steps are metres.
 
