@@ -29,7 +29,7 @@ def renamed(
     if sheet is not None:
         listed = _windows(sheet.periods)
         periods = pd.concat([listed, periods[~periods["track_id"].isin(listed["track_id"])]])
-    tracks = tracks_meant(given - set(periods["name"]), known)
+    tracks = tracks_meant(given - set(periods["name"]), table)
     old = pd.DataFrame({"old": list(tracks), "track_id": list(tracks.values())}, dtype=object)
     old["is_guess"] = ~old["old"].isin(known)
     # Release 0.2.0 named an animal with several tags so.

@@ -51,11 +51,14 @@ def tracks_of_files(table: pd.DataFrame) -> dict[str, str]:
     return found | {name: name for name in map(track_name, ids.dropna().unique())}
 
 
-def tracks_meant(names: Iterable[str], known: dict[str, str]) -> dict[str, str]:
-    """Return the track of each name, if it is `known` or that of an earlier download of one."""
-    found = {name: known.get(name, "") for name in names}
-    if dated := [name for name, track in found.items() if not track and STAMP.search(name)]:
+def tracks_meant(names: Iterable[str], table: pd.DataFrame) -> dict[str, str]:
+    """Return the track of each name that its rows have had, or that an earlier download had."""
+    known, names = tracks_of_files(table), set(names)
+    found = {name: known[name] for name in names & known.keys()}
+    dated = [name for name in names - known.keys() if STAMP.search(name)]
+    if dated and (SOURCE_FILE in table or not columns.names_animals(table)):
         tags = pd.Series(list(known.values()), list(map(undated, known)), dtype=object)
         tags = tags[tags.groupby(level=0).transform("nunique") == 1].to_dict()
-        found |= {n: tags.get(undated(n), "") for n in dated if not NO_TAG.fullmatch(undated(n))}
-    return {name: track for name, track in found.items() if track}
+        named = {name: undated(name) for name in dated if not NO_TAG.fullmatch(undated(name))}
+        found |= {name: tags[tag] for name, tag in named.items() if tag in tags}
+    return found

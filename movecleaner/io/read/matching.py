@@ -19,7 +19,7 @@ from movecleaner.io.files import PathLike
 from movecleaner.io.read.deployments import NAMES, read_deployments
 from movecleaner.io.spreadsheet import match_names, unescape_formulas
 from movecleaner.tracks import columns
-from movecleaner.tracks.file_names import STAMP, tracks_meant, tracks_of_files
+from movecleaner.tracks.file_names import STAMP, tracks_meant
 from movecleaner.tracks.screening import MOVEBANK_MARKS
 from movecleaner.tracks.study import track_codes, track_name
 from movecleaner.tracks.units import say_names
@@ -47,7 +47,8 @@ def match_deployments(
     names = track_codes(columns.track_ids(table))[1]
     if "track_id" in sheet:  # Proposed dates may name an earlier download.
         labels = _labels(sheet["track_id"])
-        meant = labels.map(tracks_meant(labels.dropna(), tracks_of_files(table)))
+        meant = labels.map(tracks_meant(labels.dropna(), table))
+        meant = meant.mask(meant.isin(labels))  # A track with a row of its own needs no other.
         sheet["track_id"] = meant.where(meant.notna(), sheet["track_id"])
     column, owners = _owners(table, sheet, names)
     if unlisted := sorted(set(names) - set(owners)):
@@ -61,26 +62,21 @@ def match_deployments(
     periods = sheet[["start", "end"]].apply(lambda times: times.dt.tz_localize(None))
     periods = periods.assign(track_id=owners.to_numpy(), tag=_tags(table, sheet))
     is_by_tag = bool(columns.matching([column], *TAG)) and "track_id" in sheet
-    is_by_file = not columns.names_animals(table)
+    is_within = _respelt(sheet[column], names).isna().any()
     periods["name"] = periods["track_id"]
-    if is_by_tag or is_by_file or any(map(STAMP.search, names)):
-        animals = (
-            _labels(sheet[n]).str.strip()
-            for n in [*columns.named(sheet, "track_id", "name"), column]
-        )
-        periods["name"] = _new_names(
-            periods, reduce(pd.Series.fillna, animals).astype(object), names
-        )
+    if is_by_tag or is_within or not columns.names_animals(table):
+        periods["name"] = _new_names(periods, _animals(sheet, column), names)
     if is_by_tag:
-        sheet = sheet.assign(**{free_name(WORN_BY, list(map(str, sheet))): _animals(sheet)})
+        sheet = sheet.assign(
+            **{free_name(WORN_BY, list(map(str, sheet))): _animals(sheet, "track_id")}
+        )
     details = _details(sheet, table)
     if (periods["name"] == periods["track_id"]).all():
         return Deployments(periods, details, None)
-    if (name_column := table.attrs.get(columns.FILE_TRACK)) != columns.track_column(
-        table
-    ) or not name_column:
-        name_column = free_name("track_id", list(map(str, [*table.columns, *details.columns])))
-    return Deployments(periods, details, name_column)
+    if table.attrs.get(columns.FILE_TRACK) and not columns.names_animals(table):
+        return Deployments(periods, details, table.attrs[columns.FILE_TRACK])  # We added it.
+    taken = list(map(str, [*table.columns, *details.columns]))
+    return Deployments(periods, details, free_name("track_id", taken))
 
 
 def _owners(
@@ -154,8 +150,10 @@ def _tags(table: pd.DataFrame, sheet: pd.DataFrame) -> pd.Series | None:
     return _respelt(sheet[theirs[0]], track_codes(table[ours[0]])[1]) if ours and theirs else None
 
 
-def _animals(sheet: pd.DataFrame) -> pd.Series:
-    return _labels(sheet["track_id"]).str.strip().astype(object)
+def _animals(sheet: pd.DataFrame, otherwise: Hashable) -> pd.Series:
+    """Return the animal of each row or, where that is blank, its label in another column."""
+    names = [*columns.named(sheet, "track_id", "name"), otherwise]
+    return reduce(pd.Series.fillna, (_labels(sheet[n]).str.strip() for n in names)).astype(object)
 
 
 def _new_names(periods: pd.DataFrame, animal: pd.Series, names: list[str]) -> pd.Series:

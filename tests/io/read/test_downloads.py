@@ -139,6 +139,21 @@ def test_choices_for_a_tag_reach_both_its_animals(read, removed):
     assert gone["track_id"].tolist() == ["Ada"] * 6 + ["Bo"] * 2
 
 
+def test_dated_deployments_of_one_tag_are_not_taken_for_one_another():
+    fixes = mc.read(rows().assign(id="4101_2024-05-01"))
+    sheet = pd.DataFrame({"id": ["4101_2023-05-01", "4101_2024-05-01"], "animal": ["Ada", "Bo"]})
+    judged = fixes.move.clean_track(deployments=sheet.assign(start="2023-05-01"))
+    assert set(judged.move.track_id) == {"4101_2024-05-01"}
+    with pytest.raises(mc.InputError, match="none of the tracks"):
+        fixes.move.clean_track(v_max={"4101_2023-05-01": 5})
+
+
+def test_files_without_a_position_are_no_trouble(read):
+    blank = rows().assign(lon=np.nan, lat=np.nan)
+    assert read({"ada": blank, "bo": blank}).move.track_id.nunique() == 2
+    assert read({"cy": rows()}).move.track_id.nunique() == 3
+
+
 def test_dates_that_were_proposed_for_an_earlier_download_still_apply(read):
     sheet = pd.DataFrame({"track_id": [FIRST], "start": "2024-05-02"})
     judged = read({SECOND: rows()}).move.clean_track(deployments=sheet, remove=False)
