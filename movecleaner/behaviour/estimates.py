@@ -19,18 +19,13 @@ UNBOUNDED_STEP = 3.0  # The data allow far more along such a direction: an inter
 
 
 def parameter_table(
-    structure: Structure,
-    coefficients: Floats,
-    covariance: Floats,
-    unbounded: Floats,
-    covariates: pd.DataFrame,
-    level: float,
-    rng: np.random.Generator,
+    structure: Structure, fit: Estimate, covariates: pd.DataFrame, level: float, seed: int
 ) -> pd.DataFrame:
     """Return every parameter at each row of `covariates`, with an interval from normal draws.
 
-    The draws do not vary in the `unbounded` directions, so what depends on those has no interval.
+    The draws do not vary in the unbounded directions, so what depends on those has no interval.
     """
+    rng, (coefficients, covariance, unbounded) = np.random.default_rng(seed), fit[:3]
     draws = rng.multivariate_normal(
         coefficients, covariance, N_DRAWS, method="eigh", check_valid="ignore"
     )
@@ -69,11 +64,9 @@ def _interval(drawn: Floats, probed: Floats, level: float) -> Floats:
     return np.where(np.ptp(probed, axis=1) > usual_width, np.nan, ends)
 
 
-def coefficient_table(
-    structure: Structure, coefficients: Floats, covariance: Floats, unbounded: Floats
-) -> pd.DataFrame:
+def coefficient_table(structure: Structure, fit: Estimate) -> pd.DataFrame:
     """Return the ordinary terms' coefficients, on the scale of the link."""
-    rows = []
+    rows, (coefficients, covariance, unbounded) = [], fit[:3]
     for name, predictor in structure.predictors.items():
         design = predictor.design
         for label, places in predictor.estimated():

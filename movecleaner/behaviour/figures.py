@@ -1,9 +1,6 @@
 """Figures of a behaviour model: its states' densities, its covariates' effects, and the tracks."""
 
-from __future__ import annotations
-
-from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -14,14 +11,12 @@ from matplotlib.lines import Line2D
 from scipy.special import ndtri
 
 from movecleaner.behaviour.distributions import Circular, Positive, WithZeros, wrap
-from movecleaner.behaviour.likelihood import TRANSITION, Likelihood
+from movecleaner.behaviour.likelihood import TRANSITION, Likelihood, Structure
+from movecleaner.behaviour.sequences import Sequences
 from movecleaner.errors import InputError
 from movecleaner.plotting import style
 from movecleaner.tracks.arrays import Floats, Ints
 from movecleaner.tracks.study import track_name
-
-if TYPE_CHECKING:
-    from movecleaner.behaviour import HiddenMarkovModel
 
 CURVE_POINTS = 200
 BINS = 40
@@ -30,12 +25,11 @@ MAX_MAPS = 6
 MAX_LAG = 30  # Shows a daily rhythm in hourly steps.
 
 
-def plot_densities(model: HiddenMarkovModel) -> Figure:
+def plot_densities(structure: Structure, sequences: Sequences, vector: Floats) -> Figure:
     """Draw a panel a variable. Lengths go on a log scale, where a resting state can be seen."""
-    sequences = model.sequences_.draws()[0]
-    families, table = model.structure_.families, sequences.table
-    likelihood = Likelihood(model.structure_, sequences)
-    smoothed = likelihood.posterior(model.vector_).smoothed
+    families, table = structure.families, sequences.table
+    likelihood = Likelihood(structure, sequences)
+    smoothed = likelihood.posterior(vector).smoothed
     fig, axes = style.figure(1, len(families), (4.5 * len(families), 3.6), squeeze=False)
     for ax, (variable, family) in zip(axes[0], families.items(), strict=True):
         is_length, x = isinstance(family, Positive | WithZeros), table[variable].to_numpy()
@@ -53,7 +47,7 @@ def plot_densities(model: HiddenMarkovModel) -> Figure:
         rows = seen[:: len(seen) // MIXED_ROWS + 1]
         parameters = [
             values[:, rows % values.shape[1], None]
-            for values in likelihood.parameters(model.vector_, variable)
+            for values in likelihood.parameters(vector, variable)
         ]
         densities = np.exp(family.log_density(grid, *parameters)[0])
         weights = smoothed[:, rows] + np.finfo(float).eps
@@ -94,26 +88,31 @@ def plot_residuals(scores: Mapping[str, Floats], bounds: Ints) -> Figure:
 
 
 def plot_effect(
-    model: HiddenMarkovModel, covariate: str, parameter: str, held: Mapping[str, object]
+    structure: Structure,
+    table: pd.DataFrame,
+    predict: Callable[..., pd.DataFrame],
+    covariate: str,
+    parameter: str,
+    held: Mapping[str, object],
 ) -> Figure:
     """Draw a parameter over the range, or at the levels, of one covariate."""
-    designs = [predictor.design for predictor in model.structure_.predictors.values()]
+    designs = [predictor.design for predictor in structure.predictors.values()]
     known = list(dict.fromkeys(name for design in designs for name in design.covariates))
     if unknown := [name for name in [covariate, *held] if name not in known]:
         has = ", ".join(map(repr, known)) or "none"
         raise InputError(f"{unknown[0]!r} is not among the model's covariates, which are {has}.")
-    values = model.sequences_.table[covariate]
+    values = table[covariate]
     is_factor = any(covariate in design.factors for design in designs)
     if is_factor:
         grid = values.drop_duplicates().sort_values().to_numpy()
     else:
         grid = np.linspace(values.min(), values.max(), CURVE_POINTS)
-    found = model.predict_parameters({**model.typical_covariates(), **held, covariate: grid})
+    found = predict({**held, covariate: grid})
     if parameter not in (names := list(found["parameter"].unique())):
         raise InputError(f"parameter is {parameter!r}. Use one of {', '.join(map(repr, names))}.")
     curves = [own for _, own in found[found["parameter"] == parameter].groupby("state", sort=False)]
     if parameter == TRANSITION:
-        curves = [own for i, own in enumerate(curves) if i % (model.n_states + 1)]
+        curves = [own for i, own in enumerate(curves) if i % (structure.n_states + 1)]
 
     fig, ax = style.figure(size=(7.0, 4.0))
     for i, curve in enumerate(curves):

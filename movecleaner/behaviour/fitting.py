@@ -38,7 +38,8 @@ def estimate(
 ) -> Estimate:
     """Fit the model. A switch whose effects run away gets a weak prior, and the fit is redone."""
     structure, moves = likelihood.structure, likelihood.structure.predictors[TRANSITION]
-    prior = Prior(structure.size, [(at, each.matrices) for *_, each, at in structure.penalties()])
+    penalties = [(at, each.matrices) for *_, each, at in structure.penalties()]
+    prior = Prior(likelihood.animal_of_coefficients(), penalties)
     precision = np.zeros(structure.size)
 
     def steadied(coefficients: Floats) -> tuple[float, Floats]:
@@ -68,18 +69,10 @@ def estimate(
             "Positions that were interpolated or coarsely rounded do this. Leave them out, or "
             "use a longer interval or fewer states."
         )
-    return _estimate_of(
-        fit,
-        precision,
-        [m for m, at in zip(moves.labels, ordinary, strict=True) if precision[at[0]]],
-    )
-
-
-def _estimate_of(fit: Fit, precision: Floats, steadied: list[str]) -> Estimate:
     return Estimate(
         fit.coefficients,
         *fit.covariance(),
-        steadied,
+        [move for move, at in zip(moves.labels, ordinary, strict=True) if precision[at[0]]],
         float(fit.log_likelihood + precision @ fit.coefficients**2 / 2),
         fit.converged,
         fit.log_weights,

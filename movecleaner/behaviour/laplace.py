@@ -18,7 +18,7 @@ import numpy as np
 from scipy.linalg import cho_factor, cho_solve
 from scipy.optimize import approx_fprime, minimize
 
-from movecleaner.behaviour.optimise import Objective, at_least, information, maximise
+from movecleaner.behaviour.optimise import Objective, at_least, maximise
 from movecleaner.tracks.arrays import Floats, Ints
 from movecleaner.tracks.parallel import Progress
 
@@ -30,14 +30,22 @@ ATTEMPTS = ((1.0, 0.01), (0.3, 0.3), (0.1, 10.0), (0.01, 300.0))
 NEGLIGIBLE_GAIN = 1e-3  # In log-likelihood: a twentieth of a standard error away.
 TOLERABLE_GAIN = 0.05  # What may be left on offer, where steps towards it bring nothing.
 NO_INFORMATION = 0.01  # A standard error over 10, on a log scale: the data do not bound it.
-THIRD_DIFFERENCE = 1e-3
+SECOND_DIFFERENCE, THIRD_DIFFERENCE = 1e-6, 1e-3  # For coefficients near 1.
 
 
 class Prior:
-    """The penalties: for each, the positions of its coefficients and the matrices to weigh."""
+    """The penalties: for each, the positions of its coefficients and the matrices to weigh.
 
-    def __init__(self, size: int, penalties: Sequence[tuple[Ints, list[Floats]]]) -> None:
-        self.size = size
+    `animal` says which one animal each coefficient acts on, or is -1. Those of different animals
+    do not interact, so derivatives are found by nudging a `group` that has one of each.
+    """
+
+    def __init__(self, animal: Ints, penalties: Sequence[tuple[Ints, list[Floats]]]) -> None:
+        self.size, same, shared = len(animal), animal[:, None] == animal, animal < 0
+        self.group = np.tril(same, -1).sum(axis=1) + ~shared * shared.sum()
+        # How much the nudge of each row's group counts for its interaction with each column.
+        self.shares = same + 2 * np.outer(shared, ~shared)
+        self.nudges = np.eye(self.group.max() + 1)[:, self.group]
         self.parts = [(places, matrix) for places, matrices in penalties for matrix in matrices]
         self.random = np.array([place for places, _ in penalties for place in places], dtype=int)
         self.block = np.ix_(self.random, self.random)
@@ -79,13 +87,19 @@ class Fit:
     def __post_init__(self) -> None:
         self.precision = self.prior.precision(self.log_weights)
         unpenalised, self.gradient = self.likelihood(self.coefficients)
-        self.information = information(self.likelihood, self.coefficients, self.gradient)
+        nudged = self._gradients(SECOND_DIFFERENCE * self.prior.nudges)
+        slopes = np.nan_to_num((self.gradient - nudged) / SECOND_DIFFERENCE, posinf=0, neginf=0)
+        slopes = slopes[self.prior.group] * self.prior.shares
+        self.information = (slopes + slopes.T) / 2  # Minus the Hessian.
         # A mixture's likelihood can curve upwards, where the approximation would be infinite.
         self.curvature = at_least(self.information[self.prior.block], 0)
         self.concave = at_least(self.information, NO_INFORMATION)
         roughness = self.coefficients @ self.precision @ self.coefficients
         volume = self.prior.log_volume(self.log_weights, self.curvature)[0]
         self.log_likelihood = float(unpenalised - roughness / 2 + volume)
+
+    def _gradients(self, steps: Floats) -> Floats:
+        return np.array([self.likelihood(self.coefficients + step)[1] for step in steps])
 
     def moved(self, log_weights: Floats, tilt: Floats, stiffness: float, max_iter: int) -> "Fit":
         """Return the fit for other weights and another tilt.
@@ -111,7 +125,7 @@ class Fit:
     def volume_slope(self) -> Floats:
         """The gradient of log|H + Q| / 2 by the coefficients.
 
-        It is a weighted sum of third derivatives of l, along the eigenvectors of (H + Q)^-1.
+        It is a sum of third derivatives of l, weighted by (H + Q)^-1.
         """
         values, vectors = np.linalg.eigh(self.information[self.prior.block])
         spread = np.linalg.inv(self.curvature + self.precision[self.prior.block])
@@ -119,13 +133,13 @@ class Fit:
         passes = np.add.outer(values.clip(0), values.clip(0)) / (
             np.add.outer(abs(values), abs(values)) + np.finfo(float).tiny
         )
-        weights, axes = np.linalg.eigh(passes * (vectors.T @ spread @ vectors))
-        slope, step = np.zeros(self.prior.size), np.zeros(self.prior.size)
-        for weight, axis in zip(weights, (vectors @ axes).T, strict=True):
-            if abs(weight) * values[-1] > NEGLIGIBLE_GAIN:
-                step[self.prior.random] = THIRD_DIFFERENCE * axis
-                up, down = (self.likelihood(self.coefficients + each)[1] for each in (step, -step))
-                slope -= weight * (up - 2 * self.gradient + down) / THIRD_DIFFERENCE**2 / 2
+        weights, slope = np.zeros_like(self.information), np.zeros(self.prior.size)
+        weights[self.prior.block] = vectors @ (passes * (vectors.T @ spread @ vectors)) @ vectors.T
+        for nudge in self.prior.nudges:
+            if size := abs(along := nudge @ (weights * self.prior.shares)).max():
+                corners = np.array([[1, 1], [-1, -1], [1, -1], [-1, 1]]) @ [nudge, along / size]
+                bend = [1, 1, -1, -1] @ self._gradients(THIRD_DIFFERENCE * corners)
+                slope -= size * bend / (8 * THIRD_DIFFERENCE**2)
         return slope
 
     @cached_property

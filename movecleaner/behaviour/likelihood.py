@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from movecleaner.behaviour import recursions
@@ -97,13 +98,8 @@ class Structure:
             for parameter, link in family.links.items():
                 unit = float(table[variable].std()) if link == IDENTITY else 1.0
                 name = f"{variable}.{parameter}"
-                add(
-                    name,
-                    link,
-                    states,
-                    unit,
-                    held_values(name, self.fixed.get(name), link, n_states),
-                )
+                held = held_values(name, self.fixed.get(name), link, n_states)
+                add(name, link, states, unit, held)
         moves = [f"{i} > {j}" for i, j in permutations(states, 2)]
         add(TRANSITION, IDENTITY, moves, 1.0, held_moves(forbidden, moves))
         allowed = np.eye(n_states, dtype=bool)
@@ -180,7 +176,7 @@ class Likelihood:
     def __init__(self, structure: Structure, sequences: Sequences) -> None:
         self.structure, self.bounds = structure, sequences.bounds
         self.matrices = structure.matrices(sequences.table)
-        self.n_rows = len(sequences.table)
+        self.n_rows, self._animals = len(sequences.table), sequences.table.iloc[:, 0]
         self._observed = {}
         for variable in structure.families:
             if variable in sequences.table:
@@ -211,6 +207,17 @@ class Likelihood:
             for name, predictor in self.structure.predictors.items()
         ]
         return posterior.log_likelihood, np.concatenate(gradient)
+
+    def animal_of_coefficients(self) -> Ints:
+        """Return the one animal on which each coefficient acts, as a random effect does, or -1."""
+        found, codes = np.full(self.structure.size, -1), pd.factorize(self._animals)[0]
+        for name, matrix in self.matrices.items():
+            if (predictor := self.structure.predictors[name]).design.penalties:
+                acts = (
+                    sparse.eye_array(codes.max() + 1).tocsr()[codes].T @ abs(matrix)
+                ).toarray() > 0
+                found[predictor.places] = np.where(acts.sum(axis=0) == 1, acts.argmax(axis=0), -1)
+        return found
 
     def values(self, coefficients: Floats, name: str) -> Floats:
         """Return one parameter, for each label and row."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass
 from numbers import Integral
 from typing import TYPE_CHECKING, Self
 
@@ -18,13 +19,12 @@ from movecleaner.behaviour import estimates, recursions
 from movecleaner.behaviour.constraints import KNOWN, known_states
 from movecleaner.behaviour.distributions import FAMILIES, Family, Positive, WithZeros
 from movecleaner.behaviour.faults import MIN_STATE_ROWS, check_covariates, warn_of_faults
-from movecleaner.behaviour.fitting import Estimate, estimate, pool
+from movecleaner.behaviour.fitting import estimate, pool
 from movecleaner.behaviour.formulas import covariates_of
 from movecleaner.behaviour.likelihood import TRANSITION, Likelihood, Structure
-from movecleaner.behaviour.methods import hmm_methods
 from movecleaner.behaviour.sequences import Sequences, arrange, beside
 from movecleaner.behaviour.starts import find_start
-from movecleaner.behaviour.summary import Summary, summarise
+from movecleaner.behaviour.summary import Account, Summary
 from movecleaner.errors import InputError, MovecleanerWarning
 from movecleaner.tracks.arrays import Floats
 from movecleaner.tracks.columns import describe_columns
@@ -37,6 +37,7 @@ DEFAULT_DISTRIBUTIONS = {"step": "gamma", "angle": "von_mises"}
 MAX_COEFFICIENTS = 2000  # Time grows with the cube; this many take hours.
 
 
+@dataclass(eq=False, repr=False)
 class HiddenMarkovModel(BaseEstimator):
     """Behavioural states, from steps and turns that are equally spaced in time.
 
@@ -101,32 +102,18 @@ class HiddenMarkovModel(BaseEstimator):
     {1: 400, 2: 200}
     """
 
-    def __init__(
-        self,
-        n_states: int = 2,
-        transition: str = "~ 1",
-        *,
-        formulas: Mapping[str, str] | None = None,
-        distributions: Mapping[str, str | None] | None = None,
-        track: Hashable | None = None,
-        start: Mapping[str, ArrayLike] | None = None,
-        max_iter: int = 500,
-        random_state: int = 0,
-        fixed: Mapping[str, ArrayLike] | None = None,
-        forbidden: Sequence[tuple[int, int]] = (),
-        known_states: Hashable | None = None,
-    ) -> None:
-        self.n_states = n_states
-        self.transition = transition
-        self.formulas = formulas
-        self.distributions = distributions
-        self.track = track
-        self.start = start
-        self.max_iter = max_iter
-        self.random_state = random_state
-        self.fixed = fixed
-        self.forbidden = forbidden
-        self.known_states = known_states
+    n_states: int = 2
+    transition: str = "~ 1"
+    _: KW_ONLY
+    formulas: Mapping[str, str] | None = None
+    distributions: Mapping[str, str | None] | None = None
+    track: Hashable | None = None
+    start: Mapping[str, ArrayLike] | None = None
+    max_iter: int = 500
+    random_state: int = 0
+    fixed: Mapping[str, ArrayLike] | None = None
+    forbidden: Sequence[tuple[int, int]] = ()
+    known_states: Hashable | None = None
 
     def fit(self, table: pd.DataFrame, progress: Progress | None = None) -> Self:
         """Estimate the model from a table with a row for each animal and time."""
@@ -145,8 +132,13 @@ class HiddenMarkovModel(BaseEstimator):
             estimate(Likelihood(structure, one), start, self.max_iter, progress) for one in draws
         ]
         self.structure_, self.sequences_, self.n_draws_ = structure, sequences, len(draws)
-        self._keep(pooled := pool(fits, structure))
-        warn_of_faults(pooled, structure, draws[0])
+        self._account = account = Account(structure, sequences, fit := pool(fits, structure))
+        self.vector_, self.covariance_ = fit.coefficients, fit.covariance
+        self.log_likelihood_, self.converged_ = fit.log_likelihood, fit.converged
+        self.steadied_, self.filled_ = fit.steadied, dict(sequences.filled)
+        self.n_parameters_, self.aic_ = account.n_parameters, account.aic
+        self.coefficients_, self.smooths_ = account.coefficients, account.smooths
+        warn_of_faults(fit, structure, draws[0])
         return self
 
     def predict(self, table: pd.DataFrame | None = None) -> pd.Series:
@@ -210,10 +202,8 @@ class HiddenMarkovModel(BaseEstimator):
             covariates = self._as_table(covariates)
         if not len(covariates):
             raise InputError("covariates has no row to predict for.")
-        rng = np.random.default_rng(self.random_state)
-        return estimates.parameter_table(
-            self.structure_, self.vector_, self.covariance_, self._unbounded, covariates, level, rng
-        )
+        fit = self._account.fit
+        return estimates.parameter_table(self.structure_, fit, covariates, level, self.random_state)
 
     def typical_covariates(self) -> dict[str, object]:
         """Return each covariate's median or commonest level, except random effects' factors."""
@@ -271,18 +261,19 @@ class HiddenMarkovModel(BaseEstimator):
 
     def summary(self) -> Summary:
         """Return an account of the fit, to print."""
-        return summarise(self)
+        found, shares = self.predict_parameters(), self.predict_proba().mean()
+        return self._account.summary(found, shares, self.typical_covariates())
 
     @property
     def methods(self) -> str:
         """A paragraph on the fit, with its references, for a paper's methods."""
-        return hmm_methods(self)
+        return self._account.methods()
 
     def plot_densities(self) -> Figure:
         """Draw each variable's histogram, under the states' densities."""
         from movecleaner.behaviour.figures import plot_densities
 
-        return plot_densities(self)
+        return plot_densities(self.structure_, self.sequences_.draws()[0], self.vector_)
 
     def plot_residuals(self) -> Figure:
         """Draw each variable's pseudo-residuals: a normal QQ plot, and their autocorrelation."""
@@ -301,7 +292,9 @@ class HiddenMarkovModel(BaseEstimator):
         """
         from movecleaner.behaviour.figures import plot_effect
 
-        return plot_effect(self, covariate, parameter, held)
+        held, predict = self.typical_covariates() | held, self.predict_parameters
+        table = self.sequences_.table
+        return plot_effect(self.structure_, table, predict, covariate, parameter, held)
 
     def _as_table(self, covariates: Mapping[str, ArrayLike]) -> pd.DataFrame:
         try:
@@ -387,18 +380,6 @@ class HiddenMarkovModel(BaseEstimator):
                 f"{MAX_COEFFICIENTS:,}. Use fewer states, levels or terms, or a smaller k."
             )
         return structure
-
-    def _keep(self, fit: Estimate) -> None:
-        self.vector_, self.covariance_ = fit.coefficients, fit.covariance
-        self._unbounded = fit.unbounded
-        self.log_likelihood_, self.converged_ = fit.log_likelihood, fit.converged
-        self.steadied_, self.filled_ = fit.steadied, dict(self.sequences_.filled)
-        self.n_parameters_ = self.structure_.n_ordinary + len(fit.log_weights)
-        self.aic_ = 2 * (self.n_parameters_ - self.log_likelihood_)
-        self.coefficients_ = estimates.coefficient_table(
-            self.structure_, self.vector_, self.covariance_, fit.unbounded
-        )
-        self.smooths_ = estimates.smooth_table(self.structure_, fit)
 
     def _likelihood(self, table: pd.DataFrame | None) -> tuple[Sequences, Likelihood]:
         check_is_fitted(self)

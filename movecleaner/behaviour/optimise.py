@@ -1,4 +1,4 @@
-"""Maximise a smooth function whose gradient is known, and measure its curvature."""
+"""Maximise a smooth function whose gradient is known."""
 
 from collections.abc import Callable
 from typing import TypeAlias
@@ -10,8 +10,6 @@ from scipy.optimize import minimize
 from movecleaner.tracks.arrays import Floats
 
 Objective: TypeAlias = Callable[[Floats], tuple[float, Floats]]  # A value, and its gradient.
-
-DIFFERENCE = 1e-6  # Balances rounding against truncation, for coefficients near 1.
 
 
 def maximise(
@@ -38,13 +36,6 @@ def maximise(
     options = {"maxiter": max_iter, "gtol": tolerance, "ftol": 1e-14, "maxcor": 30}
     found = minimize(loss, np.zeros(len(start)), jac=True, method="L-BFGS-B", options=options)
     return start + to_coefficients @ found.x, -float(found.fun)
-
-
-def information(objective: Objective, point: Floats, gradient: Floats) -> Floats:
-    """Return minus the Hessian, from differences of the exact gradient."""
-    nudged = np.array([objective(point + DIFFERENCE * unit)[1] for unit in np.eye(len(point))])
-    slopes = np.nan_to_num((gradient - nudged) / DIFFERENCE, posinf=0, neginf=0)
-    return (slopes + slopes.T) / 2
 
 
 def at_least(matrix: Floats, floor: float) -> Floats:

@@ -59,10 +59,7 @@ def find_start(
 
     start = np.zeros(structure.size)
     for name, matrix in structure.matrices(sequences.table).items():
-        predictor, n_fixed = (
-            structure.predictors[name],
-            len(structure.predictors[name].design.names),
-        )
+        n_fixed = len((predictor := structure.predictors[name]).design.names)
         constant = matrix.mean(axis=0)[:n_fixed]  # Orthonormal columns project by their means.
         start[predictor.places[:, :n_fixed]] = best[plain.predictors[name].places] * constant
     return start

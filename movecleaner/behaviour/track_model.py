@@ -4,21 +4,19 @@ from __future__ import annotations
 
 import logging
 import warnings
-from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from datetime import timedelta
 from typing import TYPE_CHECKING, Self
 
 import geopandas as gpd
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
-from movecleaner.behaviour import HiddenMarkovModel
 from movecleaner.behaviour.distributions import Family
 from movecleaner.behaviour.likelihood import Likelihood
-from movecleaner.behaviour.methods import hmm_methods
+from movecleaner.behaviour.model import HiddenMarkovModel
 from movecleaner.behaviour.sequences import (
     REGULAR_SHARE,
     Sequences,
@@ -104,6 +102,7 @@ def _check_single_path(table: pd.DataFrame, steps_m: pd.Series) -> None:
         )
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class TrackHmm(HiddenMarkovModel):
     """What ``gdf.move.fit_hmm()`` returns: a `HiddenMarkovModel` whose tables are of fixes.
 
@@ -132,37 +131,9 @@ class TrackHmm(HiddenMarkovModel):
     Timedelta('0 days 00:10:00')
     """
 
-    sequences_: TrackSequences
+    interval: str | timedelta | None = None
+    sequences_: TrackSequences = field(init=False)
     _n_left_out = 0
-
-    def __init__(
-        self,
-        n_states: int = 2,
-        transition: str = "~ 1",
-        *,
-        formulas: Mapping[str, str] | None = None,
-        distributions: Mapping[str, str | None] | None = None,
-        interval: str | timedelta | None = None,
-        start: Mapping[str, ArrayLike] | None = None,
-        max_iter: int = 500,
-        random_state: int = 0,
-        fixed: Mapping[str, ArrayLike] | None = None,
-        forbidden: Sequence[tuple[int, int]] = (),
-        known_states: Hashable | None = None,
-    ) -> None:
-        super().__init__(
-            n_states,
-            transition,
-            formulas=formulas,
-            distributions=distributions,
-            start=start,
-            max_iter=max_iter,
-            random_state=random_state,
-            fixed=fixed,
-            forbidden=forbidden,
-            known_states=known_states,
-        )
-        self.interval = interval
 
     def fit_judged(self, judged: Judged) -> Self:
         """Fit the fixes that a cleaning kept, and warn if a state is only their noise."""
@@ -183,7 +154,7 @@ class TrackHmm(HiddenMarkovModel):
     def methods(self) -> str:
         lasting = say_duration(self.interval_.total_seconds())
         on_steps = f"Steps lasted {lasting}; those beside a missing position were left missing."
-        return hmm_methods(self, left_out(self._n_left_out), on_steps, self._on_noise())
+        return self._account.methods(left_out(self._n_left_out), on_steps, self._on_noise())
 
     def _on_noise(self) -> str:
         return " ".join(
@@ -200,7 +171,6 @@ class TrackHmm(HiddenMarkovModel):
         return beside(sequences.table, places.assign(state=likelihood.viterbi(self.vector_) + 1))
 
     def summary(self) -> Summary:
-        """Return an account of the fit, to print."""
         lasting = say_duration(self.interval_.total_seconds())
         lines = f"Steps are in metres, and last {lasting}.", super().summary(), self._on_noise()
         return Summary("\n".join(filter(None, lines)))
@@ -253,15 +223,8 @@ class TrackHmm(HiddenMarkovModel):
         arranged = arrange(steps, track, families, covariates, in_order=True, known=known)
         seen = regular.sources[steps[list(families)].notna().any(axis=1)]
         filled = {name: int(table[name].iloc[seen].isna().sum()) for name in given}
-        return TrackSequences(
-            arranged.table,
-            regular.bounds,
-            table.index,
-            regular.rows,
-            regular.own,
-            filled,
-            regular.table,
-        )
+        way_back = table.index, regular.rows, regular.own
+        return TrackSequences(arranged.table, regular.bounds, *way_back, filled, regular.table)
 
     def _report(self, slots: pd.DataFrame, study: Study, smoothed: bool) -> None:
         n_fixes, n_steps = sum(map(len, study.tracks)), slots["step"].count()

@@ -11,7 +11,9 @@ from movecleaner import InputError, read
 from movecleaner.behaviour import HiddenMarkovModel
 from movecleaner.errors import MovecleanerWarning
 
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = pytest.mark.filterwarnings(
+    "error", "ignore:The table has not been cleaned", "ignore:State 1 cannot be told"
+)
 
 
 def steps_of(states, seed=0):

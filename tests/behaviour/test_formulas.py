@@ -30,7 +30,7 @@ def gaussian_reml(design, table, y):
     for penalty in design.penalties:
         penalties.append((first + np.arange(penalty.size), penalty.matrices))
         first += penalty.size
-    prior = Prior(design.size, penalties)
+    prior = Prior(np.full(design.size, -1), penalties)
 
     def solve(log_weights):
         return np.linalg.solve(x.T @ x + prior.precision(log_weights), x.T @ y)

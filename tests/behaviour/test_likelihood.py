@@ -77,7 +77,8 @@ def test_density_cdf_and_draws_describe_one_distribution(family):
     assert np.mean(shares < 0.7) == pytest.approx(0.7, abs=0.02)
 
 
-def test_the_marginal_fit_is_the_exact_one_for_a_normal_random_effect():
+@pytest.mark.parametrize("animal", [[-1] * 14, [-1, -1, *range(12)]], ids=["alone", "together"])
+def test_the_marginal_fit_is_the_exact_one_for_a_normal_random_effect(animal):
     rng = np.random.default_rng(0)
     y = 3 + rng.normal(0, 2, (12, 1)) + rng.normal(size=(12, 5))
 
@@ -87,7 +88,7 @@ def test_the_marginal_fit_is_the_exact_one_for_a_normal_random_effect():
         value = stats.norm.logpdf(z).sum() - y.size * c[0]
         return value, np.array([np.sum(z**2 - 1), by_group.sum(), *by_group])
 
-    prior = Prior(14, [(np.arange(2, 14), [np.eye(12)])])
+    prior = Prior(np.array(animal), [(np.arange(2, 14), [np.eye(12)])])
     fit = fit_marginal(likelihood, prior, np.zeros(14), 200, None)
     within = y.var(axis=1, ddof=1).mean()
     between = y.mean(axis=1).var() - within / 5

@@ -27,14 +27,14 @@ def chance_of_missing(errors: Errors, expected: Floats, covariance: Floats, by: 
     # In these coordinates the error is round, and the place's uncertainty has no correlation.
     spread, turn = np.linalg.eigh(errors.whiten @ covariance @ errors.whiten.mT)
     apart, axes = (turn.mT @ errors.whiten @ apart)[..., 0], axes @ turn
-    of_errors = _log_prior(ERROR_FACTORS, 1 / errors.tail[:, None])
+    of_errors = log_prior(ERROR_FACTORS, 1 / errors.tail[:, None])
     of_errors = np.maximum(of_errors - of_errors.max(axis=1, keepdims=True), math.log(WILD_SHARE))
-    of_places, chances = _log_prior(PLACE_FACTORS, PLACE_DF), np.empty(len(by))
+    of_places, chances = log_prior(PLACE_FACTORS, PLACE_DF), np.empty(len(by))
     _mix(apart, spread.clip(min=0), axes, of_errors, of_places, by, chances)
     return chances
 
 
-def _log_prior(factors: NDArray[np.floating], df: Floats | float) -> Floats:
+def log_prior(factors: NDArray[np.floating], df: Floats | float) -> Floats:
     """Return the inverse-gamma density of a variance's log factor, but for a constant."""
     return -df / 2 * (np.log(factors) + 1 / factors)
 

@@ -8,13 +8,13 @@ from copy import copy
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.ndimage import gaussian_filter1d
 from scipy.optimize import brentq
-from scipy.special import log_softmax, logsumexp, ndtr, softmax
+from scipy.special import logsumexp, ndtr, softmax
 
 from movecleaner.statespace.ctcrw.laplace import find_mode
 from movecleaner.statespace.ctcrw.likelihood import Fixes, Likelihood
+from movecleaner.statespace.ctcrw.misses import log_prior
 from movecleaner.statespace.ctcrw.pace import first_path, learn_pace
 from movecleaner.statespace.ctcrw.posterior import posterior_at
 from movecleaner.tracks.arrays import Floats
@@ -62,19 +62,14 @@ def learn_widening(model: Likelihood, theta: Floats) -> Widening:
     apart = (turn.mT @ whiten @ (y - expected)[..., None])[:, None, None, :, 0]
     total = ERROR_FACTORS[:, None] + PATH_FACTORS[:, None, None] * spread.clip(0)[:, None, None]
     log_density = -(apart**2 / total + np.log(total)).sum(axis=3) / 2
-    log_density += _log_shares(ERROR_FACTORS, 1 / tail[:, None, None])
+    log_density += log_prior(ERROR_FACTORS, 1 / tail[:, None, None])
     density = softmax(logsumexp(log_density, axis=2), axis=1)
 
-    shares = usual = np.exp(_log_shares(PATH_FACTORS / USUAL_FACTOR, USUAL_DF))
+    shares = usual = softmax(log_prior(PATH_FACTORS / USUAL_FACTOR, USUAL_DF))
     for _ in range(EM_ROUNDS):
         counts = shares * (1 / (density @ shares) @ density)
         shares = (counts + USUAL_FIXES * usual) / (len(density) + USUAL_FIXES)
     return Widening(np.sqrt(PATH_FACTORS), shares)
-
-
-def _log_shares(factors: NDArray[np.floating], df: Floats | float) -> Floats:
-    """Return the log weights with which these factors on a Gaussian's variance make a t."""
-    return log_softmax(-df / 2 * (np.log(factors) + 1 / factors), axis=-1)
 
 
 def _left_out(model: Likelihood, theta: Floats) -> tuple[Floats, Floats]:
