@@ -58,5 +58,7 @@ def counted(count: int, noun: str) -> str:
 
 def left_out(n_fixes: int) -> str:
     """Return the sentence on the fixes that a model was spared, if there were any."""
-    sentence = f"The package's default cleaning first removed {counted(n_fixes, 'fix')} as errors."
+    sentence = (
+        f"The package's default cleaning first removed {counted(n_fixes, 'fix')} as outlying."
+    )
     return sentence if n_fixes else ""

@@ -38,17 +38,17 @@ judged.move.plot()
 # ## Estimate the path
 #
 # The kept fixes still carry their errors. `smooth` estimates where the seal really was, and trusts
-# the better classes more. It needs no cleaning first. The table gives the distances from the
-# truth, in km.
+# the better classes more. It leaves out what the cleaning removed. The table gives the distances
+# from the truth, in km.
 
 # %%
-path = fixes.move.smooth()
+path = judged.move.smooth()
 errors = {"raw": fixes, "cleaned": judged.move.kept(), "smoothed": path}
 print(pd.DataFrame({k: km_from_truth(v) for k, v in errors.items()}).describe().round(1))
 
 # %%
 seal = fixes[fixes["id"] == "siku"][:90]
-own = path.loc[seal.index]
+own = path[path.index.isin(seal.index)]
 figure, axes = plt.subplots(figsize=(7, 3.5), layout="constrained")
 axes.plot(seal["time"], seal.geometry.y, ".", color="0.6", label="Argos")
 axes.plot(seal["time"], seal["true_lat"], color="black", linewidth=1, label="truth")
@@ -61,10 +61,11 @@ figure.autofmt_xdate()
 # ## Positions at regular times
 #
 # Most analyses want a regular step. Each position comes with a 95% ellipse. The result is an
-# ordinary track: export it with `regular.move.export("path.gpkg")`.
+# ordinary track: export it with `regular.move.export("path.gpkg")`. With `move_persistence=True`,
+# it also has an index that tells travel from search.
 
 # %%
-regular = fixes.move.smooth("12h")
+regular = judged.move.smooth("12h")
 semi_major_km = (regular["semi_major_m"] / 1000).round(1)
 print(regular[["id", "time"]].assign(semi_major_km=semi_major_km).head(3))
 regular.move.plot()
@@ -76,7 +77,7 @@ regular.move.plot()
 # location error does to it. `fit_hmm` does that for you. Near a coast, add `avoid="land"`.
 
 # %%
-draws = seal.move.smooth("1h", draws=20)
+draws = judged.loc[seal.index].move.smooth("1h", draws=20)
 figure, axes = plt.subplots(figsize=(7, 3.5), layout="constrained")
 for _, draw in draws.groupby("draw"):
     axes.plot(draw["time"], draw.geometry.y, color="C0", linewidth=0.5, alpha=0.5)
@@ -93,7 +94,7 @@ figure.autofmt_xdate()
 # standard deviation near one.
 
 # %%
-fit = fixes.move.fit_movement()
+fit = judged.move.fit_movement()
 tracks = fit.tracks.assign(persistence_h=fit.tracks["persistence_s"] / 3600)
 print(tracks[["persistence_h", "mean_speed_m_s", "widening", "converged"]].round(1))
 print(fit.residuals[["east", "north"]].agg(["mean", "std"]).round(2))

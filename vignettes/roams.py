@@ -81,7 +81,8 @@ path.best.plot_forecast(test)
 # ## In one call
 #
 # The published method suits large animals, with positions in degrees. This call works for any
-# animal: it makes the regular steps and chooses the unit. The variances are in square metres.
+# animal: it makes the regular steps and chooses the unit. It cleans the fixes first, and says
+# so. The variances are in square metres.
 
 # %%
 fit = animal.move.fit_roams("3h")

@@ -7,6 +7,7 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 
+from movecleaner.citations import METHODS
 from movecleaner.cleaning.cascade import Cascade
 from movecleaner.cleaning.run import judge_table
 from movecleaner.errors import TrackWarning
@@ -14,6 +15,7 @@ from movecleaner.statespace.judged import RADIUS, Judged
 from movecleaner.statespace.smoothing.table import NEAREST_FIX
 from movecleaner.tracks.arrays import Mask
 from movecleaner.tracks.columns import track_ids
+from movecleaner.tracks.regularize import CLEANED
 from movecleaner.tracks.sensors import is_argos
 from movecleaner.tracks.study import split_tracks, track_codes
 from movecleaner.tracks.units import say_names
@@ -23,17 +25,18 @@ RESTORED_P_ERROR = 0.6  # The default cut: a fix that stays above it was kept by
 
 
 def judged_for_model(table: gpd.GeoDataFrame, n_jobs: int | None = None) -> Judged:
-    """Take a cleaned table or a smoothed path at its word. Clean any other, with a warning."""
+    """Take a cleaned table or a model's track at its word. Clean any other, with a warning."""
     nothing = np.zeros(len(table), dtype=bool)
-    if NEAREST_FIX in table.columns:
+    if NEAREST_FIX in table.columns or (METHODS in table.attrs and PROVENANCE not in table.attrs):
         return Judged(table, nothing, nothing)
     if has_verdicts(table):
         restored = _is_overruled(table)
         return Judged(_with_radii(table, table, restored), nothing, restored)
-    if PROVENANCE in table.attrs:
+    if PROVENANCE in table.attrs or CLEANED in table.attrs:
         # These kept rows have lost their verdict columns. A second look gives back the radii and
         # shows which were restored, but removes nothing. Argos fixes need no radii.
-        any_restored = bool(json.loads(table.attrs[PROVENANCE]).get("overrides", {}).get("keep"))
+        record = json.loads(table.attrs.get(PROVENANCE, "{}"))
+        any_restored = bool(record.get("overrides", {}).get("keep"))
         if not any_restored and all(is_argos(track).all() for track in split_tracks(table).tracks):
             return Judged(table, nothing, nothing)
         judged = _judge(table, n_jobs)
@@ -69,7 +72,7 @@ def _with_radii(table: gpd.GeoDataFrame, judged: pd.DataFrame, restored: Mask) -
     source = table if RADIUS in table.columns else judged
     if RADIUS not in source.columns:
         return table
-    radii_m = pd.Series(pd.to_numeric(source[RADIUS], errors="coerce").to_numpy(float))
+    radii_m = pd.to_numeric(source[RADIUS], errors="coerce").astype(float).reset_index(drop=True)
     if restored.any():
         tracks = track_codes(track_ids(table))[0]
         usual_m = radii_m.where(is_kept(judged) & ~restored).groupby(tracks).transform("median")

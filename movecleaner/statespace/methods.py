@@ -10,7 +10,7 @@ def movement_methods(n_tracks: int, n_left_out: int, errors: str, *more: object)
         f"With {PACKAGE}, we fitted to each track (n = {n_tracks:,}) a continuous-time correlated "
         f"random walk (Johnson et al. 2008) whose pace could vary, with {kind} that were scaled "
         "by the class, ellipse or error radius of each fix. The path was held to within the 95% "
-        "error radius of each GPS fix."
+        "error radius of any GPS fix."
     )
     return with_references([model, left_out(n_left_out), *more])
 
@@ -28,7 +28,7 @@ def path_sentences(when: str, avoids: bool, draws: int | None, persistence: bool
     ]
 
 
-def roams_methods(step: str, choice: str, n_left_out: int, travel: str, n_flagged: int) -> str:
+def roams_methods(step: str, choice: str, n_left_out: int, travel: object, n_flagged: int) -> str:
     """Describe ``gdf.move.fit_roams()``."""
     model = (
         f"With {PACKAGE}, we fitted a first-difference correlated random walk (Jonsen et al. 2005) "

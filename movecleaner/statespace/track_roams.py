@@ -11,6 +11,7 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 
+from movecleaner.citations import counted
 from movecleaner.errors import InputError, TrackWarning
 from movecleaner.statespace.fits import Fit, minimise
 from movecleaner.statespace.judged import Judged
@@ -35,6 +36,7 @@ MAX_SLOTS = 200_000  # A fit takes about a millisecond a slot.
 # The published rule predicts from the last fix that it kept, so it flags a whole flight. A run of
 # flags is travel unless, like a block, it begins and ends with a jump this many times its steps.
 TRAVEL_FIXES, JUMP_RATIO = 3, 3.0
+FEWEST_TRAVEL, TRAVEL_SHARE = 5, 0.01  # Fewer such flags come by chance at a steady pace too.
 
 
 class TrackRoams:
@@ -78,14 +80,11 @@ class TrackRoams:
         flagged = self.fits.best.flagged | known
         travel = _travel(points_m, flagged) & ~known & (target_share is None)
         flagged &= ~travel
-        on_travel = ""
-        if (n_travel := travel.sum()) >= TRAVEL_FIXES:
-            # If most flags are travel, the others too are those of a model of rest alone.
-            flagged, spared = (
-                (known, "all its flags") if n_travel > flagged.sum() else (flagged, "those flags")
-            )
-            on_travel = f"The published rule took {n_travel:,} fixes of travel for errors, "
-            on_travel += f"so {spared} were lifted."
+        n_travel = int(travel.sum())
+        on_travel = f"We kept {counted(n_travel, 'fix')} of travel that the published rule flagged."
+        if n_travel >= max(FEWEST_TRAVEL, TRAVEL_SHARE * len(track)):
+            if n_travel > flagged.sum():  # Then its other flags are those of a model of rest alone.
+                flagged, on_travel = known, f"{on_travel} We lifted its other flags too."
             warnings.warn(
                 f"{track.id}: one random walk does not suit an animal that both rests and travels. "
                 f"{on_travel} The parameters average the two; fit_hmm() tells them apart.",
@@ -103,7 +102,9 @@ class TrackRoams:
         self.flagged = pd.Series(np.isin(np.arange(len(table)), rows[outliers]), table.index)
         choice = "by BIC" if target_share is None else f"to flag about {target_share:.1%} of them"
         lasting, n_known = say_duration(self.step.total_seconds()), int(judged.left_out.sum())
-        self.methods = roams_methods(lasting, choice, n_known, on_travel, int(self.flagged.sum()))
+        self.methods = roams_methods(
+            lasting, choice, n_known, n_travel and on_travel, int(self.flagged.sum())
+        )
 
     def __repr__(self) -> str:
         return f"<TrackRoams {self._name!r}: {self.flagged.sum():,} flagged, step {self.step}>"

@@ -13,7 +13,7 @@ from movecleaner.tracks.arrays import Ints
 from movecleaner.tracks.checks import step_microseconds
 from movecleaner.tracks.study import split_tracks
 from movecleaner.tracks.track import Track
-from movecleaner.tracks.verdicts import PROVENANCE, without_verdicts
+from movecleaner.tracks.verdicts import PROVENANCE, has_verdicts, without_verdicts
 
 KEEP = ("first", "last", "nearest")
 ADDED_COLUMNS = ("is_gap", "original_time")
@@ -22,6 +22,7 @@ MAX_GAPS = 10_000_000  # More would fill the memory with empty rows, and mean a 
 MIDWAY_COSINE = -0.9
 
 logger = logging.getLogger("movecleaner")
+CLEANED = "movecleaner.cleaned"  # In `attrs`: a grid has no record of its fixes' cleaning but this.
 
 
 def regularize(
@@ -91,5 +92,6 @@ def _grid_table(
     grid["is_gap"] = rows < 0
     grid[ids.name] = ids.array.take(track_rows)
     grid[time] = pd.DatetimeIndex(times_us.astype("datetime64[us]"), tz="UTC").tz_convert(zone)
-    grid.attrs.pop(PROVENANCE, None)
+    if grid.attrs.pop(PROVENANCE, None) or has_verdicts(table):
+        grid.attrs[CLEANED] = "true"
     return columns.with_roles(grid, time=time, track=ids.name)

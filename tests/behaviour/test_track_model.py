@@ -141,6 +141,19 @@ def test_a_cleaning_is_not_overruled(birds):
     assert judged.assign(fix_status="kept").move.fit_hmm().steps_["step"].max() > 29_000
 
 
+@pytest.mark.parametrize("remove", [True, False])
+def test_a_restored_fix_stays_in_the_fit_even_on_a_regular_grid(birds, remove):
+    fixes = displace(birds, 20, 300_000)
+    far = fixes.loc[[20]]
+    choice = far[["track_id", "timestamp"]].assign(
+        lon=far.geometry.x, lat=far.geometry.y, action="keep"
+    )
+    reviewed = fixes.move.clean_track(overrides=choice, remove=remove)
+    step = reviewed.move.steps()["time_lag"].median()
+    for table in (reviewed, reviewed.move.regularize(f"{step:.0f}s")):
+        assert table.move.fit_hmm(1).steps_["step"].max() > 290_000
+
+
 def test_the_manuals_example_converges_on_the_example_study():
     page = (ROOT / "docs" / "behaviour.md").read_text(encoding="utf-8")
     names = {"gdf": read(ROOT / "data" / "example.csv")}

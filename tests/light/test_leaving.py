@@ -58,6 +58,7 @@ def test_light_on_a_log_scale_gives_the_same_track(scale):
 def test_the_albatross_flies_north_and_west_and_comes_home():
     readings = pd.read_csv(reference_path("failing/albatross_light.csv.gz"))
     track = light.geolocate(readings, (-36.816, -54.316), resolution=1)
+    assert track.move.fit_movement().tracks["gross_errors"].item() == 0  # Nothing judges it again.
     assert track.geometry.y.max() > -49
     assert -60 < track.geometry.x.min() < -48
     assert track.geometry.iloc[-1].distance(track.geometry.iloc[0]) < 8

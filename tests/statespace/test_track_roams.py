@@ -73,7 +73,7 @@ def test_a_block_is_not_taken_for_travel():
 
 def test_a_migration_is_no_error_though_the_published_rule_flags_it():
     elk = mc.read(reference_path("failing/elk_migration.csv.gz"))
-    with pytest.warns(mc.TrackWarning, match="fixes of travel for errors"):
+    with pytest.warns(mc.TrackWarning, match="fixes of travel"):
         fit = elk.move.fit_roams()
     assert fit.fits.best.flagged.sum() > 15
     assert fit.flagged.sum() <= 2
