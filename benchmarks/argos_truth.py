@@ -115,6 +115,8 @@ def main():
         for animal, argos in load(f"tracks/{name}.csv.gz").groupby("id"):
             rows[animal] = score(argos, truth[truth["id"] == animal])
     rows["seal, classes only"] = score(argos.drop(columns=["smaj", "smin", "eor"]), truth)
+    poor = (load(f"failing/seal_poor_classes{part}.csv.gz") for part in ("", ".truth"))
+    rows["seal, poor classes"] = score(*poor)
     print(pd.DataFrame(rows).T.round(3).to_string(), end="\n\n")
     fruit_bats()
 
