@@ -15,7 +15,7 @@ class ChoicesFile {
     return Object.keys(this.openEnds).find((word) => this.openEnds[word] === ms) ?? write(ms);
   }
 
-  /** Read the `start` or the `end` of a span, or give NaN. An end takes in its whole day or minute. */
+  /** Read the `start` or the `end` of a span, or give NaN. An end takes in its day or minute. */
   readTime(text, side, order) {
     if (text.toLowerCase() === side) return this.openEnds[side];
     const [ms, length] = readTyped(text, order);

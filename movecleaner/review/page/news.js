@@ -1,6 +1,7 @@
 // How far an animal was reviewed, and what has changed since.
-// A tick is a choice: the period that was reviewed, and in `seen` its verdicts, run by run. A run is
-// the milliseconds since the last began (base 36), a letter, and its number of fixes: "0K50 hvb40R1".
+// A tick is a choice: the period that was reviewed, and in `seen` its verdicts, run by run.
+// A run is the milliseconds since the last began (base 36), a letter, and its number of fixes,
+// as in "0K50 hvb40R1".
 
 const WAS = { K: "was kept", R: "was removed", O: "was off the animal" };
 // Long runs are cut, so that fixes which a later download puts among them can be placed.
