@@ -1,9 +1,11 @@
 """A run's provenance, as a paragraph for the methods of a paper."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from inspect import signature
 from typing import Any
 
 from movecleaner.cleaning.overrides import ON_FIXES
+from movecleaner.detectors import catalogue
 from movecleaner.errors import InputError
 from movecleaner.tracks.units import say_distance, say_duration
 
@@ -31,10 +33,10 @@ REFERENCES = {
 }
 # What each detector measures, and whose idea that is.
 DETECTORS = {
-    "SpeedCap": ("a limit on the distance covered between fixes", None),
+    "Frozen": ("exact repeats of a position", None),
+    "SpeedCap": ("the distance that the animal could cover between fixes", None),
     "Excursion": (
-        "the odds that each detour of up to six fixes was an error rather than a real trip, given "
-        "the quality of the fixes, the animal's other movements, and other visits to the place",
+        "the animal's other movements and visits to the place, with the tag's own report",
         None,
     ),
     "Bridge": ("the distance from a Brownian bridge between neighbours", "Horne et al. 2007"),
@@ -49,6 +51,16 @@ DETECTORS = {
         "Johnson et al. 2008; Albertsen et al. 2015",
     ),
 }
+# What two of them measured up to release 0.2.0, whose records name no model.
+BEFORE_THE_MODEL = {
+    "SpeedCap": "a limit on the distance covered between fixes",
+    "Excursion": "the odds that each detour of up to six fixes was an error rather than a real "
+    "trip, given the quality of the fixes, the animal's other movements, and other visits to the "
+    "place",
+}
+OF_RUNS = {"Frozen", "SpeedCap", "Excursion"}
+COSTLY = {"JointProbability", "Sequential", "Roams"}  # Beside those of runs, they wait for doubt.
+CASCADE_SOURCES = "after Safi 2026; Kranstauber et al. 2026"
 SENSORS = {"gps": ", on GPS fixes", "argos": ", on Argos fixes"}
 UNITS = {"v_max": " m/s", "mass": " kg"}
 DOUBTS = {
@@ -165,14 +177,14 @@ def _detectors(provenance: Mapping[str, Any]) -> Iterable[str]:
     }
     if not used:
         yield "No track was long enough to judge."
-    voters, rule = [], provenance["consensus"]
+    voters, rule, model = [], provenance["consensus"], provenance.get("model")
     for name, (settings, learned) in used.items():
         if settings["class"] == "Cascade" and isinstance(settings["detectors"], Mapping):
             inner = {
                 n: t | {"learned": t["learned"].get(name, {})}
                 for n, t in provenance["tracks"].items()
             }
-            yield from _detectors({**settings, "tracks": inner})
+            yield from _detectors({**settings, "tracks": inner, "model": model})
         elif "error_class" in settings:
             count = sum(
                 t.get("classes", {}).get(settings["error_class"] or name, 0) for t in tracks
@@ -185,7 +197,7 @@ def _detectors(provenance: Mapping[str, Any]) -> Iterable[str]:
             cause = (
                 f"Our protocol asked for {asked}, which"
                 if asked
-                else f"A rule of our own ({_given(settings)})"
+                else f"A rule of our own ({_given(settings, has_model=False)})"
             )
             yield (
                 f"{cause} removed {_count(count, 'fix')}."
@@ -196,13 +208,18 @@ def _detectors(provenance: Mapping[str, Any]) -> Iterable[str]:
             voters.append(settings)
     if not voters:
         return
-    each_decides = len(voters) == 1 or rule == "any"
-    yield f"Fixes were judged by {_join([_detector(one, each_decides) for one in voters])}."
-    if rule:
-        yield (
-            "The detectors ran in an iterative cascade (after Safi 2026; Kranstauber et al. 2026), "
-            f"and were combined by {RULES.get(rule, 'a rule of our own')}."
-        )
+    if model and rule == "class_aware":
+        yield from _weighing(voters, model)
+    else:
+        decides = len(voters) == 1 or rule == "any"
+        yield f"Fixes were judged by {_join([_detector(v, decides, bool(model)) for v in voters])}."
+        combined = f"were combined by {RULES.get(rule, 'a rule of our own')}"
+        if rule and model:
+            yield f"Their flags {combined} ({CASCADE_SOURCES})."
+        elif rule:
+            yield f"The detectors ran in an iterative cascade ({CASCADE_SOURCES}), and {combined}."
+        if model and any(one["class"] in OF_RUNS for one in voters):
+            yield f"Evidence on runs of fixes was weighed by the package's model {model}."
     if rule == "class_aware" and (cut := provenance.get("max_p_error")):
         yield f"A fix was removed if its probability of a gross error exceeded {cut:g}."
     voting = {name for name, (settings, _) in used.items() if settings in voters}
@@ -213,29 +230,61 @@ def _detectors(provenance: Mapping[str, Any]) -> Iterable[str]:
         )
 
 
-def _detector(settings: Mapping[str, Any], decides: bool) -> str:
+def _weighing(voters: Sequence[Mapping[str, Any]], model: str) -> Iterable[str]:
+    """Describe the default rule, as docs/cascade.md does."""
+    can_wait = any(one["class"] in OF_RUNS for one in voters)
+    first, later = (
+        [
+            _detector(one, decides=len(voters) == 1, has_model=True)
+            for one in voters
+            if (can_wait and one["class"] in COSTLY) == waits
+        ]
+        for waits in (False, True)
+    )
+    yield (
+        "Every run of one or more fixes that left the track was a candidate for a class of error "
+        f"({CASCADE_SOURCES})."
+    )
+    yield f"The evidence on each run came from {_join(first)}."
+    if later:
+        yield f"Where doubt was left, it also came from {_join(later)}."
+    yield (
+        f"A model ({model}), fitted to real tags' errors laid on real tracks, turned that evidence "
+        "into odds, and all runs were weighed together, so that one bad fix could not vouch for "
+        "the next."
+    )
+
+
+def _detector(settings: Mapping[str, Any], decides: bool, has_model: bool) -> str:
     words, source = DETECTORS.get(settings["class"], ("a detector of our own", None))
-    label = _given(settings)
+    words = words if has_model else BEFORE_THE_MODEL.get(settings["class"], words)
+    label = _given(settings, has_model)
     if settings["class"] == "GpsQuality" and not decides:  # Or it would read as a filter.
         doubts = " or ".join(phrase.format(settings[key]) for key, phrase in DOUBTS.items())
         label = f"GpsQuality: {doubts} cast doubt on a fix, but did not alone remove it"
     return f"{words} ({label}; {source})" if source else f"{words} ({label})"
 
 
-def _given(settings: Mapping[str, Any]) -> str:
-    """Return a detector's name and parameters."""
+def _given(settings: Mapping[str, Any], has_model: bool) -> str:
+    """Return a detector's name and parameters, less the many defaults of the costly ones."""
+    kind = settings["class"]
     # A detector of the user's may have its own use for these names.
-    worded = ("learn", "sensor") if settings["class"] in DETECTORS else ()
+    unsaid = ["class", "error_class", *(("learn", "sensor") if kind in DETECTORS else ())]
+    if has_model and kind in COSTLY:
+        defaults = signature(catalogue.DETECTORS[kind]).parameters
+        unsaid += [key for key, one in defaults.items() if settings.get(key) == one.default]
     given = [
         f"{key} set for each track{UNITS.get(key, '') and f', in{UNITS[key]}'}"
         if isinstance(value, Mapping)
         else f"{key} = {value}{UNITS.get(key, '')}"
         for key, value in settings.items()
-        if key not in ("class", "error_class", *worded) and value not in (None, {})
+        if key not in unsaid and value not in (None, {})
     ]
-    if given and worded and settings.get("learn"):
-        given.append("or the learned limit if lower")
-    name = settings["class"] + (SENSORS.get(settings.get("sensor", ""), "") if worded else "")
+    if given and kind in DETECTORS and settings.get("learn"):
+        given.append(
+            "as well as the learned reach" if has_model else "or the learned limit if lower"
+        )
+    name = kind + (SENSORS.get(settings.get("sensor", ""), "") if kind in DETECTORS else "")
     return f"{name}: {', '.join(given)}" if given else name
 
 
@@ -245,8 +294,10 @@ def _limits(provenance: Mapping[str, Any]) -> Iterable[str]:
     if group := provenance.get("pool_by"):
         source = f"all the animals of each group{_column(group)}"
     states = f", for each behavioural state{_column(s)}" if (s := provenance["state"]) else ""
+    has_model = bool(provenance.get("model"))
     if any(track["learned"] for track in provenance["tracks"].values()):
-        yield f"Limits that were not given were learned from {source}{states}."
+        learned = "Usual movement was" if has_model else "Limits that were not given were"
+        yield f"{learned} learned from {source}{states}."
     if any(settings.get("mass") for settings in provenance["detectors"].values()):
         yield "Top speeds were derived from body mass in kilograms (Hirt et al. 2017)."
     # As speeds, since tracks differ in their intervals: 969 m in 2 min is more than 1 km in 10.
@@ -261,7 +312,7 @@ def _limits(provenance: Mapping[str, Any]) -> Iterable[str]:
     if speeds:
         low, high = (f"{m_s:.3g} m/s ({reach})" for m_s, reach in (min(speeds), max(speeds)))
         span = f"was {low}" if low == high else f"ranged from {low} to {high} among tracks"
-        yield f"At the median sampling interval, the limit {span}."
+        yield f"At the median sampling interval, the {'reach' if has_model else 'limit'} {span}."
 
 
 def _column(name: str) -> str:

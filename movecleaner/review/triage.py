@@ -35,7 +35,7 @@ COLUMNS: dict[str, tuple[str, Callable[[Any], str]]] = {
     "fix_success": ("fix success", "{:.0%}".format),
     "longest_gap_s": ("longest gap", say_duration),
     "typical_error_m": ("typical error", say_distance),
-    "limit": ("speed limit", "{:.3g} m/s".format),
+    "limit": ("reach", "{:.3g} m/s".format),
     "remarks": ("remarks", str),
 }
 

@@ -118,7 +118,7 @@ def test_a_users_own_detector_is_named_and_no_cascade_is_claimed(gdf):
 def test_every_public_detector_has_its_words():
     public = {name: getattr(mc, name) for name in dir(mc)}
     detectors = {n for n, x in public.items() if isinstance(x, type) and issubclass(x, mc.Detector)}
-    assert detectors - set(DETECTORS) == {"Detector", "Cascade", "Limit", "Area", "Frozen"}
+    assert detectors - set(DETECTORS) == {"Detector", "Cascade", "Limit", "Area"}
 
 
 @pytest.mark.parametrize("remove", [True, False])
