@@ -18,10 +18,10 @@ from movecleaner.tracks.arrays import Floats, Ints, Mask
 FIRST_DAYS = 4  # Without a calibration, the first so many good days stand in for one.
 FIRST_LIGHT_DEG = (-16.0, 12.0)  # No sensor first sees the sun outside these elevations.
 USUAL_FIRST_LIGHT_DEG = -5.5
-# Changes in the sun's height at first light, as seen from the start: more than shade makes on two
-# days in four, and less than a clock that is MAX_LONGITUDE_OFF wrong makes.
-LEFT_DEG, USUAL_WITHIN_DEG = 2.0, 4.0
-HALF_DAYS_FLIGHT_DEG = 9.0  # A thousand kilometres: no twilight changes more by the next.
+# Changes in the sun's height at first light, as seen from the start: more than shade makes three
+# days running, and less than a clock that is MAX_LONGITUDE_OFF wrong makes.
+LEFT_DEG, USUAL_WITHIN_DEG = 2.5, 4.0
+HALF_DAYS_FLIGHT_DEG = 7.0  # About 800 km. If the second twilight differs more, it is the clock.
 LAG_SD = 0.4  # How far the noon of a logger with a sound clock is off, in degrees of longitude.
 STATED_ODDS = 5.0  # That a logger stores peaks, or does not, as its table says.
 STAY_DAYS = (5, 40)  # The fewest days that show a stay at the start, and the most that are needed.
@@ -114,7 +114,12 @@ def _first_light_before_leaving(
     """
     heights = elevation_deg(twilights.sun[: FIRST_DAYS + 1, :, 0], zenith(*np.array(start)))
     sides = [side[np.isfinite(side)] for side in heights.T]
-    has_left = any(np.sum(abs(side - side[:1]) > LEFT_DEG) > 1 for side in sides)
+    # Shade only raises a height, so a rise must show on every day, and a fall go below the usual.
+    has_left = any(
+        max(side[-3:].min() - side[0], min(side[0], usual_deg) - np.median(side[-3:])) > LEFT_DEG
+        for side in sides
+        if len(side) > 3
+    )
     first, second = np.append(heights[np.isfinite(heights)], [np.nan, np.nan])[:2]
     fits = abs(first - usual_deg) < USUAL_WITHIN_DEG and abs(second - first) < HALF_DAYS_FLIGHT_DEG
     return float(first) if has_left and fits and np.isfinite(heights.flat[:3]).any() else None

@@ -32,6 +32,15 @@ def test_a_wrong_clock_is_refused_though_the_animal_leaves():
         light.geolocate(readings.assign(timestamp=readings.timestamp + pd.Timedelta("2h")), COLONY)
 
 
+@pytest.mark.parametrize("seed", range(6))
+def test_shade_at_home_does_not_excuse_a_wrong_clock(seed):
+    readings = light.simulate(route("2023-06-10", (0, 10, 56)), days=6, cover=3, random_state=seed)
+    with pytest.raises(InputError, match="too late"):
+        light.geolocate(
+            readings.assign(timestamp=readings.timestamp + pd.Timedelta("1h")), (10, 56)
+        )
+
+
 def test_a_calibration_from_elsewhere_places_a_dull_sensor():
     roof = light.simulate(route("2014-09-01", (0, *ROOF)), days=14, sensor=dull, random_state=1)
     readings = light.simulate(EAST, sensor=dull)
