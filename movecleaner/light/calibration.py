@@ -21,7 +21,7 @@ USUAL_FIRST_LIGHT_DEG = -5.5
 # Changes in the sun's height at first light, as seen from the start: more than shade makes three
 # days running, and less than a clock that is MAX_LONGITUDE_OFF wrong makes.
 LEFT_DEG, USUAL_WITHIN_DEG = 2.5, 4.0
-HALF_DAYS_FLIGHT_DEG = 7.0  # About 800 km. If the second twilight differs more, it is the clock.
+HALF_DAYS_FLIGHT_DEG = 9.0  # About 1,000 km. If the second twilight differs more, it is the clock.
 LAG_SD = 0.4  # How far the noon of a logger with a sound clock is off, in degrees of longitude.
 STATED_ODDS = 5.0  # That a logger stores peaks, or does not, as its table says.
 STAY_DAYS = (5, 40)  # The fewest days that show a stay at the start, and the most that are needed.
