@@ -4,6 +4,7 @@ import csv
 import io
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from itertools import takewhile
 
 import numpy as np
 import pandas as pd
@@ -197,6 +198,15 @@ def test_doubtful_fixes_come_worst_first_with_why_their_way_and_their_neighbours
     assert rows[0][:3] + rows[0][5:] == ["\u22121", "10", "min", "B", "5", "2.5", "412", "m"]
     assert rows[1] == ["this", "B", "4", "2.5", "1,234", "m"]
     assert page.view()[2] < 0.1  # The neighbours, and not the circle of 50 km.
+
+
+def test_a_restored_outlier_is_listed_where_it_is_counted_as_doubtful(review, gdf):
+    page = review(gdf[:200])
+    page.click("#list button", "[value=suspects]")
+    rows = page.text("#list em, .heading")
+    assert rows[0] == "restored by you"
+    counted = len([*takewhile(lambda text: not text.startswith("Close"), rows)])
+    assert page.text("[value=suspects] span", "td.doubtful") == [str(counted)] * 2
 
 
 def test_arrows_point_the_way_that_the_animal_went(review):

@@ -34,8 +34,10 @@ class FixList {
   /** Each stretch of new fixes, with its outliers and doubtful fixes, and each changed verdict. */
   news() {
     const { review } = this,
-      { isDoubtful } = review.fixes;
-    const doubtful = this.suspects().filter(({ first }) => isDoubtful[first]);
+      { isDoubtful, judged } = review.fixes;
+    const doubtful = this.suspects().filter(
+      ({ first }) => isDoubtful[first] && judged[first] === KEPT,
+    );
     const listed = [...this.removed(), ...doubtful].sort((a, b) => a.first - b.first);
     return review.newsIn(review.shownTracks).flatMap((news) => {
       const [first, stop] = review.fixes.range(news),
@@ -65,10 +67,13 @@ class FixList {
     return items;
   }
 
-  /** The doubtful fixes, then the closest of the other calls. */
+  /** The doubtful fixes, of which a restored outlier is one, then the closest of the other calls. */
   suspects() {
-    const { data, animal, fixes } = this.review;
-    const items = data.suspects
+    const { data, animal, fixes, touched, kept } = this.review;
+    const restored = touched.filter(
+      (fix) => kept[fix] && fixes.isDoubtful[fix] && fixes.judged[fix] !== KEPT,
+    );
+    const items = [...restored, ...data.suspects]
       .filter((fix) => !animal || this.review.trackOf(fix) === animal)
       .filter((fix) => fixes.dated[fix] === KEPT || fixes.verdict[fix] === KEPT)
       .map((fix) => ({ first: fix, last: fix }));
