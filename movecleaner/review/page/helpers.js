@@ -55,7 +55,7 @@ const sayMetres = (metres) =>
 
 function sayLength(ms) {
   const units = { d: DAY, h: HOUR, min: MINUTE, s: 1000 };
-  const unit = Object.keys(units).find((name) => ms >= 2 * units[name]) ?? "s";
+  const unit = Object.keys(units).find((name) => ms >= 1.75 * units[name]) ?? "s";
   return `${Math.round(ms / units[unit])} ${unit}`;
 }
 

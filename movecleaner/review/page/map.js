@@ -177,7 +177,9 @@ class TrackMap extends Panel {
     pen.moveTo(x0, y0);
     pen.lineTo(x1, y1);
     if (withArrow && Math.hypot(x1 - x0, y1 - y0) >= SHORTEST_ARROWED_PX) {
-      const [x, y, angle] = [(x0 + x1) / 2, (y0 + y1) / 2, Math.atan2(y0 - y1, x0 - x1)];
+      // Short of the middle, where the arrows out and back would meet.
+      const [x, y] = [x0 + 0.4 * (x1 - x0), y0 + 0.4 * (y1 - y0)],
+        angle = Math.atan2(y0 - y1, x0 - x1);
       for (const turn of [-0.5, 0.5]) {
         pen.moveTo(x, y);
         pen.lineTo(x + ARROW_PX * Math.cos(angle + turn), y + ARROW_PX * Math.sin(angle + turn));
