@@ -21,7 +21,7 @@ from movecleaner.tracks.track import Track
 
 ELLIPSE_PROBABILITY = 0.95
 # Successive Argos fixes share part of their error, which no fix that is left out can show. On
-# animals that also carried GPS, it widens the ellipses by this.
+# animals that also carried GPS, it widens the ellipses by at least this.
 SHARED_ARGOS_ERROR = 1.25
 # Nor can Argos fixes tell a brief trip from an error, however many are averaged. So no ellipse is
 # smaller than this many times the error of the better fixes nearby, within about so many.
@@ -57,8 +57,10 @@ class TrackPath:
     @cached_property
     def widening(self) -> Widening:
         """The factors on the model's own standard deviations."""
-        widening = self.fit.widening()
-        shared = SHARED_ARGOS_ERROR ** is_argos(self.track).mean()
+        widening, argos = self.fit.widening(), is_argos(self.track)
+        # Fixes that agree better than is usual for their class share more of their error.
+        shortfall = np.mean(np.log(self._errors.scales_m / self.fit.median_errors()) * argos)
+        shared = SHARED_ARGOS_ERROR ** argos.mean() * np.exp(max(shortfall, 0))
         return widening._replace(factors=widening.factors * shared)
 
     @cached_property
