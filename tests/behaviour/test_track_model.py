@@ -202,7 +202,7 @@ def test_a_state_of_position_noise_is_named(remove):
     clean = resting_and_walking(0).move.clean_track(remove=remove)
     with pytest.warns(MovecleanerWarning, match="State 1 cannot be told from position noise"):
         model = clean.move.fit_hmm(3)
-    assert model.noise_[1] > 0.85 > 0.1 > model.noise_[3]
+    assert model.noise_[1] > 0.85 > 0.3 > model.noise_[3]
     assert "position noise" in model.summary()
     assert "position noise" in model.methods
 

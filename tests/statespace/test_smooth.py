@@ -176,7 +176,7 @@ def test_the_path_goes_around_a_wall_in_a_gap(draws):
 
 
 def test_columns_are_carried_from_the_nearest_fix():
-    fixes = seal(60).assign(dive=np.arange(60), sex=pd.Categorical(["f"] * 60))
+    fixes = taken_as_clean(seal(60)).assign(dive=np.arange(60), sex=pd.Categorical(["f"] * 60))
     path = fixes.sample(frac=1, random_state=0).move.smooth("6h", carry=["dive", "sex"])
     assert path["dive"].tolist() == [abs(fixes.timestamp - t).idxmin() for t in path.timestamp]
     assert path["sex"].dtype == fixes["sex"].dtype
@@ -229,7 +229,7 @@ def test_a_light_loggers_standard_deviations_weigh_its_days():
     north_m = np.where(np.abs(days - 60) < 15, 600_000.0, 80_000.0)  # An equinox.
     fixes = displace(fixes, slice(None), rng.normal(0, north_m))
     fixes = displace(fixes, slice(None), rng.normal(0, 40_000, 120), 90)
-    path = fixes.assign(sd_east_m=40_000, sd_north_m=north_m).move.smooth()
+    path = taken_as_clean(fixes).assign(sd_east_m=40_000, sd_north_m=north_m).move.smooth()
     assert metres_off(path, fixes).max() < 120_000
     assert path["semi_major_m"][60] > 1.3 * path["semi_major_m"][20]
 
@@ -261,7 +261,7 @@ def test_a_resting_bird_keeps_its_short_trips():
     hours = np.arange(200.0)
     out_m = np.interp(hours % 50, [20, 22, 23, 25], [0, 50_000, 60_000, 0])
     fixes = argos_track(np.outer(out_m, [0.6, 0.8]), hours)
-    assert metres_off(fixes.move.smooth(), fixes).max() < 15_000
+    assert metres_off(taken_as_clean(fixes).move.smooth(), fixes).max() < 15_000
 
 
 @pytest.mark.parametrize(
