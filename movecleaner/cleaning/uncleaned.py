@@ -16,7 +16,7 @@ from movecleaner.statespace.smoothing.table import NEAREST_FIX
 from movecleaner.tracks.arrays import Mask
 from movecleaner.tracks.columns import track_ids
 from movecleaner.tracks.regularize import CLEANED
-from movecleaner.tracks.sensors import is_argos
+from movecleaner.tracks.sensors import COARSE_M, is_argos, stated
 from movecleaner.tracks.study import split_tracks, track_codes
 from movecleaner.tracks.units import say_names
 from movecleaner.tracks.verdicts import PROVENANCE, has_verdicts, is_kept, is_verdict_name
@@ -32,12 +32,16 @@ def judged_for_model(table: gpd.GeoDataFrame, n_jobs: int | None = None) -> Judg
     if has_verdicts(table):
         restored = _is_overruled(table)
         return Judged(_with_radii(table, table, restored), nothing, restored)
+    tracks = split_tracks(table).tracks
+    # Positions from light, with their own standard deviations, are a model's too.
+    if all(np.all(stated(track, "sd_east_m") > COARSE_M) for track in tracks):
+        return Judged(table, nothing, nothing)
     if PROVENANCE in table.attrs or CLEANED in table.attrs:
         # These kept rows have lost their verdict columns. A second look gives back the radii and
         # shows which were restored, but removes nothing. Argos fixes need no radii.
         record = json.loads(table.attrs.get(PROVENANCE, "{}"))
         any_restored = bool(record.get("overrides", {}).get("keep"))
-        if not any_restored and all(is_argos(track).all() for track in split_tracks(table).tracks):
+        if not any_restored and all(is_argos(track).all() for track in tracks):
             return Judged(table, nothing, nothing)
         judged = _judge(table, n_jobs)
         suspect = judged["is_outlier"].to_numpy() | _is_overruled(judged)

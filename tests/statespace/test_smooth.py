@@ -229,7 +229,7 @@ def test_a_light_loggers_standard_deviations_weigh_its_days():
     north_m = np.where(np.abs(days - 60) < 15, 600_000.0, 80_000.0)  # An equinox.
     fixes = displace(fixes, slice(None), rng.normal(0, north_m))
     fixes = displace(fixes, slice(None), rng.normal(0, 40_000, 120), 90)
-    path = taken_as_clean(fixes).assign(sd_east_m=40_000, sd_north_m=north_m).move.smooth()
+    path = fixes.assign(sd_east_m=40_000, sd_north_m=north_m).move.smooth()
     assert metres_off(path, fixes).max() < 120_000
     assert path["semi_major_m"][60] > 1.3 * path["semi_major_m"][20]
 
