@@ -47,10 +47,11 @@ def test_downloads_and_their_cleaned_file_give_the_same_table(cleaned):
 def test_a_cleaning_says_what_changed_since_an_earlier_one():
     fixes = displace(HERD, [50, 590], 900_000)
     save(fixes[fixes["timestamp"] < "2024-03-19"])
-    run("clean raw.csv -o last_week.gpkg")
+    clean = "clean raw.csv --detector speed_cap --v-max 20"
+    run(f"{clean} -o last_week.gpkg")
     save(fixes)
     Path("sheet.csv").write_text("animal,start\nada,\ncy,2024-03-01T02:00Z\n")
-    printed = run("clean raw.csv --deployments sheet.csv --since last_week.gpkg").stdout
+    printed = run(f"{clean} --deployments sheet.csv --since last_week.gpkg").stdout
     lines = [line.split() for line in printed.splitlines()]
     assert ["ada", "168", "1", "0", "0", "0"] in lines
     assert ["cy", "168", "0", "2", "0", "0"] in lines

@@ -1,16 +1,16 @@
 import pandas as pd
 import pytest
 from life_samples import life, roam
-from samples import displace
 
 import movecleaner as mc
 
-FIXES = displace(life(roam(20)), [100, 400], 900_000)
+FIXES = life(roam(20)).assign(hdop=1.0)
+FIXES.loc[[100, 400], "hdop"] = 9.0
 FIXES["timestamp"] += pd.Timedelta(microseconds=123_756)
 
 
 def judge(fixes, **options):
-    return fixes.move.clean_track(remove=False, **options)
+    return fixes.move.clean_track(detectors=[mc.Limit("hdop", max=5)], remove=False, **options)
 
 
 def choice(row, action):
@@ -36,7 +36,9 @@ def test_each_change_is_found_whatever_the_earlier_run_was_saved_as(suffix, tmp_
 def test_a_track_that_is_renamed_has_not_changed_but_another_animal_is_new():
     earlier = judge(FIXES)
     assert judge(FIXES.assign(track_id="F01")).move.changes(earlier).empty
-    other = judge(life(roam(20, (5000, 0)), name="bo").assign(timestamp=FIXES["timestamp"]))
+    other = judge(
+        life(roam(20, (5000, 0)), name="bo").assign(hdop=1.0, timestamp=FIXES["timestamp"])
+    )
     counts = other.move.changes(earlier)["change"].value_counts()
     assert counts[["new", "gone"]].tolist() == [480, 480]
 
