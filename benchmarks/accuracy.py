@@ -1,8 +1,8 @@
-"""Score the default, each detector alone, and the default without each, on the scoreboard.
+"""Score the default, each detector alone, and other lists and rules, on the scoreboard.
 
     python benchmarks/accuracy.py [FIRST_SEED]
 
-Prints the table of docs/detectors.md. Seeds 1 to 200 were used to tune the constants.
+Prints the table of docs/detectors.md. Seeds 1 to 200 were used to tune the simulator.
 """
 
 import sys
@@ -18,7 +18,7 @@ import movecleaner as mc
 
 ROOT = Path(__file__).resolve().parents[1]
 SCOREBOARD = SHARED / "scoreboard"
-N_SEEDS = 5
+N_SEEDS = 1
 SHOWN = {
     "mean_f1": "mean F1",
     "f1_spikes": "spikes",
@@ -32,25 +32,25 @@ SHOWN = {
 
 
 def methods():
-    default = [mc.SpeedCap(), mc.Excursion()]
-    voters = [mc.Bridge(), mc.Detour(), mc.JointProbability()]
-    others = [mc.Sequential(), mc.Sequential("greedy"), mc.Sequential("random"), mc.Vote()]
+    three = [mc.JointProbability(), mc.Sequential(), mc.Roams()]
+    others = [mc.Sequential("greedy"), mc.Sequential("random"), mc.Vote(), mc.Bridge(), mc.Detour()]
     yield "**the default**", mc.Cascade()
-    for detector in [*default, *voters, *others, mc.Roams()]:
+    yield "the default without its last three", mc.Cascade(mc.default_detectors()[:-3])
+    yield "those three as a list", mc.Cascade(three)
+    for detector in [mc.SpeedCap(), mc.Excursion(), *three, *others]:
         yield f"`{detector!r}` alone", detector
-    yield "default with `Bridge` and `Detour`", mc.Cascade([*mc.default_detectors(), *voters[:2]])
     for rule in ("strict", "majority", "weighted_evidence", "any"):
         yield f"default, rule `{rule}`", mc.Cascade(consensus=rule)
 
 
-def main(first_seed=201):
+def main(first_seed=801):
     sys.path.insert(0, str(SCOREBOARD))
     import score
 
     warnings.simplefilter("ignore")
     seeds = range(int(first_seed), int(first_seed) + N_SEEDS)
     cases = pd.concat(
-        [score.make_cases(SCOREBOARD / "tracks", s) for s in seeds], ignore_index=True
+        [score.make_cases(f, s) for f in score.TRACKS for s in seeds], ignore_index=True
     )
     table = gpd.GeoDataFrame(
         {"track_id": cases["id"], "timestamp": cases["time"]},

@@ -247,7 +247,7 @@ class MoveAccessor:
             How flags become verdicts: ``"class_aware"``, ``"strict"``, ``"majority"``, ``"any"``,
             ``"weighted_evidence"``, or a function from `Evidence` to a boolean array.
         v_max : float or mapping of track to float, optional
-            A top speed in metres a second. It tightens the learned reach, and never loosens it.
+            A top speed in metres a second. It only adds to what is removed without it.
         mass : float or mapping of track to float, optional
             Body mass in kilograms, from which a top speed is derived.
         mode : {"flying", "running", "swimming"} or mapping of track to these, optional
@@ -291,7 +291,7 @@ class MoveAccessor:
         (400, 399)
         >>> judged = gdf.move.clean_track(remove=False)
         >>> judged.loc[judged["is_outlier"], "outlier_reason"].item()
-        "56 km in 10 min; this track's limit is ..."
+        '...56 km...'
         """
         from movecleaner.cleaning.cascade import Cascade
         from movecleaner.cleaning.run import judge_table

@@ -1,17 +1,19 @@
-"""Run detectors in passes, and remove fixes by a rule."""
+"""The cascade: decisive detectors, a first look, and one chain over what all the others say."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import clone
 
+from movecleaner.cleaning.answers import ask
 from movecleaner.cleaning.consensus import CLASS_AWARE, RULES, Rule, expand_blocks
 from movecleaner.cleaning.evidence import Evidence
-from movecleaner.cleaning.findings import Finding, Findings, may_abstain
-from movecleaner.cleaning.judgement import MIN_JUDGED_FIXES, Judgement, too_short
-from movecleaner.cleaning.probability import MAX_P_ERROR, name_classes, weigh
-from movecleaner.cleaning.states import learn_state_limits
+from movecleaner.cleaning.hearing import DOUBTFUL_P_ERROR, Hearing
+from movecleaner.cleaning.judgement import Judgement, too_short
+from movecleaner.cleaning.states import StateSpeed
 from movecleaner.detectors.base import (
     Detection,
     Detector,
@@ -20,27 +22,27 @@ from movecleaner.detectors.base import (
     fit_copy,
 )
 from movecleaner.detectors.catalogue import default_detectors
-from movecleaner.detectors.ctcrw import Ctcrw
 from movecleaner.detectors.speed_cap import SpeedCap
 from movecleaner.errors import InputError, MissingColumnError
-from movecleaner.tracks.arrays import Floats, Mask
+from movecleaner.tracks.arrays import Ints, Mask
 from movecleaner.tracks.checks import check_choice, check_number
+from movecleaner.tracks.sensors import is_argos
 from movecleaner.tracks.track import Track
+from movecleaner.weighing.habits import Habits
+from movecleaner.weighing.network import Model, shipped_model
+from movecleaner.weighing.screen import MIN_JUDGED_FIXES, first_look, trusted_habits
 
-# One pass removes what is beyond reach, one the smaller errors, and one those that they hid.
-# Further passes would mostly wear away real movement.
-MAX_PASSES = 3
-TURNS = {"decisive": 0, "speed": 1}
+MAX_P_ERROR = 0.6  # To lose a real fix is half as bad again as to keep a wrong one.
+NO_REASON = "removed by the consensus rule"
 OTHER_SENSOR = "The reference holds no fixes of this sensor, so their limits come from the track."
 
 
 class Cascade(SharesParameters):
     """Detectors and the rule that combines them: what `clean_track` runs.
 
-    Decisive detectors remove what they flag. Speed detectors are fitted on the rest, and the
-    others learn from the fixes that those leave. Then each scores the fixes that it applies to,
-    the rule decides, and the pass is repeated on the survivors. Fixes beyond reach go first, since
-    they make their neighbours look odd too. In another cascade, a cascade is decisive.
+    Decisive detectors remove what they flag. Every run of the other fixes that leaves the track is
+    then measured by the other detectors. A model turns their evidence into odds, and all the runs
+    are weighed together. In another cascade, a cascade is decisive.
 
     Parameters
     ----------
@@ -50,9 +52,11 @@ class Cascade(SharesParameters):
         ``"class_aware"``, ``"strict"``, ``"majority"``, ``"any"``, ``"weighted_evidence"``, or a
         function from `Evidence` to a boolean array.
     v_max, mass, mode : optional
-        A known top speed, as in `SpeedCap`. It tightens the learned reach, and never loosens it.
+        A known top speed, as in `SpeedCap`. It only adds to what the model removes.
     max_p_error : float
         The default rule removes the fixes whose probability of a gross error is above this.
+    model : Model, optional
+        By default, the one that comes with movecleaner.
 
     Attributes
     ----------
@@ -65,7 +69,7 @@ class Cascade(SharesParameters):
     >>> track = Track.from_degrees(np.arange(20) * 600, 8 + np.arange(20) / 100, lat)
     >>> cascade = Cascade([mc.Bridge(), mc.Detour()]).fit([track])
     >>> cascade.judge(track).reasons
-    {9: '11 km from the line between its neighbours, ... times the limit here'}
+    {9: '11 km from the line between its neighbours, ... times the direct way'}
     """
 
     kind = "decisive"
@@ -78,6 +82,7 @@ class Cascade(SharesParameters):
         mass: Any = None,
         mode: Any = None,
         max_p_error: float = MAX_P_ERROR,
+        model: Model | None = None,
     ) -> None:
         self.detectors = detectors
         self.consensus = consensus
@@ -85,6 +90,7 @@ class Cascade(SharesParameters):
         self.mass = mass
         self.mode = mode
         self.max_p_error = max_p_error
+        self.model = model
 
     def by_name(self) -> dict[str, Detector]:
         """Return the unfitted detectors, with the top speed. A namesake gets a number."""
@@ -130,56 +136,43 @@ class Cascade(SharesParameters):
             detector.check_tracks(names)
 
     def fit(self, tracks: Sequence[Track]) -> Self:
-        return self._learn([Findings(track) for track in tracks])
+        decisive, others = self._by_turn(all(track.state is not None for track in tracks))
+        self.detectors_ = _fit_each(decisive, tracks)
+        self.habits_: dict[bool, Habits] = {}
+        if others:
+            left = [self._obey(t, decisive, self.detectors_, False).is_outlier for t in tracks]
+            tracks = [track.take(~gone) for track, gone in zip(tracks, left, strict=True)]
+            screen = (self.model or shipped_model()).screen
+            tracks = [first_look(t, screen).track for t in tracks if len(t) >= MIN_JUDGED_FIXES]
+            self.detectors_ |= _fit_each(others, tracks)
+            for by_argos in set(map(_is_by_argos, tracks)):
+                alike = [track for track in tracks if _is_by_argos(track) == by_argos]
+                self.habits_[by_argos] = trusted_habits(alike)
+        return self
+
+    def judge(self, track: Track, explain: bool = True) -> Judgement:
+        """Return the verdict on each fix, with scores, flags and reasons if `explain` is true."""
+        if not self.habits_ or _is_by_argos(track) in self.habits_:
+            return self._judge(track, self.detectors_, self.habits_, explain)
+        decisive = {name: one for name, one in self.detectors_.items() if one.kind == "decisive"}
+        judgement = self._judge(track, decisive, {}, explain)
+        judgement.remarks.append(OTHER_SENSOR)
+        return judgement
 
     def judge_alone(self, track: Track, explain: bool = True) -> Judgement:
         """Return `judge` of a copy that is fitted to this track, with no work done twice."""
-        fitted = self.__sklearn_clone__()._learn([parts := Findings(track)])
-        return fitted._judge(parts, fitted.detectors_, explain)
-
-    def _learn(self, findings: Sequence[Findings]) -> Self:
-        self.listed_, tracks = self.by_name(), [parts.track for parts in findings]
-        self.unseen_: list[str] = []
-        decisive, speed, others = _by_turn(self.listed_)
-        gone = {parts: np.zeros(len(parts.track), bool) for parts in findings}
-        fitted = self._fit(decisive, tracks, tracks)
-        if speed or others:
-            tracks = _trim(fitted, gone)
-        fitted |= (caps := self._fit(speed, tracks, tracks))
-        plausible = _trim(caps, gone) if others else tracks
-        fitted |= self._fit(others, plausible, tracks)
-        self.detectors_ = {name: fitted[name] for name in self.listed_ if name in fitted}
-        self.state_limits_ = learn_state_limits(plausible) if plausible else None
-        return self
-
-    def _fit(
-        self, detectors: Mapping[str, Detector], tracks: Sequence[Track], before: Sequence[Track]
-    ) -> dict[str, Detector]:
-        """Return fitted copies of those detectors for which `before` is long enough."""
-        fitted = {}
-        for name, detector in detectors.items():
-            own = _own_fixes(detector, before)
-            if not own:
-                self.unseen_.append(name)
-            elif sum(map(len, own)) >= detector.min_fixes:
-                try:
-                    fitted[name] = fit_copy(
-                        detector, own if tracks == before else _own_fixes(detector, tracks)
-                    )
-                except MissingColumnError:
-                    if not may_abstain(detector):
-                        raise
-        return fitted
+        return self._judge(track, {}, {}, explain)
 
     def detect(self, track: Track) -> Detection:
         judgement = self.judge(track)
-        reasons = np.full(len(track), None)
+        reasons, doubts = np.full((2, len(track)), None)
         reasons[list(judgement.reasons)] = list(judgement.reasons.values())
+        doubts[list(judgement.doubts)] = list(judgement.doubts.values())
         classes = np.array(judgement.classes, dtype=object)[judgement.error_class]
         return Detection(
             judgement.score,
             judgement.is_outlier,
-            details={"error_class": classes, "reason": reasons},
+            details={"error_class": classes, "reason": reasons, "doubt_reason": doubts},
             learned=judgement.learned,
             remarks=judgement.remarks,
             p_error=judgement.p_error,
@@ -189,104 +182,94 @@ class Cascade(SharesParameters):
     def explain(self, track: Track, detection: Detection, fixes: range) -> str:
         return str(detection.details["reason"][fixes.start])
 
-    def judge(self, track: Track, explain: bool = True) -> Judgement:
-        """Return the verdict on each fix, with scores, flags and reasons if `explain` is true."""
-        return self._judge(Findings(track), self._fitted_for(track), explain)
+    def _by_turn(self, has_states: bool) -> tuple[dict[str, Detector], dict[str, Detector]]:
+        """Return the decisive detectors, and the others."""
+        listed = self.by_name()
+        others = {name: one for name, one in listed.items() if one.kind != "decisive"}
+        decisive = {name: one for name, one in listed.items() if name not in others}
+        if has_states and others and self.consensus == CLASS_AWARE:
+            others[StateSpeed().name] = StateSpeed()
+        return decisive, others
 
-    def _judge(self, parts: Findings, fitted: Mapping[str, Detector], explain: bool) -> Judgement:
-        judgement = Judgement.blank(len(track := parts.track))
-        if fitted.keys() != self.detectors_.keys():
-            judgement.remarks.append(OTHER_SENSOR)
-        decisive = {name: one for name, one in fitted.items() if one.kind == "decisive"}
-        findings = parts.find(decisive, judgement.is_outlier)
-        for finding in findings:
-            judgement.obey(finding, explain)
-        voters = {name: one for name, one in fitted.items() if name not in decisive}
-        wanted = [n for n, one in self.listed_.items() if one.kind not in ("decisive", "quality")]
-        # The tag's doubt must not remove fixes alone just because the track is short.
-        can_vote = voters and (not wanted or any(one.kind != "quality" for one in voters.values()))
-        is_short = not can_vote or len(parts.without(judgement.is_outlier)[1]) < MIN_JUDGED_FIXES
-        if not is_short:
-            findings += self._judge_in_passes(judgement, parts, voters, explain)
-        # A reference of another sensor leaves a short track with nothing that applies to it.
-        if wanted and (is_short or (not findings and len(track) < Detector.min_fixes)):
-            judgement.remarks.append(too_short(track))
-        if not findings and not judgement.remarks:
-            raise MissingColumnError(
-                f"The table lacks the columns that {' and '.join(self.listed_)} would read, so no "
-                "fix could be judged. Add another detector, or rename the columns."
-            )
-        judgement.conclude(findings, parts)
+    def _obey(
+        self,
+        track: Track,
+        decisive: Mapping[str, Detector],
+        fitted: Mapping[str, Detector],
+        explain: bool,
+    ) -> Judgement:
+        judgement = Judgement.blank(len(track))
+        for name, detector in decisive.items():
+            if answer := ask(detector, fitted.get(name), track, detector.applies_to(track)):
+                judgement.obey(name, answer, name, explain)
+                kept = answer.part.take(~judgement.is_outlier[answer.fixes])
+                judgement.conclude(name, answer.detector, kept, answer)
         return judgement
 
-    def _fitted_for(self, track: Track) -> dict[str, Detector]:
-        """Return the fitted detectors. Any that had no fixes in a reference learn from `track`."""
-        if not (missing := [n for n in self.unseen_ if self.listed_[n].applies_to(track).any()]):
-            return self.detectors_
-        own = fit_copy(self, [track]).detectors_
-        return self.detectors_ | {name: own[name] for name in missing if name in own}
-
-    def _judge_in_passes(
-        self, judgement: Judgement, parts: Findings, voters: Mapping[str, Detector], explain: bool
-    ) -> list[Finding]:
-        """Remove what the rule decides on, and return each detector's last finding."""
-        latest: dict[str, Finding] = {}
-        done: set[str] = set()
-        _, caps, rest = _by_turn(voters)
-        for number in range(MAX_PASSES):
-            left, fixes = parts.without(judgement.is_outlier)
-            speed = parts.find(caps, judgement.is_outlier)
-            gross_first = number == 0 and any(np.count_nonzero(f.detection.flag) for f in speed)
-            others = {name: one for name, one in rest.items() if name not in done}
-            if not gross_first:
-                done |= {name for name, one in others.items() if one.runs_once}
-            elif self.consensus == CLASS_AWARE:  # Nothing that they say can spare those fixes.
-                others = {
-                    name: one for name, one in others.items() if explain and not one.runs_once
-                }
-            latest |= {
-                found.name: found for found in speed + parts.find(others, judgement.is_outlier)
-            }
-            if not latest:
-                break
-            evidence = Evidence(
-                {name: latest[name].at(fixes) for name in voters if name in latest},
-                self.listed_ | dict(voters),
-                left,
-                self.state_limits_,
-                {
-                    name: found.saw(fixes)
-                    for name, found in latest.items()
-                    if not found.saw_just(fixes)
-                },
+    def _judge(
+        self,
+        track: Track,
+        fitted: Mapping[str, Detector],
+        habits: Mapping[bool, Habits],
+        explain: bool,
+    ) -> Judgement:
+        decisive, others = self._by_turn(track.state is not None)
+        judgement = self._obey(track, decisive, fitted, explain)
+        fixes = np.flatnonzero(~judgement.is_outlier)
+        # The tag's doubt must not remove fixes alone just because the track is short.
+        wanted = [one.min_fixes for one in others.values() if one.kind != "quality"]
+        if wanted and len(fixes) < max(MIN_JUDGED_FIXES, 0 if habits else min(wanted)):
+            judgement.remarks.append(too_short(track))
+        elif others and len(fixes) >= MIN_JUDGED_FIXES:
+            model = self.model or shipped_model()
+            look = first_look(track.take(fixes), model.screen)
+            look = replace(look, habits=habits[_is_by_argos(track)]) if habits else look
+            hearing = Hearing(look, model, others, fitted, ask_all=self.consensus != CLASS_AWARE)
+            if hearing.fitted:
+                self._conclude(judgement, fixes, hearing, others, explain)
+        if not (judgement.learned or judgement.remarks or len(track) < MIN_JUDGED_FIXES):
+            raise MissingColumnError(
+                f"The table lacks the columns that {' and '.join(self.by_name())} would read, so "
+                "no fix could be judged. Add another detector, or rename the columns."
             )
-            p_error, classes = weigh(evidence)
-            removed = self._decide(evidence, p_error, gross_first)
-            if n_removed := np.count_nonzero(removed):
-                judgement.remove(fixes, removed, name_classes(evidence, removed, classes))
-            judgement.p_error[fixes] = p_error
-            if explain:
-                judgement.note(fixes, evidence, p_error, removed)
-                judgement.explain(fixes[removed], [latest[name] for name in evidence])
-            is_finished = done and done == rest.keys()
-            if (
-                is_finished
-                or not (n_removed or gross_first)
-                or len(fixes) - n_removed < MIN_JUDGED_FIXES
-            ):
-                break
-        return [latest[name] for name in voters if name in latest]
+        judgement.score = judgement.p_error + judgement.is_outlier
+        return judgement
 
-    @property
-    def cut(self) -> float:
-        """`max_p_error`, or a higher level that was given to `Ctcrw`."""
-        levels = [one.level for one in self.detectors or [] if isinstance(one, Ctcrw)]
-        return max([self.max_p_error, *levels])
+    def _conclude(
+        self,
+        judgement: Judgement,
+        fixes: Ints,
+        hearing: Hearing,
+        detectors: Mapping[str, Detector],
+        explain: bool,
+    ) -> None:
+        """Write what was heard of some `fixes` of a track into its judgement."""
+        by_chain = self.consensus == CLASS_AWARE
+        evidence = hearing.evidence(detectors) if explain or not by_chain else None
+        is_gone = hearing.p_error > self.max_p_error
+        if evidence is not None and not by_chain:
+            is_gone = self._apply_rule(evidence)
+        if len(gone := np.flatnonzero(is_gone)):
+            judgement.remove(fixes[gone], hearing.classes(gone))
+        judgement.p_error[fixes] = np.fmax(judgement.p_error[fixes], hearing.p_error)
+        if evidence is not None and explain:
+            judgement.error_95_m[fixes] = hearing.error_95_m()
+            for name, flag in evidence.items():
+                judgement.flags[name] = np.zeros(len(judgement.p_error), dtype=bool)
+                judgement.flags[name][fixes] = flag
+            told = np.flatnonzero(is_gone | (hearing.p_error >= DOUBTFUL_P_ERROR))
+            for fix, reason in zip(told, hearing.reasons(told) if len(told) else (), strict=True):
+                sentences = judgement.reasons if is_gone[fix] else judgement.doubts
+                sentences[int(fixes[fix])] = reason or NO_REASON
+        kept = hearing.track.take(~is_gone)
+        for name in filter(hearing.fitted.__contains__, detectors):
+            own = kept.take(hearing.own[name][~is_gone])
+            judgement.conclude(name, hearing.fitted[name], own, hearing.answers.get(name))
 
-    def _decide(self, evidence: Evidence, p_error: Floats, gross_first: bool) -> Mask:
-        rule = self.consensus if callable(self.consensus) else RULES.get(self.consensus)
+    def _apply_rule(self, evidence: Evidence) -> Mask:
+        rule = self.consensus if callable(self.consensus) else RULES[self.consensus]
         try:
-            removed = np.asarray(rule(evidence)) if rule else p_error > self.cut
+            removed = np.asarray(rule(evidence))
         except KeyError as error:
             raise InputError(
                 f"The consensus function asks for {error}, but the detectors are "
@@ -297,34 +280,22 @@ class Cascade(SharesParameters):
                 "The consensus function must return one boolean for each fix, but gave shape "
                 f"{removed.shape} ({removed.dtype})."
             )
-        if not np.count_nonzero(removed):
-            return removed
-        if not (beyond_reach := removed & (evidence.votes("speed") > 0)).any():
-            return removed
-        return expand_blocks(beyond_reach if gross_first else removed, evidence)
+        return expand_blocks(removed, evidence)
 
 
-def _by_turn(detectors: Mapping[str, Detector]) -> list[dict[str, Detector]]:
-    """Return the decisive detectors, the speed detectors, and the others."""
-    turns: list[dict[str, Detector]] = [{}, {}, {}]
+def _is_by_argos(track: Track) -> bool:
+    return bool(2 * np.count_nonzero(is_argos(track)) > len(track))
+
+
+def _fit_each(detectors: Mapping[str, Detector], tracks: Sequence[Track]) -> dict[str, Detector]:
+    """Return fitted copies of the detectors that have enough fixes to learn from."""
+    fitted = {}
     for name, detector in detectors.items():
-        turns[TURNS.get(detector.kind, -1)][name] = detector
-    return turns
-
-
-def _own_fixes(detector: Detector, tracks: Sequence[Track]) -> list[Track]:
-    """Return the fixes that a detector applies to, of the tracks that have any."""
-    return [t.take(own) for t in tracks if np.count_nonzero(own := detector.applies_to(t))]
-
-
-def _trim(detectors: Mapping[str, Detector], gone: Mapping[Findings, Mask]) -> list[Track]:
-    """Add what the detectors flag to the fixes that are gone, and return what is left."""
-    left = []
-    for parts, is_gone in gone.items():
-        for found in parts.find(detectors, is_gone):
-            is_gone[found.fixes[found.detection.flag]] = True
-        left.append(parts.without(is_gone)[0])
-    return list(filter(len, left))
+        own = [t.take(fixes) for t in tracks if np.count_nonzero(fixes := detector.applies_to(t))]
+        if own and sum(map(len, own)) >= detector.min_fixes:
+            with suppress(MissingColumnError):  # It is raised again when a track is judged.
+                fitted[name] = fit_copy(detector, own)
+    return fitted
 
 
 def _with_limit(detectors: list[Detector], limit: Mapping[str, Any]) -> list[Detector]:

@@ -1,11 +1,12 @@
-"""The rules that remove fixes on the evidence."""
+"""The rules that remove fixes by their flags, for those who do not want the chain."""
 
 from collections.abc import Callable
 from typing import TypeAlias
 
 import numpy as np
 
-from movecleaner.cleaning.evidence import Evidence, blocks
+from movecleaner.cleaning.evidence import Evidence, in_blocks
+from movecleaner.detectors.ctcrw import Ctcrw
 from movecleaner.tracks.arrays import Mask, run_numbers
 from movecleaner.tracks.sensors import is_coarse
 
@@ -13,6 +14,11 @@ from movecleaner.tracks.sensors import is_coarse
 EVIDENCE_RANGE = (-1.0, 2.5)
 
 Rule: TypeAlias = Callable[[Evidence], Mask]
+
+
+def blocks(evidence: Evidence) -> Mask:
+    """Return the runs that a speed detector has cut off with a jump at each end."""
+    return in_blocks(evidence.votes("speed") > 0)
 
 
 def expand_blocks(removed: Mask, evidence: Evidence) -> Mask:
@@ -23,9 +29,9 @@ def expand_blocks(removed: Mask, evidence: Evidence) -> Mask:
 
 
 def argos_errors(evidence: Evidence) -> Mask:
-    """Return the Argos fixes that a movement model rejects: they can have no other evidence."""
-    once = [flag for name, flag in evidence.items() if evidence.detectors[name].runs_once]
-    return is_coarse(evidence.track) & np.any(once, axis=0)
+    """Return the Argos fixes that a movement model rejects: the others see little of them."""
+    flags = [flag for name, flag in evidence.items() if isinstance(evidence.detectors[name], Ctcrw)]
+    return is_coarse(evidence.track) & np.any(flags, axis=0)
 
 
 def strict(evidence: Evidence) -> Mask:

@@ -1,4 +1,4 @@
-"""The verdicts on one track, built up pass by pass."""
+"""The verdicts on one track."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -6,16 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from movecleaner.cleaning.evidence import Evidence
-from movecleaner.cleaning.findings import Finding, Findings
-from movecleaner.detectors.base import Detection
-from movecleaner.tracks.arrays import Floats, Ints, Mask, run_numbers, runs
+from movecleaner.cleaning.answers import Answer
+from movecleaner.detectors.base import Detector
+from movecleaner.tracks.arrays import Floats, Ints, Mask, run_numbers
 from movecleaner.tracks.track import Track
 from movecleaner.tracks.verdicts import ERROR_CLASSES
+from movecleaner.weighing.screen import MIN_JUDGED_FIXES
 
 NO_CLASS = -1
-NO_FLAG = "removed by the consensus rule, though no detector flagged it"
-MIN_JUDGED_FIXES = 3  # A fix and its two neighbours.
 
 
 def too_short(track: Track) -> str:
@@ -38,11 +36,13 @@ class Judgement:
     p_error, error_95_m : ndarray
         The probability of a gross error, and the radius that holds the animal 95% of the time.
     flags : dict of str to ndarray
-        Each detector's flags, from the last pass that saw the fix.
+        Each detector's flags.
     columns : dict of str to ndarray
         More numbers for each fix, from a detector that ran alone.
     reasons : dict of int to str
         A sentence for each outlier, if they were asked for.
+    doubts : dict of int to str
+        The same for each kept fix that is doubtful.
     learned : dict
         The limits of each detector that took part.
     remarks : list of str
@@ -58,6 +58,7 @@ class Judgement:
     flags: dict[str, Mask] = field(default_factory=dict)
     columns: Mapping[str, Floats] = field(default_factory=dict)
     reasons: dict[int, str] = field(default_factory=dict)
+    doubts: dict[int, str] = field(default_factory=dict)
     learned: dict[str, Any] = field(default_factory=dict)
     remarks: list[str] = field(default_factory=list)
     fault: str = ""  # Why the detector could not run.
@@ -75,78 +76,36 @@ class Judgement:
         """The number of each fix's block, counted from 1 along the track, or else 0."""
         return run_numbers(self.error_class == ERROR_CLASSES.index("block"))
 
-    def note(self, fixes: Ints, evidence: Evidence, p_error: Floats, removed: Mask) -> None:
-        """Keep the flags and numbers of a pass, which saw the fixes at the positions `fixes`."""
-        for name, found in reversed(list(evidence.detections.items())):
-            self.flags.setdefault(name, np.zeros(len(self.score), dtype=bool))[fixes] = found.flag
-            self._note_radius(fixes, found)
-        self.p_error[fixes], self.score[fixes] = p_error, p_error + removed
+    def remove(self, fixes: Ints, classes: Sequence[str]) -> None:
+        """Make some fixes outliers, each of its class."""
+        self.classes += sorted(set(classes) - set(self.classes))
+        self.is_outlier[fixes] = True
+        self.error_class[fixes] = list(map(self.classes.index, classes))
 
-    def _note_radius(self, fixes: Ints, found: Detection) -> None:
-        if found.error_95_m is not None:
-            known = ~np.isnan(found.error_95_m)
-            self.error_95_m[fixes[known]] = found.error_95_m[known]
-
-    def remove(self, fixes: Ints, removed: Mask, classes: Mapping[str, Mask]) -> None:
-        """Give some of `fixes` the first class whose rule each meets."""
-        self.is_outlier[fixes[removed]] = True
-        self.error_class[fixes[removed]] = self._code("consensus")
-        for name, meets in reversed(list(classes.items())):
-            self.error_class[fixes[removed & meets]] = self._code(name)
-
-    def obey(self, found: Finding, explain: bool) -> None:
-        """Remove what a decisive detector flags, unless an earlier one has."""
-        flag = found.detection.flag
-        new = flag & ~self.is_outlier[found.fixes]
-        if np.count_nonzero(new):
-            usual = np.broadcast_to(found.detector.error_class or found.name, len(flag))
-            classes = found.detection.details.get("error_class", usual)[new]
-            self.remove(
-                found.fixes[new], new[new], {str(name): classes == name for name in set(classes)}
+    def obey(self, name: str, answer: Answer, error_class: str, explain: bool) -> None:
+        """Remove what a detector flags, unless an earlier one has."""
+        detection, self.flags[name] = answer.detection, answer.flag
+        new = np.flatnonzero(self.flags[name] & ~self.is_outlier)
+        self.remove(new, [answer.error_class(fix, error_class) for fix in new.tolist()])
+        if detection.p_error is not None or answer.detector.kind == "decisive":
+            p_error = (
+                detection.flag.astype(float) if detection.p_error is None else detection.p_error
             )
+            self.p_error = np.fmax(self.p_error, answer.spread(p_error))
+        if detection.error_95_m is not None:
+            self.error_95_m = np.fmax(self.error_95_m, answer.spread(detection.error_95_m))
         if explain:
-            self.flags.setdefault(found.name, np.zeros(len(self.score), bool))[found.fixes] = flag
-            p_error = 1.0 * flag if found.detection.p_error is None else found.detection.p_error
-            self.p_error[found.fixes] = np.fmax(self.p_error[found.fixes], p_error)
-            self.score[found.fixes] = (self.p_error + self.is_outlier)[found.fixes]
-            self._note_radius(found.fixes, found.detection)
-            self.explain(found.fixes[new], [found])
+            self.reasons |= {fix: answer.say(fix) for fix in new.tolist()}
+            if (doubts := detection.details.get("doubt_reason")) is not None:
+                has_one = np.flatnonzero(doubts.astype(bool))
+                self.doubts |= dict(
+                    zip(answer.fixes[has_one].tolist(), doubts[has_one], strict=True)
+                )
 
-    def _code(self, name: str) -> int:
-        if name not in self.classes:
-            self.classes.append(name)
-        return self.classes.index(name)
-
-    def conclude(self, findings: Sequence[Finding], parts: Findings) -> None:
-        """Note that these detectors took part, with their limits and remarks on the kept fixes."""
-        for found in findings:
-            name, detector, detection = found.name, found.detector, found.detection
-            self.learned[name] = dict(detection.learned)
-            self.remarks += detection.remarks
-            if len(kept := parts.kept_of(found, self.is_outlier)) >= MIN_JUDGED_FIXES:
-                self.learned[name] |= detector.learned(kept)
-                self.remarks += detector.remarks(kept)
-
-    def explain(self, removed: Ints, findings: Sequence[Finding]) -> None:
-        """Give a reason for each of the fixes that have just been removed."""
-        if not len(removed):
-            return
-        phrases: dict[int, dict[str, str]] = {fix: {} for fix in removed.tolist()}
-        unexplained = np.zeros(len(self.score), dtype=bool)
-        unexplained[removed] = True
-        # A limit on speed needs no second reason. Of the others, one of each kind is given.
-        for found in sorted(findings, key=lambda found: found.detector.kind != "speed"):
-            flag, kind, p_error = found.detection.flag, found.detector.kind, found.detection.p_error
-            flagged = (
-                flag if p_error is None or kind == "decisive" else p_error > 0
-            ) & unexplained[found.fixes]
-            singles = np.flatnonzero(flagged)
-            for start, stop in zip(
-                *runs(flagged) if kind == "speed" else (singles, singles + 1), strict=True
-            ):
-                phrase = found.detector.explain(found.track, found.detection, range(start, stop))
-                for fix in found.fixes[start:stop].tolist():
-                    phrases[fix].setdefault(kind, phrase)
-            unexplained[found.fixes[flagged]] = kind != "speed"
-        for fix, by_kind in phrases.items():
-            self.reasons[fix] = "; ".join(by_kind.values()) or NO_FLAG
+    def conclude(self, name: str, detector: Detector, kept: Track, answer: Answer | None) -> None:
+        """Note that a detector took part, with its limits and its remarks on the kept fixes."""
+        self.learned[name] = dict(answer.detection.learned) if answer else {}
+        self.remarks += answer.detection.remarks if answer else []
+        if len(kept) >= MIN_JUDGED_FIXES and (answer or not detector.is_costly):
+            self.learned[name] |= detector.learned(kept)
+            self.remarks += detector.remarks(kept)

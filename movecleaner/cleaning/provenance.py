@@ -11,14 +11,15 @@ import numpy as np
 import pandas as pd
 
 from movecleaner.cleaning.cascade import Cascade
+from movecleaner.cleaning.hearing import DOUBTFUL_P_ERROR
 from movecleaner.cleaning.judgement import Judgement
-from movecleaner.cleaning.probability import DOUBTFUL_P_ERROR
 from movecleaner.detectors.area import Area
 from movecleaner.detectors.base import Detector
 from movecleaner.tracks.arrays import Mask
 from movecleaner.tracks.run_record import count_by_track, count_classes, name_counts
 from movecleaner.tracks.study import Study
 from movecleaner.tracks.verdicts import STATUSES, Status
+from movecleaner.weighing.network import shipped_model
 
 FORMAT_VERSION = 1
 VERSION = version("movecleaner")
@@ -49,7 +50,8 @@ def provenance(
         "format": FORMAT_VERSION,
         "version": VERSION,
         "consensus": detector.consensus if is_cascade else None,
-        "max_p_error": detector.cut if isinstance(detector, Cascade) else None,
+        "max_p_error": detector.max_p_error if is_cascade else None,
+        "model": (getattr(detector, "model", None) or shipped_model()).name,
         "detectors": named,
         **settings,
         "overrides": {action: rows.sum() for action, rows in overrides.items()},

@@ -40,7 +40,7 @@ def verdict_table(
 ) -> gpd.GeoDataFrame:
     """Return a copy of `table` with the verdict columns."""
     score, p_error, error_95_m = np.full((3, len(table)), np.nan)
-    reason = np.full(len(table), None, dtype=object)
+    reason, doubt = np.full((2, len(table)), None, dtype=object)
     block_id = np.zeros(len(table), dtype=np.int64)
     flags = {name: np.zeros(len(table), dtype=bool) for name in detector_names}
     more = {
@@ -49,15 +49,22 @@ def verdict_table(
     for rows, judgement in zip(study.rows, judgements, strict=True):
         score[rows], p_error[rows] = judgement.score, judgement.p_error
         error_95_m[rows] = judgement.error_95_m
+        if judgement.doubts:
+            doubt[rows[list(judgement.doubts)]] = list(judgement.doubts.values())
         if judgement.reasons:
             block_id[rows] = judgement.block_id
             reason[rows[list(judgement.reasons)]] = list(judgement.reasons.values())
             _fill_radii(error_95_m, rows, judgement.is_outlier, study.status[rows] == Status.kept)
         for name, flag in judgement.flags.items():
-            flags[name][rows] = flag
+            if name in flags:  # The limits of behavioural states are no listed detector.
+                flags[name][rows] = flag
         for name, values in judgement.columns.items():
             more[name][rows] = values
-    manual = error_class == "manual"
+    manual, is_kept = error_class == "manual", study.status == Status.kept
+    # What spoke against a restored fix still does.
+    restored = is_kept & (score > 1)
+    doubt[restored] = reason[restored]
+    doubt[~is_kept] = None
     overruled = manual | error_class.isna()  # Their flags and scores stand.
     reason[overruled], block_id[overruled] = screening_reasons(table, study.status)[overruled], 0
     reason[manual], score[manual] = "removed by the reviewer", MANUAL_SCORE
@@ -73,6 +80,7 @@ def verdict_table(
         **more,
         "block_id": pd.arrays.IntegerArray(block_id, block_id == 0),
         "outlier_reason": pd.array(reason, dtype="string"),
+        "doubt_reason": pd.array(doubt, dtype="string"),
     }
     if more:  # So that the next run knows them for ours.
         table = table.copy(deep=False)
@@ -86,9 +94,8 @@ def verdict_table(
 
 
 def _fill_radii(error_95_m: Floats, rows: Ints, was_removed: Mask, is_kept: Mask) -> None:
-    """Give the track's usual error to restored fixes that went before theirs was worked out."""
+    """Give the track's usual error to restored fixes: a reviewer has said that they are right."""
     if not (is_restored := was_removed & is_kept).any():
         return
-    is_known = np.isfinite(radii_m := error_95_m[rows])
-    if len(usual_m := radii_m[is_known & ~was_removed]):
-        error_95_m[rows[is_restored & ~is_known]] = median(usual_m)
+    if len(usual_m := (radii_m := error_95_m[rows])[np.isfinite(radii_m) & ~was_removed]):
+        error_95_m[rows[is_restored]] = median(usual_m)

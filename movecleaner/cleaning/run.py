@@ -12,9 +12,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from movecleaner.cleaning.answers import Answer
 from movecleaner.cleaning.cascade import Cascade
-from movecleaner.cleaning.evidence import Evidence
-from movecleaner.cleaning.findings import Finding, Findings
 from movecleaner.cleaning.judgement import Judgement, too_short
 from movecleaner.cleaning.learning import fit_to_groups, fit_to_reference, states_of
 from movecleaner.cleaning.messages import tell
@@ -26,7 +25,6 @@ from movecleaner.cleaning.overrides import (
     match_overrides,
     overrides_json,
 )
-from movecleaner.cleaning.probability import name_classes, weigh
 from movecleaner.cleaning.provenance import provenance
 from movecleaner.cleaning.renaming import with_new_names
 from movecleaner.cleaning.result import outlier_classes, verdict_table
@@ -45,6 +43,7 @@ from movecleaner.tracks.study import Study, split_tracks, track_name
 from movecleaner.tracks.tag_remarks import crowded_tracks, long_removals, tag_remarks
 from movecleaner.tracks.track import Track
 from movecleaner.tracks.verdicts import OVERRIDES, PROVENANCE, Status, without_verdicts
+from movecleaner.weighing.verdict import BY_FLAGS
 
 ALARMING_SHARE = 1 / 3  # Tags seldom err this often, so the settings are the likelier fault.
 
@@ -253,21 +252,10 @@ def _run(track: Track, detector: Detector, fitted: Detector | None, explain: boo
     if not (fixes := np.flatnonzero(fitted.applies_to(track))).size:
         return judgement
     own = track.take(fixes)
-    found = Finding(fitted.name, fitted, own, fixes, run_detector(fitted, own))
-    every_fix = np.arange(len(track))
-    score, flag = detection = found.at(every_fix)
-    if fitted.kind == "decisive":
-        judgement.obey(found, explain)
-    else:
-        evidence = Evidence({fitted.name: detection}, {fitted.name: fitted}, track)
-        p_error, classes = weigh(evidence)
-        judgement.remove(every_fix, flag, name_classes(evidence, flag, classes))
-        judgement.note(every_fix, evidence, p_error, flag)
-        judgement.explain(every_fix[flag], [found])
-    judgement.score, judgement.flags, judgement.columns = (
-        score,
-        {fitted.name: flag},
-        detection.columns,
-    )
-    judgement.conclude([found], Findings(track))
+    answer = Answer(fitted, own, fixes, len(track), run_detector(fitted, own))
+    by_name = fitted.kind == "decisive"
+    judgement.obey(fitted.name, answer, fitted.name if by_name else BY_FLAGS, explain)
+    judgement.score = answer.spread(answer.detection.score)
+    judgement.columns = {n: answer.spread(v) for n, v in answer.detection.columns.items()}
+    judgement.conclude(fitted.name, fitted, own.take(~answer.detection.flag), answer)
     return judgement

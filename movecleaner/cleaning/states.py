@@ -1,37 +1,49 @@
 """Speed limits for each behavioural state."""
 
 from collections.abc import Sequence
+from typing import Self
 
 import numpy as np
 
-from movecleaner.detectors._maths.reach import NOISE_M
-from movecleaner.detectors._maths.thresholds import Limits, ratio_limit
-from movecleaner.tracks.arrays import Floats, Mask
+from movecleaner.detectors.base import Detection, Detector
+from movecleaner.detectors.thresholds import Limits, ratio_limit
+from movecleaner.tracks.arrays import Floats
+from movecleaner.tracks.sensors import NOISE_M
 from movecleaner.tracks.track import Track
+from movecleaner.weighing.evidence.jumps import say_step
+from movecleaner.weighing.screen import gross_errors, without_gross_errors
 
 GAP_LAGS = 2.5  # One missed fix is no gap.
 
 
-def learn_state_limits(tracks: Sequence[Track]) -> Limits | None:
-    """Return each state's limit on log speed, or None if the tracks have no states."""
-    if any(track.state is None for track in tracks):
-        return None
-    return Limits.learn(ratio_limit, tracks, [_log_speeds(track) for track in tracks])
-
-
-def too_fast_for_state(track: Track, limits: Limits | None) -> Mask:
-    """Return the fixes that are reached and left too fast for their state, and turn back.
+class StateSpeed(Detector):
+    """Flag the fixes that are reached and left too fast for their state, and turn back.
 
     At a change of state, or beside a gap, the label says little of how the animal moved.
     """
-    if limits is None or track.state is None or len(track) < 3:
-        return np.zeros(len(track), dtype=bool)
-    steady = (track.state[1:] == track.state[:-1]) & (track.lags_s < GAP_LAGS * track.typical_lag_s)
-    direct_m = np.linalg.norm(track.xyz[2:] - track.xyz[:-2], axis=1)
-    turns_back = direct_m < np.minimum(track.steps_m[1:], track.steps_m[:-1]) / 2
-    return np.pad(steady[1:] & steady[:-1] & turns_back, 1) & (
-        _log_speeds(track) > limits.of(track)
-    )
+
+    kind = "speed"
+    error_class = "state_anomaly"
+
+    def fit(self, tracks: Sequence[Track]) -> Self:
+        tracks = list(map(without_gross_errors, tracks))
+        self.limits_ = Limits.learn(ratio_limit, tracks, list(map(_log_speeds, tracks)))
+        return self
+
+    def detect(self, track: Track) -> Detection:
+        states = np.asarray(track.state)
+        steady = (states[1:] == states[:-1]) & (track.lags_s < GAP_LAGS * track.typical_lag_s)
+        direct_m = np.linalg.norm(track.xyz[2:] - track.xyz[:-2], axis=1)
+        turns_back = direct_m < np.minimum(track.steps_m[1:], track.steps_m[:-1]) / 2
+        score = np.exp(_log_speeds(track) - self.limits_.of(track))
+        # A good fix between two gross errors looks just the same.
+        beside_gross = np.convolve(gross_errors(track), [1, 0, 1], "valid") > 0
+        is_spike = np.pad(steady[1:] & steady[:-1] & turns_back & ~beside_gross, 1)
+        return Detection(score, is_spike & (score > 1))
+
+    def explain(self, track: Track, detection: Detection, fixes: range) -> str:
+        state = np.asarray(track.state)[fixes.start]
+        return f"{say_step(track, fixes.start)} and back, too fast for the state {str(state)!r}"
 
 
 def _log_speeds(track: Track) -> Floats:

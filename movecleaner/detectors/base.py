@@ -46,8 +46,8 @@ class Detection:
     learned, remarks : optional
         What `Detector.learned` and `Detector.remarks` would say, if it is known only now.
     p_error : ndarray, optional
-        The probability that each fix is a gross error. The default rule then goes by this, and
-        not by the flag.
+        The probability that each fix is a gross error. The default rule then goes by this where
+        it is higher than the model's, and not by the flag.
     error_95_m : ndarray, optional
         The radius around each fix that holds the animal 95% of the time.
     """
@@ -87,8 +87,6 @@ class Detector(BaseEstimator):
         The class of the fixes that a decisive detector removes. By default, its name.
     sensor : {"gps", "argos"}, optional
         See `applies_to`.
-    runs_once : bool
-        A cascade runs it once, when the gross errors are gone, and not in every pass.
     min_fixes : int
         The detector abstains on shorter tracks: by default 10, or 1 if it is decisive.
 
@@ -110,7 +108,8 @@ class Detector(BaseEstimator):
     min_fixes: int = 10  # Fewer show too little of what is normal for the animal.
     error_class: str | None = None
     sensor: Sensor = None
-    runs_once = False
+    is_costly = False  # The default rule asks it only near the fixes that others leave in doubt.
+    signs_name = ""  # Under which the model knows the ``signs`` among its `Detection.details`.
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)

@@ -6,21 +6,25 @@ from typing import Any, Literal, Self
 
 import numpy as np
 
-from movecleaner.detectors._maths.best_path import without_gross_errors
-from movecleaner.detectors._maths.movement import passing_step_m
-from movecleaner.detectors._maths.neighbours import without_fixes_between
-from movecleaner.detectors._maths.reach import NOISE_M, unseen_speed_m_s
-from movecleaner.detectors._maths.thresholds import Limits, ratio_limit
 from movecleaner.detectors.base import Detection, Detector, Sensor
-from movecleaner.tracks.arrays import Floats
+from movecleaner.detectors.neighbours import without_fixes_between
+from movecleaner.detectors.thresholds import Limits, ratio_limit
+from movecleaner.tracks.arrays import Floats, Ints
 from movecleaner.tracks.checks import check_choice, check_number
 from movecleaner.tracks.geodesy import arc_m, distance_m
 from movecleaner.tracks.kernel import kernel
+from movecleaner.tracks.sensors import NOISE_M
 from movecleaner.tracks.track import Track
 from movecleaner.tracks.units import say_distance
+from movecleaner.weighing.screen import without_gross_errors
 
 COMPONENTS = {"isotropic": (0,), "directional": (1,), "combined": (0, 1)}
 ERROR_SIGMAS = 3.0  # A residual within this many stated errors is no surprise.
+# A short track may have missed the animal's faster gait. Speeds up to this, divided by the number
+# of fixes, pass unseen: 6 km/h for 40 fixes, and 160 m/h for 1,500.
+UNSEEN_M_S = 67.0
+PASSING_STEPS = 2  # On either side of a fix, beyond its own two.
+PASSING_STRAIGHTNESS = 0.7  # Net displacement over path length, with the fix left out.
 
 
 class Bridge(Detector):
@@ -73,7 +77,7 @@ class Bridge(Detector):
 
     def fit(self, tracks: Sequence[Track]) -> Self:
         tracks = [without_gross_errors(track) for track in tracks]
-        self.unseen_m_s_ = unseen_speed_m_s(tracks)
+        self.unseen_m_s_ = UNSEEN_M_S / max(sum(map(len, tracks)), 1)
         bridges = [_bridges(track) for track in tracks]
         self.limits_ = [
             Limits.learn(
@@ -89,7 +93,7 @@ class Bridge(Detector):
         residuals_m, width, noise_m = _bridges(track)
         local_m = np.full(len(track), np.inf)
         fixes = np.flatnonzero(residuals_m[0] > NOISE_M)
-        local_m[fixes] = self.local_ratio * passing_step_m(
+        local_m[fixes] = self.local_ratio * _passing_step_m(
             track.xyz, track.steps_m, track.lags_s, fixes
         )
         unseen_m = self.unseen_m_s_ * 2 * width**2
@@ -156,3 +160,22 @@ def _residuals(xyz: Floats, time_s: Floats) -> Floats:
         residuals_m[0, i] = min(arc_m(math.sqrt(whole), 0.0, 0.0), nearest_m)
         residuals_m[1, i] = min(arc_m(math.sqrt(across), 0.0, 0.0), nearest_m)
     return residuals_m
+
+
+@kernel
+def _passing_step_m(xyz: Floats, steps_m: Floats, lags_s: Floats, fixes: Ints) -> Floats:
+    """Return the longest step around each of `fixes`, or infinity unless the path runs one way."""
+    longest_m = np.full(len(fixes), np.inf)
+    for k, i in enumerate(fixes):
+        first, last = i - PASSING_STEPS - 1, i + PASSING_STEPS + 1
+        if first < 0 or last >= len(xyz):
+            continue
+        path_m = distance_m(xyz, i - 1, i + 1)
+        longest, lag_s = path_m / 2, min(lags_s[i - 1], lags_s[i])
+        for step in range(first, last):
+            if step != i - 1 and step != i:
+                path_m += steps_m[step]
+                longest = max(longest, steps_m[step] * max(1.0, lag_s / lags_s[step]))
+        if distance_m(xyz, first, last) > max(PASSING_STRAIGHTNESS * path_m, NOISE_M):
+            longest_m[k] = longest
+    return longest_m

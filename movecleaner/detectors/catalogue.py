@@ -32,5 +32,6 @@ def default_detectors() -> list[Detector]:
     >>> len(gdf.move.clean_track(default_detectors())) == len(gdf.move.clean_track())
     True
     """
-    for_gps = [Frozen(sensor="gps"), SpeedCap(learn=True, sensor="gps"), Excursion(sensor="gps")]
-    return [*for_gps, SpeedCap(learn=True, sensor="argos"), Ctcrw(sensor="argos")]
+    # A scan that starts from a bad fix does the cascade no harm, so it need not warn.
+    costly = [JointProbability(), Sequential(anchor_corruption_threshold=None), Roams()]
+    return [Frozen(), SpeedCap(learn=True), Excursion(), Ctcrw(sensor="argos"), *costly]

@@ -3,9 +3,6 @@
 import numpy as np
 from scipy.ndimage import uniform_filter1d
 
-from movecleaner.detectors._maths.excursions import GROSS_M
-from movecleaner.detectors._maths.mixed import GROSS_COARSE_M, is_confirmed, least_errors_m
-from movecleaner.detectors._maths.places import weigh_visits
 from movecleaner.detectors.base import Detection, Detector, Sensor
 from movecleaner.statespace.smoothing.model import FIT_FAILURES, fit_track
 from movecleaner.tracks.arrays import Floats
@@ -13,12 +10,15 @@ from movecleaner.tracks.checks import check_number
 from movecleaner.tracks.sensors import is_argos, is_coarse
 from movecleaner.tracks.track import Track
 from movecleaner.tracks.units import say_distance
+from movecleaner.weighing.evidence.topic import off_trusted_way_m
+from movecleaner.weighing.screen import doubts
 
 # What makes an error gross must not be learned from the errors, or each cleaning would lower it
 # for the next. It is a fixed distance, or this many of the animal's own mean steps.
-GROSS_STEPS = 2.0
+GROSS_M, GROSS_COARSE_M, GROSS_STEPS = 200.0, 4500.0, 2.0
 LONG_STEP = 6.0  # In those fixed distances. A longer step counts as no more.
 NEAR_STEPS = 15  # What would be lost in a flight is plain at a stopover.
+SURE_DOUBT = 0.99  # Only a far run in more doubt is left out of the fit: the rest may be trips.
 PATH_SDS = 2.5  # An error within the path's own uncertainty is no cause to lose the fix.
 MEDIANS_TO_95 = 3.3  # For Student-t errors with three degrees of freedom.
 
@@ -30,13 +30,13 @@ class Ctcrw(Detector):
     fitted to the track. Where the other fixes put the animal, and the fix's own class or ellipse,
     then give the probability that its error is gross: over 4.5 km for Argos or 200 m for GPS, and
     over twice the animal's mean step there. So a class B fix 20 km out is flagged, though that is
-    no surprise for class B. Other visits to its place lower the odds.
+    no surprise for class B.
 
     Parameters
     ----------
     level : float
         A fix is flagged if that probability is higher than this. The default rule of a cascade
-        goes by the higher of this and its own cut.
+        weighs the probability itself, and goes by its own cut.
     sensor : {"gps", "argos"}, optional
         Apply it to these fixes only, as in `Detector.applies_to`.
 
@@ -50,7 +50,7 @@ class Ctcrw(Detector):
     """
 
     kind = "kinematic"
-    runs_once = True
+    signs_name = "ctcrw"
 
     def __init__(self, level: float = 0.5, sensor: Sensor = None) -> None:
         self.level = level
@@ -60,40 +60,36 @@ class Ctcrw(Detector):
         check_number("level", self.level, below=1.0)
 
     def detect(self, track: Track) -> Detection:
-        coarse = is_coarse(track)
-        has_coarse = coarse.any()
-        least_m = GROSS_COARSE_M if has_coarse else GROSS_M
-        confirmed = is_confirmed(track) & has_coarse
-        off_m, usual_m = least_errors_m(track, confirmed), np.full(len(track), np.nan)
-        p_error, remarks = np.where(off_m > least_m, 1.0, np.nan), []
-        gross_m = np.full(len(track), least_m)
-        fitted = np.isnan(p_error)
+        coarse, p_error = is_coarse(track), doubts(track).copy()
+        least_m = GROSS_COARSE_M if coarse.any() else GROSS_M
+        # A far run would draw the path after it, so it keeps the probability of the first look.
+        off_m = off_trusted_way_m(track, p_error, p_error > SURE_DOUBT)
+        fitted, (gross_m, usual_m) = off_m < LONG_STEP * least_m, np.full((2, len(track)), least_m)
         try:
             gross_m[fitted], p_error[fitted], off_m[fitted], usual_m[fitted] = _fit(
                 track.take(fitted), least_m
             )
         except FIT_FAILURES:
             remarks = ["The movement model could not be fitted, so it judged no fix."]
-        p_error[confirmed] = 0.0
-        p_error = weigh_visits(track.xyz, p_error, off_m)
+            return Detection(np.nan * p_error, np.zeros(len(track), dtype=bool), remarks=remarks)
         classes = np.where(coarse, "poor_fix", "geometric_spike")
         classes[is_argos(track)] = "argos_error"
+        odds = (p_error + 1e-4) / (1 - p_error + 1e-4)
+        signs = np.log(np.column_stack([odds, 0.01 + off_m / gross_m, usual_m / gross_m]))
+        radii_m = np.hypot(MEDIANS_TO_95 * usual_m, off_m * (p_error > 0.05))
         return Detection.from_probability(
             p_error,
             self.level,
-            error_95_m=np.hypot(MEDIANS_TO_95 * usual_m, off_m * (p_error > 0.05)),
-            details={"off_path_m": off_m, "gross_m": gross_m, "error_class": classes},
+            error_95_m=np.where(coarse | (self.sensor is None), radii_m, np.nan),
+            details={"off_m": off_m, "gross_m": gross_m, "error_class": classes, "signs": signs},
             learned={"limit_m": round(float(np.median(gross_m)))},
-            remarks=remarks,
         )
 
     def explain(self, track: Track, detection: Detection, fixes: range) -> str:
-        off_m, gross_m = (
-            detection.details[name][fixes.start] for name in ("off_path_m", "gross_m")
-        )
+        off_m, gross_m = (detection.details[name][fixes.start] for name in ("off_m", "gross_m"))
         return (
-            f"{say_distance(off_m)} from the most likely path; "
-            f"errors over {say_distance(gross_m)} count as gross here"
+            f"{say_distance(off_m)} from the most likely path, where "
+            f"errors over {say_distance(gross_m)} count as gross"
         )
 
 

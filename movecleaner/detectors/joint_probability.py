@@ -8,16 +8,16 @@ from typing import Any, Literal, Self
 import numpy as np
 from scipy.ndimage import maximum_filter1d
 
-from movecleaner.detectors._maths import thresholds
-from movecleaner.detectors._maths.best_path import without_gross_errors
-from movecleaner.detectors._maths.neighbours import without_fixes_between
-from movecleaner.detectors._maths.surfaces import fit_surfaces, fix_surprises
+from movecleaner.detectors import thresholds
 from movecleaner.detectors.base import Detection, Detector, Sensor
+from movecleaner.detectors.neighbours import without_fixes_between
+from movecleaner.detectors.surfaces import fit_surfaces, fix_surprises, speed_surprises
 from movecleaner.errors import InputError
 from movecleaner.tracks.arrays import Floats
 from movecleaner.tracks.checks import check_choice, check_number
 from movecleaner.tracks.track import Track
 from movecleaner.tracks.units import say_distance, say_duration
+from movecleaner.weighing.screen import without_gross_errors
 
 RULES: dict[str, Callable[..., float]] = {
     "gap": thresholds.gap_limit,
@@ -73,6 +73,7 @@ class JointProbability(Detector):
     """
 
     kind = "kinematic"
+    is_costly, signs_name = True, "joint_probability"
 
     def __init__(
         self,
@@ -120,7 +121,10 @@ class JointProbability(Detector):
         with np.errstate(invalid="ignore"):  # Nothing was learned from a track of two fixes.
             span = np.maximum(limits - self.least_surprise_, 1.0)
             score = np.maximum(1 + (surprise - limits) / span, 0.0)
-        return Detection(score, surprise > limits)
+        steps = speed_surprises(self.surfaces_, track.steps_m, track.lags_s)
+        steps = np.concatenate([[0.0], np.arcsinh(steps), [0.0]])
+        signs = np.column_stack([np.log(0.1 + score), steps[:-1], steps[1:]])
+        return Detection(score, surprise > limits, details={"signs": np.nan_to_num(signs)})
 
     def explain(self, track: Track, detection: Detection, fixes: range) -> str:
         step, turn = max(fixes.start - 1, 0), abs(math.degrees(track.turns_rad[fixes.start]))

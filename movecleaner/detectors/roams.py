@@ -1,34 +1,32 @@
 """Fixes that a robustly fitted movement model expects neither from before nor from after."""
 
+import math
 from collections.abc import Sequence
 from datetime import timedelta
+from itertools import product
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-from scipy import optimize
 
 from movecleaner.detectors.base import Detection, Detector
-from movecleaner.statespace.kalman import PLAIN, Filtered, Robustness, run_filter
-from movecleaner.statespace.models import dcrw_system
 from movecleaner.tracks.arrays import Floats, Mask
 from movecleaner.tracks.checks import check_number, step_microseconds
 from movecleaner.tracks.geodesy import distance_m
 from movecleaner.tracks.kernel import kernel
 from movecleaner.tracks.track import Track
 from movecleaner.tracks.units import say_distance
+from movecleaner.weighing.screen import MIN_JUDGED_FIXES
 
 INFLATION = 4.0  # Each flag doubles the tolerance, so the filter soon follows a real departure.
 # A suspect is this many times farther from two fixes, at most so many away, than they are apart.
 EXCURSION_RATIO, EXCURSION_FIXES = 3.0, 3
 SUSPECT_SCORE = 0.5  # Above this a suspect stays out of the fit, or near misses would add up.
 MAX_PASSES = 6  # The flags have settled by then, or they cycle.
-FIRST_SHAPE = (0.5, 0.3)  # Phi, and the error's variance as a multiple of the movement's.
-SHAPE_BOUNDS = ((0.0, 0.99), (0.0, 10.0))
-SHAPE_TOLERANCE = 0.05  # The flags depend on the scale, and little on the shape.
-PIECE_FIXES, MAX_PIECES = 500, 10  # Enough to show the shape. The scale uses every fix.
+# Phi, and the error's variance as a multiple of the movement's. The first is the starting point.
+# A few will do: the flags depend on the scale, and little on the shape.
+SHAPES = tuple(product((0.5, 0.1, 0.8, 0.95), (0.3, 0.01, 3.0)))
+PIECE_FIXES, MAX_PIECES = 250, 4  # Enough to show the shape. The scale uses every fix.
 SMALLEST_VARIANCE_M2 = 0.25  # Less is the rounding of the coordinates.
-MAX_GAP_STEPS = 2**24  # Longer gaps would cost the filter its precision.
-MIN_FILTERED_FIXES = 3
 
 
 class Walk(NamedTuple):
@@ -74,6 +72,7 @@ class Roams(Detector):
     """
 
     kind = "kinematic"
+    is_costly, signs_name = True, "roams"
 
     def __init__(self, penalty: float = 8.0, step: str | timedelta | None = None) -> None:
         self.penalty = penalty
@@ -96,27 +95,37 @@ class Roams(Detector):
         # The shape is fitted in the second, when those that prove ordinary have come back.
         left_out = [_suspects(track.xyz) for track in tracks]
         limits = [np.where(suspects, SUSPECT_SCORE, 1.0) for suspects in left_out]
-        walk = Walk(step_s, *FIRST_SHAPE)
+        walk = Walk(step_s, *SHAPES[0])
         for passes in range(MAX_PASSES):
             kept = _long_enough([t.take(~out) for t, out in zip(tracks, left_out, strict=True)])
             if passes == 1:
                 walk = _fit_shape(kept or tracks, step_s)
             self.walk_ = walk._replace(variance_m2=_profile(kept or tracks, walk)[0])
             earlier = left_out
-            left_out = [self.detect(t).score > top for t, top in zip(tracks, limits, strict=True)]
+            left_out = [
+                np.fmin(*self._scores(t)) > top for t, top in zip(tracks, limits, strict=True)
+            ]
             if passes > 0 and all(map(np.array_equal, left_out, earlier)):
                 break
         return self
 
     def detect(self, track: Track) -> Detection:
-        if self.walk_ is None or len(track) < MIN_FILTERED_FIXES:
+        if self.walk_ is None or len(track) < MIN_JUDGED_FIXES:
             return Detection(np.full(len(track), np.nan), np.zeros(len(track), dtype=bool))
-        walk, robustness = self.walk_, Robustness(self.penalty, INFLATION)
-        forward = _follow(track.xyz, track.lags_s, walk, robustness).distances
-        backward = _follow(track.xyz[::-1], track.lags_s[::-1], walk, robustness).distances[::-1]
+        forward, backward = self._scores(track)
+        score = np.fmin(forward, backward)
+        signs = np.log(0.1 + np.column_stack([score, forward, backward]))
+        return Detection(score, score > 1, details={"signs": signs})
+
+    def _scores(self, track: Track) -> tuple[Floats, Floats]:
+        """Return each fix's miss over the penalty, as seen from before and from after."""
+        assert self.walk_ is not None
+        rule = *self.walk_, float(self.penalty)
+        forward = _follow(track.xyz, track.time_s, 1, *rule)[0] / self.penalty
+        backward = _follow(track.xyz, track.time_s, -1, *rule)[0] / self.penalty
         # An end is predicted from one side only, so it must also disagree with its neighbour.
-        distances = np.fmin(np.append(forward[0], forward), np.append(backward, backward[-1]))
-        return Detection(distances / self.penalty, distances > self.penalty)
+        forward[0], backward[-1] = forward[1], backward[-2]
+        return forward, backward
 
     def explain(self, track: Track, detection: Detection, fixes: range) -> str:
         fix = fixes.start
@@ -132,7 +141,7 @@ class Roams(Detector):
 
 
 def _long_enough(tracks: Sequence[Track]) -> list[Track]:
-    return [track for track in tracks if len(track) >= MIN_FILTERED_FIXES]
+    return [track for track in tracks if len(track) >= MIN_JUDGED_FIXES]
 
 
 @kernel
@@ -149,41 +158,67 @@ def _suspects(xyz: Floats) -> Mask:
     return suspects
 
 
-def _follow(xyz: Floats, lags_s: Floats, walk: Walk, robustness: Robustness = PLAIN) -> Filtered:
-    """Predict every fix but the first. Earth-centred axes need no map projection."""
-    q, r = np.full(3, walk.variance_m2), np.full(3, walk.variance_m2 * walk.error_ratio)
+@kernel
+def _follow(
+    xyz: Floats,
+    time_s: Floats,
+    direction: int,
+    step_s: float,
+    phi: float,
+    error_ratio: float,
+    variance_m2: float,
+    penalty: float,
+) -> tuple[Floats, float]:
+    """Return each fix's miss in standard deviations, and the summed log variances of the misses.
+
+    This is a Kalman filter on earth-centred axes, which need no map projection. They all share one
+    covariance of position x and velocity v, and that of a gap has a closed form.
+    """
+    first, misses, log_variances = 0 if direction > 0 else len(xyz) - 1, np.zeros(len(xyz)), 0.0
+    position, velocity = xyz[first].copy(), np.zeros(3)
     # The walk starts on the first fix, give or take its error, at any of its usual velocities.
-    system = dcrw_system(walk.phi, q, r, xyz[0], xyz[0])
-    system.initial_covariance[:] = np.tile(np.diag(r), (2, 2))
-    system.initial_covariance[3:, 3:] += np.diag(q / (1 - walk.phi**2))
-    skip = np.zeros(len(lags_s), dtype=bool)
-    steps = np.rint(lags_s / walk.step_s).clip(1, MAX_GAP_STEPS).astype(np.int64)
-    return run_filter(np.ascontiguousarray(xyz[1:]), system, skip, robustness, steps)
+    xx, xv, vv = error_ratio, 0.0, 1 / (1 - phi**2)
+    for fix in range(first + direction, len(xyz) if direction > 0 else -1, direction):
+        steps = max(round(abs(time_s[fix] - time_s[fix - direction]) / step_s), 1)
+        left = phi if steps == 1 else phi ** float(steps)
+        once, twice = (1 - left) / (1 - phi), (1 - left**2) / (1 - phi**2)
+        carry = phi * once
+        xx += 2 * carry * xv + carry**2 * vv + (steps - 2 * carry + phi**2 * twice) / (1 - phi) ** 2
+        xv = left * (xv + carry * vv) + (once - phi * twice) / (1 - phi)
+        vv, squared = left**2 * vv + twice, 0.0
+        for axis in range(3):
+            position[axis] += carry * velocity[axis]
+            velocity[axis] *= left
+            squared += (xyz[fix, axis] - position[axis]) ** 2
+        spread = xx + error_ratio
+        misses[fix] = math.sqrt(squared / (spread * variance_m2))
+        log_variances += math.log(spread) if penalty == np.inf else 0.0
+        if misses[fix] > penalty:
+            xx, xv, vv = INFLATION * xx, INFLATION * xv, INFLATION * vv
+            continue
+        for axis in range(3):
+            miss_m = xyz[fix, axis] - position[axis]
+            position[axis] += xx / spread * miss_m
+            velocity[axis] += xv / spread * miss_m
+        xx, xv, vv = xx * error_ratio / spread, xv * error_ratio / spread, vv - xv**2 / spread
+    return misses, log_variances
 
 
 def _profile(tracks: Sequence[Track], walk: Walk) -> tuple[float, float]:
     """Return the most likely variance at the walk's shape, and the loss at that variance."""
-    unit = walk._replace(variance_m2=1.0)
-    followed = [_follow(track.xyz, track.lags_s, unit) for track in tracks]
-    squares = np.concatenate([filtered.distances for filtered in followed]) ** 2
-    spreads = np.concatenate([filtered.log_determinants for filtered in followed])
+    followed = [_follow(track.xyz, track.time_s, 1, *walk[:3], 1.0, np.inf) for track in tracks]
+    count = sum(len(track) - 1 for track in tracks)
+    squares = sum(float(np.square(misses).sum()) for misses, _ in followed)
     # There are three axes, but the animal moves in two.
-    variance_m2 = max(float(squares.mean()) / 2, SMALLEST_VARIANCE_M2)
-    return variance_m2, float(np.log(variance_m2) + spreads.mean() / 3)
+    variance_m2 = max(squares / count / 2, SMALLEST_VARIANCE_M2)
+    return variance_m2, math.log(variance_m2) + sum(logs for _, logs in followed) / count
 
 
 def _fit_shape(tracks: Sequence[Track], step_s: float) -> Walk:
-    """Return the walk with its most likely phi and error ratio."""
+    """Return the walk with the likeliest of the `SHAPES`."""
     starts = [(track, i) for track in tracks for i in range(0, len(track) - 1, PIECE_FIXES)]
     pieces = [
         track.take(np.arange(start, min(start + PIECE_FIXES, len(track))))
         for track, start in starts[:: -(-len(starts) // MAX_PIECES)]
     ]
-    found = optimize.minimize(
-        lambda shape: _profile(pieces, Walk(step_s, *shape))[1],
-        FIRST_SHAPE,
-        method="Nelder-Mead",
-        bounds=SHAPE_BOUNDS,
-        options={"xatol": SHAPE_TOLERANCE, "fatol": SHAPE_TOLERANCE**2},
-    )
-    return Walk(step_s, *found.x.tolist())
+    return min((Walk(step_s, *shape) for shape in SHAPES), key=lambda w: _profile(pieces, w)[1])

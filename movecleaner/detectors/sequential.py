@@ -7,14 +7,14 @@ from typing import Any, Literal, Self
 
 import numpy as np
 
-from movecleaner.detectors._maths.best_path import gross_errors, without_gross_errors
-from movecleaner.detectors._maths.scan import median_scans, scan
-from movecleaner.detectors._maths.surfaces import fit_surfaces, fix_surprises, speed_surprises
 from movecleaner.detectors.base import Detection, Detector
+from movecleaner.detectors.scan import median_scans, scan
+from movecleaner.detectors.surfaces import fit_surfaces, fix_surprises, speed_surprises
 from movecleaner.errors import TrackWarning
 from movecleaner.tracks.arrays import Floats, Ints
 from movecleaner.tracks.checks import check_choice, check_count, check_number, check_within
 from movecleaner.tracks.track import Track
+from movecleaner.weighing.screen import gross_errors, without_gross_errors
 
 SCANS = ("forward-backward", "greedy", "random")
 RARE_SHARE = 0.005  # Of the reference's steps; it sets both thresholds.
@@ -65,6 +65,7 @@ class Sequential(Detector):
     """
 
     kind = "kinematic"
+    is_costly, signs_name = True, "sequential"
 
     def __init__(
         self,
@@ -131,7 +132,9 @@ class Sequential(Detector):
                 stacklevel=2,
             )
         score = np.where(flag, 1 + excess / SCORE_NATS, np.exp(np.minimum(excess, 0) / SCORE_NATS))
-        return Detection(score, flag, {"seq_joint_prob": np.exp(-surprise)})
+        signs = np.arcsinh(np.column_stack([excess, excesses[0], excesses[-1]]) / SCORE_NATS)
+        columns = {"seq_joint_prob": np.exp(-surprise)}
+        return Detection(score, flag, columns, {"signs": np.nan_to_num(signs)})
 
     def explain(self, track: Track, detection: Detection, fixes: range) -> str:
         decades = (detection.score[fixes.start] - 1) * SCORE_NATS / math.log(10)
@@ -143,7 +146,8 @@ class Sequential(Detector):
 
     def _anchors(self, track: Track) -> Ints:
         """Return the fixes to scan from. None is a gross error, first or last as it may be."""
-        good = np.flatnonzero(~gross_errors(track))
+        is_gross = gross_errors(track)
+        good = np.flatnonzero(~is_gross | is_gross.all())
         if self.scan == "forward-backward":
             return good[[0, -1]]
         if self.scan == "random":

@@ -3,23 +3,26 @@
 import math
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from movecleaner.detectors._maths.best_path import blame, excess_of_steps
-from movecleaner.detectors._maths.mixed import is_confirmed
-from movecleaner.detectors._maths.movement import is_travel
-from movecleaner.detectors._maths.reach import LAGS_S, NOISE_M, TRIP_FIXES, learn_reach, reach_at
-from movecleaner.detectors.base import Detection, Detector, Sensor, SharesParameters
+from movecleaner.detectors.base import Detector, Sensor
+from movecleaner.detectors.run_detector import RunDetector
 from movecleaner.errors import InputError
-from movecleaner.tracks.arrays import Floats, Mask
+from movecleaner.tracks.arrays import Floats, Ints
 from movecleaner.tracks.checks import check_choice, check_number
-from movecleaner.tracks.kernel import kernel
+from movecleaner.tracks.sensors import NOISE_M
 from movecleaner.tracks.study import track_name
 from movecleaner.tracks.track import Track
-from movecleaner.tracks.units import say_distance, say_duration, say_names
+from movecleaner.tracks.units import say_distance, say_names
+from movecleaner.weighing.evidence.jumps import JUMPS, reach_m, say_step
+from movecleaner.weighing.evidence.topic import Topic
+from movecleaner.weighing.impossible import ARGOS_NOISE_M, limits_m, step_limits_m
+from movecleaner.weighing.runs import find_runs
+from movecleaner.weighing.screen import MIN_JUDGED_FIXES
+from movecleaner.weighing.verdict import Claim
 
 # Hirt et al. (2017): top speed in km/h = a * kg**b * (1 - exp(-h * kg**i)).
 ALLOMETRY = {
@@ -27,11 +30,13 @@ ALLOMETRY = {
     "running": (25.5, 0.26, 22.0, -0.60),
     "swimming": (11.2, 0.36, 19.5, -0.56),
 }
-ARGOS_NOISE_M = 15_000.0  # Two ordinary Argos fixes can be this far apart with no movement at all.
 HEAVIEST_KG = 200_000.0  # A blue whale.
-REPORTED_EXCESS = 2.0  # A jump just past the learned reach is only the animal's new record.
-# Kept steps are reported if no more than this share are this many times as long as all the others.
-FAR_SHARE, FAR_RATIO = 1 / 3, 20.0
+# A given limit may be too low. So a step of r times the limit outweighs only r**4 fixes, and no
+# more than this share of the track.
+JUMP_POWER, JUMP_MAX_SHARE = 4, 0.25
+RETURN_SHARE = 0.4  # The way past a run is at most this share of the ways out and back.
+END_MAX_FIXES = 30  # More fixes before a jump are a stay in their own right.
+REPORTED_REACHES = 10.0  # A shorter jump that is kept may be just the animal's new record.
 
 
 def top_speed_m_s(mass: float, mode: str) -> float:
@@ -44,13 +49,13 @@ def top_speed_m_s(mass: float, mode: str) -> float:
     return a * mass**b * (1 - math.exp(-h * mass**i)) / 3.6
 
 
-class SpeedCap(SharesParameters):
+class SpeedCap(RunDetector):
     """Flag the fixes that lie beyond the animal's reach.
 
     The reach is the distance that the animal can cover in a given time. It is learned from the
-    track, or follows from a top speed. The best path through the track then decides which fixes
-    are to blame for the steps beyond it: spikes, bursts, displaced blocks and bad ends. A lone
-    jump, such as a translocation, is reported, and nothing is flagged for it.
+    track, or follows from a top speed. The ways into, out of and past each run of fixes are held
+    against it, which finds spikes, bursts, displaced blocks and bad ends. A lone jump, such as a
+    translocation, is reported, and nothing is flagged for it.
 
     Parameters
     ----------
@@ -61,14 +66,9 @@ class SpeedCap(SharesParameters):
     mode : {"flying", "running", "swimming"} or mapping of track to these, optional
         How the animal moves. Needed with `mass`.
     learn : bool
-        Learn the reach even where a top speed is given, and use the lower of the two.
+        Learn the reach even where a top speed is given, and use both.
     sensor : {"gps", "argos"}, optional
-        Apply it to these fixes only, as in `Detector.applies_to`. For Argos, it allows for noise.
-
-    Attributes
-    ----------
-    reach_m_ : ndarray
-        The learned reach, in metres, at each of `lags_s_`.
+        Apply it to these fixes only, as in `Detector.applies_to`.
 
     Examples
     --------
@@ -79,6 +79,7 @@ class SpeedCap(SharesParameters):
     """
 
     kind = "speed"
+    topics = (JUMPS,)
 
     def __init__(
         self,
@@ -101,7 +102,7 @@ class SpeedCap(SharesParameters):
     @property
     def min_fixes(self) -> int:  # type: ignore[override]
         """A given speed needs no learning, only a fix and its two neighbours."""
-        return Detector.min_fixes if self.v_max is None and self.mass is None else 3
+        return Detector.min_fixes if self.v_max is self.mass is None else MIN_JUDGED_FIXES
 
     def check_parameters(self) -> None:
         if self.v_max is not None and self.mass is not None:
@@ -133,79 +134,57 @@ class SpeedCap(SharesParameters):
             if _value_for(self.mass, name) is not None and _value_for(self.mode, name) is None:
                 raise InputError(f"The track {name!r} has a mass but no mode. Give both.")
 
-    def fit(self, tracks: Sequence[Track]) -> Self:
-        self.lags_s_ = LAGS_S
-        self.reach_m_ = learn_reach(tracks)
-        return self
+    def topics_for(self, track: Track) -> tuple[Topic, ...]:
+        learns = self.learn or self._top_speed_m_s(track) is None
+        return super().topics_for(track) if learns else ()
 
-    def detect(self, track: Track) -> Detection:
-        excess, flag = blame(track, *self._reaches(track))
-        if self.sensor == "argos":
-            flag &= ~is_confirmed(track)
-        if len(track) < 2:
-            return Detection(np.full(len(track), np.nan), flag)
-        return Detection(_scores(excess, flag), flag)
-
-    def explain(self, track: Track, detection: Detection, fixes: range) -> str:
-        steps = np.clip([fixes.start - 1, fixes.stop - 1], 0, len(track) - 2)
-        reach_m = self._reaches(track)[0]
-        excess = excess_of_steps(track.steps_m[steps], track.lags_s[steps], reach_m)
-        jump = _describe_step(track, steps[int(excess.argmax())], reach_m)
-        return (
-            f"one of {len(fixes):,} fixes cut off by a jump of {jump}" if len(fixes) > 1 else jump
-        )
-
-    def learned(self, track: Track) -> dict[str, Any]:
-        return {
-            "v_max_m_s": self._top_speed_m_s(track),
-            "typical_lag_s": track.typical_lag_s,
-            "reach_m": round(reach_at(self._reaches(track)[0], track.typical_lag_s)),
-        }
-
-    def remarks(self, track: Track) -> list[str]:
-        return self._low_limit(track) or self._kept_jumps(track) or self._far_steps(track)
-
-    def _low_limit(self, track: Track) -> list[str]:
+    def claims(self, track: Track) -> list[Claim]:
         if (top_m_s := self._top_speed_m_s(track)) is None:
             return []
-        noise_m = ARGOS_NOISE_M if self.sensor == "argos" else NOISE_M
-        travel = is_travel(track.xyz, track.steps_m, track.lags_s)
-        if not (beyond := travel & (track.steps_m > top_m_s * track.lags_s + noise_m)).any():
+        allowed_m = step_limits_m(track, top_m_s)
+        if not ((excess := track.steps_m / allowed_m) > 1).any():
             return []
-        return [
-            f"The top speed of {top_m_s:.3g} m/s looks too low: steady travel exceeds it in "
-            f"{beyond.sum():,} of the steps that were kept, at up to "
-            f"{(track.steps_m / track.lags_s)[beyond].max():.3g} m/s."
-        ]
+        runs = find_runs(track, excess > 1)
+        log_odds = _log_odds(track, top_m_s, excess, runs)
 
-    def _kept_jumps(self, track: Track) -> list[str]:
-        reach_m, hard_reach_m = self._reaches(track)
-        reported_m = REPORTED_EXCESS * reach_m
-        if hard_reach_m is not None:
-            reported_m = np.minimum(reported_m, hard_reach_m)
-        excess = excess_of_steps(track.steps_m, track.lags_s, reported_m)
+        def say(first: int, stop: int) -> str:
+            step = max(map(int, _edges(first, stop, len(track))), key=excess.item)
+            limit = say_distance(allowed_m[step])
+            return f"a jump of {say_step(track, step)}, where the top speed allows {limit}"
+
+        return [Claim(runs[log_odds > 0], log_odds[log_odds > 0], say)]
+
+    def learned(self, track: Track) -> dict[str, Any]:
+        top_m_s, lag_s = self._top_speed_m_s(track), track.typical_lag_s
+        reaches_m = [] if top_m_s is None else [top_m_s * lag_s + NOISE_M]
+        if self.topics_for(track):
+            reaches_m.append(reach_m(self.habits_, np.array([lag_s]))[0])
+        reach = round(min(reaches_m)) if reaches_m else None
+        return {"v_max_m_s": top_m_s, "typical_lag_s": lag_s, "reach_m": reach}
+
+    def remarks(self, track: Track) -> list[str]:
+        """Tell of the kept steps that are beyond the top speed, or far beyond the reach."""
+        excess = np.zeros(len(track) - 1)
+        if self.topics_for(track) and self.habits_.n_fixes > END_MAX_FIXES:
+            shown_m = reach_m(self.habits_, track.lags_s) + ARGOS_NOISE_M / REPORTED_REACHES
+            excess = track.steps_m / (REPORTED_REACHES * shown_m)
+            excess *= np.count_nonzero(excess > 1) <= 2  # More than there and back are a habit.
+        if (top_m_s := self._top_speed_m_s(track)) is not None:
+            too_fast = track.steps_m / step_limits_m(track, top_m_s)
+            if (np.minimum(too_fast[1:], too_fast[:-1]) > 1).any():
+                return [
+                    f"The top speed of {top_m_s:.3g} m/s looks too low: steady travel exceeds it "
+                    f"in {np.count_nonzero(too_fast > 1):,} of the steps that were kept, at up to "
+                    f"{(track.steps_m / track.lags_s)[too_fast > 1].max():.3g} m/s."
+                ]
+            excess = np.maximum(excess, too_fast)
         if not (count := np.count_nonzero(excess > 1)):
             return []
         step = int(excess.argmax())
         jumps = "A jump was kept" if count == 1 else f"{count:,} jumps were kept"
         return [
             f"{jumps}, as neither side is clearly wrong. The largest starts at "
-            f"{_say_time(track, step)}: {_describe_step(track, step, reach_m)}."
-        ]
-
-    def _far_steps(self, track: Track) -> list[str]:
-        """Tell of far fixes that are within reach only because so few cannot rule them out."""
-        if len(track) > 2 * TRIP_FIXES or not (count := _count_far_steps(np.sort(track.steps_m))):
-            return []
-        step = int(track.steps_m.argmax())
-        if count == 1 and 0 < step < len(track) - 2:  # The animal moved, and stayed.
-            return []
-        steps = "A step" if count == 1 else f"{count} steps"
-        return [
-            f"{steps} far longer than all the others {'was' if count == 1 else 'were'} kept: so "
-            f"short a track cannot tell an error from a trip. The longest is "
-            f"{say_distance(track.steps_m[step])}, at {_say_time(track, step)}. "
-            "If your animal cannot do this, give its top speed."
+            f"{_say_time(track, step)}: {say_step(track, step)}."
         ]
 
     def _top_speed_m_s(self, track: Track) -> float | None:
@@ -217,51 +196,30 @@ class SpeedCap(SharesParameters):
         v_max = _value_for(self.v_max, track.id)
         return None if v_max is None else float(v_max)
 
-    def _reaches(self, track: Track) -> tuple[Floats, Floats | None]:
-        """Return the reach in force, and the one beyond which a step is impossible, if known."""
-        noise_m = ARGOS_NOISE_M * (self.sensor == "argos")
-        reach_m = self.reach_m_ + noise_m if noise_m else self.reach_m_
-        if (top_speed := self._top_speed_m_s(track)) is None:
-            return reach_m, None
-        hard_reach_m = top_speed * LAGS_S + NOISE_M + noise_m
-        return np.minimum(reach_m, hard_reach_m) if self.learn else hard_reach_m, hard_reach_m
+
+def _edges(first: Any, stop: Any, n_fixes: int) -> tuple[Ints, Ints]:
+    """Return the steps into and out of runs. An end of the track has the same step twice."""
+    return np.where(first > 0, first, stop) - 1, np.where(stop < n_fixes, stop, first) - 1
 
 
-@kernel
-def _scores(excess: Floats, flag: Mask) -> Floats:
-    """A fix is as suspect as its easier step. One inside a run shares the jump that leads there."""
-    score, first, hardest = np.empty(len(flag)), 0, 0.0
-    for fix in range(len(flag)):
-        into, out = excess[max(fix - 1, 0)], excess[min(fix, len(excess) - 1)]
-        score[fix], hardest = min(into, out, 1.0), max(hardest, into, out)
-        if not flag[fix]:
-            first, hardest = fix + 1, 0.0
-        elif fix == len(excess) or not flag[fix + 1]:
-            for inside in range(first, fix + 1):
-                score[inside] = hardest
-    return score
+def _log_odds(track: Track, top_m_s: float, excess: Floats, runs: Ints) -> Floats:
+    """Return what each run's loss would mend of the steps beyond a limit, less the fixes lost."""
 
+    def cost(ratio: Floats) -> Floats:
+        return np.minimum(ratio**JUMP_POWER, 1 + JUMP_MAX_SHARE * len(track)) * (ratio > 1)
 
-@kernel
-def _count_far_steps(ordered_m: Floats) -> int:
-    """Count the longest steps, if they are few and a wide gap parts them from all the others."""
-    for count in range(1, int(FAR_SHARE * len(ordered_m)) + 1):
-        if ordered_m[-count] > FAR_RATIO * (ordered_m[-count - 1] + NOISE_M):
-            return count
-    return 0
+    (into, out), fixes = _edges(runs[:, 0], runs[:, 1], len(track)), runs[:, 1] - runs[:, 0]
+    past_m = np.linalg.norm(track.xyz[out + 1] - track.xyz[into], axis=1)
+    # A lone fix needs one such step, since the other may hide in a gap. A stay needs two.
+    jump = np.where(fixes == 1, *(pick(excess[into], excess[out]) for pick in (np.fmax, np.fmin)))
+    mended = 2 * cost(jump) - cost(past_m / limits_m(track, top_m_s, into, out + 1))
+    mended *= past_m < RETURN_SHARE * (track.steps_m[into] + track.steps_m[out])
+    return 1 + np.where(into == out, cost(jump) * (fixes <= END_MAX_FIXES), mended) - fixes
 
 
 def _say_time(track: Track, fix: int) -> str:
     when = (track.start + np.timedelta64(round(track.time_s[fix]), "s")).item()
     return f"{when:%Y-%m-%d %H:%M} UTC"
-
-
-def _describe_step(track: Track, step: int, reach_m: Floats) -> str:
-    lag_s = track.lags_s[step]
-    return (
-        f"{say_distance(track.steps_m[step])} in {say_duration(lag_s)}; "
-        f"this track's limit is {say_distance(reach_at(reach_m, lag_s))}"
-    )
 
 
 def _is_mapping(parameter: Any) -> bool:

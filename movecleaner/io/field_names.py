@@ -12,6 +12,8 @@ SHORT_NAMES = {
     "error_class": "err_class",
     "outlier_score": "score",
     "outlier_reason": "reason",
+    "doubt_reason": "doubt",
+    "flagged_by_sequential": "by_scan",
     "flagged_by_speed_cap": "by_speed",
     "flagged_by_joint_probability": "by_joint",
     "flagged_by_gps_quality": "by_quality",

@@ -36,7 +36,7 @@ VERDICT_TYPES = {
     "is_outlier": "bool",
     **dict.fromkeys(("outlier_score", "p_error", "error_95_m"), "float64"),
     "block_id": "Int64",
-    "outlier_reason": "string",
+    **dict.fromkeys(("outlier_reason", "doubt_reason"), "string"),
     **dict.fromkeys(DETECTOR_COLUMNS, "float64"),
 }
 

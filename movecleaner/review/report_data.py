@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 from scipy.ndimage import binary_dilation
 
+from movecleaner.cleaning.hearing import DOUBTFUL_P_ERROR
 from movecleaner.cleaning.overrides import OPEN_ENDS_MS, SAME_PLACE_M, middle_ms, milliseconds
-from movecleaner.cleaning.probability import DOUBTFUL_P_ERROR
 from movecleaner.cleaning.reviewed import CLOSE_P_ERROR
 from movecleaner.plotting import style
 from movecleaner.plotting.fixes import drawable_fixes, thin, verdicts_of

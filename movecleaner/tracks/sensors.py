@@ -3,13 +3,15 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from movecleaner.tracks.arrays import Floats, Mask
+from movecleaner.tracks.arrays import Floats, Mask, median
 from movecleaner.tracks.quality import ARGOS_CLASSES
 from movecleaner.tracks.track import Track, once_per_track
 
 NUMBERED_CLASSES = {"-1": "A", "-2": "B", "-3": "Z", "-9": "Z"}
-COARSE_M, COARSE_SHARE = 500.0, 0.05
+NOISE_M = 50.0  # Two ordinary GPS fixes can be this far apart with no movement at all.
 FINEST_ARGOS_STEP_M = 50.0  # Even a tag that lies still seldom gets two Argos fixes this close.
+COARSE_M, COARSE_SHARE = 500.0, 0.05
+COARSE_RATIO = 20.0  # Another sensor's errors are at least so many times those of GPS.
 
 
 @once_per_track
@@ -17,7 +19,13 @@ def is_coarse(track: Track) -> Mask:
     """Return the fixes that are good to kilometres only: by Argos, by light, or by cell towers."""
     if not track.quality.keys() & {"error_m", "sd_east_m"}:
         return is_argos(track)
-    wide = np.fmax(stated(track, "error_m"), stated(track, "sd_east_m")) > COARSE_M
+    stated_m = np.fmax(stated(track, "error_m"), stated(track, "sd_east_m"))
+    wide, narrow = stated_m > COARSE_M, stated_m <= COARSE_M
+    # A column in another unit than metres has no gap between the two, or belies the steps.
+    if np.count_nonzero(narrow):
+        wide &= stated_m > COARSE_RATIO * median(stated_m[narrow])
+    elif wide.all() and _is_finer_than(track, 2 * median(stated_m) / COARSE_RATIO):
+        return is_argos(track)
     # A GPS tag states such an error for a bad fix now and then. Another sensor does so all along.
     return is_argos(track) | (wide & (wide.mean() > COARSE_SHARE))
 
@@ -39,8 +47,13 @@ def _are_argos_classes(track: Track) -> bool:
         return False
     if np.isin(labels, ["A", "B", "Z"]).any():
         return True
+    return not _is_finer_than(track, FINEST_ARGOS_STEP_M)
+
+
+def _is_finer_than(track: Track, metres: float) -> bool:
+    """Say whether many steps are shorter than errors of some size would allow."""
     steps_m = track.steps_m[track.steps_m > 0]
-    return bool(np.count_nonzero(steps_m < FINEST_ARGOS_STEP_M) <= len(steps_m) / 4)
+    return bool(np.count_nonzero(steps_m < metres) > len(steps_m) / 4)
 
 
 @once_per_track

@@ -40,6 +40,8 @@ class Track:
         The behavioural state of each fix, if the user gave one.
     start : numpy.datetime64
         The time, in UTC, at which `time_s` is zero.
+    doubt : ndarray, or None
+        In a cascade, each fix's probability of error at a first look at its shape and speed.
 
     Examples
     --------
@@ -57,6 +59,7 @@ class Track:
     state: NDArray[np.str_] | None = None
     start: np.datetime64 = field(default=np.datetime64(0, "us"))
     own_columns: OwnColumns | None = None
+    doubt: Floats | None = None
     _known: dict[Hashable, Any] = field(default_factory=dict, init=False)
 
     @classmethod
@@ -88,7 +91,14 @@ class Track:
             None if self.state is None else self.state[index],
             self.start,
             self.own_columns and self.own_columns._replace(rows=self.own_columns.rows[index]),
+            None if self.doubt is None else self.doubt[index],
         )
+
+    def with_doubt(self, doubt: Floats | None) -> Track:
+        """Return the same fixes with another `doubt`, and all that is known of them."""
+        twin = object.__new__(Track)
+        twin.__dict__.update(vars(self), doubt=doubt)
+        return twin
 
     def forget(self) -> None:
         """Free the memory of what has been worked out about the track. No answer changes."""

@@ -31,11 +31,12 @@ ERROR_CLASSES = (
     "consensus",
     "geometric_spike",
     "state_anomaly",
-    "kinematic_confluence",
     "poor_fix",
     "argos_error",
     "manual",
     "frozen",
+    "mistimed",
+    "placeholder",
 )
 VERDICT_COLUMNS = (
     "fix_status",
@@ -46,6 +47,7 @@ VERDICT_COLUMNS = (
     "error_95_m",
     "block_id",
     "outlier_reason",
+    "doubt_reason",
 )
 DETECTOR_COLUMNS = ("seq_joint_prob", "outlier_votes")
 FLAG_PREFIX = "flagged_by_"

@@ -35,3 +35,8 @@ def test_one_seed_of_the_scoreboard():
     assert figures.filter(like="f1_").min() >= 0.78
     assert figures["clean_false_per_1000"] <= 1
     assert figures.filter(like="false").max() <= 3
+
+
+def test_a_top_speed_keeps_nothing_that_would_go_without_it():
+    example = mc.read(ROOT / "data" / "example.csv")
+    assert example.move.clean_track(v_max=25).index.isin(example.move.clean_track().index).all()

@@ -94,7 +94,8 @@ def test_quality_is_read_from_the_table_and_not_from_the_reference(gdf):
 
 
 def test_a_rule_may_ask_for_a_detector_that_abstains(gdf):
-    assert outliers(judge(gdf, consensus=lambda e: e["speed_cap"] | e["gps_quality"])) == [50]
+    detectors, rule = [mc.SpeedCap(), mc.GpsQuality()], lambda e: e["speed_cap"] | e["gps_quality"]
+    assert outliers(judge(gdf, detectors, consensus=rule)) == [50]
 
 
 def test_numbered_states_match_the_reference_whatever_their_type():
@@ -131,11 +132,9 @@ class Renames(LongSteps):
 
 def test_a_blocks_reason_tells_of_its_own_jump(gdf):
     table = displace(displace(walk(300), slice(100, 120), 50_000), 110, 90_000, 90)
-    assert (
-        judge(table)
-        .loc[105, "outlier_reason"]
-        .startswith("one of 20 fixes cut off by a jump of 50 km")
-    )
+    reason = judge(table).loc[105, "outlier_reason"]
+    assert reason.startswith("one of 20 fixes in a row: ")
+    assert "a jump of 50 km in 10 min" in reason
     assert judge(gdf, [LongSteps()]).loc[50, "outlier_reason"] == "LongSteps scores it 56"
 
 

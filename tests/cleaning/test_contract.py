@@ -93,11 +93,11 @@ def test_a_top_speed_reaches_a_users_own_speed_cap(gdf):
             super().__init__()
             self.word = word
 
-        def explain(self, track, detection, fixes):
-            return f"{self.word} at {self.v_max}"
+        def remarks(self, track):
+            return [f"{self.word} at {self.v_max}"]
 
     mine = Gentle("whoa")
-    assert judge(gdf, [mine], v_max=9)["outlier_reason"][50] == "whoa at 9"
+    assert judge(gdf, [mine], v_max=9).move.provenance["tracks"]["ada"]["remarks"] == ["whoa at 9"]
     assert mine.v_max is None
 
 
@@ -178,7 +178,7 @@ def test_a_detector_is_asked_once_about_the_same_fixes():
             return super().detect(track)
 
     assert outliers(judge(displace(walk(), 50, 60_000), [Counted(), mc.Excursion()])) == [50]
-    assert asked == [200, 199]
+    assert asked == [200]
 
 
 def test_a_fitted_cascade_holds_no_track(gdf):

@@ -76,25 +76,20 @@ def test_cases_from_real_studies(name):
 
 
 @pytest.mark.parametrize("after_hours", [0, 300, 720])
-def test_a_first_outing_at_walking_pace_is_kept_and_reported(after_hours):
+def test_a_first_outing_at_walking_pace_is_kept(after_hours):
     home = roam(30)
 
     def judged(metres):
         outing = roam(0.5, (metres, 0), seed=3)
         return life(home[:after_hours], outing, home[after_hours:]).move.clean_track(remove=False)
 
-    with pytest.warns(mc.TrackWarning, match="jumps? (was|were) kept"):
-        assert (judged(4000)["fix_status"] == "kept").all()
+    assert (judged(4000)["fix_status"] == "kept").all()
     assert (judged(40_000)["fix_status"] != "kept").sum() == 12
 
 
 @pytest.mark.parametrize("rows", [[30], [10, 20, 30, 40], [30, 31], [0], [59]])
-def test_far_fixes_that_a_short_track_cannot_rule_out_are_reported(rows):
-    tortoise = life(roam(2.5, range_m=50), lag_s=4 * 3600)
-    assert tortoise.move.clean_track().move.provenance["tracks"]["ada"]["remarks"] == []
-    tortoise = displace(tortoise, rows, 100_000)
-    with pytest.warns(mc.TrackWarning, match="longer than all the others .* longest is 100 km"):
-        assert len(tortoise.move.clean_track()) == 60
+def test_a_top_speed_rules_out_far_fixes_that_a_bird_could_have_flown(rows):
+    tortoise = displace(life(roam(2.5, range_m=50), lag_s=4 * 3600), rows, 100_000)
     assert outliers(tortoise.move.clean_track(v_max=0.5, remove=False)) == rows
 
 

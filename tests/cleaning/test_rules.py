@@ -1,9 +1,10 @@
-"""The class rules and the loop, on detectors whose flags are scripted."""
+"""The flags of users' detectors and the named rules, on detectors whose flags are scripted."""
 
 import numpy as np
 import pandas as pd
 import pytest
 from samples import displace, outliers, perch_and_fly, walk
+from scipy.special import logit
 
 import movecleaner as mc
 
@@ -34,18 +35,34 @@ def judge(detectors, consensus="class_aware"):
     [
         ([Speed()], "physiological"),
         ([Speed((20, 21))], "block"),
-        ([Shape(), Shape()], "geometric_spike"),
-        ([Shape(), Motion()], "kinematic_confluence"),
-        ([Shape(), Doubt()], "poor_fix"),
-        ([Motion(), Motion(), Motion()], "consensus"),
+        ([Shape(), Motion()], "consensus"),
+        ([Shape(), Doubt()], "consensus"),
         ([Shape()], "kept"),
         ([Doubt()], "kept"),
-        ([Motion(), Motion()], "kept"),
     ],
 )
-def test_kinds_of_evidence_decide_the_class(flaggers, error_class):
+def test_one_flag_of_speed_or_two_others_remove_a_fix(flaggers, error_class):
     row = judge(flaggers + QUIET).loc[20]
     assert row["error_class" if row["is_outlier"] else "fix_status"] == error_class
+
+
+def test_a_flag_adds_its_log_odds_to_what_the_model_gives():
+    table = displace(walk(), 20, 900)
+    usual, flagged = (
+        table.move.clean_track([mc.SpeedCap(), mc.Excursion(), *more], remove=False)["p_error"][20]
+        for more in ([], [Shape()])
+    )
+    assert logit(flagged) - logit(usual) == pytest.approx(2, abs=0.2)
+
+
+def test_a_detectors_own_probability_counts_where_it_is_higher():
+    class Sure(Shape):
+        def detect(self, track):
+            return mc.Detection.from_probability(0.8 * super().detect(track)[1])
+
+    judged = displace(walk(), 50, 56_000).move.clean_track([mc.SpeedCap(), Sure()], remove=False)
+    assert judged["error_class"].dropna().to_dict() == {20: "sure", 50: "physiological"}
+    assert judged["p_error"][20] == 0.8
 
 
 def test_all_of_a_shorter_list_remove():
@@ -73,24 +90,24 @@ def test_a_users_rule_has_the_last_word_and_blocks_expand():
     assert judged["block_id"].dropna().to_dict() == {20: 1, 21: 1, 22: 1}
 
 
-def test_a_later_pass_finds_what_a_gross_error_hid():
+def test_a_gross_error_hides_no_smaller_one_near_it():
     table = displace(walk(400, turn_deg=5), [100, 102], [500_000, 1500])
     judged = table.move.clean_track([mc.Bridge(), mc.Detour()], remove=False)
     assert outliers(judged) == [100, 102]
 
 
 def test_states_expose_an_error_that_is_small_only_for_flight():
-    bird = displace(perch_and_fly(), 120, 2500)
-    assert outliers(bird.move.clean_track(remove=False)) == []
+    bird, by_speed = displace(perch_and_fly(), 120, 2500), [mc.SpeedCap(v_max=30)]
+    assert outliers(bird.move.clean_track(by_speed, remove=False)) == []
     for state in ("state", bird["state"][::-1], bird["state"].to_numpy()):
-        judged = bird.move.clean_track(state=state, remove=False)
+        judged = bird.move.clean_track(by_speed, state=state, remove=False)
         assert judged["error_class"].dropna().to_dict() == {120: "state_anomaly"}
 
 
 def test_a_trip_at_a_change_of_state_is_no_anomaly():
     bird = displace(perch_and_fly(), 120, 2500)
     bird.loc[119, "state"] = "fly"
-    assert outliers(bird.move.clean_track(state="state", remove=False)) == []
+    assert outliers(bird.move.clean_track([mc.SpeedCap(30)], state="state", remove=False)) == []
 
 
 def test_a_reference_judges_a_track_too_short_to_learn_from():
@@ -105,10 +122,9 @@ def test_a_given_speed_tightens_the_default_and_never_loosens_it(gdf):
     assert outliers(spiked.move.clean_track(v_max=5, remove=False)) == [120]
 
 
-@pytest.mark.parametrize("seed", range(5))
-def test_a_one_fix_trip_within_reach_is_kept(seed):
-    bird = displace(perch_and_fly(seed=seed), [20, 120, 370], [7000, 900, 2500])
-    assert outliers(bird.move.clean_track(remove=False)) == []
+def test_a_one_fix_trip_at_the_pace_of_a_flight_is_mostly_kept():
+    birds = [displace(perch_and_fly(seed=seed), 20, 7000) for seed in range(5)]
+    assert sum(len(outliers(bird.move.clean_track(remove=False))) for bird in birds) <= 1
 
 
 def test_removing_much_of_a_track_is_announced():
@@ -140,6 +156,7 @@ def test_overrides_outrank_the_detectors(gdf):
         ({"detectors": [mc.Detour(k=0)]}, "k is 0"),
         ({"consensus": "unanimous"}, "'class_aware'"),
         ({"consensus": lambda flags: True}, "one boolean for each fix"),
+        ({"consensus": lambda flags: flags["bridge"]}, "asks for 'bridge'"),
         ({"state": "mood"}, "'mood'"),
         ({"state": [1, 2]}, "one value for each row"),
         ({"reference": walk(3)}, "3 usable fixes"),

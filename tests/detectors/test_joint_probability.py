@@ -4,7 +4,7 @@ import pytest
 from samples import displace, follow, outliers, walk
 
 import movecleaner as mc
-from movecleaner.detectors._maths import surfaces, thresholds
+from movecleaner.detectors import surfaces, thresholds
 from movecleaner.tracks.study import split_tracks
 
 

@@ -4,7 +4,9 @@ import pytest
 from samples import displace, outliers, perch_and_fly, walk
 
 import movecleaner as mc
-from movecleaner.detectors.roams import Roams
+from movecleaner.detectors.roams import INFLATION, Roams, _follow
+from movecleaner.statespace.kalman import Robustness, run_filter
+from movecleaner.statespace.models import dcrw_system
 
 SPIKES = [40, 41, 120]
 
@@ -94,12 +96,25 @@ def test_it_learns_from_a_reference():
     assert outliers(judged) == [2]
 
 
-def test_it_takes_a_kinematic_seat_in_a_cascade():
+def test_it_gives_evidence_in_a_cascade():
     judged = displace(walk(), 70, 5_000).move.clean_track([Roams(), mc.Detour()], remove=False)
-    assert outliers(judged) == [70] and judged["error_class"][70] == "kinematic_confluence"
+    assert outliers(judged) == [70] and "standard deviations" in judged["outlier_reason"][70]
 
 
 @pytest.mark.parametrize("options", [{"penalty": 0}, {"penalty": "8"}, {"step": 600}])
 def test_bad_parameters_are_named(options):
     with pytest.raises(mc.InputError, match=f"{next(iter(options))} is"):
         flags(walk(), **options)
+
+
+@pytest.mark.parametrize(("phi", "ratio"), [(0.1, 3.0), (0.95, 0.01)])
+def test_the_closed_form_agrees_with_the_general_kalman_filter(phi, ratio):
+    track = spiked().drop(index=[7, *range(60, 90)]).move.tracks()[0]
+    q, r = np.full(3, 2e4), np.full(3, 2e4 * ratio)
+    system = dcrw_system(phi, q, r, track.xyz[0], track.xyz[0])
+    system.initial_covariance[:] = np.tile(np.diag(r), (2, 2))
+    system.initial_covariance[3:, 3:] += np.diag(q / (1 - phi**2))
+    steps, skip = np.rint(track.lags_s / 600).astype(np.int64), np.zeros(len(track) - 1, bool)
+    general = run_filter(track.xyz[1:].copy(), system, skip, Robustness(8, INFLATION), steps)
+    misses = _follow(track.xyz, track.time_s, 1, 600.0, phi, ratio, 2e4, 8.0)[0]
+    np.testing.assert_allclose(misses[1:], general.distances, rtol=1e-5)

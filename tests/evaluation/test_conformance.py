@@ -62,7 +62,7 @@ def test_a_broken_promise_is_named(detector, promise):
 
 def test_a_users_detector_joins_a_cascade(gdf):
     judged = gdf.move.clean_track([FarFromHome(), mc.Detour()], remove=False)
-    assert judged["error_class"].dropna().to_dict() == {50: "geometric_spike"}
+    assert judged["error_class"].dropna().to_dict() == {50: "consensus"}
     assert judged.loc[50, "flagged_by_far_from_home"]
 
 

@@ -5,7 +5,7 @@ import pytest
 from samples import walk
 
 import movecleaner as mc
-from movecleaner.review.methods import DETECTORS, methods_text
+from movecleaner.review.methods import COSTLY, DETECTORS, methods_text
 from movecleaner.tracks.units import say_distance
 
 
@@ -18,16 +18,34 @@ def test_the_default_run_is_described_and_cited(gdf):
     )
     assert "set aside first: 2 duplicated." in paragraph
     assert "removed 1 outlier (0.25% of the usable fixes) and kept 399 fixes." in paragraph
-    for name in ("SpeedCap", "Excursion", "probability of a gross error exceeded 0.6"):
-        assert name in paragraph
+    for words in (
+        "Every run of one or more fixes that left the track was a candidate",
+        "(Frozen), the distance that the animal could cover between fixes (SpeedCap) and",
+        "Where doubt was left, it also came from the joint probability",
+        f"A model ({cleaned.move.provenance['model']}), fitted to real tags' errors",
+        "probability of a gross error exceeded 0.6",
+    ):
+        assert words in paragraph
+    assert not any(words in paragraph for words in ("iterative", "six fixes", "max_skip"))
     assert "Ctcrw" not in paragraph
     for track in cleaned.move.provenance["tracks"].values():
         assert f"{say_distance(track['learned']['speed_cap']['reach_m'])} in 10 min" in paragraph
     assert [reference.split(",")[0] for reference in references] == [
         "Kranstauber",
         "Safi",
+        "Shankar",
     ]
     assert "our own" not in paragraph
+
+
+def test_a_rule_that_counts_flags_claims_no_weighing_and_a_changed_default_is_stated(gdf):
+    text = gdf.move.clean_track([mc.Bridge(), mc.Sequential(max_skip=7)], "any").move.methods
+    assert "(Sequential: max_skip = 7). Their flags were combined by removing every fix" in text
+    assert not any(words in text for words in ("model", "doubt was left", "exceeded"))
+
+
+def test_the_detectors_that_wait_for_doubt_are_the_costly_ones():
+    assert {name for name in DETECTORS if getattr(mc, name).is_costly} == COSTLY
 
 
 def test_limits_at_different_intervals_range_upwards(gdf):

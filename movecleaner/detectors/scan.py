@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from movecleaner.detectors._maths.surfaces import (
+from movecleaner.detectors.surfaces import (
     Surfaces,
     change_surprise,
     gap_octave,

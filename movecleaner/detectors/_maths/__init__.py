@@ -1,1 +1,0 @@
-"""The mathematics that several detectors share."""

@@ -1,0 +1,1 @@
+"""The simulator of studies with known errors, and the fitting of the model to them."""
