@@ -71,6 +71,7 @@ nav:
       - lessons/light_loggers.md
   - Background:
       - accuracy.md
+      - model.md
       - from_r.md
       - architecture.md
   - Python reference:

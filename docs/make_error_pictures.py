@@ -21,7 +21,7 @@ sys.path.insert(0, str(DOCS.parent / "tests"))
 from life_samples import lie, life, roam  # noqa: E402
 
 KEPT, REMOVED, OFF_ANIMAL = style.TRACK_COLOURS[0], style.VERMILION, style.ORANGE
-WIDE = (6.6, 2.3)
+WIDE = (6.6, 2.7)
 FIRST = 300  # The first wrong fix of each track.
 
 
@@ -57,15 +57,15 @@ def save(figure, name):
 
 def map_with_reason(name, places_m, wrong, margin=20, **columns):
     judged = clean(places_m, wrong, **columns)
-    figure, (ax, words) = style.figure(1, 2, size=WIDE, width_ratios=(2, 1))
+    figure, (ax, words) = style.figure(1, 2, size=WIDE, width_ratios=(1.7, 1))
     draw_map(ax, places_m, judged, slice(wrong.start - margin, wrong.stop + margin))
     fix = judged.iloc[wrong.start]
     words.axis("off")
     key = ax.get_legend_handles_labels()
     words.legend(*key, loc="upper left", ncols=2, frameon=False, fontsize=9, borderaxespad=0)
     reason = re.sub(r"(\d) ", "\\1\N{NO-BREAK SPACE}", f"Reason: {fix['outlier_reason']}")
-    text = f"Fixes removed: {len(wrong)}\nClass: {fix['error_class']}\n{textwrap.fill(reason, 29)}"
-    words.text(0, 0.78, text, va="top", fontsize=9, color=style.INK, linespacing=1.4)
+    text = f"Fixes removed: {len(wrong)}\nClass: {fix['error_class']}\n{textwrap.fill(reason, 32)}"
+    words.text(0, 0.86, text, va="top", fontsize=9, color=style.INK, linespacing=1.4)
     save(figure, name)
 
 
@@ -85,7 +85,7 @@ def run():
 
 def block():
     places_m, wrong = walker(), range(FIRST, FIRST + 14)
-    places_m[wrong] += 500, 4000
+    places_m[wrong] += 500, 8000
     map_with_reason("block", places_m, wrong)
 
 

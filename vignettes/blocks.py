@@ -16,7 +16,7 @@ for _, block in judged.groupby("block_id"):
 figure = judged.move.plot()
 
 # %% [markdown]
-# A block goes when both jumps are farther than this animal can travel in the time, and the second
+# A block goes when its jumps are much farther than this animal travels in the time, and the second
 # brings it back. `SpeedCap`, which is part of the default cleaning, looks for that. Detectors that
 # only compare a fix with its neighbours miss the spoofed fixes:
 

@@ -37,7 +37,7 @@ for size_m in [(1_000, 3_000), (10_000, 30_000), (30_000, 100_000)]:
     print(size_m, spiked.move.compare(methods, "is_planted").table["recall"].round(2).to_dict())
 
 # %% [markdown]
-# The default keeps the small spikes and most of the middling ones. This bird can fly that far
+# The default keeps most of the small spikes. This bird can easily fly that far
 # between two fixes, so they could be real trips. The rule `any` removes them, and real trips with
 # them.
 #

@@ -71,7 +71,7 @@ changes = judged.move.changes(results / "2024-10-21.gpkg")
 print(changes.groupby(["track_id", "change", "fix_status"], observed=True).size())
 
 # %% [markdown]
-# Any old fix whose verdict had changed would be listed as `now_removed` or `now_kept`. The warning
+# An old fix whose verdict has changed is listed as `now_removed` or `now_kept`. The warning
 # is about `F03`. Nothing was removed for it, as a still collar may be on a living animal. The
 # status puts her first, and gives the place. `waypoints` saves it for a handheld GPS.
 
