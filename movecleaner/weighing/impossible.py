@@ -48,7 +48,7 @@ def certain_log_odds(track: Track, runs: Ints) -> Floats | float:
     sizes = np.bincount(totals)
     outlasts = after - before > OUTLASTING * np.maximum(sizes[totals[before]], sizes[totals[after]])
     mended[outlasts & (edges == 2) & (track.steps_m[before + 1] > 0)] *= -1
-    return IMPOSSIBLE_LOG_ODDS * np.bincount(inside, mended, len(runs))
+    return IMPOSSIBLE_LOG_ODDS * np.bincount(inside, mended, len(runs)).astype(float)
 
 
 def with_certain(log_odds: NDArray[np.floating], certain: Floats | float) -> Floats:

@@ -80,7 +80,8 @@ class Weighing:
         self._heard: dict[str, Table] = {}
         self._votes = self._mean(np.asarray(votes)) if flags else np.zeros(len(self.look.runs))
         self._is_open = np.zeros(len(self.look.runs), dtype=bool)
-        self._share = self._opinion = np.zeros(len(self.look.runs))
+        self._share: Floats = np.zeros(len(self.look.runs))
+        self._opinion: Floats = self._share
         self._certain = certain_log_odds(look.track, self.look.runs)
         self.hear(SETTING)
 
