@@ -41,8 +41,8 @@ def certain_log_odds(track: Track, runs: Ints) -> Floats | float:
     before, after, totals = runs[inside, 0] - 1, runs[inside, 1], np.append(0, impossible.cumsum())
     past_m = np.linalg.norm(track.xyz[after] - track.xyz[before], axis=1)
     edges, held = 1.0 * impossible[before] + impossible[after - 1], totals[after] - totals[before]
-    # The steps inside count only in a burst: a long stay must not pay for the errors that it holds.
-    mended = np.where(2 * held > after - before, held, edges)
+    # The run must be cut off, or be a burst: a long stay must not pay for errors that it holds.
+    mended = held * ((edges == 2) | (2 * held > after - before)).astype(float)
     mended *= (mended > 1) & (past_m < limits_m(track, _fastest_m_s(track), before, after))
     # Between two brief visits to a false place, it is the true stretch that is cut off.
     sizes = np.bincount(totals)

@@ -103,7 +103,7 @@ class Weighing:
     def pool(self, p_error: Floats, fixes: Mask) -> None:
         """Take a second model's opinion on the runs that lie within some fixes."""
         log_odds = logit(np.where(fixes, p_error, 0.5).clip(1e-4, 1 - 1e-4))
-        self._share = SECOND_OPINION * self.within(fixes)
+        self._share = np.where(self.within(fixes), SECOND_OPINION, 0.0)
         self._opinion = self._mean(log_odds)
 
     def within(self, fixes: Mask | None) -> Mask:
