@@ -5,9 +5,11 @@ import os
 import signal
 import socket
 import warnings
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import closing
 from http.client import HTTPConnection
 from pathlib import Path
+from threading import Event
 
 import dask
 import dask.dataframe as dd
@@ -28,6 +30,7 @@ import movecleaner as mc
 from movecleaner.archive import clean_archive, cluster, cutting, dealing
 from movecleaner.cli import app
 from movecleaner.io.write.deployments import write_deployments
+from movecleaner.io.write.replacing import locked
 
 pytestmark = pytest.mark.filterwarnings("ignore::movecleaner.TrackWarning")
 NAMES = ["007", "ada", "bo", "cy"]
@@ -393,6 +396,25 @@ def test_an_interrupted_run_leaves_nothing_and_spares_the_earlier_result(client)
         clean_archive("raw", "out", scheduler=client, overwrite=True, v_max=0.1, progress=interrupt)
     assert listed() == ["out", "raw"]
     assert len(mc.read("out")) == 396
+
+
+def test_of_two_runs_that_finish_together_the_second_waits_and_sees_the_first(client):
+    save({"one": fixes(60)})
+    is_done = Event()
+
+    def note_the_end(done, total):
+        if done == total:
+            is_done.set()
+
+    with ThreadPoolExecutor(1) as pool, locked(Path("out")):
+        ours = pool.submit(clean_archive, "raw", "out", scheduler=client, progress=note_the_end)
+        assert is_done.wait(300)
+        assert not wait([ours], timeout=1).done
+        Path("out").mkdir()
+        Path("out/_provenance.json").write_text("theirs")
+    with pytest.raises(mc.InputError, match="exists"):
+        ours.result()
+    assert listed() == ["out", "raw"]
 
 
 def test_a_track_that_no_worker_can_hold_is_refused(client, monkeypatch):

@@ -25,7 +25,7 @@ from movecleaner.io.read.options import Options, checked
 from movecleaner.io.record import merge_provenance
 from movecleaner.io.settings import KEYS, Settings
 from movecleaner.io.write.deployments import check_sheet_path, write_deployments
-from movecleaner.io.write.replacing import check_output
+from movecleaner.io.write.replacing import check_output, locked
 from movecleaner.tracks.describe import NO_TRACK
 from movecleaner.tracks.parallel import Progress
 from movecleaner.tracks.verdicts import class_dtype
@@ -146,11 +146,12 @@ def run_archive(
         )
         provenance = merge_provenance(batch.provenance for batch in cleaned)
         assert provenance, "Batches share their settings, and no track."
-        check_folder(output, overwrite, inputs)  # Hours may have passed.
-        publish([(batch.kept, batch.removed) for batch in cleaned], provenance, scratch, output)
-    if sheet:
-        proposed = pd.concat([batch.proposed for batch in cleaned]).sort_values("track_id")
-        write_deployments(proposed.reset_index(drop=True), sheet, overwrite)
+        with locked(output, *filter(None, [sheet])):
+            check_folder(output, overwrite, inputs)  # Hours may have passed.
+            publish([(batch.kept, batch.removed) for batch in cleaned], provenance, scratch, output)
+            if sheet:
+                proposed = pd.concat([batch.proposed for batch in cleaned]).sort_values("track_id")
+                write_deployments(proposed.reset_index(drop=True), sheet, overwrite)
     found = list(map(any, zip(*(batch.overrides_found for batch in cleaned), strict=True)))
     if unmatched := found.count(False):
         logger.warning(f"{unmatched:,} of the {len(found):,} overrides match no fix in the table.")

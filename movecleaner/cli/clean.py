@@ -10,7 +10,7 @@ import typer
 
 from movecleaner.cli import shared
 from movecleaner.errors import InputError
-from movecleaner.io.write.replacing import check_output
+from movecleaner.io.write.replacing import check_output, locked
 
 if TYPE_CHECKING:
     from movecleaner.io.settings import Settings
@@ -261,7 +261,7 @@ def clean(
         _print_counts(counts(judged, status), concerns(judged)["concern"])
         if earlier is not None:
             _print_changes(judged.move.changes(earlier))
-        with shared.progress_bar("Writing"):
+        with shared.progress_bar("Writing"), locked(*targets):
             for path in output or []:
                 export(judged, path, overwrite)
             if movebank:

@@ -20,6 +20,8 @@ TRUE, FALSE = ("true", "True", "TRUE", *TRUE_ABROAD), ("false", "False", "FALSE"
 NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
 # As numbers, 007 and +4917 would lose their start, and long serial numbers their end.
 CODE = r"^-?0[\dxX]|^\+\d+$"
+# What may stand between thousands, by the decimal mark.
+THOUSANDS = {".": "[, '\u2019\xa0\u202f]", ",": "[. '\u2019\xa0\u202f]"}
 LARGEST_EXACT_FLOAT = 2**53
 DEGREES = (
     r"^(?P<before>[NSEW]?)\s*(?P<minus>-?)(?P<degrees>\d+(?:\.\d+)?)"
@@ -102,6 +104,26 @@ def to_coordinates(values: pd.Series) -> Floats:
         size = degrees + np.nan_to_num(minutes) / 60 + np.nan_to_num(seconds) / 3600
         numbers[left] = np.where(negative, -size, size)
     return numbers
+
+
+def marks_thousands(values: pd.Series, decimal: str) -> bool:
+    """Say whether a column has marks between thousands, and none that could be a decimal mark.
+
+    >>> marks_thousands(pd.Series(["987", "1.012"]), ","), marks_thousands(pd.Series(["1.5"]), ",")
+    (True, False)
+    """
+    marked = values[values.str.contains(rf"\d{THOUSANDS[decimal]}\d", na=False)]
+    return len(marked) > 0 and bool(marked.str.fullmatch(_grouped(decimal)).all())
+
+
+def without_thousands(values: pd.Series, decimal: str) -> pd.Series:
+    """Take the marks between thousands out of a column's numbers."""
+    plain = values.str.replace(THOUSANDS[decimal], "", regex=True)
+    return values.mask(values.str.fullmatch(_grouped(decimal), na=False), plain)
+
+
+def _grouped(decimal: str) -> str:
+    return rf"-?[1-9]\d?\d?(?:{THOUSANDS[decimal]}\d{{3}})+(?:[{decimal}]\d+)?"
 
 
 def narrowest(values: pd.Series, decimal: str) -> tuple[str, pd.Series | None]:

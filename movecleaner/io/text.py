@@ -47,4 +47,5 @@ def _words(file: Path) -> bytes:
         found.pop()
     words = dict.fromkeys(found)
     plain = [word for word in words if word and word.isascii()][:PLAIN_WORDS]
-    return b" ".join([*plain, *(word for word in words if not word.isascii())]) + b"  "
+    # In small letters, as most of prose is. That spares a third of the misread Western files.
+    return b" ".join([*plain, *(word for word in words if not word.isascii())]).lower() + b"  "

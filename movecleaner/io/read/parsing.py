@@ -55,7 +55,7 @@ def parse(
     piece: pd.DataFrame, schema: Schema, first_row: int = 0, find_rounds: FindRounds | None = None
 ) -> tuple[gpd.GeoDataFrame, list[Unread]]:
     """Return the rows with their points, times in UTC and types, and what could not be read."""
-    source, faulty = schema.time, {}
+    piece, source, faulty = schema.plain_numbers(piece), schema.time, {}
     if UNREAD_ROW in piece:
         unread = as_text(piece[UNREAD_ROW])
         faulty["too many cells or a fault, and the text is in 'unread_row'"] = unread[unread != ""]

@@ -11,7 +11,14 @@ import pandas as pd
 from pyproj import CRS
 
 from movecleaner.errors import InputError
-from movecleaner.io.cells import TEXT, common_type, narrowest, sample
+from movecleaner.io.cells import (
+    TEXT,
+    common_type,
+    marks_thousands,
+    narrowest,
+    sample,
+    without_thousands,
+)
 from movecleaner.io.read.coordinates import (
     CRS_OPTION,
     are_run_together,
@@ -37,6 +44,7 @@ from movecleaner.tracks.columns import (
 )
 from movecleaner.tracks.quality import class_columns, quality_columns
 
+LENGTHS = ("height_m", "error_m", "semi_major_m", "semi_minor_m")
 # Calls a function on each piece of a table, here or on a cluster, and returns the results.
 EachPiece: TypeAlias = Callable[[Callable[..., Any]], Iterable[Any]]
 
@@ -59,6 +67,8 @@ class Schema:
         The column of each row's UTM zone; that of Argos classes, if its name does not tell.
     decimal : str
         The decimal mark.
+    thousands : tuple of str
+        The heights and errors that have a mark between thousands, as in 1,234.
     run_together : bool
         Whether the coordinates are degrees and minutes, as 4816.19 for 48° 16.19'.
     six_digit_clock : bool
@@ -83,6 +93,7 @@ class Schema:
     utm_zone: Hashable | None
     argos_class: Hashable | None
     decimal: str
+    thousands: tuple[Hashable, ...] = ()
     run_together: bool = False
     six_digit_clock: bool = False
     order: Order = None
@@ -94,6 +105,12 @@ class Schema:
     def dayfirst(self) -> bool | None:
         """Whether 03/04/2024 is in April. None if no date ends with its year."""
         return self.order == "day" if self.order in ("day", "month") else None
+
+    def plain_numbers(self, piece: pd.DataFrame) -> pd.DataFrame:
+        """Return a piece without the marks between its thousands."""
+        marked = [name for name in self.thousands if piece[name].dtype == TEXT]
+        plain = {name: without_thousands(piece[name], self.decimal) for name in marked}
+        return piece.assign(**plain) if plain else piece
 
     def __repr__(self) -> str:
         order = f"{self.order} first" if self.order else "not in doubt"
@@ -133,7 +150,9 @@ def decide(shown: str, rows: pd.DataFrame, each_piece: EachPiece, options: Optio
     date, clock = time.cells(rows)
     if len(rows) and rough_times(date, clock).isna().all():
         raise no_times(rows, time)
-    has_commas = position and any("," in cell for cell in sample(rows[position[1]]))
+    decimal = "," if position and sample(rows[position[1]]).str.contains(",").any() else "."
+    # Only in a length is 1.234 beside decimal commas surely over a thousand. A voltage is not.
+    lengths = [n for role in LENGTHS for n in quality_columns(rows, role) if rows[n].dtype == TEXT]
     schema = Schema(
         shown=shown,
         layout=rows.attrs.get(LAYOUT, {}),
@@ -144,7 +163,8 @@ def decide(shown: str, rows: pd.DataFrame, each_piece: EachPiece, options: Optio
         crs=crs,
         utm_zone=utm_zone,
         argos_class=unnamed_classes(rows),
-        decimal="," if has_commas else ".",
+        decimal=decimal,
+        thousands=tuple(name for name in lengths if marks_thousands(rows[name], decimal)),
         run_together=run_together,
         six_digit_clock=clock is not None and is_six_digits(clock),
         quality=tuple(dict.fromkeys(_quality_names(rows))),
@@ -178,7 +198,7 @@ def _survey(
     """Return a piece's dates and types. The columns cast on the way are put into `numbers`."""
     labels = [schema.track, *schema.time.names, *track_names(piece.columns)]
     types = {}
-    for name, values in piece.items():
+    for name, values in schema.plain_numbers(piece).items():
         if values.dtype == TEXT:
             types[name], cast = (
                 ("text", None) if name in labels else narrowest(values, schema.decimal)

@@ -12,7 +12,7 @@ from movecleaner.io.read.exports import is_export
 from movecleaner.io.write import gis, xml
 from movecleaner.io.write.csv import write_csv_files
 from movecleaner.io.write.layouts import write_layout
-from movecleaner.io.write.replacing import check_output, writing
+from movecleaner.io.write.replacing import check_output, locked, writing
 from movecleaner.tracks.positions import check_points
 from movecleaner.tracks.run_record import record_of_rows
 from movecleaner.tracks.verdicts import PROVENANCE, has_verdicts, is_kept
@@ -48,15 +48,16 @@ def export(
     if record := record_of_rows(table):
         table = table.copy(deep=False)
         table.attrs[PROVENANCE] = json.dumps(record, ensure_ascii=False)
-    # An earlier run's removed rows must not be left beside this run's kept ones.
-    earlier = _removed_files(path) if suffix in SINGLE and is_export(removed_path(path)) else []
-    with writing(path, overwrite, superseded=earlier) as draft:
-        if suffix in LAYERED:
-            LAYERED[suffix](table, draft)
-        elif not has_verdicts(table) or (kept := is_kept(table)).all():
-            SINGLE[suffix](table, {draft: slice(None)})
-        else:
-            SINGLE[suffix](table, {draft: kept, removed_path(draft): ~kept})
+    with locked(path):
+        # An earlier run's removed rows must not be left beside this run's kept ones.
+        earlier = _removed_files(path) if suffix in SINGLE and is_export(removed_path(path)) else []
+        with writing(path, overwrite, superseded=earlier) as draft:
+            if suffix in LAYERED:
+                LAYERED[suffix](table, draft)
+            elif not has_verdicts(table) or (kept := is_kept(table)).all():
+                SINGLE[suffix](table, {draft: slice(None)})
+            else:
+                SINGLE[suffix](table, {draft: kept, removed_path(draft): ~kept})
     if suffix == ".shp":  # An old index would hide the new points.
         for shapefile in [path, removed_path(path)] if has_verdicts(table) or earlier else [path]:
             for index in SHAPEFILE_INDEXES:

@@ -68,42 +68,49 @@ def writing(
     'whole'
     """
     path = check_output(path, overwrite)
-    folder = path.parent
     try:
-        with (
-            tidy_on_termination(),
-            TemporaryDirectory(prefix=".movecleaner-", dir=folder) as drafts,
-            ExitStack() as claims,
-        ):
+        with locked(path), TemporaryDirectory(prefix=".movecleaner-", dir=path.parent) as drafts:
             yield Path(drafts, path.name)
             parts = sorted(Path(drafts).iterdir(), key=lambda part: part.name == path.name)
-            targets = [check_output(folder / part.name, overwrite) for part in parts]
             for part in parts:  # Some disks say that they are full only now.
                 with part.open("rb+") as file:
                     os.fsync(file.fileno())
-            outdated = [check_output(old, overwrite) for old in superseded]
-            for target in [] if overwrite else reversed(targets):
-                _claim(target)
-                claims.callback(target.unlink)
-            for old in outdated:
+            targets = [check_output(path.with_name(part.name), overwrite) for part in parts]
+            for old in [check_output(old, overwrite) for old in superseded]:
                 old.unlink(missing_ok=True)
             for part, target in zip(parts, targets, strict=True):
                 part.replace(target)
                 is_input[target.resolve()] = False
-            claims.pop_all()
     except OSError as error:
-        raise InputError(
-            f"{path} could not be written: {error.strerror or error}. "
-            "Check that the disk has room, and that no other program has the file open."
-        ) from error
+        raise _not_written(path, error) from error
 
 
-def _claim(path: Path) -> None:
-    """Take a free name in one step, so that of two runs only one can have it."""
-    try:
-        path.touch(exist_ok=False)
-    except FileExistsError:
-        check_overwrite(path, overwrite=False)
+@contextmanager
+def locked(*outputs: Path) -> Iterator[None]:
+    """Keep other runs from writing these outputs meanwhile, and wait for any that is at them.
+
+    Otherwise the kept rows could come from one run, and the removed rows from another.
+    """
+    from filelock import FileLock  # Runs that write nothing need not wait for its import.
+
+    with tidy_on_termination(), ExitStack() as held:
+        # In one order for all, so that two runs never wait for each other.
+        for path in sorted({path.expanduser().parent.resolve() / path.name for path in outputs}):
+            file = path.with_name(f".{path.name}.lock")
+            try:
+                lock = held.enter_context(FileLock(file, is_singleton=True))
+            except OSError as error:
+                raise _not_written(path, error) from error
+            if lock.lock_counter == 1 and os.name == "posix":  # On Windows the library deletes it.
+                held.callback(file.unlink, missing_ok=True)
+        yield
+
+
+def _not_written(path: Path, error: OSError) -> InputError:
+    return InputError(
+        f"{path} could not be written: {error.strerror or error}. "
+        "Check that the disk has room, and that no other program has the file open."
+    )
 
 
 @contextmanager

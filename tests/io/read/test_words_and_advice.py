@@ -202,3 +202,21 @@ def test_gaps_and_duty_cycles_are_not_taken_for_a_swap(step_m):
     schedules += [year[np.random.default_rng(n).random(365) < 0.1 * n] for n in range(1, 9)]
     tracks = [on_days(days, n, step_m).assign(track_id=n) for n, days in enumerate(schedules)]
     assert mc.read(pd.concat(tracks)).move.track_id.nunique() == len(schedules)
+
+
+@pytest.mark.parametrize(
+    ("decimal", "cells", "heights"),
+    [
+        (".", ["987", "1,012"], [987, 1012]),
+        (",", ["987", "1.012"], [987, 1012]),
+        (",", ["987,5", "1 012,5"], [987.5, 1012.5]),
+        (".", ["no fix", "1'012"], [np.nan, 1012]),
+        (",", ["1,012", "2,125"], [1.012, 2.125]),
+        (",", ["1.012", "2.5"], [1.012, 2.5]),
+    ],
+)
+def test_the_coordinates_show_which_mark_in_a_height_parts_thousands(read, decimal, cells, heights):
+    rows = [f"2024-03-13;9{decimal}5;47{decimal}5;{cell};3.912" for cell in cells]
+    fixes = read("\n".join(["time;lon;lat;height;volts", *rows]))
+    np.testing.assert_equal(quality_arrays(fixes)["height_m"], heights)
+    assert str(fixes["volts"][0]) == "3.912"

@@ -1,4 +1,6 @@
 import os
+from concurrent.futures import ThreadPoolExecutor, wait
+from pathlib import Path
 
 import pytest
 
@@ -24,6 +26,22 @@ def test_of_two_runs_that_finish_together_only_one_writes(tmp_path, monkeypatch,
         draft.write_text("ours")
         draft.with_name("a_removed.csv").write_text("ours")
     assert [file.read_text() for file in tmp_path.iterdir()] == ["theirs"]
+
+
+def test_two_runs_that_overwrite_take_turns(gdf, tmp_path, monkeypatch):
+    judged, replace, second = gdf.move.clean_track(remove=False), Path.replace, []
+
+    def start_another_midway(part, target):
+        if not second:  # The first run is about to move its files into place.
+            second.append(pool.submit(export, judged[200:], tmp_path / "a.csv", overwrite=True))
+            wait(second, timeout=1)
+        return replace(part, target)
+
+    monkeypatch.setattr(Path, "replace", start_another_midway)
+    with ThreadPoolExecutor(1) as pool:
+        export(judged, tmp_path / "a.csv", overwrite=True)
+    assert len(mc.read(second[0].result())) == 200
+    assert sorted(file.name for file in tmp_path.iterdir()) == ["a.csv", "a.csv.json"]
 
 
 def test_a_file_is_replaced_only_with_overwrite(tmp_path):
