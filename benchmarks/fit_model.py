@@ -22,7 +22,7 @@ from movecleaner.learning.examples import judge_example, radius_example, screen_
 from movecleaner.learning.fitting import examples, fit_judge, fit_model, fit_radius, fit_screen
 from movecleaner.learning.simulator import Sources
 from movecleaner.learning.tags import TagErrors
-from movecleaner.tracks.quality import quality_arrays
+from movecleaner.tables.quality import quality_arrays
 from movecleaner.weighing.network import SHIPPED, Model
 
 sys.path.append(str(SHARED / "scoreboard"))

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 import pandas as pd
 
 from movecleaner.errors import InputError
-from movecleaner.tracks import columns, verdicts
+from movecleaner.tables import columns, verdicts
 
 if TYPE_CHECKING:
     from datetime import timedelta
@@ -44,12 +44,12 @@ class MoveAccessor:
         self._table = table
 
     def __repr__(self) -> str:
-        from movecleaner.tracks.overview import overview_text
+        from movecleaner.study.overview import overview_text
 
         return overview_text(self._table)
 
     def _repr_html_(self) -> str:
-        from movecleaner.tracks.overview import overview_html
+        from movecleaner.study.overview import overview_html
 
         return overview_html(self._table)
 
@@ -66,7 +66,7 @@ class MoveAccessor:
     @property
     def provenance(self) -> dict[str, Any]:
         """The version, settings, learned limits, counts and remarks of the run, for these rows."""
-        from movecleaner.tracks.run_record import record_of_rows
+        from movecleaner.cleaning.run_record import record_of_rows
 
         if (record := record_of_rows(self._table)) is None:
             raise InputError(
@@ -151,7 +151,7 @@ class MoveAccessor:
         >>> gdf.move.tracks()
         [<Track 'ada': 200 fixes>, <Track 'bo': 200 fixes>]
         """
-        from movecleaner.tracks.study import split_tracks
+        from movecleaner.tracks.splitting import split_tracks
 
         return split_tracks(self._table).tracks
 
@@ -180,7 +180,7 @@ class MoveAccessor:
         >>> float(gdf.move.steps()["time_lag"].median())
         600.0
         """
-        from movecleaner.tracks.describe import steps
+        from movecleaner.tracks.steps import steps
 
         return steps(self._one_path_each())
 
@@ -198,7 +198,7 @@ class MoveAccessor:
         >>> gdf.move.summary()["rows"].to_dict()
         {'ada': 200, 'bo': 200}
         """
-        from movecleaner.tracks.describe import summary
+        from movecleaner.study.summary import summary
 
         return summary(self._one_path_each())
 
@@ -215,7 +215,7 @@ class MoveAccessor:
         >>> gdf.move.to_lines()["track_id"].tolist()
         ['ada', 'bo']
         """
-        from movecleaner.tracks.lines import to_lines
+        from movecleaner.study.lines import to_lines
 
         return to_lines(self._one_path_each())
 
@@ -816,7 +816,7 @@ class MoveAccessor:
         True
         """
         from movecleaner.behaviour.track_model import TrackHmm
-        from movecleaner.cleaning.uncleaned import judged_for_model
+        from movecleaner.cleaning.for_models import judged_for_model
 
         return TrackHmm(
             n_states,
@@ -920,7 +920,7 @@ class MoveAccessor:
         >>> gdf.move.smooth("6h").groupby("track_id").size().to_dict()
         {'ada': 6, 'bo': 6}
         """
-        from movecleaner.cleaning.uncleaned import judged_for_model
+        from movecleaner.cleaning.for_models import judged_for_model
         from movecleaner.statespace.smoothing.table import smooth
 
         return smooth(
@@ -950,7 +950,7 @@ class MoveAccessor:
         >>> gdf.move.fit_movement().tracks["gross_errors"].to_dict()
         {'ada': 1, 'bo': 0}
         """
-        from movecleaner.cleaning.uncleaned import judged_for_model
+        from movecleaner.cleaning.for_models import judged_for_model
         from movecleaner.statespace.smoothing.report import fit_movement
 
         return fit_movement(judged_for_model(self._table, n_jobs), errors, n_jobs)
@@ -985,7 +985,7 @@ class MoveAccessor:
         >>> bool(gdf[gdf["track_id"] == "ada"].move.fit_roams().flagged[50])
         True
         """
-        from movecleaner.cleaning.uncleaned import judged_for_model
+        from movecleaner.cleaning.for_models import judged_for_model
         from movecleaner.statespace.track_roams import TrackRoams
 
         return TrackRoams(judged_for_model(self._table), step, n_lambdas, target_share)

@@ -12,7 +12,8 @@ import pandas as pd
 from movecleaner.archive.dealing import Part
 from movecleaner.archive.rows import stack
 from movecleaner.archive.scratch import fetch, new_file
-from movecleaner.cleaning.overrides import find_choices
+from movecleaner.arrays import Mask
+from movecleaner.cleaning.overrides.matching import find_choices
 from movecleaner.cleaning.run import judge_table
 from movecleaner.deployments.proposals import find_deployments
 from movecleaner.io.field_names import free_name
@@ -20,9 +21,8 @@ from movecleaner.io.files import about
 from movecleaner.io.read.parsing import check_dates
 from movecleaner.io.write.gis import write_parquet
 from movecleaner.study.quality import concerns
-from movecleaner.tracks.arrays import Mask
-from movecleaner.tracks.describe import counts
-from movecleaner.tracks.verdicts import PROVENANCE, is_kept
+from movecleaner.study.summary import counts
+from movecleaner.tables.verdicts import PROVENANCE, is_kept
 
 ROW_NUMBER = "input_row"
 

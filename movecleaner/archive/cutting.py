@@ -13,7 +13,7 @@ from movecleaner.io.read.delimited import Cutting
 from movecleaner.io.read.frames import NO_NAMES, SHOWN, plain_frame
 from movecleaner.io.read.options import Options
 from movecleaner.io.read.sources import Make, Source, load_file, makes, usable_sources
-from movecleaner.tracks.columns import ONLY_TRACK
+from movecleaner.tables.columns import ONLY_TRACK
 
 PIECE_BYTES = 32_000_000  # Reading takes about ten times as much memory.
 

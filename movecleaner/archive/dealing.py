@@ -14,9 +14,9 @@ from scipy.cluster.hierarchy import DisjointSet
 from movecleaner.archive.cluster import Cluster
 from movecleaner.archive.pieces import Piece
 from movecleaner.archive.scratch import fetch, store_each
+from movecleaner.arrays import Ints
 from movecleaner.errors import InputError
 from movecleaner.io.read.schema import Schema
-from movecleaner.tracks.arrays import Ints
 
 BATCH_ROWS = 500_000  # Larger batches are no faster.
 # A worker's memory, as `benchmarks/archive.py` checks it: the libraries, the points and arrays of

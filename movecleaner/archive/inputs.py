@@ -11,16 +11,16 @@ from movecleaner.archive.cluster import Cluster
 from movecleaner.archive.pieces import Piece, gather
 from movecleaner.archive.reading import all_animals
 from movecleaner.archive.rows import Rows, stack
-from movecleaner.cleaning.renaming import with_new_names
+from movecleaner.arrays import Ints
+from movecleaner.cleaning.overrides.renaming import with_new_names
 from movecleaner.cleaning.run import check_tracks
 from movecleaner.deployments.sheet import Deployments, apply_deployments
 from movecleaner.io.read.inputs import load_deployments, load_overrides
 from movecleaner.io.read.load import read
 from movecleaner.io.read.overrides import possible_fixes, telling_rows
 from movecleaner.io.settings import Settings
-from movecleaner.tracks.arrays import Ints
-from movecleaner.tracks.columns import track_ids
-from movecleaner.tracks.study import track_codes
+from movecleaner.tables.columns import track_ids
+from movecleaner.tables.labels import track_codes
 
 
 def judging_arguments(

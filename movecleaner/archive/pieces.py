@@ -11,12 +11,12 @@ import pandas as pd
 from movecleaner.archive.cluster import Cluster
 from movecleaner.archive.rows import Rows, stack
 from movecleaner.archive.scratch import fetch
+from movecleaner.arrays import Ints
 from movecleaner.io.read.autumn import RowOrder
 from movecleaner.io.read.downloads import Fetch
 from movecleaner.io.read.parsing import Unread
 from movecleaner.io.read.repeats import Sketch
 from movecleaner.io.read.schema import Schema
-from movecleaner.tracks.arrays import Ints
 
 
 class Piece(NamedTuple):

@@ -16,6 +16,8 @@ from movecleaner.archive.pieces import Piece, gather
 from movecleaner.archive.rows import Rows
 from movecleaner.archive.rows import stack as stack_rows
 from movecleaner.archive.scratch import fetch, store
+from movecleaner.arrays import Ints, Mask
+from movecleaner.deployments.file_names import SOURCE_FILE
 from movecleaner.deployments.sheet import TAG
 from movecleaner.io.cells import TEXT
 from movecleaner.io.files import about
@@ -27,9 +29,7 @@ from movecleaner.io.read.parsing import Unread, parse, tell_unread, with_hidden_
 from movecleaner.io.read.repeats import Sketch, find_repeats, may_repeat
 from movecleaner.io.read.schema import Schema, decide, unnamed_classes
 from movecleaner.io.read.sources import Make, Naming, stack
-from movecleaner.tracks.animals import SAMPLE_FIXES, check_animals
-from movecleaner.tracks.arrays import Ints, Mask
-from movecleaner.tracks.columns import (
+from movecleaner.tables.columns import (
     CHOSEN,
     CLASS_COLUMN,
     FILE_TRACK,
@@ -38,8 +38,8 @@ from movecleaner.tracks.columns import (
     track_ids,
     utc_times,
 )
-from movecleaner.tracks.file_names import SOURCE_FILE
-from movecleaner.tracks.study import track_codes
+from movecleaner.tables.labels import track_codes
+from movecleaner.tracks.animals import SAMPLE_FIXES, check_animals
 
 MARK_ROWS = 100  # A piece reports the time of every so many of its earliest rows.
 MAX_GROUPS = 100  # Of one track in one piece. With more, `pool_by` will be refused in any case.

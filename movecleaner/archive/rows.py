@@ -9,10 +9,10 @@ import pandas as pd
 import shapely
 from pyproj import CRS, Transformer
 
+from movecleaner.arrays import Floats, Ints, Mask
 from movecleaner.io.read.coordinates import without_garbage_collection
-from movecleaner.tracks.arrays import Floats, Ints, Mask
-from movecleaner.tracks.columns import CHOSEN
-from movecleaner.tracks.positions import check_points
+from movecleaner.tables.columns import CHOSEN
+from movecleaner.tables.positions import check_points
 
 
 class Rows(NamedTuple):

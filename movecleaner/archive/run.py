@@ -26,9 +26,9 @@ from movecleaner.io.record import merge_provenance
 from movecleaner.io.settings import KEYS, Settings
 from movecleaner.io.write.deployments import check_sheet_path, write_deployments
 from movecleaner.io.write.replacing import check_output
-from movecleaner.tracks.describe import NO_TRACK
+from movecleaner.study.summary import NO_TRACK
+from movecleaner.tables.verdicts import class_dtype
 from movecleaner.tracks.parallel import Progress
-from movecleaner.tracks.verdicts import class_dtype
 
 if TYPE_CHECKING:
     from dask.dataframe import DataFrame

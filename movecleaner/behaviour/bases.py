@@ -13,7 +13,7 @@ from scipy.sparse.linalg import eigsh
 from scipy.spatial.distance import cdist
 from scipy.special import xlogy
 
-from movecleaner.tracks.arrays import Floats
+from movecleaner.arrays import Floats
 
 MAX_CENTRES = 2000  # More distinct points hardly change a thin-plate basis, and cost their square.
 CHUNK_ROWS = 2000  # Bounds the memory that distances to the centres take.

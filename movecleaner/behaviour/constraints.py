@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from movecleaner.arrays import Floats
 from movecleaner.behaviour.distributions import Link
 from movecleaner.errors import InputError
-from movecleaner.tracks.arrays import Floats
 
 KNOWN = "known_state"  # The column of the arranged table.
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import special, stats
 
-from movecleaner.tracks.arrays import Floats
+from movecleaner.arrays import Floats
 
 START_SPREAD = 0.05  # The least starting spread, so that equal values cannot give a spike.
 LEAST_SPREAD = 0.003  # No animal holds its step to 0.3%, or its turn to a sixth of a degree.

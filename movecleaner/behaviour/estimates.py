@@ -5,11 +5,11 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
+from movecleaner.arrays import Floats
 from movecleaner.behaviour.distributions import DIRECTION, wrap
 from movecleaner.behaviour.fitting import Estimate
 from movecleaner.behaviour.likelihood import TRANSITION, Structure, stationary, transition_matrices
 from movecleaner.behaviour.sequences import beside
-from movecleaner.tracks.arrays import Floats
 
 STATIONARY = "stationary"
 N_DRAWS = 2000  # The ends of a 95% interval are then good to 0.06 standard errors.

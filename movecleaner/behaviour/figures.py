@@ -10,13 +10,13 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from scipy.special import ndtri
 
+from movecleaner.arrays import Floats, Ints
 from movecleaner.behaviour.distributions import Circular, Positive, WithZeros, wrap
 from movecleaner.behaviour.likelihood import TRANSITION, Likelihood, Structure
 from movecleaner.behaviour.sequences import Sequences
 from movecleaner.errors import InputError
 from movecleaner.plotting import style
-from movecleaner.tracks.arrays import Floats, Ints
-from movecleaner.tracks.study import track_name
+from movecleaner.tables.labels import track_name
 
 CURVE_POINTS = 200
 BINS = 40

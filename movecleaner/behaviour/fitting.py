@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from movecleaner.arrays import Floats, Mask
 from movecleaner.behaviour.distributions import DIRECTION, wrap
 from movecleaner.behaviour.laplace import NO_INFORMATION, Fit, Prior, fit_marginal
 from movecleaner.behaviour.likelihood import TRANSITION, Likelihood, Structure
 from movecleaner.errors import InputError
-from movecleaner.tracks.arrays import Floats, Mask
 from movecleaner.tracks.parallel import Progress
 
 # An effect has run away if it changes the log odds by this much (the odds 60,000-fold), and has a

@@ -12,11 +12,11 @@ from formulaic.transforms import TRANSFORMS
 from pandas.api.types import is_bool_dtype, is_numeric_dtype
 from scipy import sparse
 
+from movecleaner.arrays import Floats
 from movecleaner.behaviour.sequences import ANIMAL
 from movecleaner.behaviour.smooths import make_smooth
 from movecleaner.errors import InputError
-from movecleaner.tracks.arrays import Floats
-from movecleaner.tracks.columns import describe_columns
+from movecleaner.tables.columns import describe_columns
 
 Matrix: TypeAlias = Floats | sparse.csr_array
 

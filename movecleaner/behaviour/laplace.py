@@ -18,8 +18,8 @@ import numpy as np
 from scipy.linalg import cho_factor, cho_solve
 from scipy.optimize import approx_fprime, minimize
 
+from movecleaner.arrays import Floats, Ints
 from movecleaner.behaviour.optimise import Objective, at_least, maximise
-from movecleaner.tracks.arrays import Floats, Ints
 from movecleaner.tracks.parallel import Progress
 
 MAX_ROUNDS = 40

@@ -11,13 +11,13 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
+from movecleaner.arrays import Floats, Ints, Mask
 from movecleaner.behaviour import recursions
 from movecleaner.behaviour.constraints import KNOWN, check_fixed, held_moves, held_values
 from movecleaner.behaviour.distributions import IDENTITY, LEAST_SPREAD, Family, Link
 from movecleaner.behaviour.formulas import Design, Matrix
 from movecleaner.behaviour.sequences import Sequences
 from movecleaner.behaviour.smooths import Penalty
-from movecleaner.tracks.arrays import Floats, Ints, Mask
 
 TRANSITION = "transition"
 LEAST_ODDS = 1e-9  # No move is quite impossible, so no row's likelihood can round to zero.

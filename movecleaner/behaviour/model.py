@@ -15,6 +15,7 @@ from scipy.special import ndtri
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
+from movecleaner.arrays import Floats
 from movecleaner.behaviour import estimates, recursions
 from movecleaner.behaviour.constraints import KNOWN, known_states
 from movecleaner.behaviour.distributions import FAMILIES, Family, Positive, WithZeros
@@ -26,8 +27,7 @@ from movecleaner.behaviour.sequences import Sequences, arrange, beside
 from movecleaner.behaviour.starts import find_start
 from movecleaner.behaviour.summary import Account, Summary
 from movecleaner.errors import InputError, MovecleanerWarning
-from movecleaner.tracks.arrays import Floats
-from movecleaner.tracks.columns import describe_columns
+from movecleaner.tables.columns import describe_columns
 from movecleaner.tracks.parallel import Progress
 
 if TYPE_CHECKING:

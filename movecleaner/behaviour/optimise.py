@@ -7,7 +7,7 @@ import numpy as np
 from scipy.linalg import cholesky, solve_triangular
 from scipy.optimize import minimize
 
-from movecleaner.tracks.arrays import Floats
+from movecleaner.arrays import Floats
 
 Objective: TypeAlias = Callable[[Floats], tuple[float, Floats]]  # A value, and its gradient.
 

@@ -7,8 +7,8 @@ j at the next row; a last axis of length one serves every row. Sequence s holds 
 
 import numpy as np
 
-from movecleaner.tracks.arrays import Floats, Ints
-from movecleaner.tracks.kernel import kernel
+from movecleaner.arrays import Floats, Ints
+from movecleaner.kernel import kernel
 
 
 @kernel

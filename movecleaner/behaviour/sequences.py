@@ -10,12 +10,12 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
+from movecleaner.arrays import Floats, Ints, Mask
 from movecleaner.behaviour.constraints import KNOWN
 from movecleaner.behaviour.distributions import Circular, Family, Positive, WithZeros
 from movecleaner.errors import InputError, TrackWarning
-from movecleaner.tracks import columns
-from movecleaner.tracks.arrays import Floats, Ints, Mask
-from movecleaner.tracks.study import track_codes
+from movecleaner.tables import columns
+from movecleaner.tables.labels import track_codes
 
 ANIMAL = "ID"  # Formulas may call the animal so, as they do in R, whatever its column is called.
 LAG_TOLERANCE = 1 / 3  # A step that lasted this much more or less than the interval is unequal.

@@ -12,9 +12,9 @@ from pandas.api.types import is_numeric_dtype
 from scipy import sparse
 from scipy.linalg import null_space
 
+from movecleaner.arrays import Floats, Ints
 from movecleaner.behaviour.bases import Basis, Cubic, Cyclic, Tensor, ThinPlate
 from movecleaner.errors import InputError, MovecleanerWarning
-from movecleaner.tracks.arrays import Floats, Ints
 
 BASES = ("tp", "ts", "cr", "cs", "cc", "re")
 OPTIONS = ("k", "bs", "by", "period")

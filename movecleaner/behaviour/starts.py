@@ -7,12 +7,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.optimize import linear_sum_assignment
 
+from movecleaner.arrays import Floats, Mask
 from movecleaner.behaviour.constraints import KNOWN
 from movecleaner.behaviour.likelihood import TRANSITION, Likelihood, Structure
 from movecleaner.behaviour.optimise import maximise
 from movecleaner.behaviour.sequences import Sequences
 from movecleaner.errors import InputError
-from movecleaner.tracks.arrays import Floats, Mask
 
 STAY = 0.9  # The starting probability of staying in a state.
 TRIAL_ROWS = 10_000  # Enough to tell good starts from bad ones,

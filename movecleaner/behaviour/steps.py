@@ -8,16 +8,17 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import is_float_dtype, is_integer_dtype
 
+from movecleaner.arrays import Floats, Ints, Mask
 from movecleaner.behaviour.sequences import LAG_TOLERANCE
 from movecleaner.errors import InputError
 from movecleaner.statespace.judged import RADIUS
 from movecleaner.statespace.smoothing.table import DRAW, NEAREST_FIX
-from movecleaner.tracks import columns
-from movecleaner.tracks.arrays import Floats, Ints, Mask
-from movecleaner.tracks.describe import steps
+from movecleaner.tables import columns
+from movecleaner.tables.labels import track_codes
 from movecleaner.tracks.regularize import regularize
-from movecleaner.tracks.study import Study, track_codes
-from movecleaner.tracks.units import say_duration
+from movecleaner.tracks.splitting import Study
+from movecleaner.tracks.steps import steps
+from movecleaner.wording import say_duration
 
 LONG_GAP_SLOTS = 100  # By then a state is forgotten, so the chain starts afresh.
 GAP_QUANTILE = 0.95  # Longer lags are gaps, and say nothing of the tag's schedule.

@@ -14,6 +14,7 @@ import numpy as np
 import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
+from movecleaner.arrays import Ints
 from movecleaner.behaviour.distributions import Family
 from movecleaner.behaviour.likelihood import Likelihood
 from movecleaner.behaviour.model import HiddenMarkovModel
@@ -32,16 +33,15 @@ from movecleaner.behaviour.steps import (
     with_columns,
 )
 from movecleaner.behaviour.summary import Summary
+from movecleaner.checks import step_microseconds
 from movecleaner.citations import left_out
 from movecleaner.errors import MovecleanerWarning, TrackWarning
 from movecleaner.statespace.judged import Judged
 from movecleaner.statespace.smoothing.table import DRAW, NEAREST_FIX
-from movecleaner.tracks import columns
-from movecleaner.tracks.arrays import Ints
-from movecleaner.tracks.checks import step_microseconds
-from movecleaner.tracks.positions import check_points
-from movecleaner.tracks.study import Study, split_tracks
-from movecleaner.tracks.units import say_duration, say_names
+from movecleaner.tables import columns
+from movecleaner.tables.positions import check_points
+from movecleaner.tracks.splitting import Study, split_tracks
+from movecleaner.wording import say_duration, say_names
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

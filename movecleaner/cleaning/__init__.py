@@ -1,1 +1,1 @@
-"""Combine detectors into verdicts."""
+"""One run, from a table to its verdicts."""

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from movecleaner.arrays import Floats, Ints, Mask
 from movecleaner.detectors.base import Detection, Detector, fit_copy, run_detector
 from movecleaner.errors import MissingColumnError
-from movecleaner.tracks.arrays import Floats, Ints, Mask
 from movecleaner.tracks.track import Track
 
 

@@ -8,6 +8,8 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import clone
 
+from movecleaner.arrays import Ints, Mask
+from movecleaner.checks import check_choice, check_number
 from movecleaner.cleaning.answers import ask
 from movecleaner.cleaning.consensus import CLASS_AWARE, RULES, Rule, expand_blocks
 from movecleaner.cleaning.evidence import Evidence
@@ -24,8 +26,6 @@ from movecleaner.detectors.base import (
 from movecleaner.detectors.catalogue import default_detectors
 from movecleaner.detectors.speed_cap import SpeedCap
 from movecleaner.errors import InputError, MissingColumnError
-from movecleaner.tracks.arrays import Ints, Mask
-from movecleaner.tracks.checks import check_choice, check_number
 from movecleaner.tracks.sensors import is_argos
 from movecleaner.tracks.track import Track
 from movecleaner.weighing.habits import Habits

@@ -5,9 +5,9 @@ from typing import TypeAlias
 
 import numpy as np
 
+from movecleaner.arrays import Mask, run_numbers
 from movecleaner.cleaning.evidence import Evidence, in_blocks
 from movecleaner.detectors.ctcrw import Ctcrw
-from movecleaner.tracks.arrays import Mask, run_numbers
 from movecleaner.tracks.sensors import is_coarse
 
 # In the weighted rule one detector can outvote two that find a fix ordinary, but not three.

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from movecleaner.arrays import Floats, Ints, Mask, runs
 from movecleaner.detectors.base import Detection, Detector
-from movecleaner.tracks.arrays import Floats, Ints, Mask, runs
 from movecleaner.tracks.track import Track
 
 

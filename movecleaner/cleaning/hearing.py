@@ -6,11 +6,11 @@ from functools import partial, reduce
 import numpy as np
 from scipy.ndimage import maximum_filter1d
 
+from movecleaner.arrays import Floats, Ints, Mask
 from movecleaner.cleaning.answers import Answer, ask, fit_to_part
 from movecleaner.cleaning.evidence import Evidence, in_blocks
 from movecleaner.detectors.base import Detection, Detector
 from movecleaner.detectors.run_detector import FLAG_P_ERROR, RunDetector
-from movecleaner.tracks.arrays import Floats, Ints, Mask
 from movecleaner.tracks.sensors import is_argos
 from movecleaner.weighing.evidence.scores import FIELDS, sum_up_signs
 from movecleaner.weighing.evidence.topic import Look, Topic

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from movecleaner.arrays import Floats, Ints, Mask, run_numbers
 from movecleaner.cleaning.answers import Answer
 from movecleaner.detectors.base import Detector
-from movecleaner.tracks.arrays import Floats, Ints, Mask, run_numbers
+from movecleaner.tables.verdicts import ERROR_CLASSES
 from movecleaner.tracks.track import Track
-from movecleaner.tracks.verdicts import ERROR_CLASSES
 from movecleaner.weighing.screen import MIN_JUDGED_FIXES
 
 NO_CLASS = -1

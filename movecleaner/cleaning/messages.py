@@ -7,8 +7,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from movecleaner.errors import TrackWarning
-from movecleaner.tracks.units import say_names
-from movecleaner.tracks.verdicts import STATUSES
+from movecleaner.tables.verdicts import STATUSES
+from movecleaner.wording import say_names
 
 # Remarks are stored as text, so they are known by their words.
 REMOVAL = re.compile("set aside as|removed as outliers")

@@ -10,15 +10,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from movecleaner.arrays import Mask
 from movecleaner.cleaning.cascade import Cascade
 from movecleaner.cleaning.hearing import DOUBTFUL_P_ERROR
 from movecleaner.cleaning.judgement import Judgement
+from movecleaner.cleaning.run_record import count_by_track, count_classes, name_counts
 from movecleaner.detectors.area import Area
 from movecleaner.detectors.base import Detector
-from movecleaner.tracks.arrays import Mask
-from movecleaner.tracks.run_record import count_by_track, count_classes, name_counts
-from movecleaner.tracks.study import Study
-from movecleaner.tracks.verdicts import STATUSES, Status
+from movecleaner.tables.verdicts import STATUSES, Status
+from movecleaner.tracks.splitting import Study
 from movecleaner.weighing.network import shipped_model
 
 FORMAT_VERSION = 1

@@ -3,12 +3,13 @@
 import numpy as np
 import pandas as pd
 
-from movecleaner.tracks import clock, columns
-from movecleaner.tracks.arrays import Ints
+from movecleaner.arrays import Ints
+from movecleaner.cleaning.remarks import CAUSES
+from movecleaner.tables import columns
+from movecleaner.tables.labels import track_codes
+from movecleaner.tables.verdicts import Status
+from movecleaner.tracks import clock
 from movecleaner.tracks.screening import is_void
-from movecleaner.tracks.study import track_codes
-from movecleaner.tracks.tag_remarks import CAUSES
-from movecleaner.tracks.verdicts import Status
 
 REASONS = {
     Status.no_position: "it has no position, or one at 0, 0 or off the globe",

@@ -7,12 +7,12 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 
+from movecleaner.arrays import Floats, Ints, Mask, median
 from movecleaner.cleaning.judgement import NO_CLASS, Judgement
 from movecleaner.cleaning.reasons import screening_reasons
 from movecleaner.errors import InputError
-from movecleaner.tracks.arrays import Floats, Ints, Mask, median
-from movecleaner.tracks.study import Study
-from movecleaner.tracks.verdicts import ADDED_COLUMNS, FLAG_PREFIX, STATUSES, Status, class_dtype
+from movecleaner.tables.verdicts import ADDED_COLUMNS, FLAG_PREFIX, STATUSES, Status, class_dtype
+from movecleaner.tracks.splitting import Study
 
 MANUAL_SCORE = 2.0  # The top of a cascade's scale.
 

@@ -15,34 +15,34 @@ from numpy.typing import ArrayLike
 from movecleaner.cleaning.answers import Answer
 from movecleaner.cleaning.cascade import Cascade
 from movecleaner.cleaning.judgement import Judgement, too_short
-from movecleaner.cleaning.learning import fit_to_groups, fit_to_reference, states_of
 from movecleaner.cleaning.messages import tell
-from movecleaner.cleaning.overrides import (
-    AFTER_DATE,
-    BEFORE_DATE,
-    SHEET,
-    instants,
-    match_overrides,
-    overrides_json,
-)
+from movecleaner.cleaning.overrides.applying import OVERRULED, Review
+from movecleaner.cleaning.overrides.choices import AFTER_DATE, BEFORE_DATE, overrides_json
+from movecleaner.cleaning.overrides.matching import instants, match_overrides
+from movecleaner.cleaning.overrides.renaming import with_new_names
+from movecleaner.cleaning.pooling import fit_to_groups, fit_to_reference, states_of
 from movecleaner.cleaning.provenance import provenance
-from movecleaner.cleaning.renaming import with_new_names
+from movecleaner.cleaning.remarks import crowded_tracks, long_removals, tag_remarks
 from movecleaner.cleaning.result import outlier_classes, verdict_table
-from movecleaner.cleaning.reviewed import OVERRULED, Review
 from movecleaner.deployments.setting_aside import OffAnimal, set_aside_off_animal
-from movecleaner.deployments.sheet import Deployments, apply_deployments
-from movecleaner.detectors.base import Detector, check_detector, fit_copy, run_detector
+from movecleaner.deployments.sheet import SHEET, Deployments, apply_deployments
+from movecleaner.detectors.base import (
+    FOR_EACH_ANIMAL,
+    Detector,
+    check_detector,
+    fit_copy,
+    run_detector,
+)
 from movecleaner.errors import InputError, MissingColumnError
-from movecleaner.tracks import columns
-from movecleaner.tracks.columns import has_dates_alone, time_column
+from movecleaner.tables import columns
+from movecleaner.tables.columns import has_dates_alone, time_column
+from movecleaner.tables.labels import track_name
+from movecleaner.tables.positions import check_points
+from movecleaner.tables.verdicts import OVERRIDES, PROVENANCE, Status, without_verdicts
 from movecleaner.tracks.parallel import Progress, map_tracks
-from movecleaner.tracks.positions import check_points
-from movecleaner.tracks.run_record import FOR_EACH_ANIMAL
 from movecleaner.tracks.screening import before_hand_back
-from movecleaner.tracks.study import Study, split_tracks, track_name
-from movecleaner.tracks.tag_remarks import crowded_tracks, long_removals, tag_remarks
+from movecleaner.tracks.splitting import Study, split_tracks
 from movecleaner.tracks.track import Track
-from movecleaner.tracks.verdicts import OVERRIDES, PROVENANCE, Status, without_verdicts
 from movecleaner.weighing.verdict import BY_FLAGS
 
 ALARMING_SHARE = 1 / 3  # Tags seldom err this often, so the settings are the likelier fault.

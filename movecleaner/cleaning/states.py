@@ -5,9 +5,9 @@ from typing import Self
 
 import numpy as np
 
+from movecleaner.arrays import Floats
 from movecleaner.detectors.base import Detection, Detector
 from movecleaner.detectors.thresholds import Limits, ratio_limit
-from movecleaner.tracks.arrays import Floats
 from movecleaner.tracks.sensors import NOISE_M
 from movecleaner.tracks.track import Track
 from movecleaner.weighing.evidence.jumps import say_step

@@ -197,8 +197,8 @@ def clean(
     from movecleaner.review.map_data import base_maps
     from movecleaner.review.report import check_report_path, write_report
     from movecleaner.study.quality import concerns
-    from movecleaner.tracks.describe import counts
-    from movecleaner.tracks.verdicts import require_verdicts
+    from movecleaner.study.summary import counts
+    from movecleaner.tables.verdicts import require_verdicts
 
     with shared.plain_messages():
         tz_given = getattr(context.get_parameter_source("tz"), "name", "") != "DEFAULT"

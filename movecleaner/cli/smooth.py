@@ -62,7 +62,7 @@ def smooth(
     encoding: shared.Encoding = None,
 ) -> None:
     """Estimate each animal's most likely path, with 95% ellipses, from Argos or other fixes."""
-    from movecleaner.cleaning.uncleaned import judged_for_model
+    from movecleaner.cleaning.for_models import judged_for_model
     from movecleaner.io.files import list_files
     from movecleaner.io.read.load import read
     from movecleaner.io.write.export import export, export_paths

@@ -57,7 +57,7 @@ def status(
     from movecleaner.io.read.earlier import read_whole
     from movecleaner.io.settings import Settings
     from movecleaner.io.write.waypoints import check_waypoints_path
-    from movecleaner.tracks.verdicts import has_verdicts
+    from movecleaner.tables.verdicts import has_verdicts
 
     with shared.plain_messages():
         if output:

@@ -12,11 +12,11 @@ from movecleaner.deployments.route import FEWEST_FIXES, MEDIAN_FIXES, UNUSUAL_RE
 from movecleaner.deployments.search import Bound, Life, find_life
 from movecleaner.deployments.stillness import GPS_NOISE_M
 from movecleaner.deployments.transport import SHELF_RADIUS_M, SHORTEST_CARRY_M, is_traveller
-from movecleaner.tracks.schedule import DAY_S
-from movecleaner.tracks.study import split_tracks
+from movecleaner.tables.verdicts import without_verdicts
+from movecleaner.tracks.clock import DAY_S
+from movecleaner.tracks.splitting import split_tracks
 from movecleaner.tracks.track import Track
-from movecleaner.tracks.units import say_distance, say_duration
-from movecleaner.tracks.verdicts import without_verdicts
+from movecleaner.wording import say_distance, say_duration
 
 EXPLANATIONS = [
     f"{end}_{what}" for end in ("start", "end") for what in ("kind", "is_clear", "reason")

@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from movecleaner.tracks.arrays import Floats, Ints, median
+from movecleaner.arrays import Floats, Ints, median
+from movecleaner.kernel import kernel
+from movecleaner.tracks.clock import DAY_S
 from movecleaner.tracks.geodesy import step_lengths_m
-from movecleaner.tracks.kernel import kernel
-from movecleaner.tracks.schedule import DAY_S
 from movecleaner.tracks.track import Track
 
 MEDIAN_FIXES = 5  # A running median of five ignores two gross errors in a row.

@@ -9,10 +9,9 @@ from typing import Literal, NamedTuple
 from movecleaner.deployments.route import Route
 from movecleaner.deployments.stillness import COVER, HOME, WINTER, Stillness, last_stillness
 from movecleaner.deployments.transport import KNOWN_S, MOULT_S, Carry, judge_carry, own_span
-from movecleaner.tracks.schedule import DAY_S
-from movecleaner.tracks.tag_remarks import say_date
+from movecleaner.tracks.clock import DAY_S
 from movecleaner.tracks.track import Track
-from movecleaner.tracks.units import say_distance, say_duration
+from movecleaner.wording import say_distance, say_duration
 
 KNOWN_FIXES = 60  # With `KNOWN_S`, the least of an animal's life that can prove anything.
 LOST_S, FETCHED_S = 2 * DAY_S, DAY_S / 2  # The least time in the grass, and then on a shelf.
@@ -63,7 +62,7 @@ def find_life(track: Track, route: Route) -> Life:
     if still and (was_fetched or (_is_lifeless(still) and known_s >= KNOWN_S)):
         found.ends.append(Bound(still.fix, "still", f"dropped or dead: it lay {still}", True))
     elif still and (after or still.is_alive is False or HOME not in still.shelter):
-        reason = f"stationary since {say_date(track, still.fix)}, {still}"
+        reason = f"stationary since {track.date_of(still.fix)}, {still}"
         found.ends.append(Bound(still.fix, "still", reason + MEANINGS))
     return found
 

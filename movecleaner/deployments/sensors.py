@@ -4,9 +4,9 @@ from contextlib import suppress
 
 import numpy as np
 
+from movecleaner.arrays import Floats
 from movecleaner.errors import InputError
-from movecleaner.tracks.arrays import Floats
-from movecleaner.tracks.schedule import DAY_S
+from movecleaner.tracks.clock import DAY_S
 from movecleaner.tracks.track import Track
 
 TEMPERATURE = ("external_temperature", "eobs_temperature", "temperature", "temp_c", "temp")

@@ -5,14 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from movecleaner.arrays import Ints
 from movecleaner.deployments.route import Route
 from movecleaner.deployments.search import KNOWN_FIXES, Bound, find_life
 from movecleaner.deployments.transport import KNOWN_S
-from movecleaner.tracks.arrays import Ints
-from movecleaner.tracks.study import Study
-from movecleaner.tracks.tag_remarks import say_date
+from movecleaner.tables.verdicts import Status
+from movecleaner.tracks.splitting import Study
 from movecleaner.tracks.track import Track
-from movecleaner.tracks.verdicts import Status
 
 FIND_DATES = "Nothing was removed for this. See find_deployments(), or --propose-deployments."
 CHECK_DATES = "That is within your deployment dates, so nothing was removed. Check them."
@@ -54,7 +53,7 @@ def set_aside_off_animal(study: Study, dated: set[str], remove: bool) -> OffAnim
 
 
 def _remark(track: Track, bound: Bound, side: str, n_off: int, is_dated: bool) -> str:
-    when = f"{side} {say_date(track, bound.fix)}"
+    when = f"{side} {track.date_of(bound.fix)}"
     if n_off:
         return (
             f"{n_off:,} fixes {when} were set aside as off_animal ({bound.reason}). "

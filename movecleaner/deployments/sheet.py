@@ -6,12 +6,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from movecleaner.tracks import columns
-from movecleaner.tracks.arrays import Ints, Mask
-from movecleaner.tracks.file_names import SOURCE_FILE
-from movecleaner.tracks.study import track_codes
-from movecleaner.tracks.verdicts import Status
+from movecleaner.arrays import Ints, Mask
+from movecleaner.deployments.file_names import SOURCE_FILE
+from movecleaner.tables import columns
+from movecleaner.tables.labels import track_codes
+from movecleaner.tables.verdicts import Status
 
+SHEET = "movecleaner.sheet"  # In the `attrs` of a deployment sheet: how it was read, as JSON.
 TAG: tuple[str, ...] = ("tag_id", "tag_local_identifier", "tag")
 TAG += ("collar_id", "collar", "device_id", "logger_id", "ptt")
 

@@ -7,10 +7,10 @@ import numpy as np
 from movecleaner.deployments.route import FEWEST_FIXES, UNUSUAL_RESTS, Route, Stay, sample
 from movecleaner.deployments.sensors import signs_of_life
 from movecleaner.deployments.transport import is_traveller
-from movecleaner.tracks.schedule import DAY_S
+from movecleaner.tracks.clock import DAY_S
 from movecleaner.tracks.sensors import is_argos
 from movecleaner.tracks.track import Track
-from movecleaner.tracks.units import say_distance, say_duration
+from movecleaner.wording import say_distance, say_duration
 
 GPS_NOISE_M, ARGOS_NOISE_M = 60.0, 1500.0  # The worst median error of a tag on the ground.
 DRAGGED_S = 7 * DAY_S  # A lost tag may be dragged about: so long a stay nearby is the same one.

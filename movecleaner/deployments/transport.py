@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from movecleaner.arrays import Floats, Mask
 from movecleaner.deployments.route import UNUSUAL_RESTS, Route, sample
-from movecleaner.tracks.arrays import Floats, Mask
-from movecleaner.tracks.schedule import DAY_S
+from movecleaner.tracks.clock import DAY_S
 
 SHORTEST_CARRY_M = 1000.0
 # A carry is so many times a quantile of the strides. The first is of the whole track, cars and

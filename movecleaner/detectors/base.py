@@ -14,13 +14,13 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
 
+from movecleaner.arrays import Floats, Mask
+from movecleaner.checks import check_choice
 from movecleaner.errors import InputError
-from movecleaner.tracks.arrays import Floats, Mask
-from movecleaner.tracks.checks import check_choice
-from movecleaner.tracks.run_record import FOR_EACH_ANIMAL
 from movecleaner.tracks.sensors import is_coarse
 from movecleaner.tracks.track import Track
 
+FOR_EACH_ANIMAL = ("v_max", "mass", "mode")  # The settings that may map tracks to values.
 Kind: TypeAlias = Literal["speed", "geometric", "kinematic", "quality", "decisive"]
 Sensor: TypeAlias = Literal["gps", "argos"] | None
 KINDS = get_args(Kind)

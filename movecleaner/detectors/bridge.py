@@ -6,17 +6,17 @@ from typing import Any, Literal, Self
 
 import numpy as np
 
+from movecleaner.arrays import Floats, Ints
+from movecleaner.checks import check_choice, check_number
 from movecleaner.detectors.base import Detection, Detector, Sensor
 from movecleaner.detectors.neighbours import without_fixes_between
 from movecleaner.detectors.thresholds import Limits, ratio_limit
-from movecleaner.tracks.arrays import Floats, Ints
-from movecleaner.tracks.checks import check_choice, check_number
+from movecleaner.kernel import kernel
 from movecleaner.tracks.geodesy import arc_m, distance_m
-from movecleaner.tracks.kernel import kernel
 from movecleaner.tracks.sensors import NOISE_M
 from movecleaner.tracks.track import Track
-from movecleaner.tracks.units import say_distance
 from movecleaner.weighing.screen import without_gross_errors
+from movecleaner.wording import say_distance
 
 COMPONENTS = {"isotropic": (0,), "directional": (1,), "combined": (0, 1)}
 ERROR_SIGMAS = 3.0  # A residual within this many stated errors is no surprise.

@@ -3,15 +3,15 @@
 import numpy as np
 from scipy.ndimage import uniform_filter1d
 
+from movecleaner.arrays import Floats
+from movecleaner.checks import check_number
 from movecleaner.detectors.base import Detection, Detector, Sensor
 from movecleaner.statespace.smoothing.model import FIT_FAILURES, fit_track
-from movecleaner.tracks.arrays import Floats
-from movecleaner.tracks.checks import check_number
 from movecleaner.tracks.sensors import is_argos, is_coarse
 from movecleaner.tracks.track import Track
-from movecleaner.tracks.units import say_distance
 from movecleaner.weighing.evidence.topic import off_trusted_way_m
 from movecleaner.weighing.screen import doubts
+from movecleaner.wording import say_distance
 
 # What makes an error gross must not be learned from the errors, or each cleaning would lower it
 # for the next. It is a fixed distance, or this many of the animal's own mean steps.

@@ -2,15 +2,15 @@
 
 import numpy as np
 
+from movecleaner.arrays import Floats
+from movecleaner.checks import check_count, check_number
 from movecleaner.detectors.base import Detection, Detector, Sensor
 from movecleaner.detectors.neighbours import without_fixes_between
-from movecleaner.tracks.arrays import Floats
-from movecleaner.tracks.checks import check_count, check_number
+from movecleaner.kernel import kernel
 from movecleaner.tracks.geodesy import distance_m
-from movecleaner.tracks.kernel import kernel
 from movecleaner.tracks.sensors import NOISE_M
 from movecleaner.tracks.track import Track
-from movecleaner.tracks.units import say_distance
+from movecleaner.wording import say_distance
 
 
 class Detour(Detector):

@@ -1,8 +1,8 @@
 """Positions that a receiver repeats while the animal is elsewhere."""
 
+from movecleaner.arrays import Mask
 from movecleaner.detectors.base import Sensor
 from movecleaner.detectors.run_detector import RunDetector
-from movecleaner.tracks.arrays import Mask
 from movecleaner.tracks.track import Track
 from movecleaner.weighing.evidence.jumps import JUMPS
 from movecleaner.weighing.evidence.repeats import REPEATS, is_copied

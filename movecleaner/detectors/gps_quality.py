@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from movecleaner.arrays import Floats
+from movecleaner.checks import check_number
 from movecleaner.detectors.base import Detection, Detector, Sensor
 from movecleaner.errors import MissingColumnError
-from movecleaner.tracks.arrays import Floats
-from movecleaner.tracks.checks import check_number
 from movecleaner.tracks.track import Track
 
 PHRASES = {

@@ -8,16 +8,16 @@ from typing import Any, Literal, Self
 import numpy as np
 from scipy.ndimage import maximum_filter1d
 
+from movecleaner.arrays import Floats
+from movecleaner.checks import check_choice, check_number
 from movecleaner.detectors import thresholds
 from movecleaner.detectors.base import Detection, Detector, Sensor
 from movecleaner.detectors.neighbours import without_fixes_between
 from movecleaner.detectors.surfaces import fit_surfaces, fix_surprises, speed_surprises
 from movecleaner.errors import InputError
-from movecleaner.tracks.arrays import Floats
-from movecleaner.tracks.checks import check_choice, check_number
 from movecleaner.tracks.track import Track
-from movecleaner.tracks.units import say_distance, say_duration
 from movecleaner.weighing.screen import without_gross_errors
+from movecleaner.wording import say_distance, say_duration
 
 RULES: dict[str, Callable[..., float]] = {
     "gap": thresholds.gap_limit,

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from movecleaner.checks import check_within
 from movecleaner.detectors.base import Detection, Detector
 from movecleaner.errors import InputError
-from movecleaner.tracks.checks import check_within
-from movecleaner.tracks.columns import plain_name
+from movecleaner.tables.columns import plain_name
 from movecleaner.tracks.track import Track
 
 

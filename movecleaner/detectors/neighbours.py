@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from movecleaner.tracks.arrays import Floats, Mask
+from movecleaner.arrays import Floats, Mask
+from movecleaner.kernel import kernel
 from movecleaner.tracks.geodesy import distance_m
-from movecleaner.tracks.kernel import kernel
 
 NEAR_SHARE = 1 / 3  # "Much nearer", as a share of the fix's shorter step.
 

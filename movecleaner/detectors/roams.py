@@ -8,14 +8,14 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from movecleaner.arrays import Floats, Mask
+from movecleaner.checks import check_number, step_microseconds
 from movecleaner.detectors.base import Detection, Detector
-from movecleaner.tracks.arrays import Floats, Mask
-from movecleaner.tracks.checks import check_number, step_microseconds
+from movecleaner.kernel import kernel
 from movecleaner.tracks.geodesy import distance_m
-from movecleaner.tracks.kernel import kernel
 from movecleaner.tracks.track import Track
-from movecleaner.tracks.units import say_distance
 from movecleaner.weighing.screen import MIN_JUDGED_FIXES
+from movecleaner.wording import say_distance
 
 INFLATION = 4.0  # Each flag doubles the tolerance, so the filter soon follows a real departure.
 # A suspect is this many times farther from two fixes, at most so many away, than they are apart.

@@ -6,8 +6,8 @@ from typing import ClassVar, Self
 
 import numpy as np
 
+from movecleaner.arrays import Mask
 from movecleaner.detectors.base import Detection, Detector, SharesParameters
-from movecleaner.tracks.arrays import Mask
 from movecleaner.tracks.track import Track
 from movecleaner.weighing.evidence.topic import Topic
 from movecleaner.weighing.network import shipped_model

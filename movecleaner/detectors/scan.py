@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from movecleaner.arrays import Floats, Ints
 from movecleaner.detectors.surfaces import (
     Surfaces,
     change_surprise,
@@ -10,9 +11,8 @@ from movecleaner.detectors.surfaces import (
     step_turn_surprise,
     wrapped,
 )
-from movecleaner.tracks.arrays import Floats, Ints
+from movecleaner.kernel import kernel
 from movecleaner.tracks.geodesy import distance_m, turn_rad
-from movecleaner.tracks.kernel import kernel
 
 
 @kernel

@@ -7,12 +7,12 @@ from typing import Any, Literal, Self
 
 import numpy as np
 
+from movecleaner.arrays import Floats, Ints
+from movecleaner.checks import check_choice, check_count, check_number, check_within
 from movecleaner.detectors.base import Detection, Detector
 from movecleaner.detectors.scan import median_scans, scan
 from movecleaner.detectors.surfaces import fit_surfaces, fix_surprises, speed_surprises
 from movecleaner.errors import TrackWarning
-from movecleaner.tracks.arrays import Floats, Ints
-from movecleaner.tracks.checks import check_choice, check_count, check_number, check_within
 from movecleaner.tracks.track import Track
 from movecleaner.weighing.screen import gross_errors, without_gross_errors
 

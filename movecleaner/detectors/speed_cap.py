@@ -8,21 +8,21 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from movecleaner.arrays import Floats, Ints
+from movecleaner.checks import check_choice, check_number
 from movecleaner.detectors.base import Detector, Sensor
 from movecleaner.detectors.run_detector import RunDetector
 from movecleaner.errors import InputError
-from movecleaner.tracks.arrays import Floats, Ints
-from movecleaner.tracks.checks import check_choice, check_number
+from movecleaner.tables.labels import track_name
 from movecleaner.tracks.sensors import NOISE_M
-from movecleaner.tracks.study import track_name
 from movecleaner.tracks.track import Track
-from movecleaner.tracks.units import say_distance, say_names
 from movecleaner.weighing.evidence.jumps import JUMPS, reach_m, say_step
 from movecleaner.weighing.evidence.topic import Topic
 from movecleaner.weighing.impossible import ARGOS_NOISE_M, limits_m, step_limits_m
 from movecleaner.weighing.runs import find_runs
 from movecleaner.weighing.screen import MIN_JUDGED_FIXES
 from movecleaner.weighing.verdict import Claim
+from movecleaner.wording import say_distance, say_names
 
 # Hirt et al. (2017): top speed in km/h = a * kg**b * (1 - exp(-h * kg**i)).
 ALLOMETRY = {

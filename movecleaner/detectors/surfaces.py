@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from movecleaner.tracks.arrays import Floats
+from movecleaner.arrays import Floats
+from movecleaner.kernel import kernel
 from movecleaner.tracks.geodesy import distance_m
-from movecleaner.tracks.kernel import kernel
 from movecleaner.tracks.track import Track
 
 STILL_M = 10.0  # Added to every step, so that standing still is not infinitely slow.

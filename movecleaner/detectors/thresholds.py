@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
-from movecleaner.tracks.arrays import Floats
+from movecleaner.arrays import Floats
 from movecleaner.tracks.track import Track
 
 TAIL_SHARE = 1 / 7  # The upper part of the scores, which falls off roughly exponentially.

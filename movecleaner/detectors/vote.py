@@ -5,10 +5,10 @@ from typing import Self
 
 import numpy as np
 
+from movecleaner.checks import check_count
 from movecleaner.detectors.base import Detection, Detector
 from movecleaner.detectors.joint_probability import JointProbability
 from movecleaner.detectors.sequential import Sequential
-from movecleaner.tracks.checks import check_count
 from movecleaner.tracks.track import Track
 
 

@@ -16,6 +16,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import clone
 from sklearn.metrics import precision_recall_curve
 
+from movecleaner.arrays import Mask
 from movecleaner.cleaning.cascade import Cascade
 from movecleaner.cleaning.run import judge_table
 from movecleaner.detectors.base import Detector, check_detector
@@ -25,12 +26,12 @@ from movecleaner.detectors.joint_probability import JointProbability
 from movecleaner.detectors.sequential import Sequential
 from movecleaner.detectors.speed_cap import SpeedCap
 from movecleaner.errors import InputError
-from movecleaner.tracks import columns, verdicts
-from movecleaner.tracks.arrays import Mask
+from movecleaner.tables import columns, verdicts
+from movecleaner.tables.own_columns import row_values
+from movecleaner.tables.positions import check_points
+from movecleaner.tables.verdicts import Status
 from movecleaner.tracks.parallel import Progress
-from movecleaner.tracks.positions import check_points
-from movecleaner.tracks.study import row_values, split_tracks
-from movecleaner.tracks.verdicts import Status
+from movecleaner.tracks.splitting import split_tracks
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

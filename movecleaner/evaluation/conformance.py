@@ -13,7 +13,7 @@ from movecleaner.detectors.base import Detector, run_detector
 from movecleaner.detectors.catalogue import default_detectors
 from movecleaner.errors import MissingColumnError
 from movecleaner.tracks.geodesy import WGS84
-from movecleaner.tracks.study import split_tracks
+from movecleaner.tracks.splitting import split_tracks
 
 SAMPLE_FIXES = 120
 FEET_CRS = 2263  # New York's state plane, where the sample animals live.

@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from movecleaner.arrays import Floats, Mask
 from movecleaner.errors import InputError
 from movecleaner.plotting import style
-from movecleaner.tracks.arrays import Floats, Mask
-from movecleaner.tracks.study import split_tracks, track_name
+from movecleaner.tables.labels import track_name
+from movecleaner.tracks.splitting import split_tracks
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

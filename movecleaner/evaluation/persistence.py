@@ -6,12 +6,12 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 
+from movecleaner.arrays import Mask
+from movecleaner.checks import check_count
 from movecleaner.detectors.joint_probability import JointProbability
 from movecleaner.errors import InputError
-from movecleaner.tracks import verdicts
-from movecleaner.tracks.arrays import Mask
-from movecleaner.tracks.checks import check_count
-from movecleaner.tracks.study import split_tracks
+from movecleaner.tables import verdicts
+from movecleaner.tracks.splitting import split_tracks
 from movecleaner.tracks.track import Track
 
 

@@ -9,12 +9,12 @@ import geopandas as gpd
 import numpy as np
 import shapely
 
+from movecleaner.arrays import Floats, Ints, Mask
+from movecleaner.checks import check_count, check_number
 from movecleaner.errors import InputError
-from movecleaner.tracks import verdicts
-from movecleaner.tracks.arrays import Floats, Ints, Mask
-from movecleaner.tracks.checks import check_count, check_number
+from movecleaner.tables import verdicts
 from movecleaner.tracks.geodesy import WGS84
-from movecleaner.tracks.study import split_tracks
+from movecleaner.tracks.splitting import split_tracks
 from movecleaner.tracks.track import Track
 
 BURST_FIXES = (3, 15)

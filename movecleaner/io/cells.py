@@ -7,8 +7,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from movecleaner.arrays import Floats
 from movecleaner.io.spreadsheet import unescape_formulas
-from movecleaner.tracks.arrays import Floats
 
 TEXT = pd.StringDtype("pyarrow")
 BLANKS = " \t\r\n\0\xa0\ufeff"

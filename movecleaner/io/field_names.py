@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Callable, Collection, Iterable, Sequence
 from itertools import count
 
-from movecleaner.tracks.columns import plain_name
+from movecleaner.tables.columns import plain_name
 
 SHAPEFILE_WIDTH = 10
 SHORT_NAMES = {

@@ -21,7 +21,7 @@ from typing import IO, Any, TypeAlias
 import numpy as np
 
 from movecleaner.errors import InputError, MovecleanerWarning
-from movecleaner.tracks.units import say_names
+from movecleaner.wording import say_names
 
 PathLike: TypeAlias = str | os.PathLike[str]
 

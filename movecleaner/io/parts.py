@@ -7,8 +7,8 @@ from typing import TypeAlias
 import numpy as np
 import pandas as pd
 
-from movecleaner.tracks.arrays import Mask
-from movecleaner.tracks.verdicts import has_verdicts, is_kept
+from movecleaner.arrays import Mask
+from movecleaner.tables.verdicts import has_verdicts, is_kept
 
 Files: TypeAlias = Mapping[Path, Mask | slice]  # The rows of each file, the main one first.
 FIXES, REMOVED, TRACKS = "fixes", "removed", "tracks"

@@ -18,8 +18,8 @@ from movecleaner.errors import InputError
 from movecleaner.io.cells import LARGEST_EXACT_FLOAT
 from movecleaner.io.field_names import field_names, free_name
 from movecleaner.io.spreadsheet import as_dense
-from movecleaner.tracks import columns
-from movecleaner.tracks.verdicts import (
+from movecleaner.tables import columns
+from movecleaner.tables.verdicts import (
     DETECTOR_COLUMNS,
     FLAG_PREFIX,
     PROVENANCE,

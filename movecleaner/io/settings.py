@@ -22,8 +22,8 @@ from movecleaner.detectors.limit import Limit
 from movecleaner.errors import InputError
 from movecleaner.io.files import PathLike
 from movecleaner.io.write.replacing import writing
-from movecleaner.tracks.columns import plain_name
-from movecleaner.tracks.study import track_name
+from movecleaner.tables.columns import plain_name
+from movecleaner.tables.labels import track_name
 
 FORMAT_VERSION = 1
 HEADING = f"""\

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from pandas.api import types
 from pandas.arrays import ArrowStringArray
 
-from movecleaner.tracks.arrays import Mask
+from movecleaner.arrays import Mask
 
 ARROW_TEXT = pa.large_string()
 # Python's `\s`, spelled out: Arrow's knows only ASCII, so pandas would match cell by cell.

@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.signal import lfilter
 
+from movecleaner.arrays import Floats
 from movecleaner.learning.case import Case, Random, heading, log_uniform, moved, scatter
-from movecleaner.tracks.arrays import Floats
 from movecleaner.tracks.track import Track
 from movecleaner.weighing.evidence.jumps import FLIGHT_M_S
 

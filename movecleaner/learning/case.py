@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from movecleaner.tracks.arrays import Floats, Ints, Mask
+from movecleaner.arrays import Floats, Ints, Mask
 from movecleaner.tracks.geodesy import MEAN_RADIUS_M, WGS84
 
 Random = np.random.Generator

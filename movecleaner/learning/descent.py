@@ -5,8 +5,8 @@ from collections.abc import Callable, Mapping, Sequence
 import numpy as np
 from scipy.linalg import block_diag
 
+from movecleaner.arrays import Mask
 from movecleaner.learning.case import Random
-from movecleaner.tracks.arrays import Mask
 from movecleaner.weighing.network import Network, Table
 
 Tables = Mapping[str, np.ndarray]

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from movecleaner.arrays import Floats, Ints
 from movecleaner.cleaning.answers import ask
 from movecleaner.cleaning.hearing import signs_topic
 from movecleaner.detectors.catalogue import default_detectors
@@ -13,7 +14,6 @@ from movecleaner.detectors.run_detector import RunDetector
 from movecleaner.learning.case import Random, log_uniform
 from movecleaner.learning.descent import Tables, packed
 from movecleaner.learning.simulator import Labelled
-from movecleaner.tracks.arrays import Floats, Ints
 from movecleaner.weighing.evidence import scores
 from movecleaner.weighing.evidence.setting import SETTING, Setting
 from movecleaner.weighing.evidence.topic import Look

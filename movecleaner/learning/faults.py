@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
+from movecleaner.arrays import Floats
 from movecleaner.learning.case import Case, Random, apart_m, heading, log_uniform, moved, scatter
-from movecleaner.tracks.arrays import Floats
 
 LEAST_M, FARTHEST_M = 105.0, 8e6
 

@@ -10,11 +10,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from movecleaner.arrays import Floats, Ints, Mask
 from movecleaner.detectors.ctcrw import GROSS_COARSE_M, GROSS_M, GROSS_STEPS
 from movecleaner.learning import animals, tags
 from movecleaner.learning.case import Case, Random, apart_m, log_uniform
 from movecleaner.learning.faults import FAULTS
-from movecleaner.tracks.arrays import Floats, Ints, Mask
 from movecleaner.tracks.sensors import NOISE_M, is_argos
 from movecleaner.tracks.track import Track
 from movecleaner.weighing.evidence.reports import graded_columns

@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.signal import lfilter
 
+from movecleaner.arrays import Floats
 from movecleaner.learning.case import Case, Random, heading, log_uniform, moved, scatter
-from movecleaner.tracks.arrays import Floats
-from movecleaner.tracks.quality import ARGOS_CLASSES
+from movecleaner.tables.quality import ARGOS_CLASSES
 
 ARGOS_SCALES_M = np.array([220, 380, 750, 2000, 1300, 2300, 10_000])  # As `ARGOS_CLASSES`.
 

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
+from movecleaner.arrays import Floats, Ints, Mask
 from movecleaner.errors import InputError
 from movecleaner.light import clock
 from movecleaner.light.clock import DAY_SD, MAX_LONGITUDE_OFF, SITE_SD, STAY_DEG
@@ -13,7 +14,6 @@ from movecleaner.light.grid import wrap
 from movecleaner.light.response import TAILS, Response, learn_response
 from movecleaner.light.sky import elevation_deg, sun_direction, sun_lux, zenith
 from movecleaner.light.twilights import Twilights
-from movecleaner.tracks.arrays import Floats, Ints, Mask
 
 FIRST_DAYS = 4  # Without a calibration, the first so many good days stand in for one.
 FIRST_LIGHT_DEG = (-16.0, 12.0)  # No sensor first sees the sun outside these elevations.

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import stats
 
-from movecleaner.tracks.arrays import Floats, Ints
+from movecleaner.arrays import Floats, Ints
 
 SITE_SD, DAY_SD = 0.4, 1.0  # A site's shadier dusks or dawns, and the least noise of one day.
 MAX_LONGITUDE_OFF = 10.0  # Forty minutes: more than shade or a first flight explains.

@@ -14,13 +14,13 @@ from matplotlib.colors import ListedColormap, LogNorm
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MultipleLocator
 
+from movecleaner.arrays import Floats, runs
 from movecleaner.errors import InputError
 from movecleaner.light.masks import PIXEL_LON, land_and_sea
 from movecleaner.light.record import Record, to_record
 from movecleaner.light.sky import EPOCH
 from movecleaner.plotting import style
-from movecleaner.tracks import columns
-from movecleaner.tracks.arrays import Floats, runs
+from movecleaner.tables import columns
 
 PROFILE_COLOURS = "cividis"
 FLAG_STYLES = {"roosting": (style.VERMILION, 24.4), "false_twilight": (style.GREEN, 25.0)}

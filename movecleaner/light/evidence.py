@@ -5,10 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
+from movecleaner.arrays import Floats, Mask
 from movecleaner.light.response import TAILS, Response, lateness_density
 from movecleaner.light.sky import sun_direction, sun_lux
 from movecleaner.light.twilights import Twilights
-from movecleaner.tracks.arrays import Floats, Mask
 
 # The density, per degree, of a twilight that has nothing to do with the sun: one in fifty,
 # anywhere in forty degrees.

@@ -8,6 +8,8 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 
+from movecleaner.arrays import Mask
+from movecleaner.checks import check_within
 from movecleaner.citations import METHODS
 from movecleaner.errors import InputError
 from movecleaner.light.calibration import (
@@ -29,8 +31,6 @@ from movecleaner.light.sky import zenith
 from movecleaner.light.table import to_track
 from movecleaner.light.twilight_table import is_twilight_table, read_twilights
 from movecleaner.light.twilights import Twilights, find_twilights, linear_scale
-from movecleaner.tracks.arrays import Mask
-from movecleaner.tracks.checks import check_within
 from movecleaner.tracks.parallel import Progress
 
 RESOLUTIONS = (0.25, 5.0)  # Light cannot tell finer cells apart, and they would need gigabytes.

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from movecleaner.arrays import Floats, Ints
 from movecleaner.light.sky import zenith
-from movecleaner.tracks.arrays import Floats, Ints
 
 
 class Box(NamedTuple):

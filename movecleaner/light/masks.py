@@ -10,12 +10,12 @@ import shapely
 from scipy.ndimage import binary_erosion, maximum_filter
 from scipy.spatial import KDTree
 
+from movecleaner.arrays import Floats, Mask, runs
 from movecleaner.errors import InputError
 from movecleaner.light.grid import Grid, wrap
 from movecleaner.light.movement import RADIUS_KM
 from movecleaner.light.sky import zenith
 from movecleaner.statespace.smoothing.barriers import in_polygons, is_land
-from movecleaner.tracks.arrays import Floats, Mask, runs
 
 PIXEL_DEG = 0.1
 SAMPLES = 3  # Along a pixel's side, which finds islands of 4 km.

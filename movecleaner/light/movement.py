@@ -11,11 +11,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import fft
 
+from movecleaner.arrays import Floats, Mask
 from movecleaner.errors import InputError
+from movecleaner.kernel import kernel
 from movecleaner.light.grid import Box, Grid
-from movecleaner.tracks.arrays import Floats, Mask
 from movecleaner.tracks.geodesy import MEAN_RADIUS_M
-from movecleaner.tracks.kernel import kernel
 
 Step: TypeAlias = Callable[[Floats], ArrayLike]  # Density of a day's distance, in km.
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 from scipy import stats
 
+from movecleaner.arrays import Floats, Mask, runs
 from movecleaner.light.evidence import Evidence
 from movecleaner.light.grid import Box, Grid
 from movecleaner.light.masks import coarsen
@@ -13,7 +14,6 @@ from movecleaner.light.movement import Movement, Step
 from movecleaner.light.response import learn_response
 from movecleaner.light.sky import elevation_deg
 from movecleaner.light.smoother import Day, smooth
-from movecleaner.tracks.arrays import Floats, Mask, runs
 from movecleaner.tracks.parallel import Progress
 
 # Cell size and step of lasting shade, in degrees. The first pass searches the whole earth.

@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 from scipy.ndimage import gaussian_filter1d
 
+from movecleaner.arrays import Floats, Ints
 from movecleaner.errors import InputError
 from movecleaner.light.sky import EPOCH, epoch_days
-from movecleaner.tracks import columns
-from movecleaner.tracks.arrays import Floats, Ints
+from movecleaner.tables import columns
 
 # For how long before its time stamp a reading holds the peak. A column, so that it outlives a CSV.
 PEAK_WINDOW = "peak_window_s"

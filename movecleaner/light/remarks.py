@@ -8,11 +8,11 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 
+from movecleaner.arrays import Floats
 from movecleaner.errors import TrackWarning
 from movecleaner.light.calibration import noon_longitudes
 from movecleaner.light.grid import wrap
 from movecleaner.light.twilights import Twilights
-from movecleaner.tracks.arrays import Floats
 from movecleaner.tracks.geodesy import WGS84
 
 log = logging.getLogger("movecleaner")

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.optimize import minimize
 
-from movecleaner.tracks.arrays import Floats, Mask
+from movecleaner.arrays import Floats, Mask
 
 TAILS = 4.0  # Degrees of freedom of every t distribution here.
 # What is assumed of a sensor, in degrees of elevation, and how many twilights that is worth.

@@ -7,7 +7,7 @@ from movecleaner.errors import InputError
 from movecleaner.light.record import Record, to_record
 from movecleaner.light.sky import epoch_days
 from movecleaner.light.twilights import dark_level
-from movecleaner.tracks import columns
+from movecleaner.tables import columns
 
 # As in skytrackr.
 DARK_LUX, MAX_DARK_READINGS, MAX_JUMP_LUX = 1.5, 3, 100.0

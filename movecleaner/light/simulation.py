@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 from scipy.signal import lfilter
 
+from movecleaner.arrays import Floats
 from movecleaner.errors import InputError
 from movecleaner.light.record import PEAK_WINDOW
 from movecleaner.light.sky import epoch_days, illuminance
-from movecleaner.tracks import columns
-from movecleaner.tracks.arrays import Floats
-from movecleaner.tracks.positions import check_points
+from movecleaner.tables import columns
+from movecleaner.tables.positions import check_points
 
 # Three kinds of shade: their size in ln(lux), and for how many minutes they last.
 CLOUD, HABITAT, COVER = (0.6, 600), (0.3, 60_000), (1.0, 30)

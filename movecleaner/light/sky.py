@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from movecleaner.arrays import Floats
 from movecleaner.errors import InputError
-from movecleaner.tracks.arrays import Floats
 
 EPOCH = pd.Timestamp("2000-01-01 12:00", tz="UTC")
 COS_OBLIQUITY, SIN_OBLIQUITY = 0.91775, 0.39715

@@ -14,10 +14,10 @@ import numpy as np
 from scipy.linalg import expm
 from scipy.special import ndtr
 
+from movecleaner.arrays import Floats
 from movecleaner.light.evidence import Evidence
 from movecleaner.light.grid import Box, Grid
 from movecleaner.light.movement import Movement
-from movecleaner.tracks.arrays import Floats
 
 MAX_SHADE = 2.4
 SHADE_SD = 0.6  # Of lasting shade: about a factor of two in light.

@@ -6,12 +6,12 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 
+from movecleaner.arrays import Floats
+from movecleaner.checks import check_count, check_within
 from movecleaner.errors import InputError
 from movecleaner.light.grid import wrap
 from movecleaner.light.table import METRES_PER_DEGREE
-from movecleaner.tracks import columns
-from movecleaner.tracks.arrays import Floats
-from movecleaner.tracks.checks import check_count, check_within
+from movecleaner.tables import columns
 
 PLACES = ["lon_q05", "lon_q50", "lon_q95", "lat_q05", "lat_q50", "lat_q95"]
 SDS = ["sd_east_m", "sd_north_m"]

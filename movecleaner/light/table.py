@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from shapely import Point
 
+from movecleaner.arrays import Floats, Mask
 from movecleaner.light.calibration import noon_longitudes
 from movecleaner.light.evidence import Evidence
 from movecleaner.light.grid import Grid, wrap
@@ -14,7 +15,6 @@ from movecleaner.light.record import Record
 from movecleaner.light.screening import flag_days
 from movecleaner.light.sky import EPOCH, sun_direction, zenith
 from movecleaner.light.smoother import Day
-from movecleaner.tracks.arrays import Floats, Mask
 from movecleaner.tracks.geodesy import MEAN_RADIUS_M
 
 QUANTILES = {"q05": 0.05, "q50": 0.5, "q95": 0.95}

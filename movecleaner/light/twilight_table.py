@@ -3,12 +3,12 @@
 import numpy as np
 import pandas as pd
 
+from movecleaner.arrays import Floats, Mask
 from movecleaner.errors import InputError
 from movecleaner.light.record import LIGHT_NAMES, Record, check_span, only_logger
 from movecleaner.light.sky import epoch_days
 from movecleaner.light.twilights import Twilights
-from movecleaner.tracks import columns
-from movecleaner.tracks.arrays import Floats, Mask
+from movecleaner.tables import columns
 
 ANSWERS = {
     **dict.fromkeys(["true", "t", "1", "1.0", "yes", "rise", "sunrise", "dawn"], True),

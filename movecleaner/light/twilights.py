@@ -11,10 +11,10 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from movecleaner.arrays import Floats, Ints, Mask
 from movecleaner.errors import InputError
 from movecleaner.light.record import Record
 from movecleaner.light.sky import sun_direction
-from movecleaner.tracks.arrays import Floats, Ints, Mask
 
 HOUR = 1 / 24
 N_LEVELS = 5

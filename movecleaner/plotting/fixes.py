@@ -6,12 +6,13 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 
+from movecleaner.arrays import Floats, Ints, Mask
 from movecleaner.errors import InputError
-from movecleaner.tracks import columns
-from movecleaner.tracks.arrays import Floats, Ints, Mask
+from movecleaner.tables import columns
+from movecleaner.tables.labels import track_codes
+from movecleaner.tables.verdicts import Status, has_verdicts
 from movecleaner.tracks.geodesy import WGS84
-from movecleaner.tracks.study import Study, track_codes
-from movecleaner.tracks.verdicts import Status, has_verdicts
+from movecleaner.tracks.splitting import Study
 
 UNCLASSED = "outlier"  # The class of a removed fix whose table has lost its `error_class`.
 NEIGHBOURS = 5  # On each side of a removed fix: enough to see where the animal was going.

@@ -7,7 +7,7 @@ import numpy as np
 import shapely
 from numpy.typing import NDArray
 
-from movecleaner.tracks.arrays import Floats
+from movecleaner.arrays import Floats
 
 LAND_FILE = Path(__file__).with_name("land.npz")  # Made by data/make_land.py.
 STEP_DEG = 0.002

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from movecleaner.arrays import Floats
 from movecleaner.plotting import land
-from movecleaner.tracks.arrays import Floats
-from movecleaner.tracks.quality import METRES_A_DEGREE
+from movecleaner.tables.quality import METRES_A_DEGREE
 
 if TYPE_CHECKING:  # The review page shares the colours, and has no need of matplotlib.
     from matplotlib.axes import Axes

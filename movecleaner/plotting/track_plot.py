@@ -12,15 +12,16 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
 
+from movecleaner.arrays import Floats, Mask
 from movecleaner.errors import InputError
 from movecleaner.plotting import style
 from movecleaner.plotting.fixes import drawable_fixes, thin
-from movecleaner.tracks.arrays import Floats, Mask
+from movecleaner.tables.labels import track_name
+from movecleaner.tables.quality import ELLIPSE_COLUMNS
+from movecleaner.tables.verdicts import has_verdicts
 from movecleaner.tracks.geodesy import WGS84
-from movecleaner.tracks.quality import ELLIPSE_COLUMNS
-from movecleaner.tracks.study import split_tracks, track_name
-from movecleaner.tracks.units import say_distance
-from movecleaner.tracks.verdicts import has_verdicts
+from movecleaner.tracks.splitting import split_tracks
+from movecleaner.wording import say_distance
 
 MOST_ROWS = 6  # More tracks than fit on a page share one map.
 MOST_KEPT = 60_000  # In a panel. More add nothing that the eye can see.

@@ -8,21 +8,21 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 
-from movecleaner.cleaning.overrides import (
+from movecleaner.arrays import Mask
+from movecleaner.cleaning.overrides.applying import OVERRULED, SAID_OF_A_FIX
+from movecleaner.cleaning.overrides.choices import (
     AFTER_DATE,
     BEFORE_DATE,
     EVERY_COLUMN,
     OPEN_ENDS_MS,
     UNTIL,
-    find_choices,
     milliseconds,
 )
-from movecleaner.cleaning.reviewed import OVERRULED, SAID_OF_A_FIX
+from movecleaner.cleaning.overrides.matching import find_choices
 from movecleaner.plotting.fixes import verdicts_of
-from movecleaner.tracks import columns
-from movecleaner.tracks.arrays import Mask
-from movecleaner.tracks.study import Study
-from movecleaner.tracks.verdicts import OVERRIDES, PROVENANCE, Status
+from movecleaner.tables import columns
+from movecleaner.tables.verdicts import OVERRIDES, PROVENANCE, Status
+from movecleaner.tracks.splitting import Study
 
 
 class Earlier(NamedTuple):

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from movecleaner.arrays import Floats
 from movecleaner.errors import InputError
 from movecleaner.plotting import land
-from movecleaner.tracks.arrays import Floats
 
 TOPOGRAPHIC = {
     "name": "Topographic",

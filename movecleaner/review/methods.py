@@ -4,10 +4,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from inspect import signature
 from typing import Any
 
-from movecleaner.cleaning.overrides import ON_FIXES
+from movecleaner.cleaning.overrides.choices import ON_FIXES
 from movecleaner.detectors import catalogue
 from movecleaner.errors import InputError
-from movecleaner.tracks.units import say_distance, say_duration
+from movecleaner.wording import say_distance, say_duration
 
 REFERENCES = {
     "Albertsen et al. 2015": "Albertsen, C. M., Whoriskey, K., Yurkowski, D., Nielsen, A. & Mills "

@@ -12,6 +12,7 @@ from typing import Any
 
 import geopandas as gpd
 
+from movecleaner.cleaning.run_record import record_of_rows
 from movecleaner.errors import InputError
 from movecleaner.io.files import PathLike
 from movecleaner.io.write.replacing import check_output, writing
@@ -22,10 +23,9 @@ from movecleaner.review.map_data import base_maps
 from movecleaner.review.methods import methods_text
 from movecleaner.review.report_data import page_data
 from movecleaner.review.triage import animals_table, notes
-from movecleaner.tracks.describe import counts
-from movecleaner.tracks.run_record import record_of_rows
-from movecleaner.tracks.study import split_tracks
-from movecleaner.tracks.verdicts import require_verdicts
+from movecleaner.study.summary import counts
+from movecleaner.tables.verdicts import require_verdicts
+from movecleaner.tracks.splitting import split_tracks
 
 SCRIPTS = (
     *("helpers", "ledger", "news", "editing", "review", "typed_times", "choices_file", "storage"),

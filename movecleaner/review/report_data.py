@@ -8,17 +8,18 @@ import numpy as np
 import pandas as pd
 from scipy.ndimage import binary_dilation
 
+from movecleaner.arrays import Ints
 from movecleaner.cleaning.hearing import DOUBTFUL_P_ERROR
-from movecleaner.cleaning.overrides import OPEN_ENDS_MS, SAME_PLACE_M, middle_ms, milliseconds
-from movecleaner.cleaning.reviewed import CLOSE_P_ERROR
+from movecleaner.cleaning.overrides.applying import CLOSE_P_ERROR
+from movecleaner.cleaning.overrides.choices import OPEN_ENDS_MS, milliseconds
+from movecleaner.cleaning.overrides.matching import SAME_PLACE_M, middle_ms
 from movecleaner.plotting import style
 from movecleaner.plotting.fixes import drawable_fixes, thin, verdicts_of
 from movecleaner.review.earlier import Earlier
 from movecleaner.review.map_data import land_data
-from movecleaner.tracks.arrays import Ints
-from movecleaner.tracks.positions import DECIMALS
-from movecleaner.tracks.quality import ELLIPSE_COLUMNS, quality_arrays
-from movecleaner.tracks.verdicts import STATUSES, Status
+from movecleaner.tables.positions import DECIMALS
+from movecleaner.tables.quality import ELLIPSE_COLUMNS, quality_arrays
+from movecleaner.tables.verdicts import STATUSES, Status
 
 MOST_KEPT = 250_000  # About 3 MB of page, and still quick to draw.
 FEWEST_KEPT = 100_000  # Outliers take the place of kept fixes, down to so many.

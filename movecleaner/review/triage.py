@@ -13,9 +13,9 @@ from movecleaner.deployments.proposals import find_deployments
 from movecleaner.review.methods import speed_limit_m_s
 from movecleaner.study.quality import quality
 from movecleaner.study.status import status
-from movecleaner.tracks.study import Study
-from movecleaner.tracks.units import say_distance, say_duration
-from movecleaner.tracks.verdicts import Status
+from movecleaner.tables.verdicts import Status
+from movecleaner.tracks.splitting import Study
+from movecleaner.wording import say_distance, say_duration
 
 DATE = re.compile(r"\d{4}-\d\d-\d\d( \d\d:\d\d)?")
 COUNT = "{:,.0f}".format

@@ -9,9 +9,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
+from movecleaner.arrays import Floats, Mask
 from movecleaner.plotting import style
 from movecleaner.statespace.kalman import Filtered
-from movecleaner.tracks.arrays import Floats, Mask
 
 
 def plot_path(table: pd.DataFrame, sizes: Floats, flagged: Mask, penalty: float) -> Figure:

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import optimize, special
 
+from movecleaner.arrays import Floats, Mask
 from movecleaner.errors import ConvergenceWarning, InputError
 from movecleaner.statespace.kalman import (
     PLAIN,
@@ -25,7 +26,6 @@ from movecleaner.statespace.kalman import (
     run_filter,
 )
 from movecleaner.statespace.models import Dcrw, Model
-from movecleaner.tracks.arrays import Floats, Mask
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

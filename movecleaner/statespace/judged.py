@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import geopandas as gpd
 
-from movecleaner.tracks.arrays import Mask
+from movecleaner.arrays import Mask
 
 RADIUS = "error_95_m"
 

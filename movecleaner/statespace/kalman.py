@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from movecleaner.arrays import Floats, Ints, Mask
 from movecleaner.errors import InputError
-from movecleaner.tracks.arrays import Floats, Ints, Mask
-from movecleaner.tracks.kernel import kernel
+from movecleaner.kernel import kernel
 
 # Inflation compounds across a gap. Past this factor any row passes, and more would overflow.
 MAX_GAP_INFLATION = 2.0**30

@@ -6,10 +6,10 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from movecleaner.arrays import Floats, Mask
 from movecleaner.errors import InputError
+from movecleaner.kernel import kernel
 from movecleaner.statespace.kalman import System
-from movecleaner.tracks.arrays import Floats, Mask
-from movecleaner.tracks.kernel import kernel
 
 SMALLEST_VARIANCE = 1e-12
 MAD_TO_SD = 1.4826

@@ -11,11 +11,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from movecleaner.arrays import Floats, Mask
 from movecleaner.errors import ConvergenceWarning, InputError
 from movecleaner.statespace.fits import Fit, check_problem, check_share, likelihood_loss, minimise
 from movecleaner.statespace.kalman import Filtered, run_filter
 from movecleaner.statespace.models import Model
-from movecleaner.tracks.arrays import Floats, Mask
 from movecleaner.tracks.parallel import Progress
 
 if TYPE_CHECKING:

@@ -11,6 +11,8 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 
+from movecleaner.arrays import Floats, Ints, Mask, runs
+from movecleaner.checks import step_microseconds
 from movecleaner.citations import counted
 from movecleaner.errors import InputError, TrackWarning
 from movecleaner.statespace.fits import Fit, minimise
@@ -18,13 +20,11 @@ from movecleaner.statespace.judged import Judged
 from movecleaner.statespace.methods import roams_methods
 from movecleaner.statespace.roams import try_penalties, warn_if_unsettled
 from movecleaner.statespace.smoothing.plane import Plane
-from movecleaner.tracks import columns
-from movecleaner.tracks.arrays import Floats, Ints, Mask, runs
-from movecleaner.tracks.checks import step_microseconds
+from movecleaner.tables import columns
 from movecleaner.tracks.regularize import regularize
-from movecleaner.tracks.study import split_tracks
+from movecleaner.tracks.splitting import split_tracks
 from movecleaner.tracks.track import Track
-from movecleaner.tracks.units import say_duration
+from movecleaner.wording import say_duration
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

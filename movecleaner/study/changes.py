@@ -5,14 +5,14 @@ import numpy as np
 import pandas as pd
 from scipy.spatial import KDTree
 
-from movecleaner.cleaning.overrides import SAME_PLACE_M
+from movecleaner.arrays import Floats, Ints
+from movecleaner.cleaning.overrides.matching import SAME_PLACE_M
 from movecleaner.study.quality import seconds, statuses
-from movecleaner.tracks import columns
-from movecleaner.tracks.arrays import Floats, Ints
+from movecleaner.tables import columns
+from movecleaner.tables.labels import track_codes
+from movecleaner.tables.positions import lon_lat
+from movecleaner.tables.verdicts import STATUSES, Status, require_verdicts
 from movecleaner.tracks.geodesy import to_xyz
-from movecleaner.tracks.positions import lon_lat
-from movecleaner.tracks.study import track_codes
-from movecleaner.tracks.verdicts import STATUSES, Status, require_verdicts
 
 CHANGES = ("now_removed", "now_kept", "gone", "new")  # The surprises come first.
 NO_FIXES = (Status.no_position, Status.no_time, Status.duplicate)

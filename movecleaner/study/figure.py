@@ -7,12 +7,12 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
+from movecleaner.arrays import Floats
 from movecleaner.errors import InputError
 from movecleaner.plotting import style
 from movecleaner.study.quality import concerns, seconds, statuses, timed_rows
-from movecleaner.tracks.arrays import Floats
-from movecleaner.tracks.schedule import DAY_S
-from movecleaner.tracks.verdicts import Status, require_verdicts
+from movecleaner.tables.verdicts import Status, require_verdicts
+from movecleaner.tracks.clock import DAY_S
 
 MOST_ANIMALS = 60  # More names do not fit on a page.
 GAP_LAGS = 5

@@ -10,15 +10,16 @@ import numpy as np
 import pandas as pd
 from scipy.spatial import ConvexHull, QhullError
 
-from movecleaner.tracks import columns
-from movecleaner.tracks.arrays import Floats, Ints
+from movecleaner.arrays import Floats, Ints
+from movecleaner.cleaning.run_record import count_by_track
+from movecleaner.study.schedule import fix_success
+from movecleaner.tables import columns
+from movecleaner.tables.labels import track_codes
+from movecleaner.tables.positions import lon_lat
+from movecleaner.tables.quality import quality_arrays
+from movecleaner.tables.verdicts import PROVENANCE, STATUSES, Status, require_verdicts
+from movecleaner.tracks.clock import DAY_S
 from movecleaner.tracks.geodesy import WGS84, step_lengths_m, to_xyz
-from movecleaner.tracks.positions import lon_lat
-from movecleaner.tracks.quality import quality_arrays
-from movecleaner.tracks.run_record import count_by_track
-from movecleaner.tracks.schedule import DAY_S, fix_success
-from movecleaner.tracks.study import track_codes
-from movecleaner.tracks.verdicts import PROVENANCE, STATUSES, Status, require_verdicts
 
 DOUBTFUL_P = 0.1
 OFF = (Status.off_animal, Status.outside_deployment)

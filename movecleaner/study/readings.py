@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from movecleaner.tracks import columns
-from movecleaner.tracks.arrays import Floats
+from movecleaner.arrays import Floats
+from movecleaner.tables import columns
 
 BATTERY = """
     tag_voltage eobs_battery_voltage battery_voltage battery_voltage_v battery_v battery_mv battery

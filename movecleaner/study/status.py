@@ -7,6 +7,7 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 
+from movecleaner.arrays import Floats, Ints, median
 from movecleaner.deployments.route import MEDIAN_FIXES, Route, Stay
 from movecleaner.deployments.stillness import last_stillness
 from movecleaner.deployments.transport import judge_carry, own_span
@@ -20,12 +21,12 @@ from movecleaner.study.quality import (
     track_records,
 )
 from movecleaner.study.readings import battery, mortality
-from movecleaner.tracks.arrays import Floats, Ints, median
-from movecleaner.tracks.schedule import DAY_S, fix_success
-from movecleaner.tracks.study import split_tracks
+from movecleaner.study.schedule import fix_success
+from movecleaner.tables.verdicts import Status, require_verdicts
+from movecleaner.tracks.clock import DAY_S
+from movecleaner.tracks.splitting import split_tracks
 from movecleaner.tracks.track import Track
-from movecleaner.tracks.units import say_distance, say_duration
-from movecleaner.tracks.verdicts import Status, require_verdicts
+from movecleaner.wording import say_distance, say_duration
 
 STATES = ("stationary", "silent", "moving", "ended")  # Those that need a visit come first.
 # A tag is overdue after a day, three of its usual intervals, and more than a gap that it has had

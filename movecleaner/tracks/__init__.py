@@ -1,1 +1,1 @@
-"""From a GeoDataFrame to sorted arrays in metres and seconds."""
+"""From a table to tracks: each animal's usable fixes, as arrays, and their geometry."""

@@ -7,13 +7,13 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 
+from movecleaner.arrays import Floats, Ints
 from movecleaner.errors import InputError
-from movecleaner.tracks import columns, words
-from movecleaner.tracks.arrays import Floats, Ints
+from movecleaner.tables import columns, words
+from movecleaner.tables.positions import lon_lat
+from movecleaner.tables.verdicts import without_verdicts
 from movecleaner.tracks.clock import days
 from movecleaner.tracks.geodesy import to_xyz
-from movecleaner.tracks.positions import lon_lat
-from movecleaner.tracks.verdicts import without_verdicts
 
 # A column tells animals apart if its values take turns, and if following each value alone makes
 # the path this many times shorter. If it makes the path as much longer, they share one animal.

@@ -10,8 +10,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from movecleaner.tracks.arrays import Floats, Ints, Mask
-from movecleaner.tracks.quality import is_by_gps
+from movecleaner.arrays import Floats, Ints, Mask
+from movecleaner.tables.quality import is_by_gps
+
+HOUR_S, DAY_S = 3600.0, 86_400.0
 
 
 class TimeFault(IntEnum):

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from movecleaner.tracks.arrays import Floats, Ints, Mask
+from movecleaner.arrays import Floats, Ints, Mask
 
 ARGOS_BEST_FIRST = ("G", "3", "2", "1", "0", "A", "B", "Z")
 

@@ -5,8 +5,8 @@ import math
 import numpy as np
 from pyproj import Geod
 
-from movecleaner.tracks.arrays import Floats
-from movecleaner.tracks.kernel import kernel
+from movecleaner.arrays import Floats
+from movecleaner.kernel import kernel
 
 WGS84 = Geod(ellps="WGS84")
 EQUATORIAL_RADIUS_M = WGS84.a

@@ -7,13 +7,13 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 
+from movecleaner.arrays import Ints
+from movecleaner.checks import step_microseconds
 from movecleaner.errors import InputError
-from movecleaner.tracks import columns
-from movecleaner.tracks.arrays import Ints
-from movecleaner.tracks.checks import step_microseconds
-from movecleaner.tracks.study import split_tracks
+from movecleaner.tables import columns
+from movecleaner.tables.verdicts import PROVENANCE, has_verdicts, without_verdicts
+from movecleaner.tracks.splitting import split_tracks
 from movecleaner.tracks.track import Track
-from movecleaner.tracks.verdicts import PROVENANCE, has_verdicts, without_verdicts
 
 KEEP = ("first", "last", "nearest")
 ADDED_COLUMNS = ("is_gap", "original_time")

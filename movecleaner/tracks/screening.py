@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from movecleaner.tracks.arrays import Floats, Ints, Mask
+from movecleaner.arrays import Floats, Ints, Mask
+from movecleaner.tables.columns import named, plain_name, says
+from movecleaner.tables.verdicts import Status
 from movecleaner.tracks.clock import TimeFault, time_faults
-from movecleaner.tracks.columns import named, plain_name, says
-from movecleaner.tracks.verdicts import Status
 
 OUR_MARK = "import_marked_outlier"  # Movebank's column for software other than its own.
 MOVEBANK_MARKS = ("manually_marked_outlier", OUR_MARK, "algorithm_marked_outlier")

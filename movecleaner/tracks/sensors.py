@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from movecleaner.tracks.arrays import Floats, Mask, median
-from movecleaner.tracks.quality import ARGOS_CLASSES
+from movecleaner.arrays import Floats, Mask, median
+from movecleaner.tables.quality import ARGOS_CLASSES
 from movecleaner.tracks.track import Track, once_per_track
 
 NUMBERED_CLASSES = {"-1": "A", "-2": "B", "-3": "Z", "-9": "Z"}

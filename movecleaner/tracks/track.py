@@ -10,10 +10,10 @@ from typing import Any, TypeVar, cast
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from movecleaner.arrays import Floats, Ints, Mask, median
 from movecleaner.errors import MissingColumnError
+from movecleaner.tables.own_columns import OwnColumns
 from movecleaner.tracks import geodesy
-from movecleaner.tracks.arrays import Floats, Ints, Mask, median
-from movecleaner.tracks.own_columns import OwnColumns
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -112,6 +112,10 @@ class Track:
         if self.own_columns is None:
             raise MissingColumnError(f"This track is of no table, so it has no {name!r}.", name)
         return self.own_columns.find(name)[1][self.own_columns.rows]
+
+    def date_of(self, fix: int) -> str:
+        """Return the day of a fix, in UTC."""
+        return str((self.start + np.timedelta64(int(self.time_s[fix]), "s")).astype("M8[D]"))
 
     @property
     def time_us(self) -> Ints:

@@ -8,8 +8,8 @@ import math
 
 import numpy as np
 
-from movecleaner.tracks.arrays import Floats, Ints
-from movecleaner.tracks.kernel import kernel
+from movecleaner.arrays import Floats, Ints
+from movecleaner.kernel import kernel
 
 
 @kernel

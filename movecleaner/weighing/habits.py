@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from movecleaner.tracks.arrays import Floats, median
+from movecleaner.arrays import Floats, median
+from movecleaner.kernel import kernel
 from movecleaner.tracks.geodesy import distance_m
-from movecleaner.tracks.kernel import kernel
 from movecleaner.tracks.track import Track
 
 STILL_M = 10.0  # Added to a distance before its log is taken: less is a receiver's jitter.

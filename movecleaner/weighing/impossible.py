@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from movecleaner.tracks.arrays import Floats, Ints, Mask, median
+from movecleaner.arrays import Floats, Ints, Mask, median
 from movecleaner.tracks.sensors import NOISE_M, is_coarse
 from movecleaner.tracks.track import Track, once_per_track
 

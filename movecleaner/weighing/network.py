@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from movecleaner.tracks.kernel import kernel
+from movecleaner.kernel import kernel
 
 Table: TypeAlias = NDArray[np.float32]
 

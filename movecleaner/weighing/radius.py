@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from movecleaner.tracks.arrays import Floats, Ints
+from movecleaner.arrays import Floats, Ints
 from movecleaner.tracks.track import Track
 from movecleaner.weighing.evidence.height import heights
 from movecleaner.weighing.evidence.noise import Jitter, jitter, strays_m

@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from movecleaner.tracks import arrays
-from movecleaner.tracks.arrays import Floats, Ints, Mask
+from movecleaner import arrays
+from movecleaner.arrays import Floats, Ints, Mask
+from movecleaner.kernel import kernel
 from movecleaner.tracks.geodesy import arc_m, distance_m
-from movecleaner.tracks.kernel import kernel
 from movecleaner.tracks.sensors import is_argos, is_coarse
 from movecleaner.tracks.track import Track
 

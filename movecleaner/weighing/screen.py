@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from movecleaner.tracks.arrays import Floats, Mask
+from movecleaner.arrays import Floats, Mask
 from movecleaner.tracks.track import Track, once_per_track
 from movecleaner.weighing.chain import fix_chances, run_chances
 from movecleaner.weighing.evidence.alarm import ALARM

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import logit
 
-from movecleaner.tracks.arrays import Floats, Ints, Mask
+from movecleaner.arrays import Floats, Ints, Mask
 from movecleaner.weighing.chain import fix_chances, run_chances
 from movecleaner.weighing.evidence.setting import SETTING
 from movecleaner.weighing.evidence.shape import SHAPE

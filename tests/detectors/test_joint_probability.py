@@ -5,7 +5,7 @@ from samples import displace, follow, outliers, walk
 
 import movecleaner as mc
 from movecleaner.detectors import surfaces, thresholds
-from movecleaner.tracks.study import split_tracks
+from movecleaner.tracks.splitting import split_tracks
 
 
 def fitted(table, **parameters):

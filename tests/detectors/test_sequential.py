@@ -3,7 +3,7 @@ import pytest
 from samples import displace, outliers, perch_and_fly, walk
 
 import movecleaner as mc
-from movecleaner.tracks.study import split_tracks
+from movecleaner.tracks.splitting import split_tracks
 
 SCANS = ["forward-backward", "greedy", "random"]
 

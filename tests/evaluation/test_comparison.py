@@ -5,8 +5,8 @@ from samples import GEOD, ROOT, displace, walk
 from typer.testing import CliRunner
 
 import movecleaner as mc
+from movecleaner.arrays import runs
 from movecleaner.cli import app
-from movecleaner.tracks.arrays import runs
 
 
 class Rows(mc.Detector):

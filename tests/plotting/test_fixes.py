@@ -5,7 +5,7 @@ from samples import displace, follow, walk
 
 from movecleaner import InputError
 from movecleaner.plotting.fixes import NEIGHBOURS, drawable_fixes, thin
-from movecleaner.tracks.study import split_tracks
+from movecleaner.tracks.splitting import split_tracks
 
 
 def fixes_of(table, removed=()):

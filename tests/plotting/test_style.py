@@ -4,7 +4,7 @@ import pytest
 from samples import GEOD
 
 from movecleaner.plotting import style
-from movecleaner.tracks.verdicts import ERROR_CLASSES
+from movecleaner.tables.verdicts import ERROR_CLASSES
 
 
 def test_no_two_classes_look_alike():

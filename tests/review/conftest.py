@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from matplotlib import colors, image
 
-from movecleaner.tracks.verdicts import has_verdicts
+from movecleaner.tables.verdicts import has_verdicts
 
 READY = """
 const done = arguments[0];

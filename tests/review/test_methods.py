@@ -6,7 +6,7 @@ from samples import walk
 
 import movecleaner as mc
 from movecleaner.review.methods import COSTLY, DETECTORS, methods_text
-from movecleaner.tracks.units import say_distance
+from movecleaner.wording import say_distance
 
 
 def test_the_default_run_is_described_and_cited(gdf):

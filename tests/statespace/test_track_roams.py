@@ -7,7 +7,7 @@ from samples import ROOT, displace, reference_path, walk
 import movecleaner as mc
 from movecleaner.errors import ConvergenceWarning
 from movecleaner.statespace import fit_roams, roams
-from movecleaner.tracks.verdicts import PROVENANCE
+from movecleaner.tables.verdicts import PROVENANCE
 
 
 def spiked(step_m=200.0, **options):

@@ -6,7 +6,7 @@ from matplotlib import dates, pyplot
 from samples import displace, follow
 
 import movecleaner as mc
-from movecleaner.tracks.schedule import fix_success
+from movecleaner.study.schedule import fix_success
 
 pytestmark = pytest.mark.filterwarnings("ignore::movecleaner.TrackWarning")
 

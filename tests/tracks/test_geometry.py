@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from samples import GEOD, follow, walk
 
-from movecleaner.tracks.study import split_tracks
+from movecleaner.tracks.splitting import split_tracks
 
 PLACES = [(8.0, 47.0), (179.99, -16.0), (30.0, 89.99), (-70.0, -89.9)]
 

@@ -3,9 +3,9 @@ import pandas as pd
 import pytest
 from samples import walk
 
-from movecleaner.tracks.study import split_tracks
-from movecleaner.tracks.tag_remarks import tag_remarks
-from movecleaner.tracks.verdicts import STATUSES, Status
+from movecleaner.cleaning.remarks import tag_remarks
+from movecleaner.tables.verdicts import STATUSES, Status
+from movecleaner.tracks.splitting import split_tracks
 
 ROLLOVER = pd.Timedelta(weeks=1024)
 NOW = pd.Timestamp.now("UTC").floor("s")

@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 import pandas as pd
 
-from movecleaner.tracks.arrays import Ints, Mask
+from movecleaner.arrays import Ints, Mask
 
 FIRST, SECOND, UNCLEAR = range(3)
 # From each row's time on the clock, and whether that comes twice, the round of those that do.

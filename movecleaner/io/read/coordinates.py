@@ -11,13 +11,13 @@ import pandas as pd
 from geopandas.array import GeometryArray
 from pyproj import CRS
 
+from movecleaner.arrays import Floats
 from movecleaner.errors import InputError
 from movecleaner.io.cells import as_text, sample, to_coordinates
 from movecleaner.io.files import NoFixesError
 from movecleaner.io.read.header import NUMERIC, roles_named
-from movecleaner.tracks import words
-from movecleaner.tracks.arrays import Floats
-from movecleaner.tracks.columns import ALIASES, describe_columns, matching, named
+from movecleaner.tables import words
+from movecleaner.tables.columns import ALIASES, describe_columns, matching, named
 
 CRS_OPTION = "crs= (--crs), as in crs='EPSG:32632' for UTM zone 32 north"
 NAMES_OPTION = "a name for each column with names= (--names), as in names=['time', 'lat', 'lon']"

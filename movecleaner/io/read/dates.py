@@ -6,8 +6,8 @@ from typing import Literal, TypeAlias
 import numpy as np
 import pandas as pd
 
+from movecleaner.arrays import Floats, Ints
 from movecleaner.errors import InputError
-from movecleaner.tracks.arrays import Floats, Ints
 from movecleaner.tracks.clock import latest_possible_day
 
 Order: TypeAlias = Literal["day", "month", "year"] | None  # What comes first, where it is in doubt.

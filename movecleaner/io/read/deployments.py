@@ -9,8 +9,7 @@ from datetime import timedelta
 
 import pandas as pd
 
-from movecleaner.cleaning.overrides import SHEET
-from movecleaner.deployments.sheet import TAG
+from movecleaner.deployments.sheet import SHEET, TAG
 from movecleaner.errors import InputError, TrackWarning
 from movecleaner.io.cells import TEXT
 from movecleaner.io.files import PathLike
@@ -20,8 +19,8 @@ from movecleaner.io.read.tables import read_text_table
 from movecleaner.io.read.time_columns import TimeSource, require_zone
 from movecleaner.io.read.times import count_dates, lacks_zone, read_times, time_zone
 from movecleaner.io.spreadsheet import to_cells, unescape_formulas
-from movecleaner.tracks import columns
-from movecleaner.tracks.units import say_names
+from movecleaner.tables import columns
+from movecleaner.wording import say_names
 
 # Spelled as `plain_name` gives them, with Movebank's reference data first.
 ANIMAL = ("animal_id", "animal_local_identifier", *columns.ANIMALS, "track_id", "ring", "band")

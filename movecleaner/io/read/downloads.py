@@ -12,13 +12,13 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 
+from movecleaner.deployments.file_names import NO_TAG, SOURCE_FILE, by_date, undated
 from movecleaner.errors import TrackWarning
 from movecleaner.io.cells import TEXT
 from movecleaner.io.read.repeats import Run
-from movecleaner.tracks.columns import FILE_TRACK, utc_times
-from movecleaner.tracks.file_names import NO_TAG, SOURCE_FILE, by_date, undated
-from movecleaner.tracks.positions import lon_lat
-from movecleaner.tracks.units import say_names
+from movecleaner.tables.columns import FILE_TRACK, utc_times
+from movecleaner.tables.positions import lon_lat
+from movecleaner.wording import say_names
 
 Fetch: TypeAlias = Callable[[], pd.DataFrame]  # Returns the `fingerprints` of a piece.
 # Only so many of a file's fixes are sought in the others: at each end, and along it.

@@ -9,7 +9,7 @@ import shapely
 from movecleaner.errors import InputError
 from movecleaner.io.cells import TEXT
 from movecleaner.io.field_names import free_name
-from movecleaner.tracks.columns import CHOSEN
+from movecleaner.tables.columns import CHOSEN
 
 SHOWN = "The table"  # In messages, where a file would be named.
 NO_NAMES = "names= is for a file without a header. Leave it out."

@@ -7,8 +7,8 @@ from collections.abc import Hashable, Sequence
 from functools import lru_cache
 
 from movecleaner.errors import InputError
-from movecleaner.tracks import words
-from movecleaner.tracks.columns import ALIASES, matching
+from movecleaner.tables import words
+from movecleaner.tables.columns import ALIASES, matching
 
 Rows = Sequence[Sequence[str]]
 

@@ -6,7 +6,8 @@ from typing import Any
 import geopandas as gpd
 import pandas as pd
 
-from movecleaner.cleaning.renaming import follow_choices, renamed
+from movecleaner.cleaning.overrides.renaming import follow_choices, renamed
+from movecleaner.deployments.file_names import tracks_of_files
 from movecleaner.deployments.sheet import Deployments, apply_deployments
 from movecleaner.errors import InputError
 from movecleaner.io.read.load import read
@@ -14,10 +15,9 @@ from movecleaner.io.read.matching import match_deployments
 from movecleaner.io.read.overrides import read_overrides
 from movecleaner.io.read.tables import read_text_table
 from movecleaner.io.spreadsheet import match_names, unescape_formulas
-from movecleaner.tracks import columns
-from movecleaner.tracks.file_names import tracks_of_files
-from movecleaner.tracks.positions import check_points
-from movecleaner.tracks.study import track_codes, track_name
+from movecleaner.tables import columns
+from movecleaner.tables.labels import track_codes, track_name
+from movecleaner.tables.positions import check_points
 
 
 def load_inputs(

@@ -15,7 +15,7 @@ from movecleaner.io.cells import TEXT
 from movecleaner.io.files import Allowance, NoFixesError
 from movecleaner.io.read.header import roles_named
 from movecleaner.io.text import open_text
-from movecleaner.tracks.words import words
+from movecleaner.tables.words import words
 
 Cells: TypeAlias = dict[str, str]
 MAX_NESTING = 20

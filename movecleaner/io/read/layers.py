@@ -16,7 +16,7 @@ from movecleaner.errors import InputError
 from movecleaner.io.files import FEATHER, PARQUET, NoFixesError
 from movecleaner.io.read.exports import parquet_record
 from movecleaner.io.record import restore
-from movecleaner.tracks.columns import track_column
+from movecleaner.tables.columns import track_column
 
 # GDAL gives these formats every field that they allow, used or not.
 PADDED = (".gpx", ".kml", ".kmz")

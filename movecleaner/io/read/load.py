@@ -36,9 +36,9 @@ from movecleaner.io.read.sources import (
 )
 from movecleaner.io.record import merge_provenance, restore_verdicts
 from movecleaner.io.text import ENCODING
+from movecleaner.tables.columns import CHOSEN, CLASS_COLUMN, FILE_TRACK, ONLY_TRACK, names_animals
+from movecleaner.tables.verdicts import PROVENANCE
 from movecleaner.tracks.animals import check_animals
-from movecleaner.tracks.columns import CHOSEN, CLASS_COLUMN, FILE_TRACK, ONLY_TRACK, names_animals
-from movecleaner.tracks.verdicts import PROVENANCE
 
 logger = logging.getLogger("movecleaner")
 

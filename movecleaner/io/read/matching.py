@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from movecleaner.deployments.file_names import STAMP, tracks_meant
 from movecleaner.deployments.proposals import EXPLANATIONS
 from movecleaner.deployments.sheet import TAG, Deployments
 from movecleaner.errors import InputError, TrackWarning
@@ -18,12 +19,11 @@ from movecleaner.io.field_names import free_name
 from movecleaner.io.files import PathLike
 from movecleaner.io.read.deployments import NAMES, read_deployments
 from movecleaner.io.spreadsheet import match_names, unescape_formulas
-from movecleaner.tracks import columns
-from movecleaner.tracks.file_names import STAMP, tracks_meant
+from movecleaner.tables import columns
+from movecleaner.tables.labels import track_codes, track_name
+from movecleaner.tables.verdicts import is_verdict_name
 from movecleaner.tracks.screening import MOVEBANK_MARKS
-from movecleaner.tracks.study import track_codes, track_name
-from movecleaner.tracks.units import say_names
-from movecleaner.tracks.verdicts import is_verdict_name
+from movecleaner.wording import say_names
 
 WORN_BY = "worn_by"  # As "animal", it would be taken for the track column of an export.
 WORD = re.compile(r"\d+|[^\W\d_]+")

@@ -12,9 +12,9 @@ from movecleaner.io.files import PathLike
 from movecleaner.io.read.frames import plain_frame
 from movecleaner.io.read.tables import read_text_table
 from movecleaner.io.spreadsheet import match_names
-from movecleaner.tracks import columns
-from movecleaner.tracks.study import track_codes, track_name
-from movecleaner.tracks.units import say_names
+from movecleaner.tables import columns
+from movecleaner.tables.labels import track_codes, track_name
+from movecleaner.wording import say_names
 
 
 def join_metadata(

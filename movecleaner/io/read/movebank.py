@@ -17,7 +17,7 @@ from movecleaner.io.read.login import agree_to_licence, find_login
 from movecleaner.io.read.options import Options
 from movecleaner.io.read.service import NO_ACCESS, Service, address, connect
 from movecleaner.io.read.times import parse_times
-from movecleaner.tracks.units import say_names
+from movecleaner.wording import say_names
 
 SENSORS = {
     "gps": 653,

@@ -8,13 +8,13 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from movecleaner.arrays import Floats, Ints, Mask
 from movecleaner.errors import InputError
 from movecleaner.io.cells import TEXT, to_numbers
 from movecleaner.io.read.coordinates import from_minutes
 from movecleaner.io.read.header import TITLE_ROWS
 from movecleaner.io.read.tidy import UNREAD_ROW
 from movecleaner.io.read.times import DAY_S
-from movecleaner.tracks.arrays import Floats, Ints, Mask
 
 # What each kind of sentence holds after its name, as far as we read it.
 FIELDS = {

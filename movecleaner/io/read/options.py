@@ -17,7 +17,7 @@ from movecleaner.io.read.time_columns import find_time, require_zone
 from movecleaner.io.read.time_source import DATE_PARTS, DAY_OF_YEAR, HOUR, TimeSource, parts_named
 from movecleaner.io.read.times import time_zone
 from movecleaner.io.text import ENCODING_OPTION
-from movecleaner.tracks.columns import CHOSEN, QUALITY_ROLES, describe_columns, named, quality_role
+from movecleaner.tables.columns import CHOSEN, QUALITY_ROLES, describe_columns, named, quality_role
 
 BY_FILE = "file"  # As `track`: each file is one animal, whatever its columns suggest.
 

@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 from scipy.spatial import KDTree
 
-from movecleaner.cleaning.overrides import (
+from movecleaner.arrays import Ints
+from movecleaner.cleaning.overrides.choices import (
     EVERY_COLUMN,
     OPEN_ENDS,
     OVERRIDE_COLUMNS,
-    SAME_PLACE_M,
     SEEN,
     UNTIL,
     WHAT_IS_NEEDED,
@@ -21,17 +21,17 @@ from movecleaner.cleaning.overrides import (
     last_instants,
     open_end,
 )
+from movecleaner.cleaning.overrides.matching import SAME_PLACE_M
 from movecleaner.errors import InputError
 from movecleaner.io.cells import TEXT, to_numbers
 from movecleaner.io.files import PathLike
 from movecleaner.io.read.tables import read_text_table
 from movecleaner.io.read.times import parse_times
 from movecleaner.io.spreadsheet import match_names, unescape_formulas
-from movecleaner.tracks import columns
-from movecleaner.tracks.arrays import Ints
+from movecleaner.tables import columns
+from movecleaner.tables.labels import track_codes
+from movecleaner.tables.positions import lon_lat
 from movecleaner.tracks.geodesy import to_xyz
-from movecleaner.tracks.positions import lon_lat
-from movecleaner.tracks.study import track_codes
 
 SAME_FIX_M = 0.1  # Above the rounding of six decimals, and below the noise between two tags.
 

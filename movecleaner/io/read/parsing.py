@@ -22,8 +22,8 @@ from movecleaner.io.read.swapped import refuse_swapped
 from movecleaner.io.read.tidy import UNREAD_ROW
 from movecleaner.io.read.times import read_times, with_zeros
 from movecleaner.io.read.utm import from_zones
+from movecleaner.tables.columns import CHOSEN, CLASS_COLUMN, FILE_TRACK, track_ids, utc_times
 from movecleaner.tracks.animals import Verdict, find_animals, label_columns, several_animals
-from movecleaner.tracks.columns import CHOSEN, CLASS_COLUMN, FILE_TRACK, track_ids, utc_times
 
 JOINED_TIME = "timestamp_utc"  # The first of the aliases, so that it is found again.
 UNREAD_TIME = "unread_time"

@@ -15,7 +15,7 @@ from movecleaner.errors import InputError
 from movecleaner.io.extras import optional
 from movecleaner.io.files import Allowance, NoFixesError
 from movecleaner.io.read.frames import plain_frame
-from movecleaner.tracks.columns import ALIASES, CHOSEN, named
+from movecleaner.tables.columns import ALIASES, CHOSEN, named
 
 Attributes = Mapping[str, Any]
 MAX_LIST_DEPTH = 3

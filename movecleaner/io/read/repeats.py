@@ -11,12 +11,12 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 
+from movecleaner.arrays import Floats, Ints, Mask
 from movecleaner.errors import MovecleanerWarning
 from movecleaner.io.read.sources import Make
-from movecleaner.tracks.arrays import Floats, Ints, Mask
-from movecleaner.tracks.columns import CIRCUMSTANCES, utc_times
-from movecleaner.tracks.positions import lon_lat
-from movecleaner.tracks.quality import quality_arrays
+from movecleaner.tables.columns import CIRCUMSTANCES, utc_times
+from movecleaner.tables.positions import lon_lat
+from movecleaner.tables.quality import quality_arrays
 
 # One form may drop the seconds, or round a position to four decimals.
 SAME_S, SAME_DEG = 60.0, 1e-4

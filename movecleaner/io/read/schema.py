@@ -26,7 +26,7 @@ from movecleaner.io.read.time_columns import no_times
 from movecleaner.io.read.time_source import TimeSource
 from movecleaner.io.read.times import count_dates, is_six_digits, rough_times
 from movecleaner.io.read.utm import zone_column
-from movecleaner.tracks.columns import (
+from movecleaner.tables.columns import (
     ALIASES,
     CHOSEN,
     CIRCUMSTANCES,
@@ -35,7 +35,7 @@ from movecleaner.tracks.columns import (
     plain_name,
     track_names,
 )
-from movecleaner.tracks.quality import class_columns, quality_columns
+from movecleaner.tables.quality import class_columns, quality_columns
 
 # Calls a function on each piece of a table, here or on a cluster, and returns the results.
 EachPiece: TypeAlias = Callable[[Callable[..., Any]], Iterable[Any]]

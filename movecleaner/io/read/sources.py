@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from movecleaner.cleaning.overrides import ACTIONS, OVERRIDE_COLUMNS
+from movecleaner.cleaning.overrides.choices import ACTIONS, OVERRIDE_COLUMNS
 from movecleaner.errors import InputError, MovecleanerWarning
 from movecleaner.io.cells import SAMPLE_CELLS, TEXT, is_missing
 from movecleaner.io.field_names import free_name
@@ -37,7 +37,7 @@ from movecleaner.io.read.options import BY_FILE, Options, column, position_colum
 from movecleaner.io.read.r_files import r_tables
 from movecleaner.io.read.tables import text_tables
 from movecleaner.io.read.time_columns import has_times, no_time_column
-from movecleaner.tracks.columns import (
+from movecleaner.tables.columns import (
     CHOSEN,
     FILE_TRACK,
     QUALITY,
@@ -46,7 +46,7 @@ from movecleaner.tracks.columns import (
     named,
     track_column,
 )
-from movecleaner.tracks.verdicts import has_verdicts
+from movecleaner.tables.verdicts import has_verdicts
 
 ADDED_TRACK = "track_id"
 SAMPLE_ROWS = 2000  # Of each piece.

@@ -9,8 +9,8 @@ import pandas as pd
 import shapely
 from geopandas.array import GeometryArray
 
+from movecleaner.arrays import Floats, Ints, Mask
 from movecleaner.errors import InputError
-from movecleaner.tracks.arrays import Floats, Ints, Mask
 from movecleaner.tracks.geodesy import to_xyz
 
 DAY_US = 86_400_000_000

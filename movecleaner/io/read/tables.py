@@ -34,7 +34,7 @@ from movecleaner.io.read.nmea import is_nmea, nmea_table
 from movecleaner.io.read.tidy import columns_of, tidy, without_notes
 from movecleaner.io.read.workbooks import sheet_rows
 from movecleaner.io.text import ENCODING_OPTION
-from movecleaner.tracks.columns import ALIASES, named
+from movecleaner.tables.columns import ALIASES, named
 
 
 def read_text_table(path: PathLike, encoding: str | None = None) -> pd.DataFrame:

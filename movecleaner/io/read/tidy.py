@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from movecleaner.io.cells import MISSING, trimmed
 from movecleaner.io.read.header import Rows, column_names, roles_named
-from movecleaner.tracks.columns import ALIASES, matching
+from movecleaner.tables.columns import ALIASES, matching
 
 FOOTER = re.compile(r"(grand )?(total|sum|mean|average)s?\b|\W+$", re.IGNORECASE)
 UNREAD_ROW = "unread_row"

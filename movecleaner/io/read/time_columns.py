@@ -22,14 +22,8 @@ from movecleaner.io.read.time_source import (
     parts_named,
 )
 from movecleaner.io.read.times import UNIX_S, lacks_zone, read_clock, rough_times
-from movecleaner.tracks import words
-from movecleaner.tracks.columns import (
-    ALIASES,
-    describe_columns,
-    matching,
-    named,
-    plain_name,
-)
+from movecleaner.tables import words
+from movecleaner.tables.columns import ALIASES, describe_columns, matching, named, plain_name
 
 ZONE_COLUMNS = ("time_zone", "utc_offset", "gmt_offset")
 NO_OFFSET = r"(?:etc/)?(?:utc|gmt|z)?[-+ 0:.,]*"

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import pandas as pd
 
 from movecleaner.io.cells import TEXT, as_text, sample, to_numbers
-from movecleaner.tracks import words
-from movecleaner.tracks.columns import ALIASES, matching, named
+from movecleaner.tables import words
+from movecleaner.tables.columns import ALIASES, matching, named
 
 DATE_PARTS = ("year", "yr"), ("month", "mon"), ("day",)
 DAY_OF_YEAR = ("day_of_year", "julian_day", "julian_date", "julian", "jday", "yday", "doy")

@@ -7,11 +7,11 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from movecleaner.arrays import Floats, Ints, Mask
 from movecleaner.errors import InputError
 from movecleaner.io.cells import as_text, to_numbers, try_cast
 from movecleaner.io.read.autumn import FIRST, SECOND, UNCLEAR, FindRounds, by_row_order
 from movecleaner.io.read.dates import FORMS, Order, date_order, date_words, seconds_since_1970
-from movecleaner.tracks.arrays import Floats, Ints, Mask
 
 CLOCK = (
     r"(?i)(?:^|T|[^\d:])(?P<hour>[01]?\d|2[0-4]):(?P<minute>[0-5]?\d)"

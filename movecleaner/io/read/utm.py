@@ -8,10 +8,10 @@ from pyproj import CRS, Transformer
 from pyproj.crs import ProjectedCRS
 from pyproj.crs.coordinate_operation import UTMConversion
 
+from movecleaner.arrays import Floats
 from movecleaner.errors import InputError
 from movecleaner.io.cells import as_text
-from movecleaner.tracks.arrays import Floats
-from movecleaner.tracks.columns import named
+from movecleaner.tables.columns import named
 
 ZONE_COLUMNS = ("utm_zone", "gps_utm_zone", "zone_utm", "zone", "zone_number")
 ZONE = r"^(?:UTM\s*)?(\d\d?)(?:\.0)?\s*([C-HJ-NP-X]?)(ORTH|OUTH)?$"

@@ -12,7 +12,7 @@ from movecleaner.io.files import CHUNK_BYTES
 from movecleaner.io.parts import Files, record_path
 from movecleaner.io.record import Record, dump_record, flatten
 from movecleaner.io.spreadsheet import escape_table, write_csv
-from movecleaner.tracks import columns
+from movecleaner.tables import columns
 
 SAME_DEG = 1e-7  # About a centimetre, which is more than a change of CRS moves a point.
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import geopandas as gpd
 
+from movecleaner.cleaning.run_record import record_of_rows
 from movecleaner.errors import InputError
 from movecleaner.io.files import PathLike
 from movecleaner.io.parts import record_path, removed_path
@@ -13,9 +14,8 @@ from movecleaner.io.write import gis, xml
 from movecleaner.io.write.csv import write_csv_files
 from movecleaner.io.write.layouts import write_layout
 from movecleaner.io.write.replacing import check_output, writing
-from movecleaner.tracks.positions import check_points
-from movecleaner.tracks.run_record import record_of_rows
-from movecleaner.tracks.verdicts import PROVENANCE, has_verdicts, is_kept
+from movecleaner.tables.positions import check_points
+from movecleaner.tables.verdicts import PROVENANCE, has_verdicts, is_kept
 
 # These hold the kept and the removed rows apart, in one file.
 LAYERED = {

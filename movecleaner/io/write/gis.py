@@ -14,6 +14,7 @@ import pyogrio
 import shapely
 from pyogrio.errors import DataLayerError, DataSourceError
 
+from movecleaner.arrays import Mask
 from movecleaner.errors import InputError
 from movecleaner.io.cells import try_cast
 from movecleaner.io.field_names import SHAPEFILE_WIDTH, free_name, short_name
@@ -21,8 +22,7 @@ from movecleaner.io.parts import TRACKS, Files, record_path, rows_by_layer
 from movecleaner.io.record import RECORD_KEY, dump_record, flatten
 from movecleaner.io.spreadsheet import to_cells
 from movecleaner.io.write.styles import STYLES_TABLE, layer_styles
-from movecleaner.tracks.arrays import Mask
-from movecleaner.tracks.lines import to_lines
+from movecleaner.study.lines import to_lines
 
 GEOPACKAGE_VERSION = "1.2"  # GDAL before 3.7, as in older QGIS, warns of the default 1.4.
 IN_MEMORY = {".geojson": "GeoJSON", ".fgb": "FlatGeobuf"}

@@ -9,19 +9,19 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 
+from movecleaner.arrays import Floats
 from movecleaner.errors import InputError
 from movecleaner.io.field_names import free_name
 from movecleaner.io.files import PathLike
 from movecleaner.io.spreadsheet import csv_blocks, escape_table, movebank_times
 from movecleaner.io.write.replacing import writing
-from movecleaner.tracks import columns
-from movecleaner.tracks.arrays import Floats
-from movecleaner.tracks.quality import GPS_CLASS, LIGHT_CLASS, quality_columns
+from movecleaner.tables import columns
+from movecleaner.tables.quality import GPS_CLASS, LIGHT_CLASS, quality_columns
+from movecleaner.tables.verdicts import verdict_columns
 from movecleaner.tracks.screening import MOVEBANK_MARKS
 from movecleaner.tracks.sensors import classes_of, has_ellipse, is_argos, stated
-from movecleaner.tracks.study import split_tracks
+from movecleaner.tracks.splitting import split_tracks
 from movecleaner.tracks.track import Track
-from movecleaner.tracks.verdicts import verdict_columns
 
 LEARNED_ERROR = "error_95_m"
 # For a round normal error, the radius that holds 95% in standard deviations of one axis.

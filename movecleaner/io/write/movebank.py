@@ -10,6 +10,7 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 
+from movecleaner.arrays import Ints, Mask
 from movecleaner.errors import InputError
 from movecleaner.io.cells import FALSE_ABROAD, TEXT, TRUE_ABROAD, to_numbers
 from movecleaner.io.files import GIS, JSON, R_FILES, NoFixesError, PathLike, list_files, unpacked
@@ -18,11 +19,10 @@ from movecleaner.io.spreadsheet import ROWS_AT_ONCE, movebank_times, to_cells, w
 from movecleaner.io.text import ENCODING
 from movecleaner.io.write.csv import plain_cells
 from movecleaner.io.write.replacing import check_output, writing
-from movecleaner.tracks import columns
-from movecleaner.tracks.arrays import Ints, Mask
-from movecleaner.tracks.positions import check_points
+from movecleaner.tables import columns
+from movecleaner.tables.positions import check_points
+from movecleaner.tables.verdicts import Status, is_kept, require_verdicts, verdict_columns
 from movecleaner.tracks.screening import MOVEBANK_MARKS, OUR_MARK, marked_valid
-from movecleaner.tracks.verdicts import Status, is_kept, require_verdicts, verdict_columns
 
 Cells: TypeAlias = tuple[pd.DataFrame, Ints]  # Text, and the place in it of each judged row.
 FLAGS = ("visible", "manually_marked_valid", *MOVEBANK_MARKS)

@@ -10,9 +10,9 @@ import pandas as pd
 from movecleaner.io.parts import FIXES, REMOVED, TRACKS
 from movecleaner.io.record import Record
 from movecleaner.plotting.style import INK, MUTED, TRACK_COLOURS, class_colour, class_marker
-from movecleaner.tracks.columns import ONLY_TRACK
-from movecleaner.tracks.study import track_name
-from movecleaner.tracks.verdicts import class_dtype, has_verdicts, is_kept
+from movecleaner.tables.columns import ONLY_TRACK
+from movecleaner.tables.labels import track_name
+from movecleaner.tables.verdicts import class_dtype, has_verdicts, is_kept
 
 STYLES_TABLE = "layer_styles"
 QGIS_VERSION = "3.22.0"  # The oldest in which the styles have been looked at.

@@ -8,8 +8,8 @@ import numpy as np
 
 from movecleaner.errors import InputError, TrackWarning
 from movecleaner.io.extras import optional
-from movecleaner.tracks import columns
-from movecleaner.tracks.study import split_tracks
+from movecleaner.tables import columns
+from movecleaner.tracks.splitting import split_tracks
 
 
 def to_movingpandas(table: gpd.GeoDataFrame) -> Any:

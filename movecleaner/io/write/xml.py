@@ -14,15 +14,15 @@ import pandas as pd
 import pyarrow as pa
 from shapely import get_coordinates
 
+from movecleaner.arrays import Ints
 from movecleaner.io.field_names import free_name, xml_name
 from movecleaner.io.parts import FIXES, GPX, KML, OURS, REMOVED, TRACKS, rows_by_layer
 from movecleaner.io.record import RECORD_KEY, Record, dump_record, flatten
 from movecleaner.io.spreadsheet import ARROW_TEXT, ROWS_AT_ONCE, joined, to_cells
-from movecleaner.tracks import columns
-from movecleaner.tracks.arrays import Ints
-from movecleaner.tracks.lines import to_lines
-from movecleaner.tracks.positions import lon_lat
-from movecleaner.tracks.study import track_codes
+from movecleaner.study.lines import to_lines
+from movecleaner.tables import columns
+from movecleaner.tables.labels import track_codes
+from movecleaner.tables.positions import lon_lat
 
 XML = '<?xml version="1.0" encoding="UTF-8"?>\n'
 NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")

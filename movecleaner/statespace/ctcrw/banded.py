@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from movecleaner.arrays import Floats
+from movecleaner.kernel import kernel
 from movecleaner.statespace.ctcrw.movement import Steps
-from movecleaner.tracks.arrays import Floats
-from movecleaner.tracks.kernel import kernel
 
 
 class Hessian:

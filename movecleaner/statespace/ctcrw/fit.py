@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from movecleaner.arrays import Floats, Ints
 from movecleaner.errors import InputError
 from movecleaner.statespace.ctcrw.banded import Hessian
 from movecleaner.statespace.ctcrw.forecasts import one_step_residuals
@@ -30,7 +31,6 @@ from movecleaner.statespace.ctcrw.posterior import Posterior, posterior_at
 from movecleaner.statespace.ctcrw.prior import ErrorPrior, unit_free_priors
 from movecleaner.statespace.ctcrw.search import search_plain, search_robust
 from movecleaner.statespace.ctcrw.widening import Widening, learn_widening
-from movecleaner.tracks.arrays import Floats, Ints
 
 MIN_TIMES = 4
 

@@ -4,11 +4,11 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 from scipy.stats import chi2
 
+from movecleaner.arrays import Floats
+from movecleaner.kernel import kernel
 from movecleaner.statespace.ctcrw.banded import carry_spread
 from movecleaner.statespace.ctcrw.laplace import WEIGHTED, Mode
 from movecleaner.statespace.ctcrw.movement import Steps
-from movecleaner.tracks.arrays import Floats
-from movecleaner.tracks.kernel import kernel
 
 N_FACTORS = 200  # Quantiles of the factor on a Gaussian error's variance that makes it a t.
 LEAST_SHARE = 1e-15

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from movecleaner.arrays import Floats
 from movecleaner.statespace.ctcrw.banded import Hessian, Path
 from movecleaner.statespace.ctcrw.movement import FLAT_VARIANCE, Steps
 from movecleaner.statespace.ctcrw.student import Errors
-from movecleaner.tracks.arrays import Floats
 
 EXACT, CONVEX, WEIGHTED = -1.0, 0.2, 1.0  # Values of `least_bend`: see `Errors.quadratic`.
 MAX_NEWTON_STEPS = 100

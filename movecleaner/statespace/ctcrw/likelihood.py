@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 from scipy.ndimage import median_filter
 
+from movecleaner.arrays import Floats, Ints
 from movecleaner.statespace.ctcrw.laplace import FINE, Mode, find_mode
 from movecleaner.statespace.ctcrw.movement import Steps, make_steps
 from movecleaner.statespace.ctcrw.prior import ErrorPrior, typical
 from movecleaner.statespace.ctcrw.slopes import slopes
 from movecleaner.statespace.ctcrw.student import GAUSSIAN_TAIL, Errors
-from movecleaner.tracks.arrays import Floats, Ints
 
 # The vector: log beta; log(sigma / beta) on each axis, which fixes pin down better than sigma;
 # the drift on each axis; two log scales for each class; and 1 / df for each class.

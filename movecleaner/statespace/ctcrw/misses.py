@@ -5,9 +5,9 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
+from movecleaner.arrays import Floats
+from movecleaner.kernel import kernel
 from movecleaner.statespace.ctcrw.student import Errors
-from movecleaner.tracks.arrays import Floats
-from movecleaner.tracks.kernel import kernel
 
 # A Student-t error is a Gaussian one whose variance has a random factor. These span that factor.
 ERROR_FACTORS = 4.0 ** np.arange(-1, 13)

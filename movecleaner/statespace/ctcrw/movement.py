@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from movecleaner.arrays import Floats
 from movecleaner.errors import InputError
-from movecleaner.tracks.arrays import Floats
-from movecleaner.tracks.kernel import kernel
+from movecleaner.kernel import kernel
 
 SERIES_BELOW = 0.02  # Under this beta * lag, the closed form of the position's variance cancels.
 FLAT_VARIANCE = 1e30  # Stands for a flat prior, in any units.

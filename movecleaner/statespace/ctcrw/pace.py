@@ -7,12 +7,12 @@ and its flights become errors.
 import numpy as np
 from scipy.ndimage import correlate1d, median_filter
 
+from movecleaner.arrays import Floats, Mask
 from movecleaner.statespace.ctcrw.banded import Hessian
 from movecleaner.statespace.ctcrw.laplace import WEIGHTED, Mode, find_mode
 from movecleaner.statespace.ctcrw.likelihood import Likelihood
 from movecleaner.statespace.ctcrw.movement import Steps
 from movecleaner.statespace.ctcrw.student import Errors
-from movecleaner.tracks.arrays import Floats, Mask
 
 MEDIAN_FIXES = 3  # A median of this many keeps an excursion that two fixes show, and drops a spike.
 ERROR_ALLOWANCE = 3.0  # A move counts by what it has beyond this many squared error scales.

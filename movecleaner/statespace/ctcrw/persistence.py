@@ -9,12 +9,12 @@ import numpy as np
 from scipy.optimize import minimize_scalar
 from scipy.special import expit
 
+from movecleaner.arrays import Floats
 from movecleaner.errors import InputError
+from movecleaner.kernel import kernel
 from movecleaner.statespace.ctcrw.forecasts import forecast
 from movecleaner.statespace.ctcrw.laplace import WEIGHTED, Mode
 from movecleaner.statespace.ctcrw.movement import make_steps
-from movecleaner.tracks.arrays import Floats
-from movecleaner.tracks.kernel import kernel
 
 LOGITS = np.linspace(-4.0, 4.0, 25)
 WANDERS = 0.2 * 1.6 ** np.arange(5)  # The logit's standard deviation in one step: the best is used.

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from movecleaner.arrays import Floats, Ints
 from movecleaner.statespace.ctcrw.banded import Hessian
 from movecleaner.statespace.ctcrw.laplace import WEIGHTED, Mode
 from movecleaner.statespace.ctcrw.likelihood import Likelihood
-from movecleaner.tracks.arrays import Floats, Ints
 
 
 @dataclass(frozen=True, eq=False)

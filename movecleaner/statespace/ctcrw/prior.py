@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from movecleaner.tracks.arrays import Floats
+from movecleaner.arrays import Floats
 
 
 class ErrorPrior(NamedTuple):

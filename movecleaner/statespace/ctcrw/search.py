@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from movecleaner.arrays import Floats
+from movecleaner.kernel import kernel
 from movecleaner.statespace.ctcrw.laplace import FINE, ROUGH
 from movecleaner.statespace.ctcrw.likelihood import (
     LOG_BETA,
@@ -11,8 +13,6 @@ from movecleaner.statespace.ctcrw.likelihood import (
     rough_path,
 )
 from movecleaner.statespace.ctcrw.pace import FAST_QUANTILE, first_path, learn_pace
-from movecleaner.tracks.arrays import Floats
-from movecleaner.tracks.kernel import kernel
 
 MAX_STEPS, MAX_SWEEPS = 200, 500
 # A climb ends when the gain in sight is less log-likelihood than this: the rough one a fifth of a

@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
+from movecleaner.arrays import Floats
+from movecleaner.kernel import kernel
 from movecleaner.statespace.ctcrw.laplace import Mode
 from movecleaner.statespace.ctcrw.movement import Steps
-from movecleaner.tracks.arrays import Floats
-from movecleaner.tracks.kernel import kernel
 
 
 def slopes(mode: Mode) -> tuple[Steps, Floats]:

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from movecleaner.tracks.arrays import Floats
-from movecleaner.tracks.kernel import kernel
+from movecleaner.arrays import Floats
+from movecleaner.kernel import kernel
 
 GAUSSIAN_TAIL = 1e-30  # A tail is 1 / df. The formulas divide by it, and are exact down here.
 

@@ -12,12 +12,12 @@ from scipy.ndimage import gaussian_filter1d
 from scipy.optimize import brentq
 from scipy.special import logsumexp, ndtr, softmax
 
+from movecleaner.arrays import Floats
 from movecleaner.statespace.ctcrw.laplace import find_mode
 from movecleaner.statespace.ctcrw.likelihood import Fixes, Likelihood
 from movecleaner.statespace.ctcrw.misses import log_prior
 from movecleaner.statespace.ctcrw.pace import first_path, learn_pace
 from movecleaner.statespace.ctcrw.posterior import posterior_at
-from movecleaner.tracks.arrays import Floats
 
 FOLDS = 5
 MAX_JUDGED = 3000  # Fixes. They place a 95% quantile to within half a percent.

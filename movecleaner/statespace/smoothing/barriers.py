@@ -10,8 +10,8 @@ import numpy as np
 import shapely
 from pyogrio.errors import DataSourceError
 
+from movecleaner.arrays import Floats, Mask
 from movecleaner.errors import InputError
-from movecleaner.tracks.arrays import Floats, Mask
 
 Barrier: TypeAlias = Callable[[Floats, Floats], Mask]  # From longitudes and latitudes.
 

@@ -7,14 +7,14 @@ from typing import TypeVar
 import geopandas as gpd
 import numpy as np
 
+from movecleaner.arrays import Ints
 from movecleaner.errors import ConvergenceWarning, InputError, TrackWarning
 from movecleaner.statespace.ctcrw.fit import MIN_TIMES, check_errors
 from movecleaner.statespace.judged import Judged
 from movecleaner.statespace.smoothing.model import FIT_FAILURES
 from movecleaner.statespace.smoothing.path import TrackPath
-from movecleaner.tracks.arrays import Ints
 from movecleaner.tracks.parallel import Progress, map_tracks
-from movecleaner.tracks.study import Study, split_tracks
+from movecleaner.tracks.splitting import Study, split_tracks
 from movecleaner.tracks.track import Track
 
 Result = TypeVar("Result")

@@ -1,10 +1,10 @@
 """Fit the movement model to a track, in metres and seconds."""
 
+from movecleaner.arrays import Floats
 from movecleaner.statespace.ctcrw.fit import CtcrwFit, fit_ctcrw
 from movecleaner.statespace.ctcrw.likelihood import rough_path
 from movecleaner.statespace.smoothing.plane import Plane
 from movecleaner.statespace.smoothing.stated import stated_errors
-from movecleaner.tracks.arrays import Floats
 from movecleaner.tracks.track import Track
 
 FIT_FAILURES = (FloatingPointError, ValueError)  # The second includes InputError and LinAlgError.

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
+from movecleaner.arrays import Floats, Ints, Mask
 from movecleaner.statespace.ctcrw.widening import Widening
 from movecleaner.statespace.smoothing.barriers import Barrier
 from movecleaner.statespace.smoothing.model import fit_track
@@ -15,7 +16,6 @@ from movecleaner.statespace.smoothing.stated import (
     learned_radii_m,
     stated_errors,
 )
-from movecleaner.tracks.arrays import Floats, Ints, Mask
 from movecleaner.tracks.sensors import is_argos
 from movecleaner.tracks.track import Track
 

@@ -3,7 +3,7 @@
 import numpy as np
 from pyproj import Transformer
 
-from movecleaner.tracks.arrays import Floats
+from movecleaner.arrays import Floats
 from movecleaner.tracks.geodesy import WGS84
 from movecleaner.tracks.track import Track
 

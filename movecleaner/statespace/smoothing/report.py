@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from movecleaner.arrays import Ints
 from movecleaner.statespace.judged import Judged
 from movecleaner.statespace.methods import movement_methods
 from movecleaner.statespace.smoothing.each import fit_each, tracks_to_smooth
 from movecleaner.statespace.smoothing.path import ELLIPSE_PROBABILITY, TrackPath
-from movecleaner.tracks.arrays import Ints
 from movecleaner.tracks.track import Track
 
 GAUSSIAN_RADIUS = np.sqrt(-2 * np.log(1 - ELLIPSE_PROBABILITY))

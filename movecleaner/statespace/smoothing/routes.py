@@ -7,8 +7,8 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import dijkstra
 
+from movecleaner.arrays import Floats, Mask
 from movecleaner.errors import InputError
-from movecleaner.tracks.arrays import Floats, Mask
 
 Blocked: TypeAlias = Callable[[Floats], Mask]  # From points of shape (n, 2).
 

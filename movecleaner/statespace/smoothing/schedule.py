@@ -7,11 +7,11 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
+from movecleaner.arrays import Ints
+from movecleaner.checks import step_microseconds
 from movecleaner.errors import InputError
-from movecleaner.tracks import columns
-from movecleaner.tracks.arrays import Ints
-from movecleaner.tracks.checks import step_microseconds
-from movecleaner.tracks.study import track_codes
+from movecleaner.tables import columns
+from movecleaner.tables.labels import track_codes
 from movecleaner.tracks.track import Track
 
 Schedule: TypeAlias = Callable[[Track], Ints]

@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from movecleaner.arrays import Floats, Mask
 from movecleaner.errors import MissingColumnError
 from movecleaner.statespace.ctcrw.prior import CLASS_PRIORS, UNKNOWN_CLASS, ErrorPrior
 from movecleaner.statespace.judged import RADIUS
-from movecleaner.tracks.arrays import Floats, Mask
 from movecleaner.tracks.sensors import (
     COARSE_M,
     FINEST_ARGOS_STEP_M,

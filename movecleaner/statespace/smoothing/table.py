@@ -10,6 +10,8 @@ import numpy as np
 import pandas as pd
 from shapely import Point
 
+from movecleaner.arrays import Floats, Ints
+from movecleaner.checks import check_count, step_microseconds
 from movecleaner.citations import METHODS
 from movecleaner.errors import InputError
 from movecleaner.statespace.judged import Judged
@@ -18,13 +20,11 @@ from movecleaner.statespace.smoothing.barriers import Barrier, barrier_of
 from movecleaner.statespace.smoothing.each import fit_each, tracks_to_smooth
 from movecleaner.statespace.smoothing.path import TrackPath
 from movecleaner.statespace.smoothing.schedule import MAX_STEPS, is_step, schedule
-from movecleaner.tracks import columns
-from movecleaner.tracks.arrays import Floats, Ints
-from movecleaner.tracks.checks import check_count, step_microseconds
+from movecleaner.tables import columns
+from movecleaner.tables.quality import ELLIPSE_COLUMNS
 from movecleaner.tracks.parallel import Progress
-from movecleaner.tracks.quality import ELLIPSE_COLUMNS
 from movecleaner.tracks.track import Track
-from movecleaner.tracks.units import say_duration
+from movecleaner.wording import say_duration
 
 DRAW, NEAREST_FIX, SPEED = "draw", "nearest_fix_s", "speed_m_s"
 PERSISTENCE = ["move_persistence", "move_persistence_low", "move_persistence_high"]

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from movecleaner.tracks.arrays import Floats, Ints
-from movecleaner.tracks.kernel import kernel
+from movecleaner.arrays import Floats, Ints
+from movecleaner.kernel import kernel
 from movecleaner.tracks.track import Track, once_per_track
 from movecleaner.weighing.evidence.height import heights
 from movecleaner.weighing.evidence.reports import graded_columns

@@ -5,15 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from movecleaner.tracks.arrays import Floats, Ints
-from movecleaner.tracks.kernel import kernel
+from movecleaner.arrays import Floats, Ints
+from movecleaner.kernel import kernel
 from movecleaner.tracks.track import Track, once_per_track
-from movecleaner.tracks.units import say_distance
 from movecleaner.weighing.evidence.noise import SAMPLE_FIXES, strays_m
 from movecleaner.weighing.evidence.reports import telling
 from movecleaner.weighing.evidence.topic import NEAR_FIXES, Look, Topic, put
 from movecleaner.weighing.network import Table
 from movecleaner.weighing.runs import anchors, off_the_way_m
+from movecleaner.wording import say_distance
 
 HIGHEST_M = 1e6  # Tags write absurd heights, which say no more than this.
 

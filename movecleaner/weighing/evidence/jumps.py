@@ -5,11 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from movecleaner.tracks.arrays import Floats, Ints
+from movecleaner.arrays import Floats, Ints
+from movecleaner.kernel import kernel
 from movecleaner.tracks.geodesy import distance_m
-from movecleaner.tracks.kernel import kernel
 from movecleaner.tracks.track import Track
-from movecleaner.tracks.units import say_distance, say_duration
 from movecleaner.weighing.evidence.topic import Look, Topic, put
 from movecleaner.weighing.habits import (
     ANY,
@@ -26,6 +25,7 @@ from movecleaner.weighing.habits import (
 )
 from movecleaner.weighing.network import Table
 from movecleaner.weighing.runs import anchors
+from movecleaner.wording import say_distance, say_duration
 
 FLIGHT_M_S = 22.0  # What a bird can keep up without a tail wind.
 RARE_SHARE = 0.1  # A reason does not cite a step that more of the animal's steps match.

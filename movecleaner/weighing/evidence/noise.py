@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from movecleaner.tracks.arrays import Floats, Ints
+from movecleaner.arrays import Floats, Ints
+from movecleaner.kernel import kernel
 from movecleaner.tracks.geodesy import distance_m
-from movecleaner.tracks.kernel import kernel
 from movecleaner.tracks.track import Track, once_per_track
 from movecleaner.weighing.evidence.topic import NEAR_FIXES, Look, Topic, put
 from movecleaner.weighing.habits import log_m

@@ -5,15 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from movecleaner.tracks.arrays import Floats, Ints, Mask
+from movecleaner.arrays import Floats, Ints, Mask
+from movecleaner.kernel import kernel
 from movecleaner.tracks.geodesy import distance_m
-from movecleaner.tracks.kernel import kernel
 from movecleaner.tracks.track import Track, once_per_track
-from movecleaner.tracks.units import say_distance
 from movecleaner.weighing.evidence.topic import NEAR_FIXES, TRUSTED_DOUBT, Look, Topic, put
 from movecleaner.weighing.habits import log_m
 from movecleaner.weighing.network import Table
 from movecleaner.weighing.runs import anchors, off_the_way_m
+from movecleaner.wording import say_distance
 
 SEARCHED_FIXES = 1000  # On either side, which keeps the time linear: six weeks of hourly fixes.
 SAME_PLACE = 1 / 4  # Of the way there. The same spot is as much nearer again.

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from movecleaner.tracks.arrays import Floats, Ints
-from movecleaner.tracks.kernel import kernel
+from movecleaner.arrays import Floats, Ints
+from movecleaner.kernel import kernel
 from movecleaner.weighing.evidence.places import SEARCHED_FIXES
 from movecleaner.weighing.evidence.topic import (
     NEAR_FIXES,

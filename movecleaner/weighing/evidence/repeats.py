@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from movecleaner.tracks.arrays import Floats, Ints, Mask
-from movecleaner.tracks.kernel import kernel
+from movecleaner.arrays import Floats, Ints, Mask
+from movecleaner.kernel import kernel
 from movecleaner.tracks.track import Track, once_per_track
 from movecleaner.weighing.evidence.jumps import say_step
 from movecleaner.weighing.evidence.topic import Look, Topic, put

@@ -11,16 +11,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from movecleaner.tracks.arrays import Floats, Ints
-from movecleaner.tracks.kernel import kernel
-from movecleaner.tracks.quality import ARGOS_CLASSES
+from movecleaner.arrays import Floats, Ints
+from movecleaner.kernel import kernel
+from movecleaner.tables.quality import ARGOS_CLASSES
 from movecleaner.tracks.sensors import classes_of
 from movecleaner.tracks.track import Track, once_per_track
-from movecleaner.tracks.units import say_distance, say_duration
 from movecleaner.weighing.evidence.noise import SAMPLE_FIXES, strays_m
 from movecleaner.weighing.evidence.topic import NEAR_FIXES, Look, Topic, put
 from movecleaner.weighing.network import Table
 from movecleaner.weighing.runs import anchors
+from movecleaner.wording import say_distance, say_duration
 
 WIDEST_RATIO = 1000.0  # Tags write absurd values, which say no more than this.
 

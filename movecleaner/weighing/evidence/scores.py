@@ -3,8 +3,8 @@
 import math
 from typing import NamedTuple
 
-from movecleaner.tracks.arrays import Floats, Ints
-from movecleaner.tracks.kernel import kernel
+from movecleaner.arrays import Floats, Ints
+from movecleaner.kernel import kernel
 from movecleaner.weighing.evidence.topic import Look, put
 from movecleaner.weighing.network import Table
 from movecleaner.weighing.runs import anchors

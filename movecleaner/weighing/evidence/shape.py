@@ -5,14 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from movecleaner.tracks.arrays import Floats, Ints
+from movecleaner.arrays import Floats, Ints
+from movecleaner.kernel import kernel
 from movecleaner.tracks.geodesy import distance_m
-from movecleaner.tracks.kernel import kernel
-from movecleaner.tracks.units import say_distance
 from movecleaner.weighing.evidence.topic import NEAR_FIXES, Look, Topic, put
 from movecleaner.weighing.habits import STILL_M, log_m
 from movecleaner.weighing.network import Table
 from movecleaner.weighing.runs import anchors, off_the_way_m
+from movecleaner.wording import say_distance
 
 SAMPLE_FIXES = 24  # So many fixes stand for a long run, and its square in a cheap search.
 

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from movecleaner.tracks.arrays import Floats, Ints, Mask
-from movecleaner.tracks.kernel import kernel
+from movecleaner.arrays import Floats, Ints, Mask
+from movecleaner.kernel import kernel
 from movecleaner.tracks.track import Track
 from movecleaner.weighing.habits import Habits
 from movecleaner.weighing.network import Table

@@ -10,7 +10,7 @@ from argos_samples import seal
 from samples import GEOD, reference_path, walk
 
 import movecleaner as mc
-from movecleaner.tracks.quality import quality_arrays
+from movecleaner.tables.quality import quality_arrays
 
 pytestmark = pytest.mark.filterwarnings("ignore::movecleaner.TrackWarning")
 

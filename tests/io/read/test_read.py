@@ -10,7 +10,7 @@ import pytest
 
 import movecleaner as mc
 from movecleaner.io.read.tables import read_text_table
-from movecleaner.tracks.quality import quality_arrays
+from movecleaner.tables.quality import quality_arrays
 
 CLEAN = """id,time,lon,lat,hdop
 Zoé,2024-03-13 14:05:09,9.05,-47.75,1.5

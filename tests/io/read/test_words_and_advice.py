@@ -11,7 +11,7 @@ from typer.testing import CliRunner
 
 import movecleaner as mc
 from movecleaner.cli import app
-from movecleaner.tracks.quality import quality_arrays
+from movecleaner.tables.quality import quality_arrays
 
 TIME = pd.Timestamp("2024-03-13 14:05Z")
 OPTION = r"""\b([a-z]+)=(True|False|'[^']*'|\[[^]]*\]|\{[^}]*\})"""

@@ -16,7 +16,7 @@ from samples import follow, two_animals
 import movecleaner as mc
 from movecleaner.io.read.exports import read_export
 from movecleaner.io.write.export import export, export_paths
-from movecleaner.tracks.verdicts import OVERRIDES
+from movecleaner.tables.verdicts import OVERRIDES
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning", "error::UserWarning")
 

@@ -98,21 +98,6 @@ def run_python(code, **environment):
     return subprocess.run(command, env=os.environ | environment, capture_output=True, text=True)
 
 
-def test_a_damaged_or_full_cache_only_costs_a_compilation(tmp_path):
-    code = "from movecleaner.tracks.geodesy import arc_m; print(arc_m(3.0, 4.0, 0.0))"
-    full = "import resource as r; r.setrlimit(r.RLIMIT_FSIZE, (600, 600)); "
-    assert run_python(full + code, NUMBA_CACHE_DIR=str(tmp_path)).stdout == "5.0\n"
-    assert run_python(code, NUMBA_CACHE_DIR=str(tmp_path)).stdout == "5.0\n"
-    for pattern, damage in [
-        ("*.nbc", lambda b: b[:900] + bytes(900) + b[1800:]),
-        ("*.nbi", lambda b: b""),
-    ]:
-        [file] = tmp_path.rglob(pattern)
-        file.write_bytes(damaged := damage(file.read_bytes()))
-        assert run_python(code, NUMBA_CACHE_DIR=str(tmp_path)).stdout == "5.0\n"
-        assert file.read_bytes() != damaged
-
-
 @pytest.mark.parametrize("name", ["SIGTERM", "SIGHUP"])
 def test_termination_leaves_no_draft(tmp_path, name):
     ended = run_python(

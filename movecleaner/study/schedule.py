@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from movecleaner.tracks.arrays import Floats
+from movecleaner.arrays import Floats
+from movecleaner.tracks.clock import DAY_S, HOUR_S
 
-HOUR_S, DAY_S = 3600.0, 86_400.0
 SHORTEST_SCHEDULE_S = 30.0  # Faster fixes come in bursts, and the pauses are no failures.
 # Schedules change with the season. Missed fixes only lengthen lags, so the short ones show them.
 NEARBY_LAGS, SCHEDULE_QUANTILE = 51, 0.2

@@ -10,17 +10,18 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from movecleaner.errors import InputError
-from movecleaner.tracks import columns, geodesy
+from movecleaner.arrays import Floats, Ints, Mask
+from movecleaner.tables import columns
+from movecleaner.tables.labels import track_codes
+from movecleaner.tables.own_columns import OwnColumns, find_column
+from movecleaner.tables.positions import check_points, lon_lat
+from movecleaner.tables.quality import quality_arrays
+from movecleaner.tables.verdicts import Status, has_verdicts
+from movecleaner.tracks import geodesy
 from movecleaner.tracks.animals import check_animals, find_animals, several_animals
-from movecleaner.tracks.arrays import Floats, Ints, Mask
 from movecleaner.tracks.duplicates import find_duplicates
-from movecleaner.tracks.own_columns import OwnColumns, find_column
-from movecleaner.tracks.positions import check_points, lon_lat
-from movecleaner.tracks.quality import quality_arrays
 from movecleaner.tracks.screening import marked_valid, screen
 from movecleaner.tracks.track import Track
-from movecleaner.tracks.verdicts import Status, has_verdicts
 
 ONE_ANIMAL = "If it is one animal, name it with gdf.assign(track_id='Ada')."
 
@@ -134,38 +135,6 @@ def _reported(quality: dict[str, NDArray[Any]], rows: Ints) -> dict[str, NDArray
     return {
         n: v for n, v in own.items() if np.count_nonzero(v != "" if n == "argos_class" else v == v)
     }
-
-
-def row_values(table: pd.DataFrame, given: Any, parameter: str) -> pd.Series:
-    """Return a value for each row, from a column's name, a Series or an array."""
-    if np.ndim(given) == 0:
-        if given not in table.columns:
-            raise InputError(
-                f"{parameter} names the column {given!r}, but the table has "
-                f"{columns.describe_columns(table)}."
-            )
-        given = table[given]
-    elif isinstance(given, pd.Series) and not given.index.equals(table.index):
-        if not (given.index.is_unique and table.index.isin(given.index).any()):
-            raise InputError(f"{parameter} has another index than the table. Give a column's name.")
-        given = given.reindex(table.index)
-    if np.shape(given) != (len(table),):
-        raise InputError(f"{parameter} has shape {np.shape(given)}. Give one value for each row.")
-    return pd.Series(given).reset_index(drop=True)
-
-
-def track_name(label: object) -> str:
-    """Return a track's label as text. A column of numbers with blanks holds 7 as 7.0."""
-    return str(int(label) if isinstance(label, float) and label.is_integer() else label)
-
-
-def track_codes(ids: pd.Series) -> tuple[Ints, list[str]]:
-    """Return the tracks' sorted names, and each row's place among them (-1 if it has none)."""
-    codes, labels = pd.factorize(ids)
-    given = [track_name(label) for label in labels]
-    names = sorted({name for name in given if name.strip()})
-    place = {name: number for number, name in enumerate(names)}
-    return np.array([*(place.get(name, -1) for name in given), -1])[codes], names
 
 
 def _sorted_rows(rows: Ints, track: Ints, time_us: Ints) -> Ints:

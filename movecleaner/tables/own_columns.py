@@ -1,4 +1,4 @@
-"""Any column of the user's table, for the fixes of one track."""
+"""Any column of the table that a user, or a user's detector, asks for by name."""
 
 from collections.abc import Callable, Hashable
 from typing import Any, NamedTuple
@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from movecleaner.errors import MissingColumnError
-from movecleaner.tracks.arrays import Ints
-from movecleaner.tracks.columns import (
+from movecleaner.arrays import Ints
+from movecleaner.errors import InputError, MissingColumnError
+from movecleaner.tables.columns import (
     ALIASES,
     chosen_quality,
     describe_columns,
@@ -50,3 +50,21 @@ def find_column(table: pd.DataFrame, name: Hashable) -> tuple[Hashable, NDArray[
     if pd.api.types.is_numeric_dtype(values):
         return found[0], values.to_numpy(float, na_value=np.nan)
     return found[0], values.to_numpy(object, na_value=None)
+
+
+def row_values(table: pd.DataFrame, given: Any, parameter: str) -> pd.Series:
+    """Return a value for each row, from a column's name, a Series or an array."""
+    if np.ndim(given) == 0:
+        if given not in table.columns:
+            raise InputError(
+                f"{parameter} names the column {given!r}, but the table has "
+                f"{describe_columns(table)}."
+            )
+        given = table[given]
+    elif isinstance(given, pd.Series) and not given.index.equals(table.index):
+        if not (given.index.is_unique and table.index.isin(given.index).any()):
+            raise InputError(f"{parameter} has another index than the table. Give a column's name.")
+        given = given.reindex(table.index)
+    if np.shape(given) != (len(table),):
+        raise InputError(f"{parameter} has shape {np.shape(given)}. Give one value for each row.")
+    return pd.Series(given).reset_index(drop=True)

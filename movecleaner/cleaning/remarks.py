@@ -3,15 +3,15 @@
 import numpy as np
 import pandas as pd
 
-from movecleaner.tracks import clock, columns
-from movecleaner.tracks.arrays import Mask, runs
-from movecleaner.tracks.clock import TimeFault
-from movecleaner.tracks.study import Study
+from movecleaner.arrays import Mask, runs
+from movecleaner.tables import columns
+from movecleaner.tables.verdicts import Status
+from movecleaner.tracks import clock
+from movecleaner.tracks.clock import DAY_S, TimeFault
+from movecleaner.tracks.splitting import Study
 from movecleaner.tracks.track import Track
-from movecleaner.tracks.units import say_duration
-from movecleaner.tracks.verdicts import Status
+from movecleaner.wording import say_duration
 
-DAY_S = 86_400.0
 CAUSES = {
     TimeFault.future: "in the future",
     TimeFault.unset: "from a clock that was not yet set",
@@ -51,7 +51,7 @@ def long_removals(track: Track, is_removed: Mask) -> list[str]:
     others = f", and {counts[is_long].sum() - counts[most]:,} more in other periods"
     return [
         f"{counts[most]:,} fixes in a row, over {say_duration(spans_s[most])} from "
-        f"{say_date(track, starts[most])}, were removed as outliers"
+        f"{track.date_of(starts[most])}, were removed as outliers"
         f"{others * int(is_long.sum() > 1)}. Check them on the review page."
     ]
 
@@ -106,9 +106,9 @@ def _fixes(count: int) -> str:
 def _doubts_on_times(track: Track, latest_s: float, starts_unset: bool) -> list[str]:
     """Tell of times that look wrong, but that the rest of the track does not disprove."""
     if n_future := len(track) - int(track.time_s.searchsorted(latest_s)):
-        return [f"{_fixes(n_future)} dated in the future, until {say_date(track, -1)}."]
+        return [f"{_fixes(n_future)} dated in the future, until {track.date_of(-1)}."]
     if starts_unset:
-        return [f"It starts on {say_date(track, 0)}, like a clock that was never set."]
+        return [f"It starts on {track.date_of(0)}, like a clock that was never set."]
     if track.time_s[-1] - track.time_s[0] > clock.SILENCE_DAYS * DAY_S:
         cut = int(track.lags_s.argmax())
         few = min(cut + 1, len(track) - cut - 1)
@@ -116,12 +116,7 @@ def _doubts_on_times(track: Track, latest_s: float, starts_unset: bool) -> list[
             MAX_STRAYS, clock.STRAY_SHARE * len(track)
         ):
             return [
-                f"{_fixes(few)} cut off from the rest by a gap from {say_date(track, cut)} to "
-                f"{say_date(track, cut + 1)}. Check the dates."
+                f"{_fixes(few)} cut off from the rest by a gap from {track.date_of(cut)} to "
+                f"{track.date_of(cut + 1)}. Check the dates."
             ]
     return []
-
-
-def say_date(track: Track, fix: int) -> str:
-    """Return the day of a fix, in UTC."""
-    return str((track.start + np.timedelta64(int(track.time_s[fix]), "s")).astype("datetime64[D]"))

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 
 import pandas as pd
 
-from movecleaner.tracks import columns
-from movecleaner.tracks.study import track_name
+from movecleaner.tables import columns
+from movecleaner.tables.labels import track_name
 
 # The column of each row's file, if that no longer names its track.
 SOURCE_FILE = "source_file"

@@ -1,32 +1,16 @@
-"""Steps and summaries of a table's tracks."""
+"""A row for each track: its counts, its extent and its pace."""
 
 import geopandas as gpd
 import numpy as np
 import pandas as pd
 
-from movecleaner.tracks import columns
-from movecleaner.tracks.geodesy import WGS84
-from movecleaner.tracks.study import split_tracks, track_codes
-from movecleaner.tracks.verdicts import Status, class_dtype, has_verdicts
+from movecleaner.tables import columns
+from movecleaner.tables.labels import track_codes
+from movecleaner.tables.verdicts import Status, class_dtype, has_verdicts
+from movecleaner.tracks.splitting import split_tracks
 
-STEP_COLUMNS = ["distance", "time_lag", "speed", "azimuth", "turn_angle"]
 MEASURES = ["start", "end", "median_lag_s", "distance_km", "median_speed_m_s", "max_speed_m_s"]
 NO_TRACK = "(no track)"
-
-
-def steps(table: gpd.GeoDataFrame) -> pd.DataFrame:
-    """Return the geodesic step from each usable fix to the next, row for row."""
-    study = split_tracks(table)
-    values = np.full((len(table), len(STEP_COLUMNS)), np.nan)
-    for track, rows in zip(study.tracks, study.rows, strict=True):
-        lon, lat = track.lon, track.lat
-        leaving, back, distance_m = np.array(WGS84.inv(lon[:-1], lat[:-1], lon[1:], lat[1:]))
-        leaving[distance_m == 0] = back[distance_m == 0] = np.nan
-        values[rows[:-1], :4] = np.column_stack(
-            [distance_m, track.lags_s, distance_m / track.lags_s, np.radians(leaving)]
-        )
-        values[rows[1:-1], 4] = np.radians((leaving[1:] - back[:-1]) % 360 - 180)
-    return pd.DataFrame(values, index=table.index, columns=STEP_COLUMNS)
 
 
 def counts(table: pd.DataFrame, status: np.ndarray) -> pd.DataFrame:

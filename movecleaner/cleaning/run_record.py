@@ -8,12 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from movecleaner.tracks.arrays import Ints
-from movecleaner.tracks.columns import track_ids
-from movecleaner.tracks.study import track_codes
-from movecleaner.tracks.verdicts import PROVENANCE, STATUSES, Status, has_verdicts
-
-FOR_EACH_ANIMAL = ("v_max", "mass", "mode")
+from movecleaner.arrays import Ints
+from movecleaner.detectors.base import FOR_EACH_ANIMAL
+from movecleaner.tables.columns import track_ids
+from movecleaner.tables.labels import track_codes
+from movecleaner.tables.verdicts import PROVENANCE, STATUSES, Status, has_verdicts
 
 
 def count_by_track(track: Ints, label: Ints, n_tracks: int, n_labels: int) -> Ints:

@@ -11,8 +11,10 @@ from numpy.typing import NDArray
 
 from movecleaner.detectors.base import Detector, fit_copy
 from movecleaner.errors import InputError
-from movecleaner.tracks.positions import check_points
-from movecleaner.tracks.study import Study, row_values, split_tracks, track_codes, track_name
+from movecleaner.tables.labels import track_codes, track_name
+from movecleaner.tables.own_columns import row_values
+from movecleaner.tables.positions import check_points
+from movecleaner.tracks.splitting import Study, split_tracks
 
 MAX_STATES = 100  # More are a measurement, not a behaviour.
 

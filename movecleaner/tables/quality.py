@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from movecleaner.tracks import words
-from movecleaner.tracks.arrays import Floats, Mask
-from movecleaner.tracks.columns import (
+from movecleaner.arrays import Floats, Mask
+from movecleaner.tables import words
+from movecleaner.tables.columns import (
     ALIASES,
     CLASS_COLUMN,
     QUALITY_ROLES,

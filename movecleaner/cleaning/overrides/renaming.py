@@ -5,13 +5,12 @@ from copy import copy
 
 import pandas as pd
 
-from movecleaner.cleaning.overrides import UNTIL, last_instants
+from movecleaner.cleaning.overrides.choices import UNTIL, last_instants
+from movecleaner.deployments.file_names import tracks_meant, tracks_of_files
 from movecleaner.deployments.sheet import Deployments
-from movecleaner.detectors.base import Detector
-from movecleaner.tracks import columns
-from movecleaner.tracks.file_names import tracks_meant, tracks_of_files
-from movecleaner.tracks.run_record import FOR_EACH_ANIMAL
-from movecleaner.tracks.study import track_name
+from movecleaner.detectors.base import FOR_EACH_ANIMAL, Detector
+from movecleaner.tables import columns
+from movecleaner.tables.labels import track_name
 
 
 def renamed(

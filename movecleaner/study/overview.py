@@ -4,12 +4,12 @@ from html import escape
 
 import pandas as pd
 
+from movecleaner.cleaning.run_record import record_of_rows
 from movecleaner.errors import InputError
-from movecleaner.tracks import columns
-from movecleaner.tracks.quality import class_columns, quality_columns
-from movecleaner.tracks.run_record import record_of_rows
-from movecleaner.tracks.study import track_codes
-from movecleaner.tracks.verdicts import PROVENANCE, STATUSES, has_verdicts
+from movecleaner.tables import columns
+from movecleaner.tables.labels import track_codes
+from movecleaner.tables.quality import class_columns, quality_columns
+from movecleaner.tables.verdicts import PROVENANCE, STATUSES, has_verdicts
 
 NAMES_SHOWN = 12
 CELL = "text-align: left; vertical-align: top; padding: 0.2em 0.8em"

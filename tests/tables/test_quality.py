@@ -2,8 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from movecleaner.tracks import columns
-from movecleaner.tracks.quality import quality_arrays
+from movecleaner.tables import columns
+from movecleaner.tables.quality import quality_arrays
 
 NAN = np.nan
 

@@ -10,9 +10,9 @@ from typing import TypeAlias
 import numpy as np
 import pandas as pd
 
+from movecleaner.arrays import Mask
 from movecleaner.errors import InputError
-from movecleaner.tracks import words
-from movecleaner.tracks.arrays import Mask
+from movecleaner.tables import words
 
 Labels: TypeAlias = dict[Hashable, pd.Series]
 

@@ -7,19 +7,20 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 
+from movecleaner.arrays import Mask
 from movecleaner.citations import METHODS
 from movecleaner.cleaning.cascade import Cascade
 from movecleaner.cleaning.run import judge_table
 from movecleaner.errors import TrackWarning
 from movecleaner.statespace.judged import RADIUS, Judged
 from movecleaner.statespace.smoothing.table import NEAREST_FIX
-from movecleaner.tracks.arrays import Mask
-from movecleaner.tracks.columns import track_ids
+from movecleaner.tables.columns import track_ids
+from movecleaner.tables.labels import track_codes
+from movecleaner.tables.verdicts import PROVENANCE, has_verdicts, is_kept, is_verdict_name
 from movecleaner.tracks.regularize import CLEANED
 from movecleaner.tracks.sensors import COARSE_M, is_argos, stated
-from movecleaner.tracks.study import split_tracks, track_codes
-from movecleaner.tracks.units import say_names
-from movecleaner.tracks.verdicts import PROVENANCE, has_verdicts, is_kept, is_verdict_name
+from movecleaner.tracks.splitting import split_tracks
+from movecleaner.wording import say_names
 
 RESTORED_P_ERROR = 0.6  # The default cut: a fix that stays above it was kept by someone's choice.
 

@@ -5,10 +5,10 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from movecleaner.tracks import columns
-from movecleaner.tracks.study import split_tracks
+from movecleaner.tables import columns
+from movecleaner.tables.verdicts import Status, has_verdicts, is_kept
+from movecleaner.tracks.splitting import split_tracks
 from movecleaner.tracks.track import Track
-from movecleaner.tracks.verdicts import Status, has_verdicts, is_kept
 
 
 def to_lines(table: gpd.GeoDataFrame) -> gpd.GeoDataFrame:

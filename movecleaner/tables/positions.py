@@ -6,8 +6,8 @@ import pandas as pd
 import shapely
 from pyproj import Transformer
 
+from movecleaner.arrays import Floats
 from movecleaner.errors import InputError
-from movecleaner.tracks.arrays import Floats
 
 # About a centimetre: below any tag's precision, and above the noise of a change of CRS.
 DECIMALS = 7

@@ -6,8 +6,8 @@ from enum import IntEnum
 
 import pandas as pd
 
+from movecleaner.arrays import Mask
 from movecleaner.errors import InputError
-from movecleaner.tracks.arrays import Mask
 
 
 class Status(IntEnum):

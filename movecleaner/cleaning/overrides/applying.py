@@ -9,14 +9,15 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from movecleaner.arrays import Mask
 from movecleaner.cleaning.judgement import Judgement
-from movecleaner.cleaning.overrides import IN_PERIODS, Matches, instants, milliseconds
+from movecleaner.cleaning.overrides.choices import milliseconds
+from movecleaner.cleaning.overrides.matching import IN_PERIODS, Matches, instants
 from movecleaner.cleaning.result import outlier_classes, verdict_table
-from movecleaner.tracks import columns
-from movecleaner.tracks.arrays import Mask
-from movecleaner.tracks.study import Study
+from movecleaner.tables import columns
+from movecleaner.tables.verdicts import Status
+from movecleaner.tracks.splitting import Study
 from movecleaner.tracks.track import Track
-from movecleaner.tracks.verdicts import Status
 
 OVERRULED = "movecleaner.overruled"  # In `attrs`, and never exported: see `Review.overruled_json`.
 SAID_OF_A_FIX = ("error_class", "outlier_reason", "p_error", "doubt_reason")

@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 
 from movecleaner import InputError
-from movecleaner.tracks import columns
-from movecleaner.tracks.quality import quality_arrays
+from movecleaner.tables import columns
+from movecleaner.tables.quality import quality_arrays
 
 STAMPS = ["2024-03-13 10:00", "2024-03-13 11:00"]
 

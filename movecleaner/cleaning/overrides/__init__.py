@@ -1,0 +1,1 @@
+"""A reviewer's choices, laid over the verdicts."""

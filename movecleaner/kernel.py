@@ -1,0 +1,50 @@
+"""The one way in which loops are compiled."""
+
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from functools import wraps
+from importlib.metadata import version
+from pickle import UnpicklingError
+from typing import Any, TypeVar, cast
+
+from numba import njit
+from numba.extending import overload
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+OPTIONS = {"error_model": "numpy"}  # A division by zero gives infinity, and raises nothing.
+RELEASE = re.sub(r"\W", "_", version("movecleaner"))
+
+
+def kernel(function: Function) -> Function:
+    """Compile a scalar loop on its first use.
+
+    Called from Python, it is cached on disk and frees the interpreter's lock. Called from another
+    kernel, it becomes a part of that one, which takes far less time to compile.
+    """
+    compiled: Any = None
+
+    @wraps(function)
+    def call(*args: Any, **named: Any) -> Any:
+        nonlocal compiled
+        compiled = compiled or _compile(function)
+        try:
+            return compiled(*args, **named)
+        except (OSError, EOFError, UnpicklingError):  # The disk is full, or the cache is damaged.
+            with suppress(OSError):
+                _compile(function).recompile()  # This empties the cache.
+            compiled = _compile(function, cache=False)
+            return compiled(*args, **named)
+
+    overload(call, jit_options=OPTIONS, strict=False)(lambda *args, **named: function)
+    # numba names a cache for its function, and misses changes to the other files that it draws on.
+    function.__qualname__ += f"_{RELEASE}"
+    return cast(Function, call)
+
+
+def _compile(function: Callable[..., Any], cache: bool = True) -> Any:
+    try:
+        return njit(function, cache=cache, nogil=True, no_cfunc_wrapper=True, **OPTIONS)
+    except RuntimeError:  # No folder can be written to.
+        return _compile(function, cache=False)
