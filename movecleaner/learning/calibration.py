@@ -4,16 +4,16 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 
+from movecleaner.arrays import Floats, Ints, runs
 from movecleaner.errors import InputError
 from movecleaner.learning.tags import TagErrors
-from movecleaner.tracks.arrays import Floats, Ints, runs
-from movecleaner.tracks.columns import named
+from movecleaner.tables.columns import named
+from movecleaner.tables.quality import quality_arrays
+from movecleaner.tables.verdicts import without_verdicts
 from movecleaner.tracks.geodesy import WGS84
-from movecleaner.tracks.quality import quality_arrays
 from movecleaner.tracks.sensors import is_coarse
-from movecleaner.tracks.study import split_tracks
+from movecleaner.tracks.splitting import split_tracks
 from movecleaner.tracks.track import Track
-from movecleaner.tracks.verdicts import without_verdicts
 
 TRUE_LON = ("true_lon", "true_long", "true_longitude", "site_lon", "site_long", "site_longitude")
 TRUE_LAT = ("true_lat", "true_latitude", "site_lat", "site_latitude")
