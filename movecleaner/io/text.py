@@ -2,6 +2,7 @@
 
 import codecs
 import re
+import warnings
 from functools import lru_cache
 from itertools import islice
 from pathlib import Path
@@ -9,43 +10,66 @@ from typing import TextIO
 
 import chardet
 
-from movecleaner.errors import InputError
+from movecleaner.errors import InputError, MovecleanerWarning
 
+WESTERN, OTHER_PAGES = "cp1252", ("cp1250", "cp1251")
 # Each further code page would be a further chance to misread a file with one accent in it.
-ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"]
-ENCODINGS += ["cp1252", "cp1250", "cp1251"]
+ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", WESTERN]
 UTF_8 = "utf-8-sig"  # With or without the mark that Windows puts first.
 ENCODING_OPTION = "encoding= (--encoding), as in encoding='cp1250'"
 ENCODING = "movecleaner.encoding"  # In `attrs`: what the user gave, to read the file again.
 SAMPLE_BYTES, SAMPLE_BLOCKS = 1 << 16, 8
 # Digits and punctuation, but not the half of a character in UTF-16; and padding.
-NO_WORDS = re.compile(rb"(?<![\0-\x08])[\t-@]+(?![\0-\x08])|\0{4,}")
-PLAIN_WORDS = 6  # With fewer, French passes for Czech. With more, Russian passes for French.
+BETWEEN_WORDS = re.compile(rb"(?<![\0-\x08])[\t-@]+(?![\0-\x08])|\0{4,}")
+# The detector learned from prose. Without some short words, "Niccolò" alone passes for Czech.
+SHORT_WORDS = b" di e la che per"
+# Most files are Western, so another page must fit this many times better. It is the least at which
+# no list of Western names was misread, of a thousand in twelve languages.
+WESTERN_ODDS = 2
+# These would pass for Polish and Romanian words, so the detector is shown a degree sign instead.
+UNITS = dict.fromkeys((unit.encode(WESTERN) for unit in ("º", "ºC", "Nº", "nº", "m³")), b"\xb0")
 
 
 def open_text(file: Path, encoding: str | None = None) -> TextIO:
     """Open a file in the given encoding or its likeliest, with its line ends as they are."""
-    encoding = encoding or _likeliest(_words(file))
     if encoding is None:
-        raise InputError("It is not text, a workbook or a GIS file. Save it as CSV in UTF-8.")
-    is_utf_8 = codecs.lookup(encoding).name in ("ascii", "utf-8", UTF_8)
-    return file.open(encoding=UTF_8 if is_utf_8 else codecs.lookup(encoding).name, newline="")
+        encoding, doubt = _likeliest(_accented_words(file))
+        if doubt:
+            warnings.warn(f"{file.name} {doubt}", MovecleanerWarning, stacklevel=2)
+    name = codecs.lookup(encoding).name
+    return file.open(encoding=UTF_8 if name in ("ascii", "utf-8") else name, newline="")
 
 
 @lru_cache(maxsize=4)  # A folder's files mostly have the same words.
-def _likeliest(words: bytes) -> str | None:
-    return chardet.detect(words, include_encodings=ENCODINGS)["encoding"]
+def _likeliest(words: tuple[bytes, ...]) -> tuple[str, str]:
+    """Return the encoding and, if another fits nearly as well, what to tell the user."""
+    sample = b" ".join(map(UNITS.get, words, words)).lower() + SHORT_WORDS
+    guesses = chardet.detect_all(
+        sample, True, include_encodings=[*ENCODINGS, *OTHER_PAGES], compat_names=False
+    )
+    fit = {guess["encoding"]: guess["confidence"] for guess in reversed(guesses)}
+    if (best := guesses[0]["encoding"]) is None:
+        raise InputError("It is not text, a workbook or a GIS file. Save it as CSV in UTF-8.")
+    if best not in OTHER_PAGES or fit[best] > WESTERN_ODDS * fit.get(WESTERN, 0):
+        return best, ""
+    readings = ((word.decode(WESTERN), word.decode(best)) for word in words)
+    doubts = (
+        f"does not say its alphabet. If {ours!r} should be {other!r}, give encoding={best!r} "
+        "(--encoding), or save it as CSV in UTF-8."
+        for ours, other in readings
+        if ours != other
+    )
+    return WESTERN, next(doubts, "")
 
 
-def _words(file: Path) -> bytes:
-    """Return some of a file's words, each once. The detector knows prose, and not tables."""
+def _accented_words(file: Path) -> tuple[bytes, ...]:
+    """Return some of a file's words that are not plain ASCII, each once."""
     with file.open("rb") as raw:
         first, later = raw.read(SAMPLE_BYTES), iter(lambda: raw.read(SAMPLE_BYTES), b"")
         blocks = [first, *islice((block for block in later if not block.isascii()), SAMPLE_BLOCKS)]
-    found = NO_WORDS.split(b"".join(blocks))
-    if len(blocks) > SAMPLE_BLOCKS and len(found) > 1:  # The last word may end within a letter.
-        found.pop()
-    words = dict.fromkeys(found)
-    plain = [word for word in words if word and word.isascii()][:PLAIN_WORDS]
-    # In small letters, as most of prose is. That spares a third of the misread Western files.
-    return b" ".join([*plain, *(word for word in words if not word.isascii())]).lower() + b"  "
+    if (sample := b"".join(blocks)).isascii() and b"\0" not in sample:
+        return ()
+    words = BETWEEN_WORDS.split(sample)
+    if len(blocks) > SAMPLE_BLOCKS and len(words) > 1:  # The last word may end within a letter.
+        words.pop()
+    return tuple(word for word in dict.fromkeys(words) if b"\0" in word or not word.isascii())

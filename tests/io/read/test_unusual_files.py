@@ -34,6 +34,7 @@ def rows_of(names, n=30):
     return "id,time,lon,lat\n" + "".join(rows)
 
 
+@pytest.mark.filterwarnings("ignore:.*does not say its alphabet")
 @pytest.mark.parametrize("encoding", [None, "utf-8", "utf-16", "utf-16-le"])
 @pytest.mark.parametrize(
     ("code_page", "names"),
@@ -44,11 +45,21 @@ def rows_of(names, n=30):
         ("cp1252", ["Bjørn", "Åse", "Søren"]),
         ("cp1252", ["Zoé", "Hélène", "François"]),
         ("cp1252", ["Jürgen"]),
+        ("cp1252", ["Niccolò", "Giosuè", "Donà"]),
+        ("cp1252", ["González", "Íñigo", "Èric"]),
+        ("cp1252", ["Þór", "Anaïs", "João", "Mòrag"]),
+        ("cp1252", ["ºC", "m³"]),
     ],
 )
 def test_names_keep_their_letters(save, names, code_page, encoding):
     fixes = mc.read(save("a.csv", rows_of(names).encode(encoding or code_page)))
     assert list(fixes["id"].unique()) == names
+
+
+def test_a_name_that_two_alphabets_spell_is_western_and_the_doubt_is_told(save):
+    path = save("a.csv", rows_of(["Bø"]).encode("cp1252"))
+    with pytest.warns(MovecleanerWarning, match="If 'Bø' should be 'Bř', give encoding='cp1250'"):
+        assert set(mc.read(path)["id"]) == {"Bø"}
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
