@@ -10,10 +10,10 @@ from scipy.stats import multivariate_normal, multivariate_t
 
 from movecleaner import InputError
 from movecleaner.statespace.ctcrw import fit_ctcrw, simulate_ctcrw
+from movecleaner.statespace.ctcrw.banded import invert
 from movecleaner.statespace.ctcrw.laplace import find_mode
-from movecleaner.statespace.ctcrw.misses import PLACE_DF, chance_of_missing
 from movecleaner.statespace.ctcrw.movement import make_steps
-from movecleaner.statespace.ctcrw.student import Errors
+from movecleaner.statespace.ctcrw.student import PLACE_DF, Errors, chance_of_missing
 
 
 def simulated(n=400, seed=0, drift=0.0, df=4):
@@ -27,25 +27,28 @@ def simulated(n=400, seed=0, drift=0.0, df=4):
 @pytest.mark.parametrize("lag", [1e-4, 0.039, 0.041, 1.0, 10.0])
 def test_a_step_equals_the_matrix_exponential(lag):
     beta, sigma, drift = 0.5, 2.0, 3.0
-    steps = make_steps(np.array([0, lag]), beta, np.full(2, sigma), np.full(2, drift), True)
+    both = np.ones(2)
+    steps = make_steps(np.array([0, lag]), beta, sigma * both, drift * both, True, np.ones(1))
     # Van Loan's method, with a constant third state that carries the drift.
     rates = np.array([[0, 1, 0], [0, -beta, beta * drift], [0, 0, 0]])
     blocks = expm(np.block([[-rates, np.diag([0, sigma**2, 0])], [0 * rates, rates.T]]) * lag)
     transition = blocks[3:, 3:].T
     noise = transition @ blocks[:3, 3:]
     np.testing.assert_allclose(steps.carry[1], transition[:2, 1])
-    np.testing.assert_allclose(steps.shift[1, 0], transition[:2, 2], rtol=1e-6)
+    np.testing.assert_allclose(drift * steps.shift[1], transition[:2, 2], rtol=1e-6)
     np.testing.assert_allclose(steps.noise[1, 0], noise[(0, 0, 1), (0, 1, 1)], rtol=1e-6)
 
 
 def test_the_likelihood_equals_a_dense_laplace_approximation():
     t, y, _, _ = simulated(8)
-    steps = make_steps(t, 0.3, np.array([1.0, 2.0]), np.array([0.5, -0.2]), stationary=False)
+    steps = make_steps(t, 0.3, np.array([1.0, 2.0]), np.array([0.5, -0.2]), False, np.ones(7))
     whiten = np.array([[1.0, 0.3], [-0.2, 0.6]])
     mode = find_mode(steps, Errors(y, np.tile(whiten, (8, 1, 1)), np.full(8, 0.25)), y, exact=True)
     error = multivariate_t(shape=np.linalg.inv(whiten.T @ whiten), df=4)
     shocks = {
-        (i, axis): multivariate_normal(steps.shift[i, axis], steps.noise[i, axis][[[0, 1], [1, 2]]])
+        (i, axis): multivariate_normal(
+            steps.shift[i] * steps.drift[axis], steps.noise[i, axis][[[0, 1], [1, 2]]]
+        )
         for i in range(1, 8)
         for axis in (0, 1)
     }
@@ -63,8 +66,8 @@ def test_the_likelihood_equals_a_dense_laplace_approximation():
     hessian = sum(corners) / 4e-6
     np.testing.assert_allclose(cost(best + h), cost(best - h), atol=1e-7)
     laplace = cost(best) + np.linalg.slogdet(hessian / (2 * np.pi))[1] / 2
-    assert mode.nll() == pytest.approx(laplace, abs=1e-3)
-    variances = np.einsum("naa->na", mode.hessian.invert()[0]).ravel()
+    assert mode.nll == pytest.approx(laplace, abs=1e-3)
+    variances = np.einsum("naa->na", invert(steps, mode.hessian)[0]).ravel()
     np.testing.assert_allclose(variances, np.linalg.inv(hessian).diagonal(), rtol=1e-3)
 
 
@@ -136,7 +139,7 @@ def test_leaving_one_out_equals_a_fix_that_weighs_nothing():
         muted = errors._replace(whiten=errors.whiten * (np.arange(60) != fix)[:, None, None])
         mode = find_mode(steps, muted, y, exact=True)
         np.testing.assert_allclose(expected[fix], mode.path.positions[fix], rtol=1e-6)
-        without = mode.hessian.invert()[0][fix, ::2, ::2]
+        without = invert(steps, mode.hessian)[0][fix, ::2, ::2]
         np.testing.assert_allclose(covariance[fix], without, rtol=1e-6, atol=1e-9)
 
 
@@ -169,7 +172,7 @@ def test_repeats_and_extreme_lags_collapse_no_scale(robust):
         ({"t": np.arange(5).astype("datetime64[h]")}, "Give numbers"),
         ({"y": np.zeros((2, 5))}, "shapes"),
         ({"axes": np.zeros((5, 2, 2))}, "error of zero"),
-        ({"errors": "normal"}, "'t' or 'gaussian'"),
+        ({"errors": "normal"}, "'t', 'gaussian'"),
     ],
 )
 def test_bad_input_is_named(arguments, message):
@@ -218,6 +221,8 @@ def test_a_gaussian_residual_is_the_miss_of_a_fit_to_the_earlier_fixes():
     steps, errors, *_ = fit._best.mode
     earlier = errors._replace(whiten=errors.whiten * (np.arange(40) < 25)[:, None, None])
     mode = find_mode(steps, earlier, y, exact=True)
-    variance = mode.hessian.invert()[0][25].diagonal()[::2] + errors.whiten[25].diagonal() ** -2
+    variance = (
+        invert(steps, mode.hessian)[0][25].diagonal()[::2] + errors.whiten[25].diagonal() ** -2
+    )
     expected = (y[25] - mode.path.positions[25]) / np.sqrt(variance)
     np.testing.assert_allclose(fit.residuals()[25], expected, rtol=1e-5)

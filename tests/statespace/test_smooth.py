@@ -310,7 +310,7 @@ def test_short_tracks_and_failed_fits_are_named_and_the_others_go_on(monkeypatch
         ({"draws": 0}, "draws"),
         ({"draws": 1000, "times": "1s"}, "fewer draws"),
         ({"carry": ["depth"]}, "'depth'.*'lc'"),
-        ({"errors": "cauchy"}, "'t' or 'gaussian'"),
+        ({"errors": "cauchy"}, "'t', 'gaussian'"),
     ],
 )
 def test_bad_options_are_named(options, message):

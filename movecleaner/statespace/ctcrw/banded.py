@@ -16,55 +16,22 @@ from movecleaner.tracks.arrays import Floats
 from movecleaner.tracks.kernel import kernel
 
 
-class Hessian:
-    """The Hessian of a path whose fixes add `curvature`, of shape (n, 2, 2), to the positions."""
+class Hessian(NamedTuple):
+    """The factors of a path's Hessian. They mean nothing unless it `is_positive`."""
 
-    def __init__(self, steps: Steps, roots: Floats, curvature: Floats) -> None:
-        self.steps, self.roots = steps, roots
-        n = len(roots)
-        self.gains, self.pivots = np.empty((n, 4, 4)), np.empty((n, 4))
-        # What the fixes from each state on say of the state, before its step's shocks are added.
-        self.information = np.empty((n, 4, 4))
-        self.is_positive = _factorise(
-            steps.carry, roots, curvature, self.gains, self.pivots, self.information
-        )
-
-    def solve(self, pull: Floats, drifting: bool = True) -> "Path":
-        """Return the path that minimises the quadratic whose linear term is -pull . positions."""
-        shift = self.steps.shift * drifting
-        size = len(pull), 4
-        path = Path(np.empty(size), np.empty(size), np.empty(size))
-        _solve(
-            self.steps.carry, shift, self.roots, self.gains, self.pivots, self.information, pull,
-            *path,
-        )  # fmt: skip
-        return path
-
-    def invert(self) -> tuple[Floats, Floats]:
-        """Return the states' (n, 4, 4) covariances, and the shocks' (n, 4) variances."""
-        states, shocks = np.empty_like(self.gains), np.empty_like(self.pivots)
-        _invert(self.steps.carry, self.roots, self.gains, self.pivots, states, shocks)
-        return states, shocks
-
-    def draw(self, rng: np.random.Generator) -> Floats:
-        """Return a random departure of the (n, 4) states from the most likely ones."""
-        shocks = rng.standard_normal(self.pivots.shape) / np.sqrt(self.pivots)
-        states = np.empty_like(shocks)
-        _draw(self.steps.carry, self.roots, self.gains, shocks, states)
-        return states
+    gains: Floats  # (n, 4, 4): how each of a step's shocks depends on the state that it meets.
+    pivots: Floats  # (n, 4): the precision of each shock, given that state.
+    information: Floats  # (n, 4, 4): what the fixes from each step on say, before its shocks.
+    is_positive: bool
 
 
 class Path(NamedTuple):
-    """States, the unit shocks that lead to them, and the fixes' pull on each step: all (n, 4)."""
+    """Positions (n, 2); and states, their unit shocks, and the fixes' pull on each step (n, 4)."""
 
+    positions: Floats
     states: Floats
     shocks: Floats
     forces: Floats
-
-    @property
-    def positions(self) -> Floats:
-        """The positions, of shape (n, 2)."""
-        return self.states[:, ::2]
 
 
 @kernel
@@ -77,18 +44,14 @@ def _shock(roots: Floats, i: int, k: int) -> tuple[int, float, float]:
 
 
 @kernel
-def _factorise(
-    carry: Floats,
-    roots: Floats,
-    curvature: Floats,
-    gains: Floats,
-    pivots: Floats,
-    information: Floats,
-) -> bool:
+def factorise(steps: Steps, curvature: Floats) -> Hessian:
+    """Return the Hessian of a path whose fixes add `curvature`, (n, 2, 2), to the positions."""
+    carry, roots, n = steps.carry, steps.roots, len(curvature)
+    gains, pivots, information = np.empty((n, 4, 4)), np.empty((n, 4)), np.empty((n, 4, 4))
     # What is known of the state, written out so that it stays in the processor's registers. The
     # position and velocity are p and v on the axis in hand, and q and w on the other.
     pp = pv = vv = qq = qw = ww = pq = pw = vq = vw = 0.0
-    for i in range(len(roots) - 1, -1, -1):
+    for i in range(n - 1, -1, -1):
         pp, pq, qq = pp + curvature[i, 0, 0], pq + curvature[i, 0, 1], qq + curvature[i, 1, 1]
         for k in range(4):
             at, on_position, on_velocity = _shock(roots, i, k)
@@ -96,7 +59,7 @@ def _factorise(
             q, w = pq * on_position + vq * on_velocity, pw * on_position + vw * on_velocity
             pivots[i, k] = pivot = 1 + p * on_position + v * on_velocity
             if not 0 < pivot < math.inf:
-                return False
+                return Hessian(gains, pivots, information, False)
             share = 1 / pivot
             gains[i, k, at], gains[i, k, at + 1] = p * share, v * share
             gains[i, k, 2 - at], gains[i, k, 3 - at] = q * share, w * share
@@ -116,7 +79,7 @@ def _factorise(
         pw, vw = moves * pq + keeps * pw, moves * vq + keeps * vw
         vq = moves * pq + keeps * vq
         vv, ww, vw = moves * pv + keeps * vv, moves * qw + keeps * ww, moves * pw + keeps * vw
-    return True
+    return Hessian(gains, pivots, information, True)
 
 
 @kernel
@@ -130,36 +93,41 @@ def _dot(rows: Floats, i: int, k: int, p: float, v: float, q: float, w: float) -
 
 
 @kernel
-def _solve(
-    carry: Floats,
-    shift: Floats,
-    roots: Floats,
-    gains: Floats,
-    pivots: Floats,
-    information: Floats,
-    pull: Floats,
-    states: Floats,
-    shocks: Floats,
-    forces: Floats,
-) -> None:
+def _drifted(shift: Floats, drift: Floats, i: int) -> tuple[float, float, float, float]:
+    first, second = drift[0], drift[1]
+    return shift[i, 0] * first, shift[i, 1] * first, shift[i, 0] * second, shift[i, 1] * second
+
+
+@kernel
+def solve(steps: Steps, hessian: Hessian, pull: Floats, scatter: Floats) -> Path:
+    """Return the path that minimises the quadratic whose linear term is -pull . positions.
+
+    `scatter` is added to its shocks: zeros, unless the path is to be a random one.
+    """
+    carry, shift, drift, _, roots = steps
+    gains, pivots, information, _ = hessian
+    n = len(pull)
+    states, shocks, forces = np.empty((n, 4)), np.empty((n, 4)), np.empty((n, 4))
+    positions = np.empty((n, 2))
     p = v = q = w = 0.0  # The force on the state: on the first axis, then on the second.
-    for i in range(len(roots) - 1, -1, -1):
+    for i in range(n - 1, -1, -1):
         p, q = p + pull[i, 0], q + pull[i, 1]
         for k in range(4):
             at, on_position, on_velocity = _shock(roots, i, k)
             along = (q if at else p) * on_position + (w if at else v) * on_velocity
-            shocks[i, k] = along / pivots[i, k]
+            shocks[i, k] = along / pivots[i, k] + scatter[i, k]
             p, v = p - gains[i, k, 0] * along, v - gains[i, k, 1] * along
             q, w = q - gains[i, k, 2] * along, w - gains[i, k, 3] * along
         _put(forces[i], p, v, q, w)
-        drift = shift[i, 0, 0], shift[i, 0, 1], shift[i, 1, 0], shift[i, 1, 1]
-        p, v = p - _dot(information, i, 0, *drift), v - _dot(information, i, 1, *drift)
-        q, w = q - _dot(information, i, 2, *drift), w - _dot(information, i, 3, *drift)
+        added = _drifted(shift, drift, i)
+        p, v = p - _dot(information, i, 0, *added), v - _dot(information, i, 1, *added)
+        q, w = q - _dot(information, i, 2, *added), w - _dot(information, i, 3, *added)
         v, w = carry[i, 0] * p + carry[i, 1] * v, carry[i, 0] * q + carry[i, 1] * w
     p = v = q = w = 0.0  # The state.
-    for i in range(len(roots)):
-        p, v = p + carry[i, 0] * v + shift[i, 0, 0], carry[i, 1] * v + shift[i, 0, 1]
-        q, w = q + carry[i, 0] * w + shift[i, 1, 0], carry[i, 1] * w + shift[i, 1, 1]
+    for i in range(n):
+        added = _drifted(shift, drift, i)
+        p, v = p + carry[i, 0] * v + added[0], carry[i, 1] * v + added[1]
+        q, w = q + carry[i, 0] * w + added[2], carry[i, 1] * w + added[3]
         for a in range(4):
             forces[i, a] -= _dot(information, i, a, p, v, q, w)
         for k in range(3, -1, -1):
@@ -170,6 +138,8 @@ def _solve(
             else:
                 p, v = p + on_position * shock, v + on_velocity * shock
         _put(states[i], p, v, q, w)
+        positions[i, 0], positions[i, 1] = p, q
+    return Path(positions, states, shocks, forces)
 
 
 @kernel
@@ -184,27 +154,10 @@ def carry_spread(spread: Floats, p: int, to_position: float, to_velocity: float)
 
 
 @kernel
-def _draw(carry: Floats, roots: Floats, gains: Floats, shocks: Floats, states: Floats) -> None:
-    state = np.zeros(4)
-    for i in range(len(roots)):
-        for p in (0, 2):
-            state[p] += carry[i, 0] * state[p + 1]
-            state[p + 1] *= carry[i, 1]
-        for k in range(3, -1, -1):
-            p, on_position, on_velocity = _shock(roots, i, k)
-            shock = shocks[i, k]
-            for a in range(4):
-                shock -= gains[i, k, a] * state[a]
-            state[p] += on_position * shock
-            state[p + 1] += on_velocity * shock
-        for a in range(4):
-            states[i, a] = state[a]
-
-
-@kernel
-def _invert(
-    carry: Floats, roots: Floats, gains: Floats, pivots: Floats, covariances: Floats, shocks: Floats
-) -> None:
+def invert(steps: Steps, hessian: Hessian) -> tuple[Floats, Floats]:
+    """Return the states' (n, 4, 4) covariances, and the shocks' (n, 4) variances."""
+    carry, roots, gains, pivots = steps.carry, steps.roots, hessian.gains, hessian.pivots
+    covariances, shocks = np.empty(gains.shape), np.empty(pivots.shape)
     spread, with_shock = np.zeros((4, 4)), np.zeros(4)
     for i in range(len(roots)):
         for p in (0, 2):
@@ -228,3 +181,4 @@ def _invert(
         for a in range(4):
             for b in range(4):
                 covariances[i, a, b] = spread[a, b]
+    return covariances, shocks

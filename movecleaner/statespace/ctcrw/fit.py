@@ -10,9 +10,8 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from movecleaner.errors import InputError
-from movecleaner.statespace.ctcrw.banded import Hessian
-from movecleaner.statespace.ctcrw.forecasts import one_step_residuals
-from movecleaner.statespace.ctcrw.laplace import WEIGHTED
+from movecleaner.statespace.ctcrw.banded import invert
+from movecleaner.statespace.ctcrw.forecasts import Posterior, leave_one_out, one_step_residuals
 from movecleaner.statespace.ctcrw.likelihood import (
     DRIFT,
     LOG_BETA,
@@ -21,18 +20,19 @@ from movecleaner.statespace.ctcrw.likelihood import (
     Fixes,
     Likelihood,
     Point,
-    rough_path,
+    running_median,
 )
-from movecleaner.statespace.ctcrw.misses import chance_of_missing
 from movecleaner.statespace.ctcrw.pace import hold_path
 from movecleaner.statespace.ctcrw.persistence import move_persistence
-from movecleaner.statespace.ctcrw.posterior import Posterior, posterior_at
 from movecleaner.statespace.ctcrw.prior import ErrorPrior, unit_free_priors
 from movecleaner.statespace.ctcrw.search import search_plain, search_robust
+from movecleaner.statespace.ctcrw.student import chance_of_missing, inverse
 from movecleaner.statespace.ctcrw.widening import Widening, learn_widening
 from movecleaner.tracks.arrays import Floats, Ints
+from movecleaner.tracks.checks import check_choice
 
 MIN_TIMES = 4
+ERRORS = ("t", "gaussian")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -56,7 +56,7 @@ class CtcrwFit:
     @property
     def nll(self) -> float:
         """The negative log-likelihood, with all its constants and without the prior."""
-        return self._best.mode.nll()
+        return self._best.mode.nll
 
     @property
     def log_beta(self) -> float:
@@ -112,7 +112,8 @@ class CtcrwFit:
     @property
     def sd(self) -> Floats:
         """The standard deviations of `positions`, given the parameters."""
-        return np.sqrt(self._best.mode.hessian.invert()[0][:, (0, 2), (0, 2)])[self._rank]
+        mode = self._best.mode
+        return np.sqrt(invert(mode.steps, mode.hessian)[0][:, (0, 2), (0, 2)])[self._rank]
 
     def predict(self, t: ArrayLike) -> tuple[Floats, Floats]:
         """Return the most likely positions at any times, and their (n, 2, 2) covariances."""
@@ -121,7 +122,7 @@ class CtcrwFit:
 
     def posterior(self, t: ArrayLike) -> Posterior:
         """Return the positions and velocities at any times, from which paths can be drawn."""
-        return posterior_at(
+        return Posterior(
             _numbers("t", t).ravel(), self._likelihood, self._best.theta, self._best.mode
         )
 
@@ -149,26 +150,19 @@ class CtcrwFit:
 
     def leave_one_out(self) -> tuple[Floats, Floats]:
         """Return where the other fixes put the animal at each fix, with (n, 2, 2) covariances."""
-        mode = self._best.mode
-        curvature, pull = mode.errors.quadratic(mode.path.positions, WEIGHTED)
-        hessian = Hessian(mode.steps, mode.hessian.roots, curvature)
-        covariance = np.linalg.inv(np.linalg.inv(hessian.invert()[0][:, ::2, ::2]) - curvature)
-        positions = mode.path.positions[..., None]
-        positions = positions - covariance @ (pull[..., None] - curvature @ positions)
-        return positions[self._rank, :, 0], covariance[self._rank]
+        expected, covariance = leave_one_out(self._best.mode)
+        return expected[self._rank], covariance[self._rank]
 
     def chance_of_missing(self, by: Floats) -> Floats:
         """Return the probability that each fix lies over `by` from the animal."""
-        order = np.argsort(self._rank)
-        expected, covariance = (values[order] for values in self.leave_one_out())
-        chance = chance_of_missing(self._best.mode.errors, expected, covariance, by[order])
-        return chance[self._rank]
+        mode, by = self._best.mode, by[np.argsort(self._rank)]
+        return chance_of_missing(mode.errors, *leave_one_out(mode), by)[self._rank]
 
     def median_errors(self) -> Floats:
         """Return the median length of each fix's error, were it round with the same variance."""
-        _, whiten, tail = self._best.mode.errors
-        squared_scale = (np.linalg.inv(whiten) ** 2).sum(axis=(1, 2)) / 2
-        return np.sqrt(squared_scale * np.expm1(np.log(4) * tail) / tail)[self._rank]
+        errors = self._best.mode.errors
+        squared = errors.squared_scales() / 2 * np.expm1(np.log(4) * errors.tail) / errors.tail
+        return np.sqrt(squared)[self._rank]
 
 
 def fit_ctcrw(
@@ -229,21 +223,15 @@ def fit_ctcrw(
     >>> np.exp([fit.log_beta, *fit.log_sigma]).round(1)
     array([0.4, 1.9, 1.9])
     """
-    check_errors(errors)
+    check_choice("errors", errors, ERRORS)
     fixes, order = _sorted_fixes(t, y, classes, axes)
     priors = priors or {}
     if not priors.keys() >= set(fixes.labels):
-        scatter = np.einsum("nab,nb->na", fixes.to_axes, fixes.y - rough_path(fixes.y))
+        scatter = np.einsum("nab,nb->na", fixes.to_axes, fixes.y - running_median(fixes.y))
         priors = {**unit_free_priors(scatter, np.array(fixes.labels)[fixes.group]), **priors}
     model = Likelihood(fixes, priors, gaussian=errors == "gaussian", drift=drift, robust=robust)
     best, converged = search_robust(model) if robust else search_plain(model)
     return CtcrwFit(converged, model, best, np.argsort(order))
-
-
-def check_errors(errors: str) -> None:
-    """Raise unless `errors` names a distribution."""
-    if errors not in ("t", "gaussian"):
-        raise InputError(f"errors is {errors!r}. Give 't' or 'gaussian'.")
 
 
 def _numbers(name: str, given: ArrayLike) -> Floats:
@@ -272,11 +260,11 @@ def _sorted_fixes(
             f"t, y, classes and axes have shapes {t.shape}, {y.shape}, {classes.shape} and "
             f"{axes.shape}. Give (n,), (n, 2), (n,) and (n, 2, 2)."
         )
-    if (np.linalg.det(axes) == 0).any():
+    if (axes[:, 0, 0] * axes[:, 1, 1] == axes[:, 0, 1] * axes[:, 1, 0]).any():
         raise InputError("axes gives some fix an error of zero. Give each two distinct axes.")
     if (n_times := len(np.unique(t))) < MIN_TIMES:
         raise InputError(f"Too short to fit: fixes at {n_times} times, and {MIN_TIMES} are needed.")
     labels, group = np.unique(classes, return_inverse=True)
     order = np.lexsort([*axes.reshape(n, 4).T, group, *y.T, t])
-    to_axes = np.linalg.inv(axes[order]).astype(float)
-    return Fixes(t[order], y[order], to_axes, group[order], labels.tolist()), order
+    y = np.ascontiguousarray(y[order])  # The kernels are compiled for one layout.
+    return Fixes(t[order], y, inverse(axes[order]), group[order], labels.tolist()), order

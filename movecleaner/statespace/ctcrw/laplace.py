@@ -1,15 +1,23 @@
 """The Laplace approximation: the most likely path, and the likelihood."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
-from movecleaner.statespace.ctcrw.banded import Hessian, Path
+from movecleaner.statespace.ctcrw.banded import Hessian, Path, factorise, solve
 from movecleaner.statespace.ctcrw.movement import FLAT_VARIANCE, Steps
-from movecleaner.statespace.ctcrw.student import Errors
+from movecleaner.statespace.ctcrw.student import (
+    CONVEX,
+    EXACT,
+    WEIGHTED,
+    Errors,
+    quadratic,
+    whitened,
+)
 from movecleaner.tracks.arrays import Floats
+from movecleaner.tracks.kernel import kernel
 
-EXACT, CONVEX, WEIGHTED = -1.0, 0.2, 1.0  # Values of `least_bend`: see `Errors.quadratic`.
 MAX_NEWTON_STEPS = 100
 MAX_HALVINGS = 20
 # A Newton step that gains less log-density than this is the last. The next would gain far less.
@@ -20,62 +28,84 @@ class Mode(NamedTuple):
     """The most likely path, the true Hessian `newton`, and the `hessian` that gives its width.
 
     The two are one if `exact`. If not, the width is that of Gaussian fixes with the t's weights.
-    The true Hessian turns singular wherever the path is torn between following a fix and leaving
-    it, which on sparse tracks digs bottomless pits into the likelihood.
+    The true Hessian turns singular wherever the path could as well follow a fix as leave it, and
+    on sparse tracks that gives the likelihood false, infinite peaks.
     """
 
     steps: Steps
     errors: Errors
+    exact: bool
     path: Path
-    cost: float  # Of the path's shocks and errors.
     newton: Hessian
     hessian: Hessian
-    exact: bool
-
-    def nll(self) -> float:
-        """Return the negative log-likelihood, with all its constants."""
-        whiten = self.errors.whiten
-        areas = np.abs(whiten[:, 0, 0] * whiten[:, 1, 1] - whiten[:, 0, 1] * whiten[:, 1, 0])
-        n_flat = np.count_nonzero(self.steps.noise[0] == FLAT_VARIANCE)
-        return float(
-            self.cost
-            + np.log(2 * np.pi / areas).sum()
-            + np.log(self.hessian.pivots).sum() / 2
-            - n_flat * np.log(2 * np.pi * FLAT_VARIANCE) / 2
-        )
+    nll: float  # The negative log-likelihood, with all its constants.
 
 
 def find_mode(
     steps: Steps, errors: Errors, start: Floats, exact: bool, settled: float = FINE
 ) -> Mode:
     """Climb from the positions `start` to a most likely path, by damped Newton steps."""
-    roots = steps.roots()
-
-    def newton(positions: Floats, *bends: float) -> tuple[Hessian, Floats]:
-        for bend in bends:
-            curvature, pull = errors.quadratic(positions, bend)
-            if (hessian := Hessian(steps, roots, curvature)).is_positive:
-                return hessian, pull
+    path, newton, hessian, nll = _climb(steps, errors, start, EXACT if exact else WEIGHTED, settled)
+    if not hessian.is_positive:
         raise FloatingPointError("The path's Hessian is not positive definite.")
+    return Mode(steps, errors, exact, path, hessian if exact else newton, hessian, nll)
 
-    hessian, pull = newton(start, WEIGHTED)
-    path = hessian.solve(pull)
-    cost = _joint_cost(errors, path)
-    for _ in range(MAX_NEWTON_STEPS):
-        hessian, pull = newton(path.positions, EXACT, CONVEX, WEIGHTED)
-        trial = hessian.solve(pull)
+
+@kernel
+def _climb(
+    steps: Steps, errors: Errors, start: Floats, last_bend: float, settled: float
+) -> tuple[Path, Hessian, Hessian, float]:
+    def expand(positions: Floats, bend: float) -> tuple[Hessian, Floats]:
+        """Return the Hessian and the pull, with `bend` raised until the Hessian is positive."""
+        while True:
+            curvature, pull = quadratic(errors, positions, bend)
+            hessian = factorise(steps, curvature)
+            if hessian.is_positive or bend == WEIGHTED:
+                return hessian, pull
+            bend = CONVEX if bend == EXACT else WEIGHTED
+
+    zeros = np.zeros((len(start), 4))
+    path, cost = Path(start, zeros, zeros, zeros), math.inf
+    for done in range(MAX_NEWTON_STEPS):
+        newton, pull = expand(path.positions, EXACT if done else WEIGHTED)
+        if not newton.is_positive:
+            return path, newton, newton, math.nan
+        trial = solve(steps, newton, pull, zeros)
         for _ in range(MAX_HALVINGS):
-            if (gain := cost - _joint_cost(errors, trial)) > -FINE:
-                path, cost = trial, cost - gain
+            trial_cost = _cost(errors, trial)
+            gain = cost - trial_cost
+            if gain > -FINE:
+                path, cost = trial, trial_cost
                 break
-            trial = Path(*((old + new) / 2 for old, new in zip(path, trial, strict=True)))
-        if gain < settled:
+            for old, new in zip(path, trial):  # noqa: B905 (numba has no `strict`)
+                for i in range(len(new)):
+                    for k in range(new.shape[1]):
+                        new[i, k] = (old[i, k] + new[i, k]) / 2
+        if not gain >= settled:
             break
-    if exact:
-        hessian = newton(path.positions, EXACT, CONVEX, WEIGHTED)[0]
-    measured = hessian if exact else newton(path.positions, WEIGHTED)[0]
-    return Mode(steps, errors, path, cost, hessian, measured, exact)
+    hessian = expand(path.positions, last_bend)[0]
+    return path, newton, hessian, cost + _log_volume(steps, errors.whiten, hessian.pivots)
 
 
-def _joint_cost(errors: Errors, path: Path) -> float:
-    return errors.cost(path.positions) + float(np.vdot(path.shocks, path.shocks)) / 2
+@kernel
+def _cost(errors: Errors, path: Path) -> float:
+    """Return the negative log-density of the errors and the shocks, without its constants."""
+    total, tail, shocks = 0.0, errors.tail, path.shocks
+    for i in range(len(tail)):
+        u, v = whitened(errors, path.positions, i)
+        total += (0.5 / tail[i] + 1) * math.log1p(tail[i] * (u * u + v * v))
+        for k in range(4):
+            total += shocks[i, k] * shocks[i, k] / 2
+    return total
+
+
+@kernel
+def _log_volume(steps: Steps, whiten: Floats, pivots: Floats) -> float:
+    """Return the rest of the negative log-likelihood: the constants, and the determinant."""
+    n_flat = 4 if steps.noise[0, 0, 2] == FLAT_VARIANCE else 2
+    total = -n_flat * math.log(2 * math.pi * FLAT_VARIANCE) / 2
+    for i in range(len(pivots)):
+        area = abs(whiten[i, 0, 0] * whiten[i, 1, 1] - whiten[i, 0, 1] * whiten[i, 1, 0])
+        determinant = pivots[i, 0] * pivots[i, 1] * pivots[i, 2] * pivots[i, 3]
+        total += math.log(2 * math.pi * math.sqrt(determinant) / area)
+    return total

@@ -1,15 +1,15 @@
 """The likelihood as a function of one vector of parameters."""
 
+import math
 from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
-from scipy.ndimage import median_filter
 
 from movecleaner.statespace.ctcrw.laplace import FINE, Mode, find_mode
 from movecleaner.statespace.ctcrw.movement import Steps, make_steps
 from movecleaner.statespace.ctcrw.prior import ErrorPrior, typical
-from movecleaner.statespace.ctcrw.slopes import slopes
+from movecleaner.statespace.ctcrw.slopes import NUDGE, slopes
 from movecleaner.statespace.ctcrw.student import GAUSSIAN_TAIL, Errors
 from movecleaner.tracks.arrays import Floats, Ints
 
@@ -27,8 +27,7 @@ ROBUST_AXIS_SPREAD = 0.2  # Of each axis's diffusion, around the two's.
 TAG_SPREAD = 0.4  # Of a factor that all the classes' scales share.
 MAX_SPREADS = 4.0  # No parameter strays further than this from its prior.
 
-ROUGH_FIXES = 5
-NUDGE = 1e-5
+ROUGH_FIXES = 5  # Of the running median that gives a first guess at the path.
 
 
 class Fixes(NamedTuple):
@@ -50,9 +49,11 @@ class Point(NamedTuple):
     mode: Mode
 
 
-def rough_path(y: Floats) -> Floats:
-    """Return a running median, which trusts the ends no more than the other fixes."""
-    return median_filter(y, size=(ROUGH_FIXES, 1), mode="mirror")
+def running_median(values: Floats, size: int = ROUGH_FIXES) -> Floats:
+    """Return medians of `size` rows. The ends are mirrored, so as to get no special trust."""
+    last = len(values) - 1
+    rows = abs(np.arange(last + 1)[:, None] + np.arange(size) - size // 2)
+    return np.sort(values[abs(last - abs(last - rows))], axis=1)[:, size // 2].copy()
 
 
 class Likelihood:
@@ -81,14 +82,14 @@ class Likelihood:
         drift: bool,
         robust: bool,
     ) -> None:
-        self.fixes, self.drift, self.robust = fixes, drift, robust
+        self.fixes, self.robust = fixes, bool(robust)
         self.pace = np.ones(len(fixes.t) - 1)
         classes, counts = [priors[label] for label in fixes.labels], np.bincount(fixes.group)
         self.precise = np.isfinite([prior.ceiling for prior in classes])[fixes.group]
         self.scales = slice(N_MOVEMENT, N_MOVEMENT + 2 * len(classes))
         self.tails = slice(self.scales.stop, None)
         # Where each fix's two scales and its tail stand, after the movement's parameters.
-        self._of_fixes = fixes.group[:, None] * [2, 2, 1] + [0, 1, 2 * len(classes)]
+        self._of_fixes = (fixes.group[:, None] * [2, 2, 1] + [0, 1, 2 * len(classes)]).ravel()
 
         beta, diffusion = _guess_movement(fixes)
         tails = np.array([GAUSSIAN_TAIL if gaussian else 1 / prior.df for prior in classes])
@@ -130,7 +131,7 @@ class Likelihood:
         pace = self.pace
         if t is not None:
             pace = pace[(np.searchsorted(self.fixes.t, t[1:]) - 1).clip(0, len(pace) - 1)]
-        beta = np.exp(theta[LOG_BETA])
+        beta = math.exp(theta[LOG_BETA])
         sigma = beta * np.exp(theta[LOG_DIFFUSION])
         times = self.fixes.t if t is None else t
         return make_steps(times, beta, sigma, theta[DRIFT], self.robust, pace)
@@ -146,19 +147,14 @@ class Likelihood:
     ) -> Point:
         """Return the value and its gradient, at the path that is reached from `start`."""
         mode = find_mode(self.steps(theta), self.errors(theta), start, exact, settled)
-        in_steps, in_errors = slopes(mode)
-        gradient = self.precision @ (theta - self.usual)
-        value = mode.nll() + gradient @ (theta - self.usual) / 2
-        for index in (LOG_BETA, *range(DRIFT.start, DRIFT.stop if self.drift else 0)):
-            nudged, nudge = theta.copy(), NUDGE * self.unit[index]
-            nudged[index] += nudge
-            for slope, new, old in zip(in_steps, self.steps(nudged), mode.steps, strict=True):
-                gradient[index] += np.vdot(slope, new - old) / nudge
-        in_log_noise = np.einsum("nak,nak->a", in_steps.noise[1:], mode.steps.noise[1:])
-        first_velocity = self.robust * in_steps.noise[0, :, 2] * mode.steps.noise[0, :, 2]
-        gradient[LOG_DIFFUSION] += 2 * (in_log_noise + first_velocity)
-        gradient[N_MOVEMENT:] += np.bincount(self._of_fixes.ravel(), in_errors.ravel())
-        return Point(theta, value, np.where(self.lower < self.upper, gradient, 0.0), mode)
+        nudged, off_prior = theta.copy(), theta - self.usual
+        nudged[LOG_BETA] += NUDGE
+        in_movement, in_errors = slopes(mode, self.steps(nudged))
+        gradient = self.precision @ off_prior
+        value = mode.nll + gradient @ off_prior / 2
+        gradient[:N_MOVEMENT] += in_movement
+        gradient[N_MOVEMENT:] += np.bincount(self._of_fixes, in_errors.ravel())
+        return Point(theta, value, gradient * (self.lower < self.upper), mode)
 
     def covariance(self, best: Point) -> Floats:
         """Return the parameters' covariance: NaN for those that are fixed or at a bound."""
@@ -177,6 +173,6 @@ class Likelihood:
 def _guess_movement(fixes: Fixes) -> tuple[float, float]:
     """Return a beta that suits the sampling, and the diffusion of a rough path."""
     span = min(ROUGH_FIXES, len(fixes.t) - 1)
-    path, lags = rough_path(fixes.y), fixes.t[span:] - fixes.t[:-span]
+    path, lags = running_median(fixes.y), fixes.t[span:] - fixes.t[:-span]
     moves = (path[span:] - path[:-span])[lags > 0] / np.sqrt(lags[lags > 0, None])
     return 1 / typical(lags), 2 * typical(moves)

@@ -19,81 +19,50 @@ class Steps(NamedTuple):
 
     Attributes
     ----------
-    carry : ndarray of shape (n, 2)
-        What one unit of the earlier velocity adds to the position, and to the velocity.
-    shift : ndarray of shape (n, 2, 2)
-        What the drift adds to each axis's position and velocity.
-    noise : ndarray of shape (n, 2, 3)
-        On each axis, the position's variance, the covariance, and the velocity's variance.
+    carry, shift : ndarray of shape (n, 2)
+        What one unit of the earlier velocity, and of the drift, adds to the position and velocity.
+    drift : ndarray of shape (2,)
+    noise, roots : ndarray of shape (n, 2, 3)
+        On each axis, the position's variance, the covariance, and the velocity's variance; and the
+        Cholesky factor of those.
     """
 
     carry: Floats
     shift: Floats
+    drift: Floats
     noise: Floats
-
-    def roots(self) -> Floats:
-        """Return the Cholesky factors of `noise`, in the same layout."""
-        roots = np.empty_like(self.noise)
-        _roots(self.noise, roots)
-        return roots
+    roots: Floats
 
 
 @kernel
-def _roots(noise: Floats, roots: Floats) -> None:
-    for i in range(len(noise)):
-        for axis in range(2):
-            roots[i, axis, 0] = position = math.sqrt(noise[i, axis, 0])
-            roots[i, axis, 1] = shared = noise[i, axis, 1] / position if position > 0 else 0.0
-            roots[i, axis, 2] = math.sqrt(noise[i, axis, 2] - shared * shared)
-
-
 def make_steps(
-    t: Floats,
-    beta: float,
-    sigma: Floats,
-    drift: Floats,
-    stationary: bool,
-    pace: Floats | None = None,
+    t: Floats, beta: float, sigma: Floats, drift: Floats, stationary: bool, pace: Floats
 ) -> Steps:
     """Integrate the model exactly between sorted times, which may repeat.
 
     The first position has a flat prior. So has the first velocity, unless it is `stationary`.
     `pace` multiplies the noise between each time and the next.
     """
-    n, pace = len(t), np.ones(len(t)) if pace is None else pace
-    steps = Steps(np.zeros((n, 2)), np.zeros((n, 2, 2)), np.zeros((n, 2, 3)))
-    _integrate(t, beta, sigma, drift, pace, *steps)
-    steps.noise[0, :, 0] = FLAT_VARIANCE
-    steps.noise[0, :, 2] = sigma**2 * (pace[0] / (2 * beta)) if stationary else FLAT_VARIANCE
-    steps.shift[0, :, 1] = drift
-    return steps
-
-
-@kernel
-def _integrate(
-    t: Floats,
-    beta: float,
-    sigma: Floats,
-    drift: Floats,
-    pace: Floats,
-    carry: Floats,
-    shift: Floats,
-    noise: Floats,
-) -> None:
-    memory = 1 / beta
-    for i in range(1, len(t)):
-        h = beta * (t[i] - t[i - 1])
-        lost = -math.expm1(-h)
+    n, memory = len(t), 1 / beta
+    carry, shift = np.empty((n, 2)), np.empty((n, 2))
+    noise, roots = np.empty((n, 2, 3)), np.empty((n, 2, 3))
+    for i in range(n):
+        h = beta * (t[i] - t[i - 1]) if i else 0.0
+        lost = -math.expm1(-h) if i else 1.0  # The share of the velocity that the step forgets.
         series = h * h * h * (1 / 3 + h * (-1 / 4 + h * (7 / 60 - h / 24)))
         spread = series if h < SERIES_BELOW else h - lost - lost * lost / 2
-        carry[i, 0], carry[i, 1] = lost * memory, 1 - lost
+        carry[i, 0], carry[i, 1] = lost * memory if i else 0.0, 1 - lost
+        shift[i, 0], shift[i, 1] = h * memory - carry[i, 0], lost
         for axis in range(2):
-            shift[i, axis, 0] = drift[axis] * (h - lost) * memory
-            shift[i, axis, 1] = drift[axis] * lost
-            variance = pace[i - 1] * sigma[axis] * sigma[axis] * memory
-            noise[i, axis, 0] = variance * spread * memory * memory
-            noise[i, axis, 1] = variance * lost * lost * memory / 2
-            noise[i, axis, 2] = variance * lost * (2 - lost) / 2
+            variance = pace[i - 1 if i else 0] * sigma[axis] * sigma[axis] * memory
+            pp = variance * spread * memory * memory if i else FLAT_VARIANCE
+            pv = variance * lost * lost * memory / 2 if i else 0.0
+            vv = variance * lost * (2 - lost) / 2 if i or stationary else FLAT_VARIANCE
+            noise[i, axis, 0], noise[i, axis, 1], noise[i, axis, 2] = pp, pv, vv
+            roots[i, axis, 0] = position = math.sqrt(pp)
+            roots[i, axis, 1] = shared = pv / position if position > 0 else 0.0
+            roots[i, axis, 2] = math.sqrt(vv - shared * shared)
+    return Steps(carry, shift, drift, noise, roots)
 
 
 def simulate_ctcrw(
@@ -132,13 +101,12 @@ def simulate_ctcrw(
     sigma, drift = (np.full(2, value, dtype=float) for value in (sigma, drift))
     if not (len(t) and (np.diff(t) >= 0).all() and beta > 0):
         raise InputError("Give times in increasing order, and a beta above zero.")
-    steps = make_steps(t, beta, sigma, drift, stationary=True)
-    roots = steps.roots()
+    carry, shift, _, _, roots = make_steps(t, float(beta), sigma, drift, True, np.ones(len(t)))
     first, second = np.random.default_rng(random_state).standard_normal((2, len(t), 2))
-    velocity = steps.shift[..., 1] + roots[..., 1] * first + roots[..., 2] * second
+    velocity = shift[:, 1:] * drift + roots[..., 1] * first + roots[..., 2] * second
     for i in range(1, len(t)):
-        velocity[i] += steps.carry[i, 1] * velocity[i - 1]
-    moves = steps.shift[..., 0] + roots[..., 0] * first
-    moves[1:] += steps.carry[1:, :1] * velocity[:-1]
+        velocity[i] += carry[i, 1] * velocity[i - 1]
+    moves = shift[:, :1] * drift + roots[..., 0] * first
+    moves[1:] += carry[1:, :1] * velocity[:-1]
     moves[0] = start
     return moves.cumsum(axis=0)

@@ -5,13 +5,14 @@ and its flights become errors.
 """
 
 import numpy as np
-from scipy.ndimage import correlate1d, median_filter
+from scipy.ndimage import correlate1d
+from scipy.special import softmax
 
-from movecleaner.statespace.ctcrw.banded import Hessian
-from movecleaner.statespace.ctcrw.laplace import WEIGHTED, Mode, find_mode
-from movecleaner.statespace.ctcrw.likelihood import Likelihood
+from movecleaner.statespace.ctcrw.banded import factorise, invert, solve
+from movecleaner.statespace.ctcrw.laplace import Mode, find_mode
+from movecleaner.statespace.ctcrw.likelihood import Likelihood, running_median
 from movecleaner.statespace.ctcrw.movement import Steps
-from movecleaner.statespace.ctcrw.student import Errors
+from movecleaner.statespace.ctcrw.student import WEIGHTED, Errors, quadratic
 from movecleaner.tracks.arrays import Floats, Mask
 
 MEDIAN_FIXES = 3  # A median of this many keeps an excursion that two fixes show, and drops a spike.
@@ -19,10 +20,15 @@ ERROR_ALLOWANCE = 3.0  # A move counts by what it has beyond this many squared e
 FAST_QUANTILE = 0.99  # Of the pace. The very fastest steps may be two errors that agree.
 MAX_PACE = 1e6  # A thousand times the usual speed.
 POOLED_STEPS = 1.5  # The standard deviation of the window over which steps share their evidence.
-WINDOW = np.exp(-((np.arange(-6, 7) / POOLED_STEPS) ** 2) / 2)
+WINDOW = softmax(-((np.arange(-6, 7) / POOLED_STEPS) ** 2) / 2)
 PACE_UPDATES = 5
 USUAL_PACE_WEIGHT = 2.5  # A step has 4 shocks; the usual pace counts as this many in each.
 HOLD_ROUNDS, LEAST_SPEEDING = 30, 3.0  # Each round multiplies a pace by at least this.
+
+
+def near_top(values: Floats) -> float:
+    """Return the `FAST_QUANTILE`. `numpy.quantile` takes ten times as long on a short track."""
+    return np.interp(FAST_QUANTILE * (len(values) - 1), np.arange(len(values)), np.sort(values))
 
 
 def first_path(steps: Steps, errors: Errors, precise: Mask) -> tuple[Floats, Floats]:
@@ -31,17 +37,16 @@ def first_path(steps: Steps, errors: Errors, precise: Mask) -> tuple[Floats, Flo
     A move is believed if two fixes agree on it, or if one `precise` fix shows it and it is no
     faster than those that two agree on.
     """
-    squared_errors = (np.linalg.inv(errors.whiten) ** 2).sum(axis=(1, 2))
-    allowance = ERROR_ALLOWANCE * median_filter(squared_errors, MEDIAN_FIXES, mode="mirror")
+    allowance = ERROR_ALLOWANCE * running_median(errors.squared_scales(), MEDIAN_FIXES)
     usual = (steps.noise[1:, :, 0] + steps.carry[1:, :1] ** 2 * steps.noise[0, :, 2]).sum(axis=1)
 
     def pace_of(path: Floats) -> Floats:
         moves = (np.diff(path, axis=0) ** 2).sum(axis=1) - allowance[1:] - allowance[:-1]
         return (moves / np.where(usual > 0, usual, np.inf)).clip(1, MAX_PACE)
 
-    path = median_filter(errors.y, size=(MEDIAN_FIXES, 1), mode="mirror")
-    fastest = np.quantile(pace_of(path), FAST_QUANTILE)
-    needed = np.pad(pace_of(np.where(precise[:, None], errors.y, path)), 1)
+    path = running_median(errors.y, MEDIAN_FIXES)
+    fastest = near_top(pace_of(path))
+    needed = np.concatenate([[0], pace_of(np.where(precise[:, None], errors.y, path)), [0]])
     believed = precise & (np.maximum(needed[:-1], needed[1:]) <= fastest)
     path[believed] = errors.y[believed]
     return path, pace_of(path)
@@ -50,18 +55,18 @@ def first_path(steps: Steps, errors: Errors, precise: Mask) -> tuple[Floats, Flo
 def learn_pace(model: Likelihood, theta: Floats, positions: Floats) -> Floats:
     """Improve the model's pace at fixed parameters, and return the positions that go with it.
 
-    Each update weighs the fixes afresh, and then the shocks that the path took against those that
-    the fixes can show (MacKay 1992).
+    Each update weighs the fixes afresh. A step's pace is then the size of the shocks that the path
+    took there, over the number of shocks that the fixes can show (MacKay 1992).
     """
-    errors = model.errors(theta)
+    errors, zeros = model.errors(theta), np.zeros((len(positions), 4))
     for _ in range(PACE_UPDATES):
-        steps, (curvature, pull) = model.steps(theta), errors.quadratic(positions, WEIGHTED)
-        hessian = Hessian(steps, steps.roots(), curvature)
-        path = hessian.solve(pull)
-        taken = model.pace * np.einsum("nk,nk->n", path.shocks, path.shocks)[1:]
-        shown = 4 - np.einsum("nk->n", hessian.invert()[1])[1:]
-        taken, shown = USUAL_PACE_WEIGHT + correlate1d([taken, shown], WINDOW / WINDOW.sum())
-        model.pace, positions = (taken / shown).clip(1, MAX_PACE), path.positions
+        steps, (curvature, pull) = model.steps(theta), quadratic(errors, positions, WEIGHTED)
+        hessian = factorise(steps, curvature)
+        positions, _, shocks, _ = solve(steps, hessian, pull, zeros)
+        taken = model.pace * np.einsum("nk,nk->n", shocks, shocks)[1:]
+        shown = 4 - np.einsum("nk->n", invert(steps, hessian)[1])[1:]
+        taken, shown = USUAL_PACE_WEIGHT + correlate1d([taken, shown], WINDOW)
+        model.pace = (taken / shown).clip(1, MAX_PACE)
     return positions
 
 

@@ -1,8 +1,8 @@
 """Move persistence (Jonsen et al. 2019): the share of its velocity that is left after one step.
 
-What a step adds to the velocity has one variance throughout, so persistent movement is also
-fast. The walk is filtered at each of a range of persistences, and each forecasts every fix. A
-random walk of the persistence's logit then says which forecasts were the better at each time.
+Each step adds new velocity of one variance throughout, so persistent movement is also fast. The
+movement model forecasts every fix at each of a range of persistences. A hidden Markov chain on
+that range, a random walk of the logit, then says which forecasts were the best at each time.
 """
 
 import numpy as np
@@ -11,16 +11,17 @@ from scipy.special import expit
 
 from movecleaner.errors import InputError
 from movecleaner.statespace.ctcrw.forecasts import forecast
-from movecleaner.statespace.ctcrw.laplace import WEIGHTED, Mode
+from movecleaner.statespace.ctcrw.laplace import Mode
 from movecleaner.statespace.ctcrw.movement import make_steps
+from movecleaner.statespace.ctcrw.student import WEIGHTED, inverse, quadratic
 from movecleaner.tracks.arrays import Floats
 from movecleaner.tracks.kernel import kernel
 
 LOGITS = np.linspace(-4.0, 4.0, 25)
 WANDERS = 0.2 * 1.6 ** np.arange(5)  # The logit's standard deviation in one step: the best is used.
 LEAP_CHANCE = 1e-3  # In a step, to any other persistence.
-# Once a step's fixes place the animal to within this share of its change, the others are not used.
-# They would make the index one of finer turns than the step's.
+# A step's first fixes are used until they place the animal to within this share of a usual change
+# of velocity. More would make the index describe turns within the step.
 ENOUGH = 0.25
 MAX_STEPS = 500_000  # They take a minute, and a gigabyte.
 QUANTILES = (0.5, 0.025, 0.975)
@@ -35,20 +36,20 @@ def move_persistence(t: Floats, mode: Mode, step: float, at: Floats) -> Floats:
     # The typical change from one step to the next, on one axis.
     places = [np.interp(t + side * step, t, axis) for side in (-1, 1) for axis in positions.T]
     changes = np.column_stack(places).reshape(-1, 2, 2).sum(axis=1) - 2 * positions
-    curvature = mode.errors.quadratic(positions, WEIGHTED)[0]
+    curvature = quadratic(mode.errors, positions, WEIGHTED)[0]
     precision = np.sqrt(np.linalg.det(curvature))
     change = max(np.sqrt(np.mean(changes**2)), 1e-3 / np.sqrt(precision.max()))
     before = precision.cumsum() - precision
     used = before - before[slot.searchsorted(slot)] < (ENOUGH * change) ** -2
     t, y, slot, curvature = t[used], y[used], slot[used], curvature[used]
-    errors = np.linalg.inv(curvature)
+    errors = inverse(curvature)
 
     def fit(log_change: float) -> tuple[float, Floats]:
         scores = np.empty((len(grid), len(LOGITS)))
         for k, kept in enumerate(expit(LOGITS)):
             beta = -np.log(kept) / step
             sigma = np.exp(log_change) / step * np.sqrt(2 * beta / (1 - kept**2))
-            steps = make_steps(t, beta, np.full(2, sigma), np.zeros(2), stationary=True)
+            steps = make_steps(t, beta, np.full(2, sigma), np.zeros(2), True, np.ones(len(t)))
             expected, spread = forecast(steps, y, curvature)
             density = _log_density((y - expected)[1:], (spread + errors)[1:])
             scores[:, k] = np.bincount(slot[1:], density, len(grid))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from movecleaner.tracks.arrays import Floats
+from movecleaner.tracks.arrays import Floats, median
 
 
 class ErrorPrior(NamedTuple):
@@ -68,4 +68,4 @@ def unit_free_priors(scatter: Floats, classes: NDArray[np.str_]) -> dict[str, Er
 
 def typical(values: Floats) -> float:
     """Return the median size of the values that are not zero, or 1 if all are."""
-    return float(np.median(np.abs(values[values != 0]))) if values.any() else 1.0
+    return median(np.abs(values[values != 0])) if values.any() else 1.0

@@ -8,9 +8,9 @@ from movecleaner.statespace.ctcrw.likelihood import (
     LOG_DIFFUSION,
     Likelihood,
     Point,
-    rough_path,
+    running_median,
 )
-from movecleaner.statespace.ctcrw.pace import FAST_QUANTILE, first_path, learn_pace
+from movecleaner.statespace.ctcrw.pace import first_path, learn_pace, near_top
 from movecleaner.tracks.arrays import Floats
 from movecleaner.tracks.kernel import kernel
 
@@ -31,7 +31,7 @@ def search_plain(model: Likelihood) -> tuple[Point, bool]:
     """Return the best point of the paper's likelihood, and whether the search settled there."""
     # The exact Hessian can trap a search that starts far away (see `Mode`), so it comes second.
     search = _Search(model)
-    near, _ = search.climb(model.usual, rough_path(model.fixes.y), exact=False)
+    near, _ = search.climb(model.usual, running_median(model.fixes.y), exact=False)
     return search.climb(near.theta, near.mode.path.positions, exact=True)
 
 
@@ -43,7 +43,7 @@ def search_robust(model: Likelihood) -> tuple[Point, bool]:
     positions = learn_pace(model, theta, positions)
     # A path seldom takes back a fix that it has let go of, so it starts by following too many.
     theta[LOG_DIFFUSION] += LIVELY_START
-    long_move = np.quantile(np.linalg.norm(np.diff(positions, axis=0), axis=1), FAST_QUANTILE)
+    long_move = near_top(np.linalg.norm(np.diff(positions, axis=0), axis=1))
     is_near = np.linalg.norm(model.fixes.y - positions, axis=1) < FOLLOWED_MOVES * long_move
     positions = np.where((model.precise & is_near)[:, None], model.fixes.y, positions)
     near, _ = search.climb(theta, positions, exact=False)

@@ -4,51 +4,41 @@ import math
 
 import numpy as np
 
+from movecleaner.statespace.ctcrw.banded import Path, invert, solve
 from movecleaner.statespace.ctcrw.laplace import Mode
-from movecleaner.statespace.ctcrw.movement import Steps
+from movecleaner.statespace.ctcrw.movement import FLAT_VARIANCE, Steps
+from movecleaner.statespace.ctcrw.student import Errors, whitened
 from movecleaner.tracks.arrays import Floats
 from movecleaner.tracks.kernel import kernel
 
+NUDGE = 1e-6  # Of log beta, by which the steps' slopes in it are found.
 
-def slopes(mode: Mode) -> tuple[Steps, Floats]:
-    """Return the slopes of `nll` in the steps, and in each fix's two log scales and its tail.
 
-    A parameter acts on the joint cost, on the Hessian, and on the mode, whose move changes the
-    Hessian again. One more solve, for `moved`, accounts for that for all parameters at once.
+def slopes(mode: Mode, nudged: Steps) -> tuple[Floats, Floats]:
+    """Return the slopes of `nll` in the movement, and in each fix's two log scales and its tail.
+
+    The movement is log beta, which is higher by `NUDGE` in the `nudged` steps, the two log
+    diffusions and the two drifts. A parameter acts on the cost, on the Hessian, and on the mode,
+    whose move changes the Hessian again. One more solve gives that move for all of them at once.
     """
-    n, path, covariances = len(mode.errors.y), mode.path, mode.hessian.invert()[0]
-    in_errors, through_mode, pull = np.empty((n, 3)), np.empty((n, 3, 2)), np.empty((n, 2))
-    _error_slopes(
-        *mode.errors, path.states, covariances, float(mode.exact), in_errors, through_mode, pull
-    )
-    moved = mode.newton.solve(pull, drifting=False)
+    steps, path, covariances = mode.steps, mode.path, invert(mode.steps, mode.hessian)[0]
+    in_errors, through_mode, pull = _in_errors(mode.errors, path.positions, covariances, mode.exact)
+    moved = solve(steps._replace(drift=np.zeros(2)), mode.newton, pull, np.zeros(path.states.shape))
     in_errors += np.einsum("nka,na->nk", through_mode, moved.positions)
-    in_steps = Steps(np.zeros((n, 2)), np.empty((n, 2, 2)), np.empty((n, 2, 3)))
-    _step_slopes(
-        mode.steps.carry, mode.hessian.information, covariances,
-        path.states, path.forces, moved.states, moved.forces, *in_steps,
-    )  # fmt: skip
-    return in_steps, in_errors
+    return _in_steps(steps, nudged, mode.hessian.information, covariances, path, moved), in_errors
 
 
 @kernel
-def _error_slopes(
-    y: Floats,
-    whiten: Floats,
-    tails: Floats,
-    states: Floats,
-    covariances: Floats,
-    exact: float,
-    direct: Floats,
-    through_mode: Floats,
-    pull: Floats,
-) -> None:
-    """Find the slopes at a fixed path, what a move adds, and the log determinant's pull on it."""
-    for i in range(len(y)):
+def _in_errors(
+    errors: Errors, positions: Floats, covariances: Floats, exact: bool
+) -> tuple[Floats, Floats, Floats]:
+    """Return the slopes at a fixed path, what a move adds, and the determinant's pull on it."""
+    whiten, tails, n = errors.whiten, errors.tail, len(positions)
+    direct, through_mode, pull = np.empty((n, 3)), np.empty((n, 3, 2)), np.empty((n, 2))
+    for i in range(n):
         # In the fix's own units: its error, and the covariance of its position.
         a, b, c, d = whiten[i, 0, 0], whiten[i, 0, 1], whiten[i, 1, 0], whiten[i, 1, 1]
-        first, second = y[i, 0] - states[i, 0], y[i, 1] - states[i, 2]
-        u, v = a * first + b * second, c * first + d * second
+        u, v = whitened(errors, positions, i)
         xx, xy, yy = covariances[i, 0, 0], covariances[i, 0, 2], covariances[i, 2, 2]
         uu, vv = a * a * xx + 2 * a * b * xy + b * b * yy, c * c * xx + 2 * c * d * xy + d * d * yy
         uv = a * c * xx + (a * d + b * c) * xy + b * d * yy
@@ -78,23 +68,16 @@ def _error_slopes(
             through_mode[i, 0, axis] = 2 * u * (weight * on_u + weight_q * u * toward)
             through_mode[i, 1, axis] = 2 * v * (weight * on_v + weight_q * v * toward)
             through_mode[i, 2, axis] = -weight_tail * toward
+    return direct, through_mode, pull
 
 
 @kernel
-def _step_slopes(
-    carry: Floats,
-    information: Floats,
-    covariances: Floats,
-    states: Floats,
-    forces: Floats,
-    moves: Floats,
-    moved_forces: Floats,
-    in_carry: Floats,
-    in_shift: Floats,
-    in_noise: Floats,
-) -> None:
-    """Find the Gaussian model's scores (Koopman and Shephard 1992), plus the mode's move."""
-    carried, with_earlier = np.zeros((4, 4)), np.zeros((4, 4))
+def _in_steps(
+    steps: Steps, nudged: Steps, information: Floats, covariances: Floats, path: Path, moved: Path
+) -> Floats:
+    """Return the Gaussian model's scores (Koopman and Shephard 1992), plus the mode's move."""
+    carry, shift, drift, noise, _ = steps
+    found, carried, with_earlier = np.zeros(5), np.zeros((4, 4)), np.zeros((4, 4))
     for i in range(len(carry)):
         for a in range(4 if i else 0):  # The first step has no earlier state.
             for p in (0, 2):
@@ -108,16 +91,20 @@ def _step_slopes(
                     total += carried[a, k] * covariances[i - 1, k, b]
                 with_earlier[a, b] = total
         for a in range(4):
-            axis, velocity = a // 2, a | 1
-            pulled = forces[i, a] + moved_forces[i, a]
-            in_shift[i, axis, a % 2] = -pulled
+            axis, part, velocity = a // 2, a % 2, a | 1
+            force, pulled = path.forces[i, a], path.forces[i, a] + moved.forces[i, a]
+            found[3 + axis] -= pulled * shift[i, part]
             if i:
-                in_carry[i, a % 2] += with_earlier[a, velocity] - (
-                    pulled * states[i - 1, velocity] + forces[i, a] * moves[i - 1, velocity]
-                )
+                in_carry = with_earlier[a, velocity] - force * moved.states[i - 1, velocity]
+                in_carry -= pulled * (path.states[i - 1, velocity] - drift[axis])
+                found[0] += in_carry * (nudged.carry[i, part] - carry[i, part]) / NUDGE
             for b in range(a, velocity + 1):
-                total = information[i, a, b] - pulled * forces[i, b]
-                total -= forces[i, a] * moved_forces[i, b]
+                total = information[i, a, b] - pulled * path.forces[i, b]
+                total -= force * moved.forces[i, b]
                 for k in range(4):
                     total -= with_earlier[a, k] * carried[b, k]
-                in_noise[i, axis, a % 2 + b % 2] = total / 2 if a == b else total
+                in_noise, entry = total / 2 if a == b else total, (i, axis, part + b % 2)
+                if noise[entry] != FLAT_VARIANCE:
+                    found[0] += in_noise * (nudged.noise[entry] - noise[entry]) / NUDGE
+                    found[1 + axis] += 2 * in_noise * noise[entry]
+    return found

@@ -12,11 +12,11 @@ from scipy.ndimage import gaussian_filter1d
 from scipy.optimize import brentq
 from scipy.special import logsumexp, ndtr, softmax
 
+from movecleaner.statespace.ctcrw.forecasts import Posterior
 from movecleaner.statespace.ctcrw.laplace import find_mode
 from movecleaner.statespace.ctcrw.likelihood import Fixes, Likelihood
-from movecleaner.statespace.ctcrw.misses import log_prior
 from movecleaner.statespace.ctcrw.pace import first_path, learn_pace
-from movecleaner.statespace.ctcrw.posterior import posterior_at
+from movecleaner.statespace.ctcrw.student import Errors, log_prior
 from movecleaner.tracks.arrays import Floats
 
 FOLDS = 5
@@ -53,16 +53,14 @@ class Widening(NamedTuple):
 
 
 def learn_widening(model: Likelihood, theta: Floats) -> Widening:
-    """Part each left-out fix's miss into its own error and the path's, and count the path's."""
+    """Estimate the shares of the factors, allowing for each left-out fix's own error."""
     judged = slice(None, None, len(model.fixes.t) // MAX_JUDGED + 1)
     expected, covariance = (values[judged] for values in _left_out(model, theta))
-    y, whiten, tail = (values[judged] for values in model.errors(theta))
-    # In these coordinates the error is round, and the path's uncertainty has no correlation.
-    spread, turn = np.linalg.eigh(whiten @ covariance @ whiten.mT)
-    apart = (turn.mT @ whiten @ (y - expected)[..., None])[:, None, None, :, 0]
-    total = ERROR_FACTORS[:, None] + PATH_FACTORS[:, None, None] * spread.clip(0)[:, None, None]
+    errors = Errors(*(values[judged] for values in model.errors(theta)))
+    apart, spread, _ = (part[:, None, None] for part in errors.decorrelated(expected, covariance))
+    total = ERROR_FACTORS[:, None] + PATH_FACTORS[:, None, None] * spread
     log_density = -(apart**2 / total + np.log(total)).sum(axis=3) / 2
-    log_density += log_prior(ERROR_FACTORS, 1 / tail[:, None, None])
+    log_density += log_prior(ERROR_FACTORS, 1 / errors.tail[:, None, None])
     density = softmax(logsumexp(log_density, axis=2), axis=1)
 
     shares = usual = softmax(log_prior(PATH_FACTORS / USUAL_FACTOR, USUAL_DF))
@@ -88,6 +86,6 @@ def _left_out(model: Likelihood, theta: Floats) -> tuple[Floats, Floats]:
         positions, rest.pace = first_path(rest.steps(theta), errors, model.precise[~out])
         positions = learn_pace(rest, theta, positions)
         mode = find_mode(rest.steps(theta), errors, positions, exact=False)
-        posterior = posterior_at(fixes.t[out], rest, theta, mode)
+        posterior = Posterior(fixes.t[out], rest, theta, mode)
         expected[out], covariance[out] = posterior.states[:, ::2], posterior.covariances()
     return expected, covariance

@@ -8,11 +8,12 @@ import geopandas as gpd
 import numpy as np
 
 from movecleaner.errors import ConvergenceWarning, InputError, TrackWarning
-from movecleaner.statespace.ctcrw.fit import MIN_TIMES, check_errors
+from movecleaner.statespace.ctcrw.fit import ERRORS, MIN_TIMES
 from movecleaner.statespace.judged import Judged
 from movecleaner.statespace.smoothing.model import FIT_FAILURES
 from movecleaner.statespace.smoothing.path import TrackPath
 from movecleaner.tracks.arrays import Ints
+from movecleaner.tracks.checks import check_choice
 from movecleaner.tracks.parallel import Progress, map_tracks
 from movecleaner.tracks.study import Study, split_tracks
 from movecleaner.tracks.track import Track
@@ -37,7 +38,7 @@ def fit_each(
     progress: Progress | None,
 ) -> list[Result]:
     """Return `use` of each track, its rows and its path. An `InputError` leaves a track out."""
-    check_errors(errors)
+    check_choice("errors", errors, ERRORS)
     rows = {track.id: own for track, own in zip(study.tracks, study.rows, strict=True)}
 
     def attempt(track: Track) -> tuple[Result, bool] | str:

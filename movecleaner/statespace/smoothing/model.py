@@ -1,7 +1,7 @@
 """Fit the movement model to a track, in metres and seconds."""
 
 from movecleaner.statespace.ctcrw.fit import CtcrwFit, fit_ctcrw
-from movecleaner.statespace.ctcrw.likelihood import rough_path
+from movecleaner.statespace.ctcrw.likelihood import running_median
 from movecleaner.statespace.smoothing.plane import Plane
 from movecleaner.statespace.smoothing.stated import stated_errors
 from movecleaner.tracks.arrays import Floats
@@ -18,6 +18,6 @@ def fit_track(
     points = plane.project(track.lon, track.lat)
     classes, axes_m, priors = stated_errors(track, radii_m)
     # North is taken where the animal was, which a wild fix does not show.
-    axes = plane.frames(rough_path(points)) @ axes_m
+    axes = plane.frames(running_median(points)) @ axes_m
     fit = fit_ctcrw(track.time_s, points, classes, errors, axes=axes, priors=priors, robust=True)
     return plane, fit
