@@ -9,6 +9,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from movecleaner.arrays import Floats, Ints
+from movecleaner.checks import check_choice
 from movecleaner.errors import InputError
 from movecleaner.statespace.ctcrw.banded import invert
 from movecleaner.statespace.ctcrw.forecasts import Posterior, leave_one_out, one_step_residuals
@@ -28,8 +30,6 @@ from movecleaner.statespace.ctcrw.prior import ErrorPrior, unit_free_priors
 from movecleaner.statespace.ctcrw.search import search_plain, search_robust
 from movecleaner.statespace.ctcrw.student import chance_of_missing, inverse
 from movecleaner.statespace.ctcrw.widening import Widening, learn_widening
-from movecleaner.tracks.arrays import Floats, Ints
-from movecleaner.tracks.checks import check_choice
 
 MIN_TIMES = 4
 ERRORS = ("t", "gaussian")

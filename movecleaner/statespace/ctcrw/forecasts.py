@@ -6,13 +6,13 @@ Each fix counts as a Gaussian one, with the weight that the fit gave it.
 import numpy as np
 from scipy.special import chdtri, ndtr, ndtri
 
+from movecleaner.arrays import Floats
+from movecleaner.kernel import kernel
 from movecleaner.statespace.ctcrw.banded import carry_spread, factorise, invert, solve
 from movecleaner.statespace.ctcrw.laplace import Mode
 from movecleaner.statespace.ctcrw.likelihood import Likelihood
 from movecleaner.statespace.ctcrw.movement import Steps
 from movecleaner.statespace.ctcrw.student import WEIGHTED, inverse, quadratic
-from movecleaner.tracks.arrays import Floats
-from movecleaner.tracks.kernel import kernel
 
 N_FACTORS = 200  # Quantiles of the factor on a Gaussian error's variance that makes it a t.
 LEAST_SHARE = 1e-15  # Keeps the normal score of a wild fix finite.

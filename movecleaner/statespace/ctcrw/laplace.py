@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from movecleaner.arrays import Floats
+from movecleaner.kernel import kernel
 from movecleaner.statespace.ctcrw.banded import Hessian, Path, factorise, solve
 from movecleaner.statespace.ctcrw.movement import FLAT_VARIANCE, Steps
 from movecleaner.statespace.ctcrw.student import (
@@ -15,8 +17,6 @@ from movecleaner.statespace.ctcrw.student import (
     quadratic,
     whitened,
 )
-from movecleaner.tracks.arrays import Floats
-from movecleaner.tracks.kernel import kernel
 
 MAX_NEWTON_STEPS = 100
 MAX_HALVINGS = 20

@@ -8,12 +8,12 @@ import numpy as np
 from scipy.ndimage import correlate1d
 from scipy.special import softmax
 
+from movecleaner.arrays import Floats, Mask
 from movecleaner.statespace.ctcrw.banded import factorise, invert, solve
 from movecleaner.statespace.ctcrw.laplace import Mode, find_mode
 from movecleaner.statespace.ctcrw.likelihood import Likelihood, running_median
 from movecleaner.statespace.ctcrw.movement import Steps
 from movecleaner.statespace.ctcrw.student import WEIGHTED, Errors, quadratic
-from movecleaner.tracks.arrays import Floats, Mask
 
 MEDIAN_FIXES = 3  # A median of this many keeps an excursion that two fixes show, and drops a spike.
 ERROR_ALLOWANCE = 3.0  # A move counts by what it has beyond this many squared error scales.

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from movecleaner.tracks.arrays import Floats, median
+from movecleaner.arrays import Floats, median
 
 
 class ErrorPrior(NamedTuple):

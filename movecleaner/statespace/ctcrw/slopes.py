@@ -4,12 +4,12 @@ import math
 
 import numpy as np
 
+from movecleaner.arrays import Floats
+from movecleaner.kernel import kernel
 from movecleaner.statespace.ctcrw.banded import Path, invert, solve
 from movecleaner.statespace.ctcrw.laplace import Mode
 from movecleaner.statespace.ctcrw.movement import FLAT_VARIANCE, Steps
 from movecleaner.statespace.ctcrw.student import Errors, whitened
-from movecleaner.tracks.arrays import Floats
-from movecleaner.tracks.kernel import kernel
 
 NUDGE = 1e-6  # Of log beta, by which the steps' slopes in it are found.
 

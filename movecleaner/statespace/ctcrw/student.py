@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from movecleaner.tracks.arrays import Floats
-from movecleaner.tracks.kernel import kernel
+from movecleaner.arrays import Floats
+from movecleaner.kernel import kernel
 
 GAUSSIAN_TAIL = 1e-30  # A tail is 1 / df. The formulas divide by it, and are exact down here.
 EXACT, CONVEX, WEIGHTED = -1.0, 0.2, 1.0  # Values of `least_bend`: see `quadratic`.
