@@ -1,7 +1,7 @@
 """Turn raw animal-tracking data into tracks that you can defend in a paper.
 
 Importing the package registers the accessor ``gdf.move``. The other names load on first use,
-because numba and scikit-learn are slow to import.
+because numba and geopandas are slow to import.
 """
 
 from importlib import import_module

@@ -39,3 +39,13 @@ def run_numbers(mask: Mask) -> Ints:
     array([1, 1, 0, 2])
     """
     return np.where(mask, np.cumsum(np.diff(mask, prepend=False) & mask), 0)
+
+
+def widened(mask: Mask, reach: int) -> Mask:
+    """Return the places that are within `reach` of a true value.
+
+    >>> widened(np.array([False, False, False, True]), 1)
+    array([False, False,  True,  True])
+    """
+    totals = np.pad(mask, (reach + 1, reach)).cumsum()
+    return totals[2 * reach + 1 :] > totals[: len(mask)]

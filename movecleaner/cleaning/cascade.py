@@ -6,7 +6,6 @@ from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import clone
 
 from movecleaner.arrays import Ints, Mask
 from movecleaner.checks import check_choice, check_number
@@ -24,6 +23,7 @@ from movecleaner.detectors.base import (
     fit_copy,
 )
 from movecleaner.detectors.catalogue import default_detectors
+from movecleaner.detectors.parameters import clone
 from movecleaner.detectors.speed_cap import SpeedCap
 from movecleaner.errors import InputError, MissingColumnError
 from movecleaner.tracks.sensors import is_argos

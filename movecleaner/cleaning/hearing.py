@@ -4,9 +4,8 @@ from collections.abc import Mapping
 from functools import partial, reduce
 
 import numpy as np
-from scipy.ndimage import maximum_filter1d
 
-from movecleaner.arrays import Floats, Ints, Mask
+from movecleaner.arrays import Floats, Ints, Mask, widened
 from movecleaner.cleaning.answers import Answer, ask, fit_to_part
 from movecleaner.cleaning.evidence import Evidence, in_blocks
 from movecleaner.detectors.base import Detection, Detector
@@ -121,7 +120,7 @@ class Hearing:
         in_doubt = np.abs(self._by_chain - 0.5) < 0.5 - DOUBTFUL_P_ERROR
         if not (costly and np.count_nonzero(in_doubt)):
             return
-        near = maximum_filter1d(in_doubt, 2 * CONTEXT_FIXES + 1)
+        near = widened(in_doubt, CONTEXT_FIXES)
         for name, detector in costly.items():
             self._ask(name, detector, fitted.get(name), self.own[name] & near)
             if name in self.answers and _has_signs(self.answers[name]):

@@ -3,12 +3,18 @@
 They import the layers that do the work only when called, which keeps ``--help`` quick.
 """
 
+import atexit
+import gc
 from typing import Annotated
 
 import typer
 
 from movecleaner import __version__
 from movecleaner.cli import clean, compare, download, geolocate, smooth, status
+
+# Python looks for garbage after every 700 new objects, and again as it exits. Importing and
+# compiling make millions that all stay in use, so that would take a fifth of a short run.
+OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 app.command(no_args_is_help=True)(clean.clean)
@@ -33,3 +39,5 @@ def main(
     ] = False,
 ) -> None:
     """Turn raw animal-tracking data into tracks that you can defend in a paper."""
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)

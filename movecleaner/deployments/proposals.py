@@ -6,7 +6,7 @@ from functools import partial
 import geopandas as gpd
 import numpy as np
 import pandas as pd
-from scipy.spatial import KDTree
+import scipy
 
 from movecleaner.deployments.route import FEWEST_FIXES, MEDIAN_FIXES, UNUSUAL_RESTS, Route
 from movecleaner.deployments.search import Bound, Life, find_life
@@ -132,7 +132,7 @@ def _left_home(route: Route) -> Bound | None:
     first, last = np.flatnonzero(trips_m >= TRIP_SHARE * trips_m.max())[[0, -1]]
     homes, fixes = slice(first - 1, last + 1), stops - starts
     is_beside = np.linalg.norm(sites - sites[last], axis=1) < SHORTEST_CARRY_M
-    from_home_m = KDTree(sites[homes]).query(sites)[0]
+    from_home_m = scipy.spatial.KDTree(sites[homes]).query(sites)[0]
     stop = int(stops[from_home_m < HOME_RADIUS_M][-1])
     later = np.flatnonzero(is_beside & (starts >= stop))
     is_faithful = np.average(is_beside[homes], weights=fixes[homes]) >= HOME_SHARE

@@ -12,10 +12,10 @@ from typing import Any, ClassVar, Literal, Self, TypeAlias, TypeVar, get_args
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.base import BaseEstimator
 
 from movecleaner.arrays import Floats, Mask
 from movecleaner.checks import check_choice
+from movecleaner.detectors.parameters import HasParameters
 from movecleaner.errors import InputError
 from movecleaner.tracks.sensors import is_coarse
 from movecleaner.tracks.track import Track
@@ -72,7 +72,7 @@ class Detection:
         return iter((self.score, self.flag))
 
 
-class Detector(BaseEstimator):
+class Detector(HasParameters):
     """Base class of detectors: set `kind`, write `detect`, and `fit` if there is anything to learn.
 
     The constructor only stores parameters. A detector is cloned and fitted for each track, or

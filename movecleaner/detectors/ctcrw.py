@@ -1,12 +1,11 @@
 """Fixes that lie far from the path that the other fixes trace."""
 
 import numpy as np
-from scipy.ndimage import uniform_filter1d
+import scipy
 
 from movecleaner.arrays import Floats
 from movecleaner.checks import check_number
 from movecleaner.detectors.base import Detection, Detector, Sensor
-from movecleaner.statespace.smoothing.model import FIT_FAILURES, fit_track
 from movecleaner.tracks.sensors import is_argos, is_coarse
 from movecleaner.tracks.track import Track
 from movecleaner.weighing.evidence.topic import off_trusted_way_m
@@ -60,6 +59,9 @@ class Ctcrw(Detector):
         check_number("level", self.level, below=1.0)
 
     def detect(self, track: Track) -> Detection:
+        # The models are slow to import, and tracks by GPS do not need them.
+        from movecleaner.statespace.smoothing.model import FIT_FAILURES
+
         coarse, p_error = is_coarse(track), doubts(track).copy()
         least_m = GROSS_COARSE_M if coarse.any() else GROSS_M
         # A far run would draw the path after it, so it keeps the probability of the first look.
@@ -95,11 +97,13 @@ class Ctcrw(Detector):
 
 def _fit(track: Track, least_m: float) -> tuple[Floats, Floats, Floats, Floats]:
     """Return each fix's gross distance, its chance of that, its miss, and its usual error."""
+    from movecleaner.statespace.smoothing.model import fit_track
+
     plane, fit = fit_track(track)
     stretch = plane.stretch(fit.positions)
     steps_m = np.linalg.norm(np.diff(fit.positions, axis=0), axis=1) / stretch[1:]
     steps_m = np.append(steps_m, steps_m[-1]).clip(max=LONG_STEP * least_m)
-    usual_m = uniform_filter1d(steps_m, NEAR_STEPS).clip(max=steps_m.mean())
+    usual_m = scipy.ndimage.uniform_filter1d(steps_m, NEAR_STEPS).clip(max=steps_m.mean())
     gross_m = np.maximum(least_m, GROSS_STEPS * usual_m)
     gross_m = np.maximum(gross_m, PATH_SDS * np.sqrt((fit.sd**2).mean(axis=1)) / stretch)
     off_m = np.linalg.norm(plane.project(track.lon, track.lat) - fit.positions, axis=1)

@@ -6,9 +6,8 @@ from functools import partial
 from typing import Any, Literal, Self
 
 import numpy as np
-from scipy.ndimage import maximum_filter1d
 
-from movecleaner.arrays import Floats
+from movecleaner.arrays import Floats, widened
 from movecleaner.checks import check_choice, check_number
 from movecleaner.detectors import thresholds
 from movecleaner.detectors.base import Detection, Detector, Sensor
@@ -143,10 +142,11 @@ class JointProbability(Detector):
         for _ in range(ECHO_ROUNDS):
             flag = surprise > limits
             worst = np.where(without_fixes_between(track.xyz, flag) & ~left_out, surprise, -np.inf)
-            left_out |= np.isfinite(worst) & (worst == maximum_filter1d(worst, 3))
+            beside = np.pad(worst, 1, mode="edge")
+            left_out |= np.isfinite(worst) & (worst >= np.maximum(beside[:-2], beside[2:]))
             if not (echoes := flag & ~left_out).any():
                 break
-            near = np.flatnonzero(maximum_filter1d(echoes, 2 * ECHO_FIXES + 1) & ~left_out)
+            near = np.flatnonzero(widened(echoes, ECHO_FIXES) & ~left_out)
             again = self.surprise(track.take(near))[echoes[near]]
             surprise[echoes] = np.fmin(surprise[echoes], again)
         return surprise

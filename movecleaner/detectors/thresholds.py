@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d
+import scipy
 
 from movecleaner.arrays import Floats
 from movecleaner.tracks.track import Track
@@ -63,7 +63,9 @@ def valley_limit(scores: Floats) -> float:
         return gap_limit(scores)
     top = min(scores.max(), high + VALLEY_BINS / 4 * bandwidth)
     counts, edges = np.histogram(scores.clip(low, top), VALLEY_BINS, (low, top + bandwidth))
-    density = gaussian_filter1d(counts.astype(float), bandwidth / (edges[1] - edges[0]))
+    density = scipy.ndimage.gaussian_filter1d(
+        counts.astype(float), bandwidth / (edges[1] - edges[0])
+    )
     beyond = np.maximum.accumulate(density[::-1])[::-1]
     before = np.maximum.accumulate(density)
     valleys = (density < VALLEY_DEPTH * np.minimum(before, beyond)) & (edges[:-1] > high)

@@ -6,9 +6,8 @@ from typing import Any
 import geopandas as gpd
 import numpy as np
 import pandas as pd
-from scipy.ndimage import binary_dilation
 
-from movecleaner.arrays import Ints
+from movecleaner.arrays import Ints, widened
 from movecleaner.cleaning.hearing import DOUBTFUL_P_ERROR
 from movecleaner.cleaning.overrides.applying import CLOSE_P_ERROR
 from movecleaner.cleaning.overrides.choices import OPEN_ENDS_MS, milliseconds
@@ -49,7 +48,7 @@ def page_data(earlier: Earlier) -> dict[str, Any]:
     is_centre = fixes.index.isin(suspects)
     for changes in fixes["is_off"], fixes["track"].cat.codes:
         is_centre |= np.diff(changes.to_numpy(int), prepend=-1) != 0
-    is_shown |= binary_dilation(is_centre, iterations=NEIGHBOURS)
+    is_shown |= widened(is_centre, NEIGHBOURS)
     shown = fixes[is_shown]
 
     speed_m_s = shown["speed_m_s"].fillna(0.0).clip(lower=style.SLOWEST_M_S)

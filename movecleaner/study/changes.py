@@ -3,7 +3,7 @@
 import geopandas as gpd
 import numpy as np
 import pandas as pd
-from scipy.spatial import KDTree
+import scipy
 
 from movecleaner.arrays import Floats, Ints
 from movecleaner.cleaning.overrides.matching import SAME_PLACE_M
@@ -28,7 +28,7 @@ def changes(table: gpd.GeoDataFrame, earlier: gpd.GeoDataFrame) -> gpd.GeoDataFr
     # A new row in the sheet renames a track. Its fixes are still where and when they were.
     lost, unmatched = _others(before, len(then)), np.flatnonzero(before < 0)
     before[unmatched] = np.append(lost, -1)[
-        KDTree(_events(then.iloc[lost])).query(
+        scipy.spatial.KDTree(_events(then.iloc[lost])).query(
             _events(now.iloc[unmatched]), distance_upper_bound=SAME_PLACE_M
         )[1]
     ]

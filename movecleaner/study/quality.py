@@ -8,7 +8,7 @@ from typing import Any
 import geopandas as gpd
 import numpy as np
 import pandas as pd
-from scipy.spatial import ConvexHull, QhullError
+import scipy
 
 from movecleaner.arrays import Floats, Ints
 from movecleaner.cleaning.run_record import count_by_track
@@ -169,7 +169,7 @@ def _extent(lon: Floats, lat: Floats) -> tuple[float, float]:
     up *= np.sign(up.mean())
     plane = directions @ axes[1:].T / np.sqrt(1 + up.clip(min=-0.999))[:, None]
     try:
-        corners = ConvexHull(plane).vertices
-    except QhullError:  # The fixes lie on one line.
+        corners = scipy.spatial.ConvexHull(plane).vertices
+    except scipy.spatial.QhullError:  # The fixes lie on one line.
         return path_km, 0.0
     return path_km, abs(WGS84.polygon_area_perimeter(lon[corners], lat[corners])[0]) / 1e6

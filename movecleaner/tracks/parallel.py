@@ -4,8 +4,6 @@ from collections.abc import Callable, Iterable, Sequence
 from numbers import Integral
 from typing import TypeAlias, TypeVar
 
-from joblib import Parallel, delayed, effective_n_jobs
-
 from movecleaner.errors import InputError
 from movecleaner.tracks.track import Track
 
@@ -23,7 +21,9 @@ def map_tracks(
     if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
         raise InputError(f"n_jobs is {n_jobs!r}. Give a number of workers, or -1 for every core.")
     answers: Iterable[Result] = map(function, tracks)
-    if effective_n_jobs(n_jobs) > 1:
+    if n_jobs not in (None, 1):
+        from joblib import Parallel, delayed
+
         workers = Parallel(n_jobs=n_jobs, require="sharedmem", return_as="generator")
         answers = workers(map(delayed(function), tracks))
     results, done, total = [], 0, sum(map(len, tracks))

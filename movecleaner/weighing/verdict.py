@@ -5,7 +5,6 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import logit
 
 from movecleaner.arrays import Floats, Ints, Mask
 from movecleaner.weighing.chain import fix_chances, run_chances
@@ -102,7 +101,8 @@ class Weighing:
 
     def pool(self, p_error: Floats, fixes: Mask) -> None:
         """Take a second model's opinion on the runs that lie within some fixes."""
-        log_odds = logit(np.where(fixes, p_error, 0.5).clip(1e-4, 1 - 1e-4))
+        p_error = np.where(fixes, p_error, 0.5).clip(1e-4, 1 - 1e-4)
+        log_odds = np.log(p_error / (1 - p_error))
         self._share = np.where(self.within(fixes), SECOND_OPINION, 0.0)
         self._opinion = self._mean(log_odds)
 

@@ -6,7 +6,7 @@ from contextlib import suppress
 import geopandas as gpd
 import numpy as np
 import pandas as pd
-from scipy.spatial import KDTree
+import scipy
 
 from movecleaner.arrays import Ints
 from movecleaner.cleaning.overrides.choices import (
@@ -104,7 +104,9 @@ def telling_rows(table: gpd.GeoDataFrame, possible: pd.DataFrame) -> Ints:
         xyz = to_xyz(*lon_lat(table))
         is_timely = times.dt.floor("min").isin(possible["timestamp"].dt.floor("min"))
         timely = np.flatnonzero(is_timely & np.isfinite(xyz[:, 0]))
-        places = KDTree(to_xyz(possible["lon"].to_numpy(), possible["lat"].to_numpy()))
+        places = scipy.spatial.KDTree(
+            to_xyz(possible["lon"].to_numpy(), possible["lat"].to_numpy())
+        )
         rows.append(timely[places.query(xyz[timely])[0] <= SAME_PLACE_M])
     return np.unique(np.concatenate(rows)).astype(int)
 

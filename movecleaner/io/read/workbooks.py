@@ -7,8 +7,6 @@ from datetime import date, datetime, time
 from pathlib import Path
 from typing import Any
 
-import openpyxl
-from openpyxl.utils import column_index_from_string
 from python_calamine import CalamineWorkbook, SheetTypeEnum
 
 LAST_CELL = re.compile(rb'dimension ref="(?:\w+:)?([A-Z]{1,3})(\d+)"')
@@ -18,6 +16,8 @@ HEAD_BYTES = 4096  # A sheet states its size before its cells.
 def sheet_rows(file: Path) -> Iterator[tuple[str, list[list[str]]]]:
     """Yield each sheet's name, and its rows that are not blank, all of one length."""
     if _is_mostly_blank(file):
+        import openpyxl
+
         # calamine is ten times faster, but takes memory for every cell up to a stray one.
         book = openpyxl.load_workbook(file, read_only=True, data_only=True)
         for sheet in book.worksheets:
@@ -34,6 +34,8 @@ def sheet_rows(file: Path) -> Iterator[tuple[str, list[list[str]]]]:
 
 def _is_mostly_blank(file: Path) -> bool:
     """Say whether a sheet of an xlsx file spans more cells than it has bytes."""
+    from openpyxl.utils import column_index_from_string  # Slow to import, and only for workbooks.
+
     if file.suffix.lower() not in (".xlsx", ".xlsm"):
         return False
     with zipfile.ZipFile(file) as archive:
