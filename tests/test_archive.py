@@ -398,6 +398,21 @@ def test_an_interrupted_run_leaves_nothing_and_spares_the_earlier_result(client)
     assert len(mc.read("out")) == 396
 
 
+def test_an_interruption_between_the_two_moves_puts_the_earlier_result_back(client, monkeypatch):
+    def rename(path, target):
+        if path.name == "draft":
+            raise KeyboardInterrupt
+        return path.replace(target)
+
+    save({"one": fixes(60)})
+    clean_archive("raw", "out", scheduler=client)
+    monkeypatch.setattr(Path, "rename", rename)
+    with pytest.raises(KeyboardInterrupt):
+        clean_archive("raw", "out", scheduler=client, overwrite=True)
+    assert listed() == ["out", "raw"]
+    assert len(read_back()) == 240
+
+
 def test_of_two_runs_that_finish_together_the_second_waits_and_sees_the_first(client):
     save({"one": fixes(60)})
     is_done = Event()

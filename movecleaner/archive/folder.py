@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 from movecleaner.errors import InputError
 from movecleaner.io.files import PARQUET, PathLike
 from movecleaner.io.write.export import LAYERED, SINGLE
-from movecleaner.io.write.replacing import check_overwrite, check_parent
+from movecleaner.io.write.replacing import check_overwrite, check_parent, tidy_on_termination
 
 # Readers of partitioned Parquet pass over names that start with an underscore.
 REMOVED_FOLDER, PROVENANCE_FILE = "_removed", "_provenance.json"
@@ -47,7 +47,10 @@ def scratch_folder(output: Path) -> Iterator[Path]:
     """Yield a folder beside the output, which only its owner can open, and delete it afterwards."""
     prefix = f"{output.name}.unfinished-"
     try:
-        with TemporaryDirectory("", prefix, output.parent, ignore_cleanup_errors=True) as folder:
+        with (
+            tidy_on_termination(),
+            TemporaryDirectory("", prefix, output.parent, ignore_cleanup_errors=True) as folder,
+        ):
             yield Path(folder)
     except OSError as error:
         raise InputError(
@@ -67,6 +70,11 @@ def publish(
         kept.rename(draft / name)
         removed.rename(draft / REMOVED_FOLDER / name)
     (draft / PROVENANCE_FILE).write_text(provenance, encoding="utf-8")
-    if output.exists():
-        output.rename(scratch / "replaced")
-    draft.rename(output)
+    earlier = scratch / "replaced"
+    try:
+        if output.exists():
+            output.rename(earlier)
+        draft.rename(output)
+    finally:  # After an error or Ctrl-C, the earlier result must not go with the scratch folder.
+        if earlier.exists() and not output.exists():
+            earlier.rename(output)

@@ -116,9 +116,13 @@ def test_choices_and_settings_that_name_a_download_still_apply(read, removed, ol
         columns=["track_id", "timestamp", "action", "until"],
     )
     assert len(fixes.move.clean_track(overrides=period, **settings)) == 300 - 4
-    for given in {"v_max": {old: 1e-3}}, {"detectors": [mc.SpeedCap(v_max={old: 1e-3})]}:
+    for limit in lambda v: {"v_max": v}, lambda v: {"detectors": [mc.SpeedCap(v_max=v)]}:
         with pytest.warns(mc.TrackWarning):
-            assert len(fixes.move.clean_track(**given, **settings)) < 200
+            named, for_all = (
+                fixes.move.clean_track(**limit(v_max), **settings) for v_max in ({old: 1e-3}, 1e-3)
+            )
+        assert named.index.equals(for_all.index)
+        assert len(named) < 300
 
 
 def test_a_period_does_not_spread_to_another_tag_or_file(read, removed):

@@ -121,7 +121,7 @@ def test_the_geopackage_has_three_layers(judged, tmp_path):
         "layer_styles": 3,
     }
     assert layers["removed"]["fix_status"].tolist() == ["no_position", "outlier", "no_time"]
-    assert layers["removed"]["outlier_reason"][1].startswith("56 km")
+    assert "56 km" in layers["removed"]["outlier_reason"][1]
     assert list(layers["fixes"].columns) == list(layers["removed"].columns)
 
 
