@@ -9,7 +9,7 @@ import pandas as pd
 
 from movecleaner.arrays import Mask
 from movecleaner.citations import METHODS
-from movecleaner.cleaning.cascade import Cascade
+from movecleaner.cleaning.cascade import MAX_P_ERROR, Cascade
 from movecleaner.cleaning.run import judge_table
 from movecleaner.errors import TrackWarning
 from movecleaner.statespace.judged import RADIUS, Judged
@@ -21,8 +21,6 @@ from movecleaner.tracks.regularize import CLEANED
 from movecleaner.tracks.sensors import COARSE_M, is_argos, stated
 from movecleaner.tracks.splitting import split_tracks
 from movecleaner.wording import say_names
-
-RESTORED_P_ERROR = 0.6  # The default cut: a fix that stays above it was kept by someone's choice.
 
 
 def judged_for_model(table: gpd.GeoDataFrame, n_jobs: int | None = None) -> Judged:
@@ -68,12 +66,13 @@ def _judge(table: gpd.GeoDataFrame, n_jobs: int | None) -> gpd.GeoDataFrame:
 
 
 def _is_overruled(judged: pd.DataFrame) -> Mask:
+    """Return the fixes above the default cut that are still there, by someone's choice."""
     p_error = judged.reindex(columns=["p_error"]).to_numpy(float, na_value=0)[:, 0]
-    return is_kept(judged) & (p_error > RESTORED_P_ERROR)
+    return is_kept(judged) & (p_error > MAX_P_ERROR)
 
 
 def _with_radii(table: gpd.GeoDataFrame, judged: pd.DataFrame, restored: Mask) -> gpd.GeoDataFrame:
-    """Add the radii. That of a restored fix allows for its being wrong, so it gets the usual."""
+    """Add `error_95_m`. A restored fix is known to be right, so it gets its track's median."""
     source = table if RADIUS in table.columns else judged
     if RADIUS not in source.columns:
         return table

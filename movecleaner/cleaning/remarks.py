@@ -1,9 +1,14 @@
 """What a user should know about a tag: its clock, its duplicates, and periods that it lost."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 
 from movecleaner.arrays import Mask, runs
+from movecleaner.cleaning.judgement import Judgement
+from movecleaner.cleaning.overrides.matching import Matches
+from movecleaner.deployments.setting_aside import OffAnimal
 from movecleaner.tables import columns
 from movecleaner.tables.verdicts import Status
 from movecleaner.tracks import clock
@@ -19,15 +24,37 @@ CAUSES = {
     TimeFault.before_gps: "before GPS existed",
 }
 MAX_STRAYS = 10  # More fixes than this after a long silence are a tag that woke up.
-PERIOD_FIXES, SPARSE_FIXES, PERIOD_S = (
-    20,
-    5,
-    2 * DAY_S,
-)  # Many outliers in a row, or a few for days.
-CROWDED_SHARE = 0.5  # Of the fixes that remain. Two animals under one name lose as many again.
+# Outliers make up a period if they are many in a row, or a few that last for days.
+PERIOD_FIXES, SPARSE_FIXES, PERIOD_S = 20, 5, 2 * DAY_S
+CROWDED_SHARE = 0.5  # Duplicates for each usable fix. Two animals under one name give about 1.
+ALARMING_SHARE = 1 / 3  # Tags seldom err this often, so the settings are the likelier fault.
 
 
-def tag_remarks(table: pd.DataFrame, study: Study) -> list[list[str]]:
+def add_remarks(
+    table: pd.DataFrame, found: OffAnimal, judgements: Sequence[Judgement], choices: Matches
+) -> None:
+    """Add to each track's judgement the remarks on its clock, its deployment and its losses."""
+    study, is_reviewed = found.study, choices.named
+    is_outlier = study.status == Status.outlier
+    is_open = ~is_outlier & ~is_reviewed  # A doubt about any other fix asks nothing of the user.
+    for track, rows, judgement, on_tag, on_life in zip(
+        study.tracks, study.rows, judgements, _tag_remarks(table, study), found.remarks, strict=True
+    ):
+        judgement.remarks += on_tag
+        judgement.remarks += [
+            say for about, say in on_life if is_open[about].any() and not choices.dated[about].any()
+        ]
+        if (n_outliers := np.count_nonzero(judgement.is_outlier)) > ALARMING_SHARE * len(rows):
+            judgement.remarks.insert(
+                0,
+                f"{n_outliers:,} of {len(rows):,} fixes were judged outliers. "
+                "Check the settings, and that the track holds one animal.",
+            )
+        elif n_outliers:
+            judgement.remarks += _long_removals(track, is_outlier[rows] & ~is_reviewed[rows])
+
+
+def _tag_remarks(table: pd.DataFrame, study: Study) -> list[list[str]]:
     """Return the remarks on each of a study's tracks."""
     mistimed = _bad_time_remarks(table, study)
     crowded = _duplicate_remarks(study)
@@ -40,7 +67,7 @@ def tag_remarks(table: pd.DataFrame, study: Study) -> list[list[str]]:
     ]
 
 
-def long_removals(track: Track, is_removed: Mask) -> list[str]:
+def _long_removals(track: Track, is_removed: Mask) -> list[str]:
     """Tell of outliers that make up whole periods, as one wrong verdict there costs many fixes."""
     starts, stops = runs(is_removed)
     counts, spans_s = stops - starts, track.time_s[stops - 1] - track.time_s[starts]
@@ -109,10 +136,10 @@ def _doubts_on_times(track: Track, latest_s: float, starts_unset: bool) -> list[
         return [f"{_fixes(n_future)} dated in the future, until {track.date_of(-1)}."]
     if starts_unset:
         return [f"It starts on {track.date_of(0)}, like a clock that was never set."]
-    if track.time_s[-1] - track.time_s[0] > clock.SILENCE_DAYS * DAY_S:
+    if track.time_s[-1] - track.time_s[0] > clock.DORMANT_DAYS * DAY_S:
         cut = int(track.lags_s.argmax())
         few = min(cut + 1, len(track) - cut - 1)
-        if track.lags_s[cut] > clock.SILENCE_DAYS * DAY_S and few <= min(
+        if track.lags_s[cut] > clock.DORMANT_DAYS * DAY_S and few <= min(
             MAX_STRAYS, clock.STRAY_SHARE * len(track)
         ):
             return [

@@ -1,4 +1,4 @@
-"""The way out: judgements become the verdict columns."""
+"""Turn the judgements on the tracks into the verdict columns of the table."""
 
 import json
 from collections.abc import Sequence
@@ -61,7 +61,7 @@ def verdict_table(
         for name, values in judgement.columns.items():
             more[name][rows] = values
     manual, is_kept = error_class == "manual", study.status == Status.kept
-    # What spoke against a restored fix still does.
+    # A fix that a reviewer restored keeps the reason for its removal, as a doubt.
     restored = is_kept & (score > 1)
     doubt[restored] = reason[restored]
     doubt[~is_kept] = None

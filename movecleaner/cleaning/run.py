@@ -22,7 +22,7 @@ from movecleaner.cleaning.overrides.matching import instants, match_overrides
 from movecleaner.cleaning.overrides.renaming import with_new_names
 from movecleaner.cleaning.pooling import fit_to_groups, fit_to_reference, states_of
 from movecleaner.cleaning.provenance import provenance
-from movecleaner.cleaning.remarks import crowded_tracks, long_removals, tag_remarks
+from movecleaner.cleaning.remarks import add_remarks, crowded_tracks
 from movecleaner.cleaning.result import outlier_classes, verdict_table
 from movecleaner.deployments.setting_aside import OffAnimal, set_aside_off_animal
 from movecleaner.deployments.sheet import SHEET, Deployments, apply_deployments
@@ -44,8 +44,6 @@ from movecleaner.tracks.screening import before_hand_back
 from movecleaner.tracks.splitting import Study, split_tracks
 from movecleaner.tracks.track import Track
 from movecleaner.weighing.verdict import BY_FLAGS
-
-ALARMING_SHARE = 1 / 3  # Tags seldom err this often, so the settings are the likelier fault.
 
 logger = logging.getLogger("movecleaner")
 
@@ -93,7 +91,8 @@ def judge_table(
             return OffAnimal(whole, [], [[] for _ in whole.tracks])
         return set_aside_off_animal(whole, dated, remove=off_animal)
 
-    study, off_reasons, on_lives = on_animal(whole := split(table))
+    found = on_animal(whole := split(table))
+    study = found.study
     if study.tracks:
         check_tracks(detector, all_tracks or study.names)
     if has_dates_alone(table) and (crowded := crowded_tracks(study)):
@@ -116,29 +115,10 @@ def judge_table(
     is_whole_study = len(study.names) >= len(all_tracks or ())
     if is_whole_study and judgements and all(judgement.fault for judgement in judgements):
         raise MissingColumnError(judgements[0].fault)
-    on_tags, is_reviewed = tag_remarks(table, study), choices.named
-    for track, rows, judgement, on_tag, on_life in zip(
-        study.tracks, study.rows, judgements, on_tags, on_lives, strict=True
-    ):
-        if n_outliers := np.count_nonzero(judgement.is_outlier):
+    for rows, judgement in zip(study.rows, judgements, strict=True):
+        if np.count_nonzero(judgement.is_outlier):
             study.status[rows[judgement.is_outlier & ~study.protected[rows]]] = Status.outlier
-        # A doubt about fixes that are outliers, or were reviewed, asks nothing of the user.
-        open_doubts = [
-            say
-            for about, say in on_life
-            if ((study.status[about] != Status.outlier) & ~is_reviewed[about]).any()
-            and not choices.dated[about].any()
-        ]
-        judgement.remarks += on_tag + open_doubts
-        if n_outliers > ALARMING_SHARE * len(rows):
-            judgement.remarks.insert(
-                0,
-                f"{n_outliers:,} of {len(rows):,} fixes were judged outliers. "
-                "Check the settings, and that the track holds one animal.",
-            )
-        elif n_outliers:
-            is_gone = (study.status[rows] == Status.outlier) & ~is_reviewed[rows]
-            judgement.remarks += long_removals(track, is_gone)
+    add_remarks(table, found, judgements, choices)
     if (study.status == Status.outlier).any() and (unmarked := before_hand_back(table)) is not None:
         earlier = on_animal(split(unmarked)).study
         _keep_earlier_verdicts(table, study, earlier, partial(judge, explain=False), n_jobs)
@@ -154,7 +134,7 @@ def judge_table(
         result = table.take(np.flatnonzero(study.status == Status.kept))
     else:
         result = verdict_table(table, study, judgements, names, classes)
-        for rows, reason in off_reasons:
+        for rows, reason in found.reasons:
             still_off = rows[study.status[rows] == Status.off_animal]
             result.iloc[still_off, result.columns.get_loc("outlier_reason")] = reason
         is_cut = (study.status == Status.outside_deployment) & (study.status != whole.status)
@@ -204,9 +184,9 @@ def _keep_earlier_verdicts(
     judge: Callable[[Track], Judgement],
     n_jobs: int | None,
 ) -> None:
-    """Spare the outliers that are such only because a hand-back has hidden other fixes.
+    """Spare the fixes that look wrong only now that our earlier outliers are marked in Movebank.
 
-    Otherwise each round would wear a little more off the track.
+    Otherwise each round of cleaning, handing back and downloading would remove a little more.
     """
     is_outlier = study.status == Status.outlier
     handed_back = (study.status == Status.marked) & (earlier.status != Status.marked)

@@ -12,7 +12,7 @@ from movecleaner.arrays import Ints
 from movecleaner.detectors.base import FOR_EACH_ANIMAL
 from movecleaner.tables.columns import track_ids
 from movecleaner.tables.labels import track_codes
-from movecleaner.tables.verdicts import PROVENANCE, STATUSES, Status, has_verdicts
+from movecleaner.tables.verdicts import PROVENANCE, STATUSES, Status, has_verdicts, statuses
 
 
 def count_by_track(track: Ints, label: Ints, n_tracks: int, n_labels: int) -> Ints:
@@ -49,9 +49,7 @@ def record_of_rows(table: pd.DataFrame) -> dict[str, Any] | None:
     if "tracks" not in run:
         return run
     track, names = track_codes(track_ids(table))
-    status = np.zeros(len(table), dtype=np.int8)
-    if has_verdicts(table):
-        status = pd.Categorical(table["fix_status"], STATUSES).codes
+    status = statuses(table) if has_verdicts(table) else np.zeros(len(table), dtype=np.int8)
     held = count_by_track(track, status, len(names), len(STATUSES))
     in_hand, only_kept = name_counts(held.sum(axis=0)), not status.any()
     places = {name: place for place, name in enumerate(names) if held[place, :2].any()}

@@ -21,16 +21,17 @@ from movecleaner.wording import say_distance, say_duration
 EXPLANATIONS = [
     f"{end}_{what}" for end in ("start", "end") for what in ("kind", "is_clear", "reason")
 ]
-SILENT_S, SILENT_LAGS = 3 * DAY_S, 10
-# The share of a track that may lie beyond a silence: a few fixes of a tag that was being carried,
-# or more if they lie still, or come at under `FAILING_SHARE` of the usual rate and leap about.
-FEW_SHARE, OUTER_SHARE, FAILING_SHARE, LEAP_RATIO = 0.01, 1 / 3, 0.1, 10.0
+LONG_SILENCES = 3  # A shorter silence may be a flat battery in dull weather.
+OUTER_SHARE = 1 / 3  # At most this share of a track is proposed to go, for lying beyond a silence.
+FEW_SHARE = 0.01  # So few fixes beyond it, of a tag that was carried, are a test.
+# A failing tag gets this share of its usual fixes, and leaps so many times the longest real step.
+FAILING_SHARE, LEAP_RATIO = 0.1, 10.0
 HOME_RADIUS_M = 25.0  # Tells a nest from the camp beside it.
 COLONY_M = 250.0  # A trip may set out from a perch this far from the nest.
 HOME_SHARE = 0.6  # Of the resting. An animal that rests more widely has no one home.
 TRIP_SHARE = 1 / 3  # Of the farthest round trip. A shorter one may be the field team's.
 BESIDE_SHARE = 0.4  # Of the later fixes. The others are on the way to the station, and at it.
-SETTLED_S, SHORTEST_TRIP_M = 1800.0, 5000.0
+SETTLED_S, SHORTEST_TRIP_M = 1800.0, 5000.0  # A briefer rest is no home, and less is no trip.
 
 
 def find_deployments(table: gpd.GeoDataFrame) -> pd.DataFrame:
@@ -72,7 +73,7 @@ def propose(track: Track) -> Life:
 
 def _silent_end(route: Route, was_carried: bool) -> Bound | None:
     """Return the last fix before a silence, if what follows is unlike the track."""
-    is_silence = route.lags_s > max(SILENT_S, SILENT_LAGS * route.typical_lag_s)
+    is_silence = route.lags_s > LONG_SILENCES * route.silence_s
     for last in np.flatnonzero(is_silence).tolist():
         if (beyond := len(route) - last - 1) > OUTER_SHARE * len(route):
             continue

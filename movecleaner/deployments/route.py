@@ -1,4 +1,8 @@
-"""Where a tag went and where it rested, with its stray fixes ironed out."""
+"""Where a tag went and where it rested, with its stray fixes ironed out.
+
+A *rest* is any time for which a tag stayed within a given radius. A *stay* is a rest that has been
+measured: its site, and whether the tag's own noise explains the spread of its fixes.
+"""
 
 from __future__ import annotations
 
@@ -10,6 +14,7 @@ import numpy as np
 
 from movecleaner.arrays import Floats, Ints, median
 from movecleaner.kernel import kernel
+from movecleaner.tracks import terms
 from movecleaner.tracks.clock import DAY_S
 from movecleaner.tracks.geodesy import step_lengths_m
 from movecleaner.tracks.track import Track
@@ -18,16 +23,16 @@ MEDIAN_FIXES = 5  # A running median of five ignores two gross errors in a row.
 FEWEST_FIXES = 30  # Fewer show neither an animal's pace nor its rests.
 SAMPLE_FIXES = 2000  # Enough for a median.
 AWAY_COST = 4  # A stay lasts while it has this many fixes at the site for each one away.
-REST_PATIENCE, STAY_PATIENCE = 3 * AWAY_COST, 50 * AWAY_COST  # Bad reception can last for days.
-SITE_FIXES = 24, 5  # With a day's fixes if those are more, they show a site and its noise.
-NOISE_MEMORY_S = 600.0  # Errors of fixes closer in time are alike, so their steps hide them.
-NOISE_RADII, SMALLEST_RADIUS_M = 2.5, 20.0
+# A rest ends after 3 fixes away in a row, and a last stay after 50: bad reception can last days.
+REST_PATIENCE, STAY_PATIENCE = 3 * AWAY_COST, 50 * AWAY_COST
+SITE_FIXES = 24, 5  # A last site is sought in so many last fixes, or in the last day's if more.
+NOISE_MEMORY_S = 600.0  # Fixes closer in time share their error, so steps understate it.
+NOISE_RADII, SMALLEST_RADIUS_M = 2.5, 20.0  # A stay's radius, in median errors and at the least.
 CLOSE_SHARE = 0.8  # Of that radius. Most single fixes of a stay are this close.
-SILENT_LAGS = 5
 UNUSUAL_RESTS = 2.0  # A stay is unusual if it is so many times the animal's longest rest.
-ROAMING_LAGS = 50  # An animal with a range gets no farther in more time than this.
-# An animal is near where it just was, so it strays farther from a site than its steps suggest.
-# A tag's errors have no such memory, and do so by less than this ratio.
+ROAMING_LAGS = 50  # In a longer gap, an animal with a home range gets no farther.
+# An animal's short steps add up to a wide spread, while a still tag's errors do not. So a spread
+# of more than this many times what the steps suggest is an animal's.
 WANDER_RATIO = 1.35
 LONELY_M = 1000.0  # A real place has other fixes this near.
 
@@ -100,8 +105,8 @@ class Route:
 
     @property
     def silence_s(self) -> float:
-        """The lag beyond which the tag was not watching."""
-        return max(DAY_S, SILENT_LAGS * self.typical_lag_s)
+        """The time between two fixes beyond which the tag was silent."""
+        return terms.silence_s(self.typical_lag_s)
 
     def watched_s(self, start: int = 0, stop: int | None = None) -> float:
         """Return how long some fixes last. A silence counts as no more than `silence_s`."""
@@ -195,7 +200,7 @@ def _running_median(xyz: Floats) -> Floats:
 
 @kernel
 def _rest_bounds(steady: Floats, radius_m: float) -> Ints:
-    """Grow each rest about the mean of its fixes, by the same sum as a stay."""
+    """Grow each rest about the mean of its fixes, until those away outweigh those near."""
     bounds = np.empty(len(steady) + 1, np.int64)
     bounds[0], count, start = 0, 0, 0
     while start < len(steady):

@@ -47,7 +47,7 @@ def find_life(track: Track, route: Route) -> Life:
     was_fetched = bool(still and after and _was_fetched(still, after))
     lay_before, lay_after = (bool(carry and carry.is_shelf) for carry in (before, after))
     known_s = life.watched_s() if len(life) >= KNOWN_FIXES else 0.0
-    # No bird in moult sits tight at two places, with nothing but a flight to or from each.
+    # The long wait is to rule out a bird in moult. A tag that lay still at two places is no bird.
     if lay_before + lay_after + was_fetched > 1 and known_s >= KNOWN_S:
         known_s = max(known_s, MOULT_S)
 
@@ -75,7 +75,7 @@ def _carried(carry: Carry, verdict: str, is_proven: bool) -> Bound:
 
 
 def _was_fetched(still: Stillness, carry: Carry) -> bool:
-    """Say whether a stay before a carry was in the grass: tags are also taken off at a nest."""
+    """Say whether a tag had fallen off before it was carried, and was not taken off at a nest."""
     is_open = not still.shelter or (still.shelter == [WINTER] and still.lasted_s < DEN_S)
     return is_open and still.lasted_s >= LOST_S and carry.lay_s >= FETCHED_S
 

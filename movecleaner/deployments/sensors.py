@@ -11,12 +11,14 @@ from movecleaner.tracks.track import Track
 
 TEMPERATURE = ("external_temperature", "eobs_temperature", "temperature", "temp_c", "temp")
 ACTIVITY = ("activity_count", "activity", "activity_x", "act_x", "eobs_activity", "odba")
-COMPARED_S = 3 * DAY_S  # Whole days cancel the daily cycle, and so few hold little of the season.
+COMPARED_S = 3 * DAY_S  # Whole days cancel the daily cycle. More would bring in the season.
 FEWEST_READINGS = 12
 # Of the activity before. A hibernating animal still stirs, so nearly all readings must be flat.
 LIFELESS_SHARE, LIVING_SHARE, NEARLY_ALL = 0.02, 0.5, 0.99
-# Weather changes by less than a body's heat, and leaves the days warmer than the earlier nights.
-SHELTER_C, BODY_HEAT_C, NIGHTS = 5.0, 12.0, 0.1
+SHELTER_C = 5.0  # A tag that warms by so much has gone under cover.
+# A tag has lost a body's heat if it cools by more than weather would, and its warmest tenth of
+# readings is colder than the coldest tenth before.
+BODY_HEAT_C, NIGHTS = 12.0, 0.1
 
 
 def signs_of_life(track: Track, start: int, stop: int) -> tuple[bool | None, str]:

@@ -89,7 +89,7 @@ def _periods_of_rows(table: pd.DataFrame, periods: pd.DataFrame, track: Ints, ow
     tag, tags = track_codes(table[tag_columns[0]] if tag_columns else pd.Series(None, table.index))
     tag_names = np.array([*tags, ""], dtype=object)[tag]
     has_no_period = ~pd.Series(tag_names).isin(periods["tag"].dropna()).to_numpy()
-    times = columns.utc_times(table).dt.tz_localize(None).to_numpy("datetime64[us]")
+    times = columns.utc_array(table)
     rows_of = pd.Series(track).groupby(track).indices
     found = np.full(len(table), -1)
     for period in periods[owner >= 0].sort_values("start", na_position="first").itertuples():

@@ -14,8 +14,8 @@ from movecleaner.wording import say_distance, say_duration
 
 GPS_NOISE_M, ARGOS_NOISE_M = 60.0, 1500.0  # The worst median error of a tag on the ground.
 DRAGGED_S = 7 * DAY_S  # A lost tag may be dragged about: so long a stay nearby is the same one.
-NOISE_CHANGE = 1.5  # A site that scatters more than this beside the next may be a small range.
-OUTING_RADII, OUTING_SHARE = 5.0, 0.05  # A nest is left for more of its fixes than noise explains.
+NOISE_CHANGE = 1.5  # An earlier site with so many times the scatter may be a small home range.
+OUTING_RADII, OUTING_SHARE = 5.0, 0.05  # More fixes than this, so far out, are outings, not noise.
 BUILDING_S, HOME_SHARE = 14 * DAY_S, 0.2  # A nest is much visited before it is sat on.
 OPEN_SKY_SHARE = 0.7  # Of its usual rate of fixes. A tag that gets fewer may be underground.
 TROPICS_DEG, NORTHERN_WINTER = 23.5, (11, 12, 1, 2, 3, 4)

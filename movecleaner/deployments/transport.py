@@ -1,4 +1,8 @@
-"""Tell the stretch that an animal walked from the places to which its tag was carried."""
+"""Tell the stretch that an animal walked from the places to which its tag was carried.
+
+A *carry* is a step far longer than the animal's own, as by car. The *life* is the stretch between
+carries in which the tag moves like an animal. A *shelf* is any place where people left it lying.
+"""
 
 from typing import NamedTuple
 
@@ -7,26 +11,28 @@ import numpy as np
 from movecleaner.arrays import Floats, Mask
 from movecleaner.deployments.route import UNUSUAL_RESTS, Route, sample
 from movecleaner.tracks.clock import DAY_S
+from movecleaner.tracks.terms import FASTEST_M_S, SLOWEST_FLIGHT_M_S
 
 SHORTEST_CARRY_M = 1000.0
-# A carry is so many times a quantile of the strides. The first is of the whole track, cars and
-# all. The second is of the life which that shows, and leaves room for one translocation.
+# A carry is longer than (factor, quantile) of the strides. The first limit comes from the whole
+# track, drives included, and gives a rough life. The second comes from that life alone.
 FIRST_LIMIT, OWN_LIMIT = (10.0, 0.95), (4.0, 0.995)
 PACE_FIXES = 20_000  # A hundred of these lie above the higher quantile.
-# An animal that goes this fast, or this far between fixes, may leave for anywhere at any time.
-TRAVELLER_M_S, TRAVELLER_STRIDE_M, FASTEST_TRAVEL_M_S = 4.0, 20_000.0, 50.0
+TRAVELLER_STRIDE_M = 20_000.0  # An animal that goes so far between fixes may leave for anywhere.
 SHELF_RADIUS_M = 75.0  # Under a roof, even the running median strays this far.
-SHELF_S = DAY_S / 2
+SHELF_S = DAY_S / 2  # A rest this long does not count as time in motion.
 LIVELY_S, LIVELY_FIXES = DAY_S, 24  # People move a tag about for less than this at one place.
 # A drive is over sooner, or comes back. A migration goes on, the one way.
 JOURNEY_S, JOURNEY_STEPS, JOURNEY_STRAIGHTNESS = DAY_S / 2, 3, 0.5
-SHELF_SPREAD_M, LYING_SHARE = 30.0, 0.75  # The other fixes are from the car.
+# A tag lay still if this share of its fixes is in such tight rests. The others are from the car.
+SHELF_SPREAD_M, LYING_SHARE = 30.0, 0.75
 SHELVED_S = 1.5 * DAY_S  # An animal may sit out a night and a day of bad weather.
 # A tag may pass the field station between two animals, for this share of its fixes.
 VISIT_SHARE, APART_SHARE = 0.01, 1 / 3
-# A shorter, slower or longer move may be a walk. So may one like the animal's own longest
-# strides, of which two may be to the station and back.
-DRIVE_M, DRIVE_M_S, DRIVE_S, OWN_STRIDES, OTHER_CARRIES = 5000.0, 1.5, 3 * 3600.0, 2.0, 2
+DRIVE_M, DRIVE_M_S, DRIVE_S = 5000.0, 1.5, 3 * 3600.0  # Shorter, slower or longer may be a walk.
+# A drive is also this many times the animal's longest stride, not counting its two very longest,
+# which may be a trip to the station and back.
+OWN_STRIDES, OTHER_CARRIES = 2.0, 2
 FAR_M, FAR_RANGES = 100_000.0, 20.0  # So far off, a tag may be at its maker's, or have migrated.
 TEST_S = 7 * DAY_S  # A maker's tests are shorter than a nesting.
 # How long an animal must be watched before we believe that it never moves so: to know its pace,
@@ -42,7 +48,7 @@ def own_span(route: Route) -> tuple[int, int]:
     life = route.part(*span)
     is_carry = route.strides_m > _limit_m(life.strides_m, *OWN_LIMIT)
     if is_traveller(life):
-        is_carry &= route.steps_m > FASTEST_TRAVEL_M_S * route.lags_s
+        is_carry &= route.steps_m > FASTEST_M_S * route.lags_s
     start, stop = _lively_span(route, is_carry)
     return (
         0 if _journey_s(route.part(0, start + 1), limit_m) >= JOURNEY_S else start,
@@ -79,6 +85,7 @@ def judge_carry(outer: Route, life: Route) -> Carry | None:
 
 
 def _lay_s(outer: Route) -> float:
+    """Return the longest time for which the tag lay still, or zero unless it mostly did."""
     starts, stops, _ = outer.rests(SHELF_RADIUS_M)
     rests = [outer.stay(a, b) for a, b in zip(starts, stops, strict=True) if b - a > 2]
     # Positions without any noise are stale or made up.
@@ -89,11 +96,12 @@ def _lay_s(outer: Route) -> float:
 
 
 def _proof_s(outer: Route, life: Route, away_m: float) -> float:
-    # A run of false fixes comes back to the animal, whose own fixes lie beyond it.
+    """Return how long the animal must be known to rule out such a move, if any time would do."""
+    # If the track ends where the animal lived, the move may be only a run of false fixes.
     apart_m = np.quantile(life.distances_m(outer.steady[-1]), VISIT_SHARE)
     if apart_m < APART_SHARE * outer.steps_m.max() or is_traveller(life):
         return np.inf
-    if outer.steps_m[outer.steps_m > FASTEST_TRAVEL_M_S * outer.lags_s].sum() > DRIVE_M:
+    if outer.steps_m[outer.steps_m > FASTEST_M_S * outer.lags_s].sum() > DRIVE_M:
         return KNOWN_S
     own_m = OWN_STRIDES * np.sort(life.strides_m)[-1 - OTHER_CARRIES]
     limit_m = max(own_m, SHORTEST_CARRY_M)
@@ -110,7 +118,7 @@ def _proof_s(outer: Route, life: Route, away_m: float) -> float:
 def is_traveller(life: Route) -> bool:
     """Say whether the animal has shown that it flies or migrates."""
     stride_m = np.quantile(sample(life.strides_m, PACE_FIXES), OWN_LIMIT[1])
-    return bool(stride_m > min(TRAVELLER_M_S * life.typical_lag_s, TRAVELLER_STRIDE_M))
+    return bool(stride_m > min(SLOWEST_FLIGHT_M_S * life.typical_lag_s, TRAVELLER_STRIDE_M))
 
 
 def _limit_m(strides_m: Floats, factor: float, quantile: float) -> float:
@@ -120,6 +128,7 @@ def _limit_m(strides_m: Floats, factor: float, quantile: float) -> float:
 
 
 def _lively_span(route: Route, is_carry: Mask) -> tuple[int, int]:
+    """Cut at the carries, and span the pieces that move for a day or more."""
     if not len(carries := np.flatnonzero(is_carry)):
         return 0, len(route)
     starts, stops = np.append(0, carries + 1), np.append(carries + 1, len(route))

@@ -15,6 +15,7 @@ from movecleaner.arrays import Floats, Ints, Mask
 from movecleaner.errors import InputError
 from movecleaner.light.record import Record
 from movecleaner.light.sky import sun_direction
+from movecleaner.tracks.terms import GAP_LAGS
 
 HOUR = 1 / 24
 N_LEVELS = 5
@@ -26,7 +27,6 @@ LIT_WEIGHT = 5
 ABRUPT = 0.25  # Of the usual length of a twilight. Latitude alone does not shorten one so much.
 HABIT_DAYS = 7  # Abrupt dawns, or dusks, are a habit if half of those in a week are.
 MIN_GRADUAL = 6  # With fewer twilights that last over an interval, the logger is too slow to tell.
-MAX_GAP_INTERVALS = 3.5
 LEAST_CONTRAST = 10.0  # Of day over night, on the dullest linear sensor.
 DAYLIGHT_DECADES = 5.0  # From a logger's darkest to its brightest. It only spaces the levels.
 
@@ -104,7 +104,7 @@ def _rise(time: Floats, light: Floats, levels: Floats, max_gap: float) -> Floats
 
 def _crossings(record: Record, levels: Floats) -> Floats:
     times = np.empty((len(record.noon), 2, len(levels)))
-    max_gap = MAX_GAP_INTERVALS * record.interval
+    max_gap = GAP_LAGS * record.interval
     for day, rows in enumerate(record.days()):
         time, light = record.time[rows], record.light[rows]
         morning = time < record.noon[day]

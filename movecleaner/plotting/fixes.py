@@ -25,7 +25,7 @@ def drawable_fixes(table: gpd.GeoDataFrame, study: Study) -> pd.DataFrame:
     before, so that a removed fix does not make its neighbour look fast too.
     """
     track, names = track_codes(columns.track_ids(table))
-    time = columns.utc_times(table).dt.tz_localize(None).to_numpy("datetime64[us]")
+    time = columns.utc_array(table)
     rows = np.flatnonzero((study.status <= Status.outlier) & (track >= 0))
     rows = rows[np.lexsort([time[rows], track[rows]])]
     removed = study.status[rows] == Status.outlier

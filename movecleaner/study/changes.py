@@ -7,11 +7,11 @@ import scipy
 
 from movecleaner.arrays import Floats, Ints
 from movecleaner.cleaning.overrides.matching import SAME_PLACE_M
-from movecleaner.study.quality import seconds, statuses
+from movecleaner.study.quality import seconds
 from movecleaner.tables import columns
 from movecleaner.tables.labels import track_codes
 from movecleaner.tables.positions import lon_lat
-from movecleaner.tables.verdicts import STATUSES, Status, require_verdicts
+from movecleaner.tables.verdicts import STATUSES, Status, require_verdicts, statuses
 from movecleaner.tracks.geodesy import to_xyz
 
 CHANGES = ("now_removed", "now_kept", "gone", "new")  # The surprises come first.
@@ -92,6 +92,6 @@ def _others(taken: Ints, count: int) -> Ints:
 
 
 def _events(fixes: pd.DataFrame) -> Floats:
-    """Return places and times, with a millisecond as long as a metre."""
+    """Return points in space and time, so that one search finds a fix by both."""
     xyz = to_xyz(fixes["lon"].to_numpy(), fixes["lat"].to_numpy())
     return np.column_stack([xyz, fixes["time_ms"]])

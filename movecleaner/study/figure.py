@@ -7,15 +7,15 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from movecleaner.arrays import Floats
+from movecleaner.arrays import Floats, median
 from movecleaner.errors import InputError
 from movecleaner.plotting import style
-from movecleaner.study.quality import concerns, seconds, statuses, timed_rows
-from movecleaner.tables.verdicts import Status, require_verdicts
+from movecleaner.study.quality import concerns, seconds, timed_rows
+from movecleaner.tables.verdicts import Status, require_verdicts, statuses
 from movecleaner.tracks.clock import DAY_S
+from movecleaner.tracks.terms import gap_s
 
 MOST_ANIMALS = 60  # More names do not fit on a page.
-GAP_LAGS = 5
 TIME_STEPS = 1000  # Nothing finer than this part of the study can be seen.
 BARS = {
     Status.kept: ("kept", style.TRACK_COLOURS[0]),
@@ -53,7 +53,8 @@ def plot_quality(table: gpd.GeoDataFrame) -> Figure:
     for line, rows in enumerate(tracks.values()):
         if len(judged := days[rows[status[rows] <= Status.outlier]]):
             ax.plot(judged[[0, -1]], [line, line], **DEPLOYMENT, zorder=3)
-        gap = max(GAP_LAGS * np.median(np.diff(days[rows])), finest) if len(rows) > 1 else finest
+        lags_s = np.diff(time_s[rows])
+        gap = max(gap_s(median(lags_s)) / DAY_S, finest) if len(lags_s) else finest
         for kind, (label, colour) in BARS.items():
             if len(own := days[rows[status[rows] == kind]]):
                 firsts, lasts = _stretches(own, gap)

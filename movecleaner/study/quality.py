@@ -10,18 +10,18 @@ import numpy as np
 import pandas as pd
 import scipy
 
-from movecleaner.arrays import Floats, Ints
+from movecleaner.arrays import Floats, Ints, Mask
+from movecleaner.cleaning.hearing import DOUBTFUL_P_ERROR
 from movecleaner.cleaning.run_record import count_by_track
 from movecleaner.study.schedule import fix_success
 from movecleaner.tables import columns
 from movecleaner.tables.labels import track_codes
 from movecleaner.tables.positions import lon_lat
 from movecleaner.tables.quality import quality_arrays
-from movecleaner.tables.verdicts import PROVENANCE, STATUSES, Status, require_verdicts
+from movecleaner.tables.verdicts import PROVENANCE, STATUSES, Status, require_verdicts, statuses
 from movecleaner.tracks.clock import DAY_S
 from movecleaner.tracks.geodesy import WGS84, step_lengths_m, to_xyz
 
-DOUBTFUL_P = 0.1
 OFF = (Status.off_animal, Status.outside_deployment)
 # A tenth of a track judged wrong deserves a look as much as all of it set aside, or one remark.
 SET_ASIDE_WEIGHT, REMARK_WEIGHT = 0.1, 0.1
@@ -58,17 +58,18 @@ def quality(table: gpd.GeoDataFrame) -> pd.DataFrame:
     return counted.drop(columns=RANKING).join(measured).join(ranked)
 
 
-def concerns(table: pd.DataFrame) -> pd.DataFrame:
+def concerns(table: gpd.GeoDataFrame) -> pd.DataFrame:
     """Return each track's counts and shares, how much it needs a look (0 to 1), and why."""
     track, names = track_codes(columns.track_ids(table))
     status = statuses(table)
-    counts = count_by_track(track, status, len(names), len(STATUSES))[:-1]
+    is_repeat = _repeats(table, track, status)
+    counts = count_by_track(track[~is_repeat], status[~is_repeat], len(names), len(STATUSES))[:-1]
     fixes = counts.sum(axis=1) - counts[:, Status.no_position]
     kept, outliers = counts[:, Status.kept], counts[:, Status.outlier]
     off = counts[:, OFF].sum(axis=1)
     doubtful = np.full(len(names), np.nan)
     if "p_error" in table:
-        is_doubtful = table["p_error"].to_numpy(float, na_value=np.nan) >= DOUBTFUL_P
+        is_doubtful = table["p_error"].to_numpy(float, na_value=np.nan) >= DOUBTFUL_P_ERROR
         doubtful = np.bincount(track[is_doubtful & (status == Status.kept)], minlength=len(names))
     has_remarks = np.array([*map(bool, _remarks(table, names))], dtype=bool)
     judged, every = np.maximum(kept + outliers, 1), np.maximum(fixes, 1)
@@ -93,6 +94,7 @@ def concerns(table: pd.DataFrame) -> pd.DataFrame:
         "off_animal_share": off / every,
         "unusable_share": unusable / every,
         "doubtful": pd.array(doubtful, dtype="Int64"),
+        "repeats": np.bincount(track[is_repeat & (track >= 0)], minlength=len(names)),
         "concern": concern,
         "look_at": causes.idxmax(axis="columns").where(concern > 0, ""),
     }
@@ -116,15 +118,20 @@ def errors_m(table: gpd.GeoDataFrame) -> Floats:
     return quality_arrays(table, lon_lat(table)[1]).get("error_m", np.full(len(table), np.nan))
 
 
-def statuses(table: pd.DataFrame) -> Ints:
-    """Return each row's `Status`."""
-    return pd.Categorical(table["fix_status"], STATUSES).codes
+def _repeats(table: gpd.GeoDataFrame, track: Ints, status: Ints) -> Mask:
+    """Return the rows that give a fix once more, as overlapping downloads do."""
+    is_repeat = (status > Status.outlier) & (status != Status.no_position)
+    if is_repeat.any():
+        # Of a fix's copies, the one that counts is the one that got a verdict of its own.
+        order = np.lexsort([status, status == Status.duplicate])
+        fixes = pd.DataFrame(np.column_stack([track, seconds(table), *lon_lat(table)])[order])
+        is_repeat[order] &= (fixes.duplicated() & fixes.notna().all(axis="columns")).to_numpy()
+    return is_repeat
 
 
 def seconds(table: pd.DataFrame) -> Floats:
     """Return each row's seconds since 1970, or NaN."""
-    times = columns.utc_times(table).dt.tz_localize(None).to_numpy("datetime64[us]")
-    return (times - np.datetime64(0, "us")) / np.timedelta64(1, "s")
+    return (columns.utc_array(table) - np.datetime64(0, "us")) / np.timedelta64(1, "s")
 
 
 def timed_rows(table: pd.DataFrame) -> Iterator[tuple[str, Ints]]:
@@ -141,7 +148,7 @@ def timed_rows(table: pd.DataFrame) -> Iterator[tuple[str, Ints]]:
 def attempts(table: pd.DataFrame) -> Callable[[Ints], tuple[Floats, Floats]]:
     """Return a function of a track's `timed_rows`: the times of its fixes, and of its failures.
 
-    Both are on the animal. Rows of a sensor that never gives a position are neither.
+    Rows from off the animal are left out, as are those of a sensor that never gives a position.
     """
     status, time_s, sensors = statuses(table), seconds(table), columns.named(table, *SENSOR)
     sensor = pd.factorize(table[sensors[0]])[0] if sensors else np.zeros(len(table), dtype=int)

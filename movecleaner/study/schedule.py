@@ -9,8 +9,9 @@ from movecleaner.tracks.clock import DAY_S, HOUR_S
 SHORTEST_SCHEDULE_S = 30.0  # Faster fixes come in bursts, and the pauses are no failures.
 # Schedules change with the season. Missed fixes only lengthen lags, so the short ones show them.
 NEARBY_LAGS, SCHEDULE_QUANTILE = 51, 0.2
-ON_TIME, REGULAR_SHARE = 0.2, 0.7  # By chance, 0.4 of lags are within 0.2 of a whole number.
-DUTY_CYCLE_S = 3 * DAY_S  # An hour without a fix on so many days is an hour off.
+# A schedule is regular if so many lags are this near a whole number of slots. By chance, 40% are.
+ON_TIME, REGULAR_SHARE = 0.2, 0.7
+DUTY_CYCLE_S = 3 * DAY_S  # With so long a record, an hour of the day without a fix is a pause.
 
 
 def fix_success(fix_s: Floats, blank_s: Floats) -> tuple[float, float]:

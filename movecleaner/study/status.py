@@ -16,28 +16,28 @@ from movecleaner.study.quality import (
     attempts,
     errors_m,
     seconds,
-    statuses,
     timed_rows,
     track_records,
 )
 from movecleaner.study.readings import battery, mortality
 from movecleaner.study.schedule import fix_success
-from movecleaner.tables.verdicts import Status, require_verdicts
+from movecleaner.tables.verdicts import Status, require_verdicts, statuses
 from movecleaner.tracks.clock import DAY_S
 from movecleaner.tracks.splitting import split_tracks
+from movecleaner.tracks.terms import silence_s
 from movecleaner.tracks.track import Track
 from movecleaner.wording import say_distance, say_duration
 
 STATES = ("stationary", "silent", "moving", "ended")  # Those that need a visit come first.
-# A tag is overdue after a day, three of its usual intervals, and more than a gap that it has had
-# twice of late, as when it sleeps for a part of each week.
-OVERDUE_S, OVERDUE_LAGS, OVERDUE_GAPS = DAY_S, 3.5, 1.5
+# Some tags sleep for a part of each week. So a silence is news only if it is this many times as
+# long as one that the tag has had twice of late.
+OVERDUE_RATIO = 1.5
 LATELY_S, WEEK_S, RECENT_FIXES = 60 * DAY_S, 7 * DAY_S, 30
 # A stay that is not unusual is still told after three days if it is the longest, or after a week.
 TOLD_STAY_S = 3 * DAY_S, WEEK_S
 STRAY_FIXES = 2  # More than this away from the site, at the very end, are a departure.
 FLAGGED_M = 100.0  # Some mortality flags stay on, though the animal has walked off.
-BEST_PLACE_M = 5.0  # Errors that last for days do not average out.
+BEST_PLACE_M = 5.0  # However many fixes are averaged, the place is known no better.
 COLUMNS = ["status", "since", "last_fix", "lon", "lat", "error_m", "fix_success"]
 
 
@@ -132,7 +132,7 @@ def _by_fixes(track: Track) -> State:
 
 
 def _unless_flagged(state: State, track: Track, flags: Floats) -> State:
-    """Believe a mortality flag before the fixes can show it, if they do not belie it."""
+    """Believe a mortality flag before the fixes can show it, unless they show movement."""
     if state.status != "moving" or _latest(flags) != 1:
         return state
     first = int(np.flatnonzero(np.append(0, flags) == 0)[-1])
@@ -153,7 +153,7 @@ def _unless_silent(state: State, fix_s: Floats, now_s: float, n_later: int) -> S
     lags_s = np.sort(np.diff(_lately(fix_s, LATELY_S)))
     usual_s = median(lags_s) if len(lags_s) else 0.0
     twice_s = lags_s[-2] if len(lags_s) > 1 else 0.0
-    if now_s - fix_s[-1] <= max(OVERDUE_S, OVERDUE_LAGS * usual_s, OVERDUE_GAPS * twice_s):
+    if now_s - fix_s[-1] <= max(silence_s(usual_s), OVERDUE_RATIO * twice_s):
         return state
     said = f"no good fix for {say_duration(now_s - fix_s[-1])}"
     said += f", against one in {say_duration(usual_s)}" * (usual_s > 0)

@@ -9,6 +9,7 @@ from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from movecleaner.arrays import Mask
 from movecleaner.errors import InputError
@@ -277,7 +278,7 @@ def track_column(table: pd.DataFrame, labels: Labels | None = None) -> Hashable 
         return chosen
     if not (candidates := _track_candidates(count_labels(table) if labels is None else labels)):
         return None
-    # A column that holds two animals under one label is no track, whatever it is called.
+    # If one label of the best-named column covers two animals, the animals' column is the track.
     best, animals = candidates[0], matching(candidates[1:], *ANIMALS)
     if animals and not matching([best], *ANIMALS) and _splits(table[animals[0]], table[best]):
         return animals[0]
@@ -317,7 +318,7 @@ def _track_candidates(counted: Labels) -> list[Hashable]:
         is_vague = plain_name(name) in MAY_LABEL_ROWS or not matching([name], *ALIASES["track"])
         if labels.empty or (is_vague and _labels_rows(counts)):
             continue
-        # Each collar may number its own rows.
+        # Many labels that each repeat a few times are row numbers, counted anew for each collar.
         may_count = is_vague and len(labels) > max(FEW_LABELS, counts.max())
         is_named = UNNAMED not in labels and labels.tolist() != ["NA"]
         (sound if is_named and not may_count else doubtful).append(name)
@@ -325,7 +326,7 @@ def _track_candidates(counted: Labels) -> list[Hashable]:
 
 
 def _labels_rows(counts: pd.Series) -> bool:
-    """Say whether no label repeats, other than because a table has a few names, one fix each."""
+    """Say whether a column numbers the rows. A few names with one fix each are still animals."""
     if len(counts) == 1 or counts.max() > 1:
         return False
     return len(counts) > FEW_LABELS or bool(counts.index.str.fullmatch(r"0|[1-9]\d*").all())
@@ -360,6 +361,11 @@ def utc_times(table: pd.DataFrame) -> pd.Series:
             "or load the file with movecleaner.read."
         )
     return parsed
+
+
+def utc_array(table: pd.DataFrame) -> NDArray[np.datetime64]:
+    """Return `utc_times` as a NumPy array, in microseconds."""
+    return utc_times(table).dt.tz_localize(None).to_numpy("datetime64[us]")
 
 
 def track_ids(table: pd.DataFrame) -> pd.Series:

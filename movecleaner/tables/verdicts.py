@@ -4,7 +4,9 @@ import json
 from collections.abc import Hashable, Iterable
 from enum import IntEnum
 
+import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from movecleaner.arrays import Mask
 from movecleaner.errors import InputError
@@ -109,6 +111,11 @@ def require_verdicts(table: pd.DataFrame, purpose: str) -> None:
             f"{purpose} needs a verdict for each row, and this table has none. "
             "Use the result of gdf.move.clean_track(remove=False)."
         )
+
+
+def statuses(table: pd.DataFrame) -> NDArray[np.int8]:
+    """Return the `Status` of each row of a table with verdicts."""
+    return pd.Categorical(table["fix_status"], STATUSES).codes
 
 
 def is_kept(table: pd.DataFrame) -> Mask:

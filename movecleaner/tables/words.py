@@ -1,6 +1,6 @@
 """What the words in a column's name suggest, where the name as a whole is not known.
 
-They only propose a column. Whoever asks also holds it to its values.
+They only propose a column. The caller then checks the column's values.
 """
 
 import re

@@ -1,4 +1,4 @@
-"""Hold the columns to the positions: an animal is not in two places at once."""
+"""Check by the positions which column names the animals: none is in two places at once."""
 
 from collections.abc import Hashable
 from enum import IntEnum
@@ -21,7 +21,8 @@ PATH_RATIO = 5.0
 SWITCH_SHARE = 0.1
 BREAK_RATIO = 20.0  # A step or a lag so many times the usual is no part of a track.
 LEAST_FIXES = 5  # Of a label, on average. Rarer labels are measurements.
-LEAST_SWITCHES, FAR_RATIO = 20, 2.0  # One animal's steps between labels are shorter than within.
+# Labels are apart if, at so many changes of label, the step is this many times the usual.
+LEAST_SWITCHES, FAR_RATIO = 20, 2.0
 SAMPLE_FIXES = 5000
 NO_LABELS = ["geometry", "bool", "datetime", "datetimetz", "timedelta"]
 IDENTIFIER_WORDS = {"id", "name", "bird", "animal", "individual", "ring", "band", "tag", "collar"}

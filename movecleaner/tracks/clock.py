@@ -31,16 +31,16 @@ def days(times: object) -> Floats:
     return (np.asarray(times, "datetime64[us]") - np.datetime64(0, "us")) / np.timedelta64(1, "D")
 
 
-# Where clocks start: Unix, GPS, FAT and the usual clock chips. Spreadsheets start before any tag.
+# The dates that an unset clock shows: those of Unix, FAT, GPS and the usual clock chips.
 OLD_STARTS_DAYS = days(["1970-01-01", "1980-01-01", "1980-01-06"])
 CLOCK_STARTS_DAYS = np.append(OLD_STARTS_DAYS, days(["2000-01-01", "2001-01-01"]))
-BEFORE_ANY_TAG_DAYS = float(days("1905-01-01"))
+BEFORE_ANY_TAG_DAYS = float(days("1905-01-01"))  # A blank date in a spreadsheet is earlier.
 ZONE_DAYS = 1.0  # Local time read as UTC is off by less than this.
-SILENCE_DAYS = 365.0  # A tag that is silent for longer seldom speaks again.
+DORMANT_DAYS = 365.0  # A tag that is silent for longer seldom speaks again.
 LEAP_DAYS, LEAP_LAGS = 2.0, 20  # A leap is longer than this, and than so many usual lags.
 ROLLOVER_DAYS = 1024 * 7.0
 ROLLOVER_SLACK_DAYS = 30.0
-STRAY_SHARE = 0.1
+STRAY_SHARE = 0.1  # Of a track. Fewer fixes that lie apart in time are strays.
 GPS_START_DAYS = OLD_STARTS_DAYS[-1] - ZONE_DAYS
 DECADE_DAYS = 3653.0
 AUTOMATIC_LAG_DAYS = 0.9  # Nobody finds an animal by radio more often than daily, for long.
@@ -70,7 +70,7 @@ def _faults_by_track(track: Ints, day: Floats) -> NDArray[np.int8]:
         return faults
     rows = np.flatnonzero(np.isfinite(day) & (track >= 0))
     spans = pd.Series(day[rows]).groupby(track[rows]).agg(["min", "max"])
-    suspects = spans.index[(spans["max"] > latest) | (spans["max"] - spans["min"] > SILENCE_DAYS)]
+    suspects = spans.index[(spans["max"] > latest) | (spans["max"] - spans["min"] > DORMANT_DAYS)]
     rows = rows[np.isin(track[rows], suspects)]
     rows = rows[np.argsort(track[rows], kind="stable")]
     for own in np.split(rows, np.flatnonzero(np.diff(track[rows])) + 1) if len(rows) else ():
@@ -91,7 +91,7 @@ def _faults_of_track(day: Floats, latest: float) -> NDArray[np.int8]:
 
 def _unset(day: Floats) -> Mask:
     """Return the spells that begin where clocks begin, a long silence before the real ones."""
-    starts = np.flatnonzero(np.diff(day, prepend=-np.inf) > SILENCE_DAYS)
+    starts = np.flatnonzero(np.diff(day, prepend=-np.inf) > DORMANT_DAYS)
     unset = is_clock_start(day[starts], CLOCK_STARTS_DAYS)
     unset[-1] = False
     return np.repeat(unset, np.diff(starts, append=len(day)))
@@ -130,5 +130,5 @@ def _rolled_over(day: Floats) -> Mask:
     if lags[cut] < ROLLOVER_DAYS / 2 or gap_days > ROLLOVER_SLACK_DAYS:
         return early
     early[: cut + 1] = True
-    # A receiver falls back. Only a few strays are likelier to have been pushed forward.
+    # A rollover sets the date back, so the early part is wrong, unless the late is a few strays.
     return ~early if (~early).mean() < STRAY_SHARE else early

@@ -21,7 +21,8 @@ def is_coarse(track: Track) -> Mask:
         return is_argos(track)
     stated_m = np.fmax(stated(track, "error_m"), stated(track, "sd_east_m"))
     wide, narrow = stated_m > COARSE_M, stated_m <= COARSE_M
-    # A column in another unit than metres has no gap between the two, or belies the steps.
+    # The column may not be in metres. So the large errors must stand well apart from the small,
+    # or, if all are large, the steps must not be far smaller than they.
     if np.count_nonzero(narrow):
         wide &= stated_m > COARSE_RATIO * median(stated_m[narrow])
     elif wide.all() and _is_finer_than(track, 2 * median(stated_m) / COARSE_RATIO):

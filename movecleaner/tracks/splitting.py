@@ -1,4 +1,4 @@
-"""The door: a GeoDataFrame becomes tracks, and a status for every row."""
+"""Turn a GeoDataFrame into tracks, and a status for every row."""
 
 from dataclasses import dataclass
 from functools import cache, partial
@@ -7,7 +7,6 @@ from typing import Any
 
 import geopandas as gpd
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from movecleaner.arrays import Floats, Ints, Mask
@@ -16,7 +15,7 @@ from movecleaner.tables.labels import track_codes
 from movecleaner.tables.own_columns import OwnColumns, find_column
 from movecleaner.tables.positions import check_points, lon_lat
 from movecleaner.tables.quality import quality_arrays
-from movecleaner.tables.verdicts import Status, has_verdicts
+from movecleaner.tables.verdicts import Status, has_verdicts, statuses
 from movecleaner.tracks import geodesy
 from movecleaner.tracks.animals import check_animals, find_animals, several_animals
 from movecleaner.tracks.duplicates import find_duplicates
@@ -90,8 +89,8 @@ def split_tracks(
     quality, protected = quality_arrays(table, lat), marked_valid(table)
 
     if has_verdicts(table):
-        earlier = pd.Categorical(table["fix_status"], [status.name for status in Status]).codes
-        status = np.where(np.isnan(lon) | times.isna(), screen(table, track, times, lon), earlier)
+        is_blank = np.isnan(lon) | times.isna()
+        status = np.where(is_blank, screen(table, track, times, lon), statuses(table))
     else:
         status = screen(table, track, times, lon)
     if set_aside is not None:

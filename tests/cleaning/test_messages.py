@@ -36,3 +36,18 @@ def test_a_long_stretch_of_outliers_is_told_until_it_is_reviewed():
 def test_repeated_downloads_and_single_outliers_need_no_decision():
     fixes = displace(life(roam(20)), [50, 200], 900_000)
     assert len(pd.concat([fixes] * 3, ignore_index=True).move.clean_track()) == 478
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_short_track_and_one_wrong_date_go_to_quality_alone(caplog):
+    fixes = pd.concat([life(roam(20)), life(roam(20), name="brief")[:4]], ignore_index=True)
+    fixes.loc[7, "timestamp"] = pd.Timestamp("1970-01-01", tz="UTC")
+    with caplog.at_level("INFO", "movecleaner"):
+        remarks = fixes.move.clean_track(remove=False).move.quality()["remarks"]
+    assert "bad_time" in remarks["ada"] and "Too short" in remarks["brief"]
+    assert "need no decision, on 'ada', 'brief'" in caplog.text
+
+
+def test_a_study_that_went_mostly_unchecked_is_warned_of():
+    lines, _ = warned(*(life(roam(1), name=f"a{number}")[:4] for number in range(5)))
+    assert "Too short to judge" in lines[0] and lines[-1].startswith("3 more like this")

@@ -92,3 +92,13 @@ def test_the_time_off_the_animal_in_the_table_and_the_figure():
         ("kept", [[3, 23]]),
         ("off the animal", [[0, 3], [23, 35]]),
     ]
+
+
+def test_overlapping_downloads_change_nothing_but_the_count_of_repeats():
+    once = displace(whole_life(), 200, 900_000)
+    once = pd.concat([once, displace(once, 300, 40)[300:301]], ignore_index=True)  # A rival fix.
+    thrice = pd.concat([once[:250], once[:600], once], ignore_index=True)
+    single, repeated = quality(once), quality(thrice)
+    assert (single["repeats"].item(), repeated["repeats"].item()) == (0, 850)
+    assert single["unusable_share"].item() == 1 / len(once)
+    pd.testing.assert_frame_equal(single.drop(columns="repeats"), repeated.drop(columns="repeats"))

@@ -86,8 +86,9 @@ def test_without_quality_the_duplicate_on_the_path_wins(order):
 
 def test_a_short_track_is_kept_and_the_others_go_on(gdf):
     table = pd.concat([gdf, displace(walk(4, name="brief"), 2, 90_000)], ignore_index=True)
-    with pytest.warns(mc.TrackWarning, match="'brief': Too short"):
-        assert outliers(table.move.clean_track(remove=False)) == [50]
+    judged = table.move.clean_track(remove=False)
+    assert outliers(judged) == [50]
+    assert judged.move.quality().loc["brief", "remarks"].startswith("Too short")
 
 
 def test_a_table_without_a_usable_row_still_gets_verdicts(gdf):

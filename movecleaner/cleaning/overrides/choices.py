@@ -93,6 +93,7 @@ def is_faulty(choices: pd.DataFrame, cells: pd.DataFrame) -> pd.Series:
 
 
 def checked_choices(overrides: pd.DataFrame) -> pd.DataFrame:
+    """Return the choices with their times and places parsed, or raise at one that is faulty."""
     needed = set(OVERRIDE_COLUMNS) - ({"lon", "lat"} if UNTIL in overrides.columns else set())
     if not needed <= set(overrides.columns):
         raise InputError(

@@ -100,7 +100,8 @@ def find_choices(table: gpd.GeoDataFrame, overrides: pd.DataFrame, status: Ints)
     before, after, regained, dated = _by_dates(choices[is_date & is_known], rows, status)
     latest[before | after] = -1
     keep, remove = (np.append(choices["action"] == name, False)[latest] for name in ON_FIXES)
-    # Nobody has seen a verdict on a fix off the animal, so a period does not overrule one.
+    # The reviewer saw no verdict on fixes off the animal. So a period that keeps them only puts
+    # them back on the animal, where the detectors decide.
     is_off = np.append(is_period, False)[latest] & (status == Status.off_animal) & ~regained
     returned = keep & is_off
     keep, remove = keep & ~is_off, remove & ~is_off
