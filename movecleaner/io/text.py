@@ -72,4 +72,5 @@ def _accented_words(file: Path) -> tuple[bytes, ...]:
     words = BETWEEN_WORDS.split(sample)
     if len(blocks) > SAMPLE_BLOCKS and len(words) > 1:  # The last word may end within a letter.
         words.pop()
-    return tuple(word for word in dict.fromkeys(words) if b"\0" in word or not word.isascii())
+    # UTF-16 is full of nulls. A stray one, as a logger may write, says nothing.
+    return tuple(w for w in dict.fromkeys(words) if w.count(b"\0") > 3 or not w.isascii())

@@ -4,10 +4,12 @@ import gc
 import re
 from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import geopandas as gpd
 import numpy as np
 import pandas as pd
+import shapely
 from geopandas.array import GeometryArray
 from pyproj import CRS
 
@@ -61,7 +63,7 @@ def _find_pair(
     if in_degrees:
         return in_degrees
     worded = _by_words(table, lon, lat)
-    # X and Y may be an accelerometer's, but "lat_smooth" is no more the fix's than they are.
+    # "GPS Lat (deg)" beats X and Y, which may be an accelerometer's. "lat_smooth" does not.
     is_plain = worded and set(words.words(worded[1])) <= PLAIN_WORDS
     return worded if is_plain else on_grid or worded
 
@@ -87,6 +89,7 @@ def _by_words(
         return [w for w in words.words(name) if w not in words.LAT | words.LON | COMPASS]
 
     def moves(name: Hashable) -> int:
+        """Return 0 for a column without numbers, 1 if it is constant, and else 2."""
         numbers = to_coordinates(sample(table[name]))
         return min(len(np.unique(numbers[np.isfinite(numbers)])), 2)
 
@@ -203,7 +206,7 @@ def own_crs(table: gpd.GeoDataFrame, crs: CRS | None) -> CRS:
 
 @contextmanager
 def without_garbage_collection() -> Iterator[None]:
-    """Pause the collector, whose repeated searches of new points outlast making them."""
+    """Pause Python's garbage collector, which would more than double the time to make points."""
     was_collecting = gc.isenabled()
     gc.disable()
     try:
@@ -217,7 +220,15 @@ def make_points(x: Floats, y: Floats, crs: CRS) -> GeometryArray:
     """Return points, with longitudes from -180 to 180, and None where there is no position."""
     if crs.is_geographic:
         x = np.where((x > 180) & (x <= 360), (x - 360).round(12), x)
+    return points_at(np.column_stack([x, y]), crs)
+
+
+def points_at(xyz: Floats, crs: Any) -> GeometryArray:
+    """Return a point or None for each row of x, y and perhaps z."""
+    has_z = np.isfinite(xyz[:, 2:]).any(axis=1)
     with without_garbage_collection():
-        points = gpd.points_from_xy(x, y, crs=crs)
-    points[~(np.isfinite(x) & np.isfinite(y))] = None
-    return points
+        points = shapely.points(xyz[:, :2])
+        if has_z.any():
+            points[has_z] = shapely.points(xyz[has_z])
+    points[~(np.isfinite(xyz[:, 0]) & np.isfinite(xyz[:, 1]))] = None
+    return GeometryArray(points, crs)

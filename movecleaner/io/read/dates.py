@@ -10,7 +10,8 @@ from movecleaner.arrays import Floats, Ints
 from movecleaner.errors import InputError
 from movecleaner.tracks.clock import latest_possible_day
 
-Order: TypeAlias = Literal["day", "month", "year"] | None  # What comes first, where it is in doubt.
+# What comes first in a date such as 03/04/05. With None, such dates are not read.
+Order: TypeAlias = Literal["day", "month", "year", "any"] | None
 
 WEEKDAY = r"\b(mon|tue|wed|thu|fri|sat|sun)[a-z]*"
 # A spreadsheet spells months in its user's language. Without these, April would be read and May
@@ -39,8 +40,10 @@ FORMS: dict[Order, tuple[str, ...]] = {
     "day": PLAIN_DATES + DAY_FIRST,
     "month": PLAIN_DATES + MONTH_FIRST,
     "year": YEAR_FIRST + PLAIN_DATES,
+    "any": PLAIN_DATES + DAY_FIRST + MONTH_FIRST + YEAR_FIRST,
 }
-# With the year last, the days of one month would be as many years. Nobody tracks on one day a year.
+# 24/05/01, 24/05/02 and 24/05/03 are three days in a row, or 24 May of three years. The year is
+# taken to come first if that makes the span so many times shorter, in so many dates or more.
 YEAR_FIRST_RATIO, YEAR_FIRST_DATES = 20, 3
 DAYFIRST_OPTION = (
     "Give dayfirst=True or dayfirst=False (with the command, --dayfirst or --monthfirst)."
@@ -52,7 +55,7 @@ def date_order(counts: pd.Series, dayfirst: bool | None, yearfirst: bool | None 
     if counts.empty:
         return None
     dates = counts.index.to_series().astype(object).reset_index(drop=True)
-    words, rows = dates.map(date_words), counts.to_numpy()
+    words, rows = list(map(date_words, dates)), counts.to_numpy()
     plain, by_day, by_month, by_year = (
         seconds_since_1970(words, forms)
         for forms in (PLAIN_DATES, DAY_FIRST, MONTH_FIRST, YEAR_FIRST)
@@ -89,19 +92,21 @@ def _month(word: str) -> str:
     return next((month for month, other in MONTHS.items() if re.match(other, word)), word[:3])
 
 
-def seconds_since_1970(words: pd.Series, forms: tuple[str, ...]) -> Floats:
-    seconds = np.full(len(words), np.nan)
-    for form in forms:
-        # Without this, a year of two digits could pass for one of four.
-        fits = np.isnan(seconds) & (words.str.contains(r"\d{4}").to_numpy(bool) == ("%Y" in form))
-        days = pd.to_datetime(words[fits], format=form, errors="coerce").to_numpy("datetime64[s]")
-        seconds[fits] = (days - np.datetime64(0, "s")) / np.timedelta64(1, "s")
+def seconds_since_1970(words: list[str], forms: tuple[str, ...]) -> Floats:
+    """Read the `date_words` of some dates, each in the first form that fits it, or as NaN."""
+    seconds, dates = np.full(len(words), np.nan), np.array(words, dtype=object)
+    has_century = np.array([bool(re.search(r"\d{4}", date)) for date in words], dtype=bool)
+    for form in forms:  # pandas would let a year of two digits pass for one of four.
+        if (fits := np.isnan(seconds) & (has_century == ("%Y" in form))).any():
+            days = pd.to_datetime(dates[fits], format=form, errors="coerce").to_numpy("M8[s]")
+            seconds[fits] = (days - np.datetime64(0, "s")) / np.timedelta64(1, "s")
     return seconds
 
 
 def _is_day_first(
     dates: pd.Series, counts: Ints, by_day: Floats, by_month: Floats, given: bool | None
 ) -> bool:
+    """Go by the dates that fit one order only, such as 13/04/2024. Raise if in doubt."""
     only_day = np.isfinite(by_day) & np.isnan(by_month)
     only_month = np.isfinite(by_month) & np.isnan(by_day)
     for_day, for_month = counts[only_day].sum(), counts[only_month].sum()

@@ -22,12 +22,13 @@ from movecleaner.io.read.header import (
     LAYOUT,
     SEPARATORS,
     TITLE_ROWS,
+    ZEROS,
     Rows,
+    filled_width,
     find_header,
     find_separator,
     first_data_row,
     pathtrack_names,
-    reach,
     separator_for,
     split_line,
     zone_in_title,
@@ -37,6 +38,7 @@ from movecleaner.io.read.tidy import UNREAD_ROW, columns_of, tidy, without_notes
 from movecleaner.io.text import UTF_8, open_text
 
 BLOCK_BYTES = 1 << 24
+WIDTH_ROWS = 25  # So many rows show how many cells a row usually has.
 
 
 class Cutting(NamedTuple):
@@ -56,42 +58,50 @@ def delimited_pieces(
     """Yield a file's rows as text. `expected` helps to find the header; `names` stands for one."""
     with open_text(file, encoding) as text, ExitStack() as cleanup:
         top = list(islice(text, TITLE_ROWS))
-        numbers = [number for number, line in enumerate(top) if line.strip()]
-        lines = [top[number].rstrip("\r\n") for number in numbers]
-        if not any(line.strip(f'{SEPARATORS} "') for line in lines):
+        lines = {number: line.rstrip("\r\n") for number, line in enumerate(top) if line.strip()}
+        if not any(line.strip(f'{SEPARATORS} "') for line in lines.values()):
             raise NoFixesError("It is empty.")
-        names = names or pathtrack_names(lines)
-        separator = separator_for(lines, len(names)) if names else find_separator(lines, expected)
-        rows = [split_line(line, separator) for line in lines]
-        place = first_data_row(rows) if names else find_header(rows, expected)
-        start = numbers[place] + (not names)
-        header = list(names or rows[place])
+        names = names or pathtrack_names([*lines.values()])
+        separator, first, title = _layout(lines, expected, names)
+        start, header = first + (not names), list(names or split_line(lines[first], separator))
         blocks = _blocks("".join(top[start:]), text)
-        pieces: Iterator[pa.Table]
         if separator == " ":
             with open_text(file, text.encoding) as again:
-                body = _blocks("".join(list(islice(again, TITLE_ROWS))[start:]), again)
-                header, cut = spaced_layout(names or lines[place], body)
+                header, cut = spaced_layout(names or lines[first], islice(again, start, None))
             cells = (columns_of([*map(cut, lines_of(block))], len(header)) for block in blocks)
-            pieces = (pa.table(own, [*map(str, range(len(header)))]) for own in cells)
+            pieces: Iterator[pa.Table] = (pa.table(own, header) for own in cells)
             pieces = pieces if cutting else iter([pa.concat_tables(pieces)])
         else:
-            if is_spaced := f"{separator} " in lines[place]:  # A quote must start its cell.
+            if is_spaced := f"{separator} " in lines[first]:  # A quote must start its cell.
                 blocks = (re.sub(rf'(?<=[{separator}]) +(?="[^"])', "", b) for b in blocks)
-            header = _widen(header, [row for row in rows[place + (not names) :] if any(row)])
-            if text.encoding == UTF_8 and not is_spaced and len(rows) - place > 2:
+            body = [line for n, line in lines.items() if n >= start and line.strip(f"{separator} ")]
+            some = body[:: len(body) // WIDTH_ROWS + 1]
+            header = _widen(header, [row for ln in some if any(row := split_line(ln, separator))])
+            if text.encoding == UTF_8 and not is_spaced and len(body) > 1:
                 stream = _from_line(file, top[:start], cleanup)
             else:
                 stream = _as_file(blocks, cutting, cleanup)
-            pieces = _split(
-                stream, separator, len(header), cutting.piece_bytes if cutting else np.inf
+            piece_bytes = cutting.piece_bytes if cutting else np.inf
+            pieces = _split(stream, separator, len(header), piece_bytes)
+        layout = {"encoding": text.encoding, "separator": separator}
+        for table in without_notes(tidy(header, piece.columns, UNREAD_ROW) for piece in pieces):
+            table.attrs = {LAYOUT: layout | {"line": None if names else start}} | zone_in_title(
+                title
             )
-        line = None if names else start
-        layout = {"encoding": text.encoding, "separator": separator, "line": line}
-        tables = (tidy(header, piece.columns, UNREAD_ROW) for piece in pieces)
-        for table in without_notes(tables):
-            table.attrs = {LAYOUT: layout, **zone_in_title(rows[:place])}
             yield table
+
+
+def _layout(
+    lines: dict[int, str], expected: Sequence[Hashable], names: Sequence[str] | None
+) -> tuple[str, int, Rows]:
+    """Return the separator, the number of the table's first line, and the rows above that."""
+    text = list(lines.values())
+    separator = separator_for(text, len(names)) if names else find_separator(text, expected)
+    # Of lines that differ only in their digits, only the first can be the header.
+    numbers = sorted({lines[n].translate(ZEROS): n for n in reversed(lines)}.values())
+    rows = [split_line(lines[number], separator) for number in numbers]
+    first = numbers[first_data_row(rows) if names else find_header(rows, expected)]
+    return separator, first, [split_line(lines[n], separator) for n in lines if n < first]
 
 
 def _blocks(start: str, text: TextIO) -> Iterator[str]:
@@ -119,7 +129,7 @@ def _as_file(blocks: Iterator[str], cutting: Cutting | None, cleanup: ExitStack)
 
 def _widen(header: list[str], rows: Rows) -> list[str]:
     """Return the header, with blank names for any further cells that the rows have."""
-    extra = median_low([*map(reach, rows)] or [0]) - reach(header)
+    extra = median_low([*map(filled_width, rows)] or [0]) - filled_width(header)
     if extra == 1 and len({row[0] for row in rows if row[0].isdigit()}) == len(rows):
         header = ["", *header]  # R's write.table numbers the rows, and gives that column no name.
     if extra > 1 and not any(re.fullmatch(r"-?\d+[.,]\d+", cell) for row in rows for cell in row):
@@ -134,7 +144,7 @@ def _split(
     body: pa.NativeFile, separator: str, width: int, piece_bytes: float
 ) -> Iterator[pa.Table]:
     """Yield `width` columns, and one more for the text of rows that have too many cells."""
-    odd: dict[int, str] = {}
+    odd: dict[int, str] = {}  # The rows of another width, by their numbers.
 
     def set_aside(row: pyarrow.csv.InvalidRow) -> str:
         odd[row.number - 1] = row.text
@@ -171,11 +181,13 @@ def _split(
 
 
 def _with_odd_rows(table: pa.Table, odd: dict[int, str], separator: str) -> pa.Table:
+    """Put rows of another width back in their places: short ones padded, long ones as text."""
     width, names = table.num_columns, table.column_names
     rows = [split_line(text, separator) for text in odd.values()]
     # Nobody can tell which cells of a row that is too long have moved.
     unread = [
-        text if reach(row) > width else "" for row, text in zip(rows, odd.values(), strict=True)
+        text if filled_width(row) > width else ""
+        for row, text in zip(rows, odd.values(), strict=True)
     ]
     added = columns_of([[] if text else row for row, text in zip(rows, unread, strict=True)], width)
     is_odd = np.zeros(len(table) + len(odd), dtype=bool)
@@ -193,7 +205,7 @@ def _refuse_open_quote(columns: list[pa.ChunkedArray], separator: str) -> None:
     for cells in columns:
         contents = (np.frombuffer(chunk.buffers()[2] or b"", np.uint8) for chunk in cells.chunks)
         if not any(len(content) and content.min() <= ord("\r") for content in contents):
-            continue  # No line end, which is far quicker to tell.
+            continue  # Its bytes hold no line end, which spares the slow search.
         if len(found := cells.filter(pc.match_substring_regex(cells, swallowed))):
             start = found[0].as_py().splitlines()[0]
             raise InputError(f'A quotation mark (") is never closed, at {start!r}. Remove it.')

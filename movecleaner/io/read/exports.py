@@ -16,12 +16,14 @@ from pyogrio.errors import DataLayerError, DataSourceError
 from movecleaner.errors import InputError
 from movecleaner.io.files import PathLike
 from movecleaner.io.parts import FIXES, GPX, KML, OURS, REMOVED, record_path
-from movecleaner.io.read.coordinates import without_garbage_collection
+from movecleaner.io.read.coordinates import points_at, without_garbage_collection
 from movecleaner.io.record import RECORD_KEY, Record, parse_record, restore
 from movecleaner.io.spreadsheet import unescape_formulas
 
 OUR_PREFIX = f"{{{OURS}}}"
-FIX_TAGS = {f"{{{KML}}}Placemark", f"{{{GPX}}}trkpt", OUR_PREFIX + REMOVED}
+PLACEMARK, POINT = f"{{{KML}}}Placemark", f"{{{KML}}}Point/{{{KML}}}coordinates"
+DATA, VALUE, HEIGHT = f"{{{KML}}}Data", f"{{{KML}}}value", f"{{{GPX}}}ele"
+FIX_TAGS = {PLACEMARK, f"{{{GPX}}}trkpt", OUR_PREFIX + REMOVED}
 
 
 def read_export(path: PathLike) -> gpd.GeoDataFrame | None:
@@ -89,51 +91,45 @@ def _read_csv(path: Path) -> gpd.GeoDataFrame | None:
     cells = pd.read_csv(path, dtype="string", keep_default_na=False, na_values=[""])
     cells.columns = unescape_formulas(cells.columns.to_series())
     coordinates = cells[record["coordinates"]].astype(float)
-    points = gpd.GeoSeries.from_xy(*coordinates.to_numpy().T, crs=4326)
     own = {c["field"]: unescape_formulas(cells[c["field"]]) for c in record["columns"]}
-    points = points.where(coordinates.iloc[:, :2].notna().all(axis="columns"), None)
-    return restore(gpd.GeoDataFrame(own, geometry=points), record)
+    return restore(gpd.GeoDataFrame(own, geometry=points_at(coordinates.to_numpy(), 4326)), record)
 
 
 def _read_xml(path: Path) -> gpd.GeoDataFrame | None:
     record, rows, points = None, [], []
     try:
         with path.open("rb") as file, without_garbage_collection():
-            for _, element in iterparse(file):
-                if record is None:
-                    if element.get("name", element.tag.removeprefix(OUR_PREFIX)) == RECORD_KEY:
-                        record = parse_record("".join(element.itertext()))
-                    elif element.tag.endswith(("Placemark", "trkpt", "wpt")):
-                        return None
-                elif element.tag in FIX_TAGS and (fix := _read_fix(element)):
+            elements = iterparse(file)
+            for _, element in elements:  # The record stands before the first fix.
+                if element.get("name", element.tag.removeprefix(OUR_PREFIX)) == RECORD_KEY:
+                    record = parse_record("".join(element.itertext()))
+                if record or element.tag.endswith(("Placemark", "trkpt", "wpt")):
+                    break
+            for _, element in elements if record else ():
+                if element.tag in FIX_TAGS and (fix := _read_fix(element))[0]:
                     rows.append(fix[0])
-                    points.append([*fix[1], np.nan, np.nan, np.nan][:3])
+                    points.append([*fix[1], None, None, None][:3])
                     element.clear()
     except ParseError as error:
         if record is not None:
             raise InputError(f"{path} is damaged: {error}. Export it again.") from error
     if record is None:
         return None
-    fields = [column["field"] for column in record["columns"]]
-    cells = pd.DataFrame(rows, columns=[*fields, record["key"]], dtype="string")
-    x, y, z = np.array(points, dtype=float).reshape(-1, 3).T
-    geometry = gpd.GeoSeries.from_xy(x, y, None if np.isnan(z).all() else z, crs=4326)
-    flat = gpd.GeoDataFrame(cells[fields], geometry=geometry.where(np.isfinite(x), None))
-    return restore(flat.iloc[cells[record["key"]].astype(float).argsort(kind="stable")], record)
+    fields = [*(column["field"] for column in record["columns"]), record["key"]]
+    tags = fields if path.suffix.lower() == ".kml" else [OUR_PREFIX + field for field in fields]
+    cells = pd.DataFrame(rows, columns=tags, dtype="string").set_axis(fields, axis="columns")
+    order = cells.pop(record["key"]).astype(float).argsort(kind="stable")
+    geometry = points_at(np.array(points, dtype=float).reshape(-1, 3), 4326)
+    return restore(gpd.GeoDataFrame(cells, geometry=geometry).iloc[order], record)
 
 
-def _read_fix(element: Element) -> tuple[dict[str, str | None], list] | None:
-    """Return the fields and coordinates of an element, if it is a fix."""
-    if element.tag == f"{{{KML}}}Placemark":
-        data = element.iter(f"{{{KML}}}Data")
-        fields = {item.attrib["name"]: item.findtext(f"{{{KML}}}value") for item in data}
-        point = element.findtext(f"{{{KML}}}Point/{{{KML}}}coordinates")
-        return (fields, point.split(",") if point else []) if fields else None
-    data = (item for part in element if part.tag.endswith("}extensions") for item in part)
-    fields = {item.tag.removeprefix(OUR_PREFIX): item.text or "" for item in data}
-    height = next((part.text for part in element if part.tag.endswith("}ele")), None)
-    given = element.get("lon"), element.get("lat"), height
-    return (fields, [value for value in given if value]) if len(element) else None
+def _read_fix(element: Element) -> tuple[dict[str, str | None], list]:
+    """Return the fields and the coordinates of an element. A line has no fields."""
+    if element.tag == PLACEMARK:
+        fields = {item.attrib["name"]: item.findtext(VALUE) for item in element.iter(DATA)}
+        return fields, point.split(",") if (point := element.findtext(POINT)) else []
+    fields = {item.tag: item.text or "" for part in element for item in part}
+    return fields, [element.get("lon"), element.get("lat"), element.findtext(HEIGHT)]
 
 
 def _layer_record(path: Path, layer: str | None = None, key: str = RECORD_KEY) -> Record | None:

@@ -22,6 +22,7 @@ HEADER_ROLES = {
     "track": ALIASES["track"],
 }
 ROLE_WORDS = {"time": words.TIME, "lon": words.LON, "lat": words.LAT}
+ZEROS = str.maketrans("123456789", "0" * 9)  # With it, most lines of a file come out alike.
 NUMERIC = re.compile(r"[+-]?\d")
 OTHER_ZONE = re.compile(
     r"(?:utc|gmt)(?: offset)?[\s:=(]*[+-]\s*0?[1-9]|local time"
@@ -53,17 +54,13 @@ def pathtrack_names(lines: Sequence[str]) -> list[str] | None:
 
 def split_line(line: str, separator: str) -> list[str]:
     """Return a line's cells."""
-    if separator != " " and '"' not in line and line:  # Many times quicker, and the same.
-        return [cell.strip() for cell in line.split(separator)]
     line = line.strip() if separator == " " else line
     cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
     return [cell.strip() for cell in cells]
 
 
-def reach(row: Sequence[str]) -> int:
+def filled_width(row: Sequence[str]) -> int:
     """Return the number of cells up to the last that is filled."""
-    if row and row[-1]:
-        return len(row)
     return max((place + 1 for place, cell in enumerate(row) if cell), default=0)
 
 
@@ -77,22 +74,18 @@ def find_separator(lines: Sequence[str], expected: Sequence[Hashable]) -> str:
         return known, max(widths.values(), default=0)
 
     text = "".join(lines)
-    if len(present := [sep for sep in SEPARATORS if sep in text]) == 1 and _known_names(
-        split_line(lines[0], present[0]), expected
-    ):
+    present = [separator for separator in SEPARATORS if separator in text]
+    if len(present) == 1 and _known_names(split_line(lines[0], present[0]), expected):
         return present[0]
     merits = {separator: merit(separator) for separator in SEPARATORS}
     best = max(merits, key=merits.__getitem__)
-    if not merits[best][0] and merit(" ")[0]:
-        return " "
-    return best
+    return " " if not merits[best][0] and merit(" ")[0] else best
 
 
 def find_header(rows: Rows, expected: Sequence[Hashable]) -> int:
     """Return the place of the first row with the most known names, or else the most words."""
-    said = list(map(_words, rows))
-    known = {names: _count_roles(names, tuple(expected)) for names in dict.fromkeys(said)}
-    counts = list(map(known.__getitem__ if any(known.values()) else len, said))
+    counts = [_known_names(row, expected) for row in rows]
+    counts = counts if any(counts) else [len(_words(row)) for row in rows]
     return counts.index(max(counts))
 
 
@@ -125,7 +118,7 @@ def roles_named(names: tuple[Hashable, ...]) -> frozenset[str]:
 def separator_for(lines: Sequence[str], width: int) -> str:
     """Return the separator that parts the most lines into as many cells as the user has named."""
     rows = {sep: [split_line(line, sep) for line in lines] for sep in f"{SEPARATORS} "}
-    fits = {sep: sum(reach(row) <= width <= len(row) for row in rows[sep]) for sep in rows}
+    fits = {sep: sum(filled_width(row) <= width <= len(row) for row in rows[sep]) for sep in rows}
     if width >= LEAST_COLUMNS and any(fits.values()):
         return max(fits, key=fits.__getitem__)
     raise wrong_width(width, max((own[-1] for own in rows.values()), key=len))

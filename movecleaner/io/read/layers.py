@@ -10,6 +10,7 @@ import pyarrow
 import pyarrow.ipc
 import pyarrow.parquet
 import pyogrio
+import shapely
 from pyogrio.errors import DataLayerError, DataSourceError
 
 from movecleaner.errors import InputError
@@ -84,8 +85,8 @@ def _parquet_pieces(file: Path, piece_bytes: int | None) -> Iterator[pd.DataFram
 def _holds_points(layer: pd.DataFrame) -> bool:
     if not isinstance(layer, gpd.GeoDataFrame):
         return "geometry" not in layer and len(layer) > 0
-    shapes = set(layer.geom_type.dropna())
-    return len(layer) > 0 and ("Point" in shapes or not shapes)
+    kinds = shapely.get_type_id(layer.geometry.to_numpy())  # A missing shape is -1.
+    return len(layer) > 0 and bool((kinds == shapely.GeometryType.POINT).any() or kinds.max() < 0)
 
 
 def _read_gpx(file: Path) -> gpd.GeoDataFrame:

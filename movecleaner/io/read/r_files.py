@@ -14,6 +14,7 @@ from pyproj import CRS
 from movecleaner.errors import InputError
 from movecleaner.io.extras import optional
 from movecleaner.io.files import Allowance, NoFixesError
+from movecleaner.io.read.coordinates import points_at
 from movecleaner.io.read.frames import plain_frame
 from movecleaner.tables.columns import ALIASES, CHOSEN, named
 
@@ -33,7 +34,8 @@ def r_tables(file: Path) -> Iterator[tuple[str, pd.DataFrame]]:
         with warnings.catch_warnings(action="ignore"):  # It warns of every class that it passes.
             parsed = rdata.parser.parse_data(file.read_bytes(), altrep_constructor_dict=compact)
             classes = {**rdata.conversion.DEFAULT_CLASS_MAP, **CLASSES}
-            stored = rdata.conversion.convert(parsed, classes, default_encoding=_encoding(parsed))
+            encoding = parsed.extra.encoding or "utf-8"  # Before version 3, a file does not say.
+            stored = rdata.conversion.convert(parsed, classes, default_encoding=encoding)
     except InputError:
         raise
     except Exception as error:  # The library raises whatever a damaged file leads it into.
@@ -46,10 +48,6 @@ def r_tables(file: Path) -> Iterator[tuple[str, pd.DataFrame]]:
             "It holds no data frame, sf or move2 object. In R, save as.data.frame() of the tracks."
         )
     yield from tables
-
-
-def _encoding(parsed: Any) -> str:
-    return parsed.extra.encoding or "utf-8"  # Before version 3, a file does not say.
 
 
 def _expand(expand: Callable[[Any], Any], allowance: Allowance, state: Any) -> Any:
@@ -73,7 +71,7 @@ def _frame(columns: Mapping[str, Any], attributes: Attributes) -> pd.DataFrame:
         table = gpd.GeoDataFrame(table, geometry=str(attributes["sf_column"][0]))
     elif isinstance(crs := attributes.get("crs_"), CRS) and {"x_", "y_"} <= set(table):
         table = gpd.GeoDataFrame(
-            table, geometry=gpd.points_from_xy(table["x_"], table["y_"]), crs=crs
+            table, geometry=points_at(table[["x_", "y_"]].to_numpy(float), crs)
         )
     for role, key in ("time", "time_column"), ("track", "track_id_column"):
         if key in attributes and str(attributes[key][0]) in table:
@@ -109,14 +107,6 @@ def _instants(seconds: Any, _: Attributes) -> pd.DatetimeIndex:
     return pd.DatetimeIndex(microseconds.astype("datetime64[us]"), tz="UTC")
 
 
-def _dates(days: Any, _: Attributes) -> np.ndarray:
-    return _floats(days).astype("datetime64[D]").astype("datetime64[us]")
-
-
-def _clocks(seconds: Any, _: Attributes) -> pd.Index:
-    return _instants(seconds, {}).strftime("%H:%M:%S.%f")
-
-
 def _long_integers(bits: Any, _: Attributes) -> pd.Series:
     whole = pd.Series(np.asarray(bits, dtype=float).view(np.int64), dtype="Int64")
     return whole.mask(whole == NA_INTEGER64)
@@ -132,16 +122,15 @@ def _points(shapes: Any, attributes: Attributes) -> gpd.array.GeometryArray:
     shapes = shapes.values() if isinstance(shapes, dict) else shapes
     is_points = "sfc_POINT" in attributes["class"]
     xy = np.reshape([_floats(s)[:2] if is_points else [np.nan] * 2 for s in shapes], (-1, 2))
-    points = gpd.points_from_xy(*xy.T, crs=attributes.get("crs"))
-    points[np.isnan(xy).any(axis=1)] = None
-    return points
+    return points_at(xy, attributes.get("crs"))
 
 
+# What each of R's classes becomes, given its values and its attributes.
 CLASSES = {
     "data.frame": _frame,
     "POSIXct": _instants,
-    "Date": _dates,
-    "hms": _clocks,
+    "Date": lambda days, _: _floats(days).astype("datetime64[D]").astype("datetime64[us]"),
+    "hms": lambda seconds, _: _instants(seconds, {}).strftime("%H:%M:%S.%f"),
     "integer64": _long_integers,
     "crs": _crs,
     "sfc": _points,

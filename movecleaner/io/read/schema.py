@@ -31,7 +31,7 @@ from movecleaner.io.read.header import LAYOUT
 from movecleaner.io.read.options import Options, position_columns, time_source
 from movecleaner.io.read.time_columns import no_times
 from movecleaner.io.read.time_source import TimeSource
-from movecleaner.io.read.times import count_dates, is_six_digits, rough_times
+from movecleaner.io.read.times import count_dates, is_six_digits, read_times
 from movecleaner.io.read.utm import zone_column
 from movecleaner.tables.columns import (
     ALIASES,
@@ -148,7 +148,7 @@ def decide(shown: str, rows: pd.DataFrame, each_piece: EachPiece, options: Optio
     crs, utm_zone = _system(rows, position, run_together, options)
     time = time_source(rows, options)
     date, clock = time.cells(rows)
-    if len(rows) and rough_times(date, clock).isna().all():
+    if len(rows) and read_times(date, clock).isna().all():
         raise no_times(rows, time)
     decimal = "," if position and sample(rows[position[1]]).str.contains(",").any() else "."
     # Only in a length is 1.234 beside decimal commas surely over a thousand. A voltage is not.

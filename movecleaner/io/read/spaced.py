@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache
 from itertools import pairwise
 
 import numpy as np
 
 from movecleaner.errors import InputError
-from movecleaner.io.read.header import LEAST_COLUMNS, roles_named, split_line
+from movecleaner.io.read.header import LEAST_COLUMNS, ZEROS, roles_named, split_line
 
 RULE = re.compile(r"[\s=_*+|-]*")
 
@@ -18,16 +19,17 @@ def lines_of(block: str) -> list[str]:
 
 
 def spaced_layout(
-    header: str | Sequence[str], blocks: Iterable[str]
+    header: str | Sequence[str], body: Iterable[str]
 ) -> tuple[list[str], Callable[[str], list[str]]]:
     """Return the names, and what cuts a line into cells. `header` is a line, or given names."""
     heading = header if isinstance(header, str) else ""
     names = split_line(header, " ") if isinstance(header, str) else list(header)
-    inked, odd = _ink([]), None
-    for lines in map(lines_of, blocks):
-        inked = _either(inked, _ink(lines))
-        odd = odd or next((ln for ln in lines if len(split_line(ln, " ")) != len(names)), None)
-    cuts = _cuts(inked, heading)
+    filled: set[int] = set()  # The places at which any row has a character.
+    odd = None
+    for line in (line.rstrip("\r\n") for line in body if not RULE.fullmatch(line)):
+        filled |= _filled(line.translate(ZEROS))
+        odd = odd or (line if len(split_line(line, " ")) != len(names) else None)
+    cuts = _cuts(filled, heading)
 
     def cut(line: str) -> list[str]:
         return [line[start:stop].strip() for start, stop in pairwise(cuts)]
@@ -47,33 +49,27 @@ def spaced_layout(
     return names, lambda line: split_line(line, " ")
 
 
-def _ink(lines: list[str]) -> np.ndarray:
-    """Return the places at which any line has a character."""
-    inked = np.zeros(max(map(len, lines), default=0), dtype=bool)
-    for line in lines:
-        inked[: len(line)] |= np.frombuffer(line.encode("utf-32-le"), np.uint32) != ord(" ")
-    return inked
+@lru_cache(maxsize=1024)
+def _filled(line: str) -> set[int]:
+    return {place for place, letter in enumerate(line) if letter != " "}
 
 
-def _either(one: np.ndarray, other: np.ndarray) -> np.ndarray:
-    short, long = sorted([one, other], key=len)
-    return long | np.pad(short, (0, len(long) - len(short)))
-
-
-def _cuts(body: np.ndarray, heading: str) -> list[int]:
+def _cuts(body: set[int], heading: str) -> list[int]:
     """Return where each column starts, and the end.
 
     One space parts two columns only if each has a name and cells. Otherwise it lies within a name
     such as "Fix Status", or between a date and its time.
     """
-    inked = _either(body, _ink([heading]))
-    spans = np.flatnonzero(np.diff(inked, prepend=False, append=False)).reshape(-1, 2).tolist()
+    filled = sorted(body | _filled(heading))
+    spans = [
+        (run[0], run[-1] + 1) for run in np.split(filled, np.flatnonzero(np.diff(filled) > 1) + 1)
+    ]
 
     def is_whole(start: int, stop: int) -> bool:
-        return bool(body[start:stop].any() and (heading[start:stop].strip() or not heading))
+        return bool(body & {*range(start, stop)} and (heading[start:stop].strip() or not heading))
 
     starts = [0]
     for (_, end), (start, stop) in pairwise(spans):
         if start - end > 1 or (is_whole(starts[-1], end) and is_whole(start, stop)):
             starts.append(start)
-    return [*starts, len(inked)]
+    return [*starts, filled[-1] + 1]

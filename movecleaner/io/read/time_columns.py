@@ -21,7 +21,7 @@ from movecleaner.io.read.time_source import (
     TimeSource,
     parts_named,
 )
-from movecleaner.io.read.times import UNIX_S, lacks_zone, read_clock, rough_times
+from movecleaner.io.read.times import UNIX_S, lacks_zone, read_clock, read_times
 from movecleaner.tables import words
 from movecleaner.tables.columns import ALIASES, describe_columns, matching, named, plain_name
 
@@ -77,7 +77,7 @@ def find_time(table: pd.DataFrame) -> TimeSource:
     # A spreadsheet drops the seconds of a date with a time, but not those of a time alone.
     rows = _some_rows(table)
     for other in (source for source in sources if source != best):
-        rough, fine = rough_times(*best.cells(rows)), rough_times(*other.cells(rows))
+        rough, fine = read_times(*best.cells(rows)), read_times(*other.cells(rows))
         if (fine.dt.second > 0).any() and (fine.dt.floor("min") == rough)[rough.notna()].all():
             return other
     return best
@@ -156,7 +156,7 @@ def _spells_dates(values: pd.Series) -> bool:
         return values.dtype.kind == "M"
     cells = sample(values)
     spelled = cells[cells.str.contains(r"\d[-/. ]\w+[-/. ,]+\d")]
-    return len(spelled) > 0 and rough_times(spelled).count() > DATE_SHARE * len(cells)
+    return len(spelled) > 0 and read_times(spelled).count() > DATE_SHARE * len(cells)
 
 
 def _refuse_rivals(table: pd.DataFrame, sources: list[TimeSource]) -> None:
@@ -165,7 +165,7 @@ def _refuse_rivals(table: pd.DataFrame, sources: list[TimeSource]) -> None:
     for other in sources[1:]:
         best = sources[0]
         if _rank(other.names[0]) == _rank(best.names[0]) and not other.is_local():
-            lags = rough_times(*best.cells(rows)) - rough_times(*other.cells(rows))
+            lags = read_times(*best.cells(rows)) - read_times(*other.cells(rows))
             if lags.abs().median() > pd.Timedelta(minutes=1):
                 raise InputError(
                     f"The time may be in {best} or in {other}. Name it, as in "
@@ -280,7 +280,7 @@ def _kind(values: pd.Series) -> str | None:
     cells = sample(values)
     if cells.empty:
         return None
-    times = rough_times(cells).dropna()
+    times = read_times(cells).dropna()
     if cells.str.fullmatch(r"\d\d?\.\d\d?\.\d\d").mean() > 0.5:  # 13.01.22 could be either.
         is_time = "time" in (name := plain_name(values.name)) and "date" not in name
         return "date" if len(times) > DATE_SHARE * len(cells) and not is_time else "clock"

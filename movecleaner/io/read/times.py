@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from movecleaner.arrays import Floats, Ints, Mask
 from movecleaner.errors import InputError
-from movecleaner.io.cells import as_text, to_numbers, try_cast
+from movecleaner.io.cells import TEXT, as_text, to_numbers, try_cast
 from movecleaner.io.read.autumn import FIRST, SECOND, UNCLEAR, FindRounds, by_row_order
 from movecleaner.io.read.dates import FORMS, Order, date_order, date_words, seconds_since_1970
 
@@ -19,17 +19,15 @@ CLOCK = (
     r"\s*(?P<utc>Z|UTC|GMT)?"
     r"(?:(?P<sign>[+-])(?P<zone_hours>[01]?\d)(?::?(?P<zone_minutes>[0-5]\d))?)?,?(?:$|\s)"
 )
-# Clocks that follow a date, and their usual spelling.
+# Other spellings of a clock after a date, and how to give them their colons.
 OTHER_CLOCKS = {
     r"(\d[\sT]+\d\d?)\.(\d\d)\.(\d\d)": r"\1:\2:\3",  # 14.05.00
     r"(\d{4}\s+\d\d?)[.h](\d\d)$": r"\1:\2",  # 14.05 and 14h05
     r"((?:\d\s+|^\d{8}T?)\d\d)(\d\d)(\d\d)(Z?)$": r"\1:\2:\3\4",  # 140500
     r"^(\d{8})(\d\d:)": r"\1 \2",
 }
-ANY_FORM = tuple(dict.fromkeys(form for forms in FORMS.values() for form in forms))
 DAY_S = 86_400
 ZONED_YEARS = (2, 9998)  # A zone would push the year 1 or 9999, as tags write, off the calendar.
-EXCEL_DAYS_AT_1970 = 25_569
 EXCEL_DAYS = (25_569, 73_051)  # 1970 to 2100. Other numbers are more likely counts than times.
 UNIX_S = (3e8, 4.1e9)  # 1979 to 2100.
 
@@ -46,27 +44,10 @@ def time_zone(tz: str) -> ZoneInfo:
 
 
 def parse_times(
-    values: pd.Series,
-    clock: pd.Series | None = None,
-    *,
-    dayfirst: bool | None = None,
-    tz: str = "UTC",
+    values: pd.Series, clock: pd.Series | None = None, dayfirst: bool | None = None, tz: str = "UTC"
 ) -> pd.Series:
-    """Return each cell's time in UTC, or NaT where it cannot be read.
+    """Do as `read_times` does, with the order of day and month that the column itself shows.
 
-    Parameters
-    ----------
-    values : Series
-        Dates, with their times unless `clock` holds those.
-    clock : Series, optional
-        Times of day.
-    dayfirst : bool, optional
-        Whether 03/04/2024 is in April. By default the whole column decides.
-    tz : str
-        The zone of times that state none.
-
-    Examples
-    --------
     >>> parse_times(pd.Series(["3/4/24 2:05 PM", "13/4/24 09:00", "?"])).tolist()
     [Timestamp('2024-04-03 14:05:00+0000', tz='UTC'),
      Timestamp('2024-04-13 09:00:00+0000', tz='UTC'), NaT]
@@ -82,44 +63,37 @@ def count_dates(values: pd.Series) -> pd.Series:
     return pd.Series(np.bincount(codes), dates.astype(object))[np.isnan(numbered_s)]
 
 
-def read_times(
-    values: pd.Series,
-    clock: pd.Series | None,
-    order: Order,
-    tz: str,
-    find_rounds: FindRounds | None = None,
-) -> pd.Series:
-    """Like `parse_times`, with the order of day and month settled."""
-    return _parse(values, clock, FORMS[order], tz, find_rounds)
-
-
-def rough_times(values: pd.Series, clock: pd.Series | None = None, tz: str = "UTC") -> pd.Series:
-    """Return times for a first look, with day and month in whichever order fits."""
-    return _parse(values, clock, ANY_FORM, tz)
-
-
 def lacks_zone(values: pd.Series, clock: pd.Series | None = None) -> bool:
     """Say whether some of these times state no zone, so that they depend on the one given."""
-    return not rough_times(values, clock).equals(rough_times(values, clock, "+01:00"))
+    return not read_times(values, clock).equals(read_times(values, clock, tz="+01:00"))
 
 
-def _parse(
+def read_times(
     values: pd.Series,
-    clock: pd.Series | None,
-    forms: tuple[str, ...],
-    tz: str,
+    clock: pd.Series | None = None,
+    order: Order = "any",
+    tz: str = "UTC",
     find_rounds: FindRounds | None = None,
 ) -> pd.Series:
+    """Return each cell's time in UTC, or NaT. `tz` is the zone of times that state none.
+
+    `values` are dates, with their times unless `clock` holds those. Without an `order`, day and
+    month are taken in whichever fits, which will do for a first look.
+    """
     if clock is None and values.dtype.kind == "M":
         return _in_utc(values, tz, find_rounds)
     text = as_text(values)
     if clock is None and (times := _iso_times(text)) is not None:
         return _in_utc(times.to_pandas().set_axis(values.index), tz, find_rounds)
-    day_s, clock_s, offset_s = _read_parts(text, forms)
-    if clock is not None:
-        day_s = day_s // DAY_S * DAY_S
-        clock_s, offset_s = read_clock(clock)
-    wall_us = np.round(day_s * 1e3) * 1e3 + np.round(clock_s * 1e6)
+    codes, dates, day_s, is_unix = _dates(cells := _with_colons(text))
+    spelled = np.isnan(day_s)
+    day_s[spelled] = seconds_since_1970(list(map(date_words, dates[spelled])), FORMS[order])
+    if clock is None:
+        clock_s, offset_s = _clock_seconds(cells)
+        clock_s, offset_s = np.nan_to_num(clock_s), np.where(is_unix[codes], 0, offset_s)
+    else:
+        day_s, (clock_s, offset_s) = day_s // DAY_S * DAY_S, read_clock(clock)
+    wall_us = np.round(day_s[codes] * 1e3) * 1e3 + np.round(clock_s * 1e6)
     wall = pd.Series(wall_us.astype("datetime64[us]"), index=values.index)
     stated = pd.Series((wall_us - offset_s * 1e6).astype("datetime64[us]"), index=values.index)
     return _in_utc(wall, tz, find_rounds).where(np.isnan(offset_s), stated.dt.tz_localize("UTC"))
@@ -154,16 +128,10 @@ def read_clock(values: pd.Series) -> tuple[Floats, Floats]:
     return clock_s, offset_s
 
 
-def _in_utc(times: pd.Series, tz: str, find_rounds: FindRounds | None) -> pd.Series:
-    if times.dt.tz is None and tz == "UTC":
-        times = times.dt.tz_localize(tz)
-    elif times.dt.tz is None:
-        times = _in_zone(times, tz, find_rounds or by_row_order(None))
-    return times.dt.tz_convert("UTC").dt.as_unit("us")
-
-
-def _in_zone(wall: pd.Series, tz: str, find_rounds: FindRounds) -> pd.Series:
+def _in_utc(wall: pd.Series, tz: str, find_rounds: FindRounds | None) -> pd.Series:
     """Return the instants, or NaT in an hour that is skipped, or is repeated in no clear order."""
+    if wall.dt.tz is not None or tz == "UTC":
+        return pd.to_datetime(wall, utc=True, cache=False).dt.as_unit("us")
     wall = wall.where(wall.dt.year.between(*ZONED_YEARS))
     summer, winter = (
         wall.dt.tz_localize(tz, ambiguous=np.full(len(wall), is_summer), nonexistent="NaT")
@@ -171,30 +139,22 @@ def _in_zone(wall: pd.Series, tz: str, find_rounds: FindRounds) -> pd.Series:
     )
     is_repeated = ((summer != winter) & summer.notna()).to_numpy()
     rounds = np.full(len(wall), FIRST)
-    rounds[is_repeated] = find_rounds(wall, is_repeated)
-    return summer.mask(rounds == SECOND, winter).mask(rounds == UNCLEAR)
+    rounds[is_repeated] = (find_rounds or by_row_order(None))(wall, is_repeated)
+    return _in_utc(summer.mask(rounds == SECOND, winter).mask(rounds == UNCLEAR), tz, None)
 
 
-def _read_parts(text: pd.Series, forms: tuple[str, ...]) -> tuple[Floats, Floats, Floats]:
-    """Return the seconds from 1970 to the date, from then to the time, and from UTC to the zone."""
-    text = _with_colons(text)
-    clock_s, offset_s = _clock_seconds(text)
-    codes, dates, day_s, is_unix = _dates(text)
-    if (spelled := np.isnan(day_s)).any():
-        day_s[spelled] = seconds_since_1970(dates[spelled].astype(object).map(date_words), forms)
-    return day_s[codes], np.nan_to_num(clock_s), np.where(is_unix[codes], 0, offset_s)
+def _dates(cells: pa.Array) -> tuple[Ints, pd.Series, Floats, Mask]:
+    """Take the clocks off, and return each row's place among the distinct dates, and those dates.
 
-
-def _dates(text: pd.Series) -> tuple[Ints, pd.Series, Floats, Mask]:
-    """Return each row's date among the distinct ones; their seconds if numbers; and if Unix's."""
-    dates = pc.replace_substring_regex(pa.array(text), CLOCK, " ", max_replacements=1)
-    codes, distinct = pd.factorize(pd.Series(dates, dtype=text.dtype))
+    Some dates are numbers, Excel's or Unix's. Also return their seconds, and which are Unix's.
+    """
+    dates = pc.replace_substring_regex(cells, CLOCK, " ", max_replacements=1)
+    codes, distinct = pd.factorize(pd.Series(dates, dtype=TEXT))
     distinct = pd.Series(distinct).str.strip()
     numbers = to_numbers(distinct)
-    unix_s = np.full(len(distinct), np.nan)
-    for unit_s in (1, 1e-3):
-        unix_s = np.where(_within(numbers * unit_s, UNIX_S), numbers * unit_s, unix_s)
-    day_s = np.where(_within(numbers, EXCEL_DAYS), (numbers - EXCEL_DAYS_AT_1970) * DAY_S, unix_s)
+    unix_s = np.where(_within(numbers, UNIX_S), numbers, numbers * 1e-3)  # Or in milliseconds.
+    unix_s[~_within(unix_s, UNIX_S)] = np.nan
+    day_s = np.where(_within(numbers, EXCEL_DAYS), (numbers - EXCEL_DAYS[0]) * DAY_S, unix_s)
     return codes, distinct, day_s, np.isfinite(unix_s)
 
 
@@ -202,30 +162,30 @@ def _within(numbers: Floats, bounds: tuple[float, float]) -> Mask:
     return (numbers >= bounds[0]) & (numbers < bounds[1])
 
 
-def _with_colons(text: pd.Series) -> pd.Series:
+def _with_colons(text: pd.Series) -> pa.Array:
     cells = pa.array(text)
     if not pc.all(pc.string_is_ascii(cells)).as_py():  # Macs put a narrow space before PM.
         cells = pc.replace_substring_regex(cells, r"\pZ", " ")
-    if not text.str.contains(":", regex=False).all():
+    if not pc.all(pc.match_substring(cells, ":")).as_py():
         for spelling, usual in OTHER_CLOCKS.items():
             cells = pc.replace_substring_regex(cells, spelling, usual)
-    return pd.Series(cells, dtype=text.dtype)
+    return cells
 
 
-def _clock_seconds(text: pd.Series) -> tuple[Floats, Floats]:
-    found = pc.extract_regex(pa.array(text), CLOCK)
-    parts = pd.DataFrame(
-        {f.name: pd.Series(pc.struct_field(found, f.name), dtype=text.dtype) for f in found.type}
-    ).fillna("")
-    hour, minute, second, zone_hours, zone_minutes = (
-        to_numbers(parts[name])
-        for name in ("hour", "minute", "second", "zone_hours", "zone_minutes")
-    )
-    half = parts["half"].str.lower()
-    hour = np.where(
-        (half != "") & (hour <= 12), hour % 12 + 12 * (half == "p").to_numpy(bool), hour
-    )
-    offset_s = 3600 * zone_hours + 60 * np.nan_to_num(zone_minutes)
-    offset_s = np.where(parts["sign"] == "-", -offset_s, offset_s)
-    offset_s[np.isnan(offset_s) & (parts["utc"] != "").to_numpy(bool)] = 0
-    return 3600 * hour + 60 * minute + np.nan_to_num(second), offset_s
+def _clock_seconds(cells: pa.Array) -> tuple[Floats, Floats]:
+    found = pc.extract_regex(cells, CLOCK)
+
+    def number(part: str) -> Floats:
+        digits = pc.replace_substring(pc.struct_field(found, part), ",", ".")
+        return np.array(pc.if_else(pc.equal(digits, ""), None, digits).cast("float64"))
+
+    def says(part: str, pattern: str) -> Mask:
+        matches = pc.match_substring_regex(pc.struct_field(found, part), pattern)
+        return np.array(matches.fill_null(False))
+
+    hour = number("hour")
+    hour = np.where(says("half", ".") & (hour <= 12), hour % 12 + 12 * says("half", "[pP]"), hour)
+    offset_s = 3600 * number("zone_hours") + 60 * np.nan_to_num(number("zone_minutes"))
+    offset_s[says("sign", "-")] *= -1
+    offset_s[np.isnan(offset_s) & says("utc", ".")] = 0
+    return 3600 * hour + 60 * number("minute") + np.nan_to_num(number("second")), offset_s
