@@ -403,7 +403,7 @@ class MoveAccessor:
         >>> gdf.move.clean_track(remove=False).move.changes(earlier)["change"].tolist()
         ['new', 'new', 'new']
         """
-        from movecleaner.io.read.earlier import read_whole
+        from movecleaner.io.read.load import read_whole
         from movecleaner.study.changes import changes
 
         table = earlier if isinstance(earlier, pd.DataFrame) else read_whole([earlier])

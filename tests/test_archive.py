@@ -4,6 +4,7 @@ import logging
 import os
 import signal
 import socket
+import sys
 import warnings
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import closing
@@ -510,7 +511,7 @@ def test_a_scheduler_that_does_not_answer():
 
 
 def test_a_missing_extra_names_the_install_command(monkeypatch):
-    monkeypatch.setattr(cluster, "find_spec", lambda name: None)
+    monkeypatch.setitem(sys.modules, "cryptography", None)
     with pytest.raises(mc.InputError, match=r'pip install ".\[dask\]"'):
         clean_archive("raw", "out")
 

@@ -10,8 +10,7 @@ import numpy as np
 import pandas as pd
 
 from movecleaner.archive.dealing import Part
-from movecleaner.archive.rows import stack
-from movecleaner.archive.scratch import fetch, new_file
+from movecleaner.archive.scratch import fetch, new_file, stack_rows
 from movecleaner.arrays import Mask
 from movecleaner.cleaning.overrides.matching import find_choices
 from movecleaner.cleaning.run import judge_table
@@ -30,8 +29,7 @@ ROW_NUMBER = "input_row"
 class Cleaned(NamedTuple):
     """A batch's two files, and what is to be said of it."""
 
-    kept: Path
-    removed: Path
+    files: tuple[Path, Path]  # Of the kept rows, and of the removed ones.
     counts: pd.DataFrame
     concern: pd.Series
     provenance: str
@@ -48,7 +46,7 @@ def clean_batch(
 ) -> Cleaned:
     """Clean a batch with these arguments of `judge_table`, and `propose` deployments if asked."""
     parts = [fetch(part.path, part.offset) for part in batch]
-    numbers, table = np.concatenate([part.numbers for part in parts]), stack(parts, like)
+    numbers, table = np.concatenate([part.numbers for part in parts]), stack_rows(parts, like)
     sizes, stop = [len(part.numbers) for part in parts], 0
     del parts
     for schema, alike in groupby(zip(batch, sizes, strict=True), lambda pair: pair[0].schema):
@@ -59,20 +57,13 @@ def clean_batch(
     proposed = find_deployments(table) if propose else None
     judged = judge_table(table, **arguments, quiet=True)
     judged[free_name(ROW_NUMBER, list(map(str, judged.columns)))] = numbers
-    files = {new_file(folder): is_kept(judged), new_file(folder): ~is_kept(judged)}
-    write_parquet(_with_firm_types(judged), files)
+    kept, removed = new_file(folder), new_file(folder)
+    write_parquet(_with_firm_types(judged), {kept: is_kept(judged), removed: ~is_kept(judged)})
     status, found = judged["fix_status"].cat.codes.to_numpy(), np.zeros(0, dtype=bool)
     if arguments["overrides"] is not None:
         found = find_choices(judged, arguments["overrides"], status).found
-    return Cleaned(
-        kept=next(iter(files)),
-        removed=next(reversed(files)),
-        counts=counts(judged, status),
-        concern=concerns(judged)["concern"],
-        provenance=judged.attrs[PROVENANCE],
-        overrides_found=found,
-        proposed=proposed,
-    )
+    told = counts(judged, status), concerns(judged)["concern"], judged.attrs[PROVENANCE]
+    return Cleaned((kept, removed), *told, found, proposed)
 
 
 def _with_firm_types(table: gpd.GeoDataFrame) -> gpd.GeoDataFrame:

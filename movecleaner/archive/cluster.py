@@ -8,7 +8,6 @@ import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from importlib.metadata import PackageNotFoundError, version
-from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -95,14 +94,6 @@ class Cluster:
         return [results[future.key] for future in futures]
 
 
-def require_dask() -> None:
-    """Raise unless the extra is installed."""
-    if not (all(map(find_spec, ("dask", "distributed", "cryptography")))):
-        raise InputError(
-            'Cleaning an archive needs Dask. In movecleaner\'s folder, run: pip install ".[dask]"'
-        )
-
-
 @contextmanager
 def connect(scheduler: str | Client | None, n_jobs: int | None) -> Iterator[Client]:
     """Yield a client. What is started here is closed afterwards, and nothing else."""
@@ -150,7 +141,7 @@ def local_cluster(
     n_workers = CPU_COUNT if n_jobs == -1 else n_jobs
     # Even without a dashboard, Dask would serve pages of logs and tasks.
     no_pages = {f"distributed.{node}.http.routes": () for node in ("scheduler", "worker")}
-    # Dask holds no rows here, so a worker that paused for its memory might never go on.
+    # Dask pauses a full worker until it has spilled data to disk. Ours have none to spill.
     no_pause = {f"distributed.worker.memory.{act}": False for act in ("target", "spill", "pause")}
     with (
         dask.config.set(no_pages | no_pause | {"distributed.worker.profile.enabled": False}),
@@ -169,24 +160,12 @@ def local_cluster(
         yield cluster
 
 
-@contextmanager
-def logging_from(level: int) -> Iterator[None]:
-    """Drop the log's lesser lines, whose counts would be those of a few rows only."""
-
-    def is_wanted(record: logging.LogRecord) -> bool:
-        return record.levelno >= level
-
-    logger.addFilter(is_wanted)
-    try:
-        yield
-    finally:
-        logger.removeFilter(is_wanted)
-
-
 def _call(
     task: Callable[..., Result], *partition: Any
 ) -> tuple[Result, list[tuple[str, type[Warning]]]]:
-    """Run a task in silence, and return its warnings too: the client speaks for all."""
-    with logging_from(logging.ERROR), warnings.catch_warnings(record=True) as caught:
+    """Run a task, and return its warnings. Its log is dropped: the client logs the whole run."""
+    with ExitStack() as task_end, warnings.catch_warnings(record=True) as caught:
+        logger.addFilter(errors_only := lambda record: record.levelno >= logging.ERROR)
+        task_end.callback(logger.removeFilter, errors_only)
         warnings.simplefilter("always", MovecleanerWarning)
         return task(*partition), [(str(one.message), one.category) for one in caught]

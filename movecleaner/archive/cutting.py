@@ -18,21 +18,16 @@ from movecleaner.tables.columns import ONLY_TRACK
 PIECE_BYTES = 32_000_000  # Reading takes about ten times as much memory.
 
 
-def cut_files(
-    files: dict[Path, bool], options: Options, cluster: Cluster, folder: Path
-) -> list[Make]:
-    """Return the tables of fixes by make, with their pieces in `folder`."""
-    keep, cutting = partial(store, folder=folder), Cutting(PIECE_BYTES, folder)
-    tasks = [partial(load_file, file.absolute(), options, keep, cutting, file) for file in files]
-    return list(makes(usable_sources(files, cluster.run(tasks)), options))
-
-
-def cut_frame(frame: Any, options: Options, cluster: Cluster, folder: Path) -> list[Make]:
-    """Return a Dask DataFrame as `cut_files` returns a file."""
+def cut(source: Any, options: Options, cluster: Cluster, folder: Path) -> list[Make]:
+    """Return the fixes of some `find_files`, or of a DataFrame, with their pieces in `folder`."""
+    cutting = Cutting(PIECE_BYTES, folder, store)
+    if isinstance(source, dict):
+        tasks = [partial(load_file, file.absolute(), options, cutting, file) for file in source]
+        return list(makes(usable_sources(source, cluster.run(tasks)), options))
     if options.names:
         raise InputError(NO_NAMES)
-    partitions, whole = frame.to_delayed(), Source(Path(ONLY_TRACK))
-    for part in cluster.run([partial(_cut_partition, folder=folder)] * len(partitions), partitions):
+    partitions, whole = source.to_delayed(), Source(Path(ONLY_TRACK))
+    for part in cluster.run([partial(_cut_partition, cutting)] * len(partitions), partitions):
         for name in ("pieces", "sizes", "samples", "labels"):
             getattr(whole, name).extend(getattr(part, name))
     if not whole.pieces:
@@ -40,8 +35,5 @@ def cut_frame(frame: Any, options: Options, cluster: Cluster, folder: Path) -> l
     return list(makes([whole], options, SHOWN))
 
 
-def _cut_partition(table: pd.DataFrame, folder: Path) -> Source:
-    source = Source(Path())
-    if len(table):
-        source.add(plain_frame(table), partial(store, folder=folder))
-    return source
+def _cut_partition(cutting: Cutting, table: pd.DataFrame) -> Source:
+    return Source(Path()).add(plain_frame(table), cutting) if len(table) else Source(Path())

@@ -12,7 +12,7 @@ import pandas as pd
 from scipy.cluster.hierarchy import DisjointSet
 
 from movecleaner.archive.cluster import Cluster
-from movecleaner.archive.pieces import Piece
+from movecleaner.archive.reading import Piece
 from movecleaner.archive.scratch import fetch, store_each
 from movecleaner.arrays import Ints
 from movecleaner.errors import InputError

@@ -8,9 +8,8 @@ import geopandas as gpd
 import pandas as pd
 
 from movecleaner.archive.cluster import Cluster
-from movecleaner.archive.pieces import Piece, gather
-from movecleaner.archive.reading import all_animals
-from movecleaner.archive.rows import Rows, stack
+from movecleaner.archive.reading import Piece, all_animals, gather
+from movecleaner.archive.scratch import Rows, stack_rows
 from movecleaner.arrays import Ints
 from movecleaner.cleaning.overrides.renaming import with_new_names
 from movecleaner.cleaning.run import check_tracks
@@ -71,5 +70,5 @@ def pooled_groups(
 def _telling_rows(
     rows: Rows, like: gpd.GeoDataFrame, sheet: Deployments | None, possible: pd.DataFrame
 ) -> Ints:
-    table = stack([rows], like)
+    table = stack_rows([rows], like)
     return telling_rows(apply_deployments(table, sheet)[0] if sheet else table, possible)

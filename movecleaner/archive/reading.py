@@ -1,6 +1,5 @@
 """Read an archive piece by piece, and settle all that `read` would settle from the whole."""
 
-import logging
 from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import islice
@@ -12,20 +11,17 @@ import numpy as np
 import pandas as pd
 
 from movecleaner.archive.cluster import Cluster
-from movecleaner.archive.pieces import Piece, gather
-from movecleaner.archive.rows import Rows
-from movecleaner.archive.rows import stack as stack_rows
-from movecleaner.archive.scratch import fetch, store
+from movecleaner.archive.scratch import Rows, fetch, stack_rows, store
 from movecleaner.arrays import Ints, Mask
 from movecleaner.deployments.file_names import SOURCE_FILE
 from movecleaner.deployments.sheet import TAG
 from movecleaner.io.cells import TEXT
 from movecleaner.io.files import about
 from movecleaner.io.read.autumn import RowOrder, find_rounds
-from movecleaner.io.read.downloads import find_tags, fingerprints, with_tags
+from movecleaner.io.read.downloads import Fetch, find_tags, fingerprints, with_tags
 from movecleaner.io.read.load import is_ready, join_makes
 from movecleaner.io.read.options import Options
-from movecleaner.io.read.parsing import Unread, parse, tell_unread, with_hidden_track
+from movecleaner.io.read.parsing import Unread, conclude, parse, with_hidden_track
 from movecleaner.io.read.repeats import Sketch, find_repeats, may_repeat
 from movecleaner.io.read.schema import Schema, decide, unnamed_classes
 from movecleaner.io.read.sources import Make, Naming, stack
@@ -39,12 +35,28 @@ from movecleaner.tables.columns import (
     utc_times,
 )
 from movecleaner.tables.labels import track_codes
-from movecleaner.tracks.animals import SAMPLE_FIXES, check_animals
+from movecleaner.tables.quality import class_columns
+from movecleaner.tracks.animals import SAMPLE_FIXES
 
 MARK_ROWS = 100  # A piece reports the time of every so many of its earliest rows.
 MAX_GROUPS = 100  # Of one track in one piece. With more, `pool_by` will be refused in any case.
 
-logger = logging.getLogger("movecleaner")
+
+class Piece(NamedTuple):
+    """A scratch file of `Rows`, and what the rest of the run must know of them."""
+
+    path: Path
+    schema: Schema | None  # A cleaned export needs none.
+    track_rows: pd.Series  # By name, in order. The last, "", counts the rows without a track.
+    row_bytes: float
+    types: gpd.GeoDataFrame  # One row, with a value from each column that has any.
+    animals: pd.DataFrame  # Each track and tag, once.
+    groups: list[tuple[str, str]]  # Each track, with its values of `pool_by`.
+    marks: pd.Series  # Every hundredth of its earliest times, to find the archive's earliest.
+    unread: Sequence[Unread] = ()
+    row_order: RowOrder | None = None  # For times on a local clock.
+    sketch: Sketch | None = None  # If another file may repeat it.
+    fingerprints: Fetch | None = None  # If its track is named for its file, one among several.
 
 
 class Reader(NamedTuple):
@@ -57,8 +69,10 @@ class Reader(NamedTuple):
     has_files: bool  # Whether several tracks are named for their files.
     folder: Path
 
-    def read(self, path: Path, naming: Naming, first_row: int, rounds: Ints | None = None) -> Piece:
-        """Read a piece. Without the `rounds` of its repeated hours, it goes by its own rows."""
+    def read(
+        self, path: Path, naming: Naming, file: Path, first_row: int, rounds: Ints | None = None
+    ) -> Piece:
+        """Read a piece. `rounds` places its fixes in the hour that autumn repeats, if known."""
         fixes, unread, order = naming.apply(fetch(path)), list[Unread](), None
 
         def own_rounds(wall: pd.Series, is_repeated: Mask) -> Ints:
@@ -66,7 +80,8 @@ class Reader(NamedTuple):
             order = RowOrder.of(wall, is_repeated, fixes[naming.track])
             return find_rounds([order]) if rounds is None else rounds
 
-        if len(lacking := self.columns.difference(fixes.columns)):  # Unnamed, and blank here.
+        # A column without a name is dropped from a piece in which it is blank.
+        if len(lacking := self.columns.difference(fixes.columns)):
             blank = pd.Series("", fixes.index, TEXT)
             fixes = fixes.assign(**dict.fromkeys(lacking, blank))[self.columns]
         if self.schema:
@@ -76,7 +91,7 @@ class Reader(NamedTuple):
         return self._piece(fixes)._replace(
             unread=unread,
             row_order=order,
-            sketch=Sketch.of(fixes, self._keep) if self.may_repeat else None,
+            sketch=Sketch.of(fixes, file, self._keep) if self.may_repeat else None,
             fingerprints=self._keep(fingerprints(fixes)) if is_by_file else None,
         )
 
@@ -114,34 +129,49 @@ def read_makes(
 ) -> tuple[list[Piece], gpd.GeoDataFrame]:
     """Return the fixes, and an empty table with the columns of all."""
     tasks, settled = [], [_schema(make, options, cluster) for make in every_make]
-    every_make = [make for make, _ in settled]
+    has_repeats = may_repeat(every_make := [make for make, _ in settled])
     n_files = sum(len(make.members) for make in every_make if FILE_TRACK in make.sample.attrs)
     for make, schema in settled:
-        reader = Reader(
-            schema, make.sample.columns, pool_by, may_repeat(every_make), n_files > 1, folder
-        )
+        reader = Reader(schema, make.sample.columns, pool_by, has_repeats, n_files > 1, folder)
         starts = np.cumsum([0, *(size for source, _ in make.members for size in source.sizes)])
         places = zip(_places(make), starts.tolist(), strict=False)
         tasks.append([partial(reader.read, *place, first_row) for place, first_row in places])
     done = iter(cluster.run([task for own in tasks for task in own]))
     by_make = [_settle(list(islice(done, len(own))), own, options, cluster) for own in tasks]
-    if may_repeat(every_make):
-        widths = [_head(pieces).shape[1] for pieces in by_make]
-        by_make = _without_repeats(every_make, by_make, widths, cluster)
     run = partial(cluster.run, is_step=False)
+    if has_repeats:
+        sketches = [piece.sketch for pieces in by_make for piece in pieces if piece.sketch]
+        repeats = find_repeats(every_make, sketches, run)
+        by_make = [[p for p in own if p.sketch and p.sketch.file not in repeats] for own in by_make]
     prints = [piece.fingerprints for pieces in by_make for piece in pieces if piece.fingerprints]
     tags, heads = find_tags(prints, run) if prints else {}, []
     for make, pieces in zip(every_make, by_make, strict=True):
         if tags and FILE_TRACK in make.sample.attrs:
             pieces[:] = run([partial(reader.rename, piece, tags) for piece in pieces])
         heads += [_head(pieces)] if pieces else []
-        # A batch may have too few kinds of class to show their column.
-        if pieces and (classes := unnamed_classes(make.sample)):
+        # Argos classes are known by their variety, which one batch alone may lack.
+        if pieces and (classes := unnamed_classes(make.sample, class_columns(make.sample))):
             heads[-1].attrs[CLASS_COLUMN] = classes
     like = join_makes(heads)
     loose = like.columns[(like.dtypes == "object") | (like.dtypes == "category")]
     like[loose] = like[loose].astype(object).convert_dtypes()  # Or the parts' types would differ.
     return [piece for pieces in by_make for piece in pieces], like.iloc[:0]
+
+
+def gather(
+    pieces: Sequence[Piece],
+    choose: Callable[[Rows], Ints],
+    like: gpd.GeoDataFrame,
+    cluster: Cluster,
+) -> gpd.GeoDataFrame:
+    """Return the rows that a function chooses in each piece, as a table with the form of `like`."""
+    tasks = [partial(_chosen, piece.path, choose, like) for piece in pieces]
+    return stack_rows(cluster.run(tasks, is_step=False), like)
+
+
+def _chosen(path: Path, choose: Callable[[Rows], Ints], like: gpd.GeoDataFrame) -> Rows:
+    rows = fetch(path)[0].like(like)
+    return rows.take(choose(rows))
 
 
 def all_animals(pieces: Sequence[Piece], like: gpd.GeoDataFrame) -> pd.DataFrame:
@@ -156,13 +186,16 @@ def all_animals(pieces: Sequence[Piece], like: gpd.GeoDataFrame) -> pd.DataFrame
     return animals.reset_index(drop=True)
 
 
-def _places(make: Make) -> list[tuple[Path, Naming]]:
-    return [(path, naming) for source, naming in make.members for path in source.pieces]
+def _places(make: Make) -> list[tuple[Path, Naming, Path]]:
+    return [
+        (path, naming, source.shown) for source, naming in make.members for path in source.pieces
+    ]
 
 
 def _schema(make: Make, options: Options, cluster: Cluster) -> tuple[Make, Schema | None]:
     def each_piece(survey: Callable[[pd.DataFrame], Any]) -> Sequence[Any]:
-        return cluster.run([partial(_survey, survey, *at) for at in _places(make)], is_step=False)
+        tasks = [partial(_survey, survey, path, naming) for path, naming, _ in _places(make)]
+        return cluster.run(tasks, is_step=False)
 
     if is_ready(make.sample, options):
         return make, None
@@ -188,6 +221,7 @@ def _settle(
     """Do for the pieces of a make what none can do alone, and say how they were read."""
     if (schema := pieces[0].schema) is None:
         return pieces
+    # The hour that autumn repeats may span two pieces. Those that placed it wrongly are read again.
     if orders := {n: piece.row_order for n, piece in enumerate(pieces) if piece.row_order}:
         stops = np.cumsum([len(order.repeated) for order in orders.values()])
         rounds = dict(zip(orders, np.split(find_rounds([*orders.values()]), stops), strict=False))
@@ -197,15 +231,14 @@ def _settle(
         again = cluster.run([partial(tasks[n], rounds[n]) for n in wrong], is_step=False)
         for n, piece in zip(wrong, again, strict=True):
             pieces[n] = piece
-    tell_unread(schema.shown, [fault for piece in pieces for fault in piece.unread])
+    earliest = None
     if options.track is None and names_animals(head := _head(pieces)):
         marks = pd.concat([piece.marks for piece in pieces]).sort_values(ignore_index=True)
         until = marks.get(SAMPLE_FIXES // MARK_ROWS - 1)
-        with about(schema.shown):
-            choose = partial(_earliest, time=head.attrs[CHOSEN["time"]], until=until)
-            check_animals(gather(pieces, choose, head, cluster), schema.track)
+        choose = partial(_earliest, time=head.attrs[CHOSEN["time"]], until=until)
+        earliest = gather(pieces, choose, head, cluster)
     n_rows = sum(piece.track_rows.sum() for piece in pieces)
-    logger.info(f"{schema.shown}: {n_rows:,} rows. {schema.roles}")
+    conclude(schema, n_rows, [fault for piece in pieces for fault in piece.unread], earliest)
     return pieces
 
 
@@ -219,18 +252,3 @@ def _earliest(rows: Rows, time: str, until: pd.Timestamp | None) -> Ints:
 def _head(pieces: Sequence[Piece]) -> gpd.GeoDataFrame:
     """Return a row of each piece. That with the most columns comes first, and gives their order."""
     return stack(sorted((piece.types for piece in pieces), key=lambda types: -types.shape[1]))
-
-
-def _without_repeats(
-    every_make: list[Make], by_make: list[list[Piece]], widths: list[int], cluster: Cluster
-) -> list[list[Piece]]:
-    by_file = [
-        [list(islice(pieces, len(source.pieces))) for source, _ in make.members]
-        for make, pieces in zip(every_make, map(iter, by_make), strict=True)
-    ]
-    sketches = [[[p.sketch for p in file if p.sketch] for file in make] for make in by_file]
-    repeats = find_repeats(every_make, sketches, widths, partial(cluster.run, is_step=False))
-    return [
-        [piece for n in np.flatnonzero(~is_repeat) for piece in files[n]]
-        for files, is_repeat in zip(by_file, repeats, strict=True)
-    ]

@@ -13,13 +13,14 @@ import pandas as pd
 
 from movecleaner.archive import cutting
 from movecleaner.archive.batches import clean_batch
-from movecleaner.archive.cluster import Cluster, connect, require_dask
+from movecleaner.archive.cluster import Cluster, connect
 from movecleaner.archive.dealing import deal
 from movecleaner.archive.folder import PROVENANCE_FILE, check_folder, publish, scratch_folder
 from movecleaner.archive.inputs import judging_arguments, pooled_groups
 from movecleaner.archive.reading import read_makes
 from movecleaner.cleaning.messages import tell
 from movecleaner.errors import InputError
+from movecleaner.io.extras import optional
 from movecleaner.io.files import PathLike, find_files, protect
 from movecleaner.io.read.options import Options, checked
 from movecleaner.io.record import merge_provenance
@@ -111,12 +112,12 @@ def run_archive(
     settings: dict[str, Any],
 ) -> tuple[pd.DataFrame, pd.Series]:
     """Do as `clean_archive` does, and also return how much each track needs a look."""
-    require_dask()
+    for module in "dask", "distributed", "cryptography":
+        optional(module, "dask", "Cleaning an archive")
     options, run = _sort_settings(settings)
-    is_frame = hasattr(source, "to_delayed")
     if isinstance(source, pd.DataFrame):
         raise InputError("This table is in memory already. Use gdf.move.clean_track().")
-    files = {} if is_frame else find_files(source, tell=True)
+    files = {} if hasattr(source, "to_delayed") else find_files(source, tell=True)
     inputs = [*files, *(file for path in run.files() for file in find_files(path))]
     output = check_folder(output, overwrite, inputs)
     sheet = check_sheet_path(check_output(proposals, overwrite, inputs)) if proposals else None
@@ -131,10 +132,7 @@ def run_archive(
         cut, as_read, dealt = folders = [scratch / name for name in ("cut", "read", "dealt")]
         for folder in folders:
             folder.mkdir()
-        if is_frame:
-            makes = cutting.cut_frame(source, options, cluster, cut)
-        else:
-            makes = cutting.cut_files(files, options, cluster, cut)
+        makes = cutting.cut(files or source, options, cluster, cut)
         pieces, like = read_makes(makes, options, run.clean.get("pool_by"), cluster, as_read)
         shutil.rmtree(cut, ignore_errors=True)
         arguments = judging_arguments(run, pieces, like, cluster)
@@ -148,7 +146,7 @@ def run_archive(
         assert provenance, "Batches share their settings, and no track."
         with locked(output, *filter(None, [sheet])):
             check_folder(output, overwrite, inputs)  # Hours may have passed.
-            publish([(batch.kept, batch.removed) for batch in cleaned], provenance, scratch, output)
+            publish([batch.files for batch in cleaned], provenance, scratch, output)
             if sheet:
                 proposed = pd.concat([batch.proposed for batch in cleaned]).sort_values("track_id")
                 write_deployments(proposed.reset_index(drop=True), sheet, overwrite)

@@ -187,9 +187,8 @@ def clean(
     from movecleaner.deployments.proposals import find_deployments
     from movecleaner.detectors.area import Area
     from movecleaner.io.files import list_files
-    from movecleaner.io.read.earlier import read_whole
     from movecleaner.io.read.inputs import load_inputs
-    from movecleaner.io.read.load import read
+    from movecleaner.io.read.load import read, read_whole
     from movecleaner.io.settings import FILES, Settings, make_detectors, make_limit
     from movecleaner.io.write.deployments import check_sheet_path, write_deployments
     from movecleaner.io.write.export import SHAPEFILE_PARTS, export, export_paths

@@ -54,7 +54,7 @@ def status(
     encoding: shared.Encoding = None,
 ) -> None:
     """Say which tags are moving, stationary or silent, from a cleaned file or from downloads."""
-    from movecleaner.io.read.earlier import read_whole
+    from movecleaner.io.read.load import read_whole
     from movecleaner.io.settings import Settings
     from movecleaner.io.write.waypoints import check_waypoints_path
     from movecleaner.tables.verdicts import has_verdicts

@@ -2,7 +2,7 @@
 
 import re
 from codecs import BOM_UTF8
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import ExitStack
 from itertools import chain, islice
 from pathlib import Path
@@ -42,10 +42,11 @@ WIDTH_ROWS = 25  # So many rows show how many cells a row usually has.
 
 
 class Cutting(NamedTuple):
-    """The size of a piece, for a file that may not fit in memory, and a folder to work in."""
+    """How a file that may not fit in memory is cut into pieces, and where those are stored."""
 
     piece_bytes: int
     folder: Path
+    store: Callable[[pd.DataFrame, Path], Path]
 
 
 def delimited_pieces(
@@ -83,11 +84,10 @@ def delimited_pieces(
                 stream = _as_file(blocks, cutting, cleanup)
             piece_bytes = cutting.piece_bytes if cutting else np.inf
             pieces = _split(stream, separator, len(header), piece_bytes)
-        layout = {"encoding": text.encoding, "separator": separator}
+        line = None if names else start
+        layout = {"encoding": text.encoding, "separator": separator, "line": line}
         for table in without_notes(tidy(header, piece.columns, UNREAD_ROW) for piece in pieces):
-            table.attrs = {LAYOUT: layout | {"line": None if names else start}} | zone_in_title(
-                title
-            )
+            table.attrs = {LAYOUT: layout, **zone_in_title(title)}
             yield table
 
 
@@ -184,12 +184,9 @@ def _with_odd_rows(table: pa.Table, odd: dict[int, str], separator: str) -> pa.T
     """Put rows of another width back in their places: short ones padded, long ones as text."""
     width, names = table.num_columns, table.column_names
     rows = [split_line(text, separator) for text in odd.values()]
-    # Nobody can tell which cells of a row that is too long have moved.
-    unread = [
-        text if filled_width(row) > width else ""
-        for row, text in zip(rows, odd.values(), strict=True)
-    ]
-    added = columns_of([[] if text else row for row, text in zip(rows, unread, strict=True)], width)
+    fits = [filled_width(row) <= width for row in rows]  # Else nobody can tell which cells moved.
+    unread = ["" if fit else text for fit, text in zip(fits, odd.values(), strict=True)]
+    added = columns_of([row if fit else [] for fit, row in zip(fits, rows, strict=True)], width)
     is_odd = np.zeros(len(table) + len(odd), dtype=bool)
     is_odd[list(odd)] = True
     order = np.argsort(np.argsort(is_odd, kind="stable"))

@@ -14,7 +14,7 @@ import pyogrio
 from pyogrio.errors import DataLayerError, DataSourceError
 
 from movecleaner.errors import InputError
-from movecleaner.io.files import PathLike
+from movecleaner.io.files import PARQUET, PathLike
 from movecleaner.io.parts import FIXES, GPX, KML, OURS, REMOVED, record_path
 from movecleaner.io.read.coordinates import points_at, without_garbage_collection
 from movecleaner.io.record import RECORD_KEY, Record, parse_record, restore
@@ -61,27 +61,16 @@ def _read_parquet(path: Path) -> gpd.GeoDataFrame | None:
     return restore(gpd.read_parquet(path).reset_index(drop=True), record) if record else None
 
 
-def _read_flatgeobuf(path: Path) -> gpd.GeoDataFrame | None:
-    record = _layer_record(path)
-    return restore(pyogrio.read_dataframe(path), record) if record else None
-
-
-def _read_geojson(path: Path) -> gpd.GeoDataFrame | None:
-    if not (record := _layer_record(path, key="DESCRIPTION")):
+def _read_layer(path: Path) -> gpd.GeoDataFrame | None:
+    """Read a Shapefile, FlatGeobuf or GeoJSON."""
+    is_shapefile, is_geojson = (path.suffix.lower() == end for end in (".shp", ".geojson"))
+    if not (record := _record_beside(path) if is_shapefile else _layer_record(path)):
         return None
-    flat = pyogrio.read_dataframe(path, DATE_AS_STRING="YES")
+    flat = pyogrio.read_dataframe(path, **({"DATE_AS_STRING": "YES"} if is_geojson else {}))
     fields = [column["field"] for column in record["columns"]]
-    # Only its features name a GeoJSON file's fields, and there may be none.
-    names = dict.fromkeys([*fields, *flat.columns])
-    return restore(flat.reindex(columns=list(names)), record)
-
-
-def _read_shapefile(path: Path) -> gpd.GeoDataFrame | None:
-    if not (record := _record_beside(path)):
-        return None
-    flat = pyogrio.read_dataframe(path)
-    is_ours = all(column["field"] in flat for column in record["columns"])
-    return restore(flat, record) if is_ours else None
+    if is_geojson:  # Only its features name its fields, and there may be none.
+        flat = flat.reindex(columns=list(dict.fromkeys([*fields, *flat.columns])))
+    return None if is_shapefile and not set(fields) <= set(flat) else restore(flat, record)
 
 
 def _read_csv(path: Path) -> gpd.GeoDataFrame | None:
@@ -117,7 +106,8 @@ def _read_xml(path: Path) -> gpd.GeoDataFrame | None:
         return None
     fields = [*(column["field"] for column in record["columns"]), record["key"]]
     tags = fields if path.suffix.lower() == ".kml" else [OUR_PREFIX + field for field in fields]
-    cells = pd.DataFrame(rows, columns=tags, dtype="string").set_axis(fields, axis="columns")
+    cells = pyarrow.array(rows, pyarrow.struct([(tag, pyarrow.large_string()) for tag in tags]))
+    cells = pd.DataFrame(dict(zip(fields, cells.flatten(), strict=True)), dtype="string")
     order = cells.pop(record["key"]).astype(float).argsort(kind="stable")
     geometry = points_at(np.array(points, dtype=float).reshape(-1, 3), 4326)
     return restore(gpd.GeoDataFrame(cells, geometry=geometry).iloc[order], record)
@@ -132,8 +122,9 @@ def _read_fix(element: Element) -> tuple[dict[str, str | None], list]:
     return fields, [element.get("lon"), element.get("lat"), element.findtext(HEIGHT)]
 
 
-def _layer_record(path: Path, layer: str | None = None, key: str = RECORD_KEY) -> Record | None:
-    return parse_record((pyogrio.read_info(path, layer=layer)["layer_metadata"] or {}).get(key))
+def _layer_record(path: Path, layer: str | None = None) -> Record | None:
+    metadata = pyogrio.read_info(path, layer=layer)["layer_metadata"] or {}
+    return parse_record(metadata.get(RECORD_KEY) or metadata.get("DESCRIPTION"))  # As in GeoJSON.
 
 
 def _record_beside(path: Path) -> Record | None:
@@ -145,12 +136,8 @@ def _record_beside(path: Path) -> Record | None:
 
 READERS = {
     ".gpkg": _read_geopackage,
-    ".parquet": _read_parquet,
-    ".geoparquet": _read_parquet,
-    ".fgb": _read_flatgeobuf,
-    ".geojson": _read_geojson,
-    ".shp": _read_shapefile,
     ".csv": _read_csv,
-    ".kml": _read_xml,
-    ".gpx": _read_xml,
+    **dict.fromkeys(PARQUET, _read_parquet),
+    **dict.fromkeys((".fgb", ".geojson", ".shp"), _read_layer),
+    **dict.fromkeys((".kml", ".gpx"), _read_xml),
 }

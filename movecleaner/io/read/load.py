@@ -1,6 +1,5 @@
 """Load tracking files as one GeoDataFrame."""
 
-import logging
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
@@ -13,17 +12,12 @@ from pyproj import CRS
 from movecleaner.errors import InputError
 from movecleaner.io.field_names import free_name
 from movecleaner.io.files import PathLike, about, find_files, protect
+from movecleaner.io.parts import removed_path
 from movecleaner.io.read.downloads import find_tags, fingerprints, with_tags
 from movecleaner.io.read.frames import NO_NAMES, SHOWN, as_frame, has_own_index, plain_frame
 from movecleaner.io.read.options import Options, checked
-from movecleaner.io.read.parsing import (
-    JOINED_TIME,
-    check_dates,
-    parse,
-    tell_unread,
-    with_hidden_track,
-)
-from movecleaner.io.read.repeats import without_repeats
+from movecleaner.io.read.parsing import JOINED_TIME, check_dates, conclude, parse, with_hidden_track
+from movecleaner.io.read.repeats import run_here, without_repeats
 from movecleaner.io.read.schema import Schema, decide
 from movecleaner.io.read.sources import (
     ADDED_TRACK,
@@ -38,9 +32,6 @@ from movecleaner.io.record import merge_provenance, restore_verdicts
 from movecleaner.io.text import ENCODING
 from movecleaner.tables.columns import CHOSEN, CLASS_COLUMN, FILE_TRACK, ONLY_TRACK, names_animals
 from movecleaner.tables.verdicts import PROVENANCE
-from movecleaner.tracks.animals import check_animals
-
-logger = logging.getLogger("movecleaner")
 
 
 def read(
@@ -121,7 +112,7 @@ def read(
 
 def read_cells(cells: pd.DataFrame, shown: str, options: Options) -> gpd.GeoDataFrame:
     """Return the fixes in a table of text, as `read` would from a file of it."""
-    [make] = makes([_source(cells, shown)], options)
+    [make] = makes([Source(Path(shown)).add(cells)], options)
     return _fixes(make, options)[1]
 
 
@@ -148,24 +139,25 @@ def read_schema(
     return [_schema(make, _stacked(make), given)[1] for make in _load(path, given)]
 
 
+def read_whole(paths: Sequence[PathLike], **options: Any) -> gpd.GeoDataFrame:
+    """Read files with their removed rows, which some formats of export keep in a file beside."""
+    given = [Path(path).expanduser() for path in paths]
+    removed = [removed_path(path) for path in given if path.is_file()]
+    return read([*dict.fromkeys([*given, *filter(Path.exists, removed)])], **options)
+
+
 def _load(path: Any, options: Options) -> Iterator[Make]:
     if (frame := as_frame(path)) is not None:
         if frame.empty:
             raise InputError("The table has no rows. Check the file, or the filter that made it.")
         if options.names:
             raise InputError(NO_NAMES)
-        return makes([_source(plain_frame(frame), ONLY_TRACK)], options, SHOWN)
+        return makes([Source(Path(ONLY_TRACK)).add(plain_frame(frame))], options, SHOWN)
     files = find_files(path, tell=True)
     for file in files:
         protect(file)
-    loaded = (load_file(file, options, store=lambda table: table, cutting=None) for file in files)
+    loaded = (load_file(file, options) for file in files)
     return makes(usable_sources(files, loaded), options)
-
-
-def _source(table: pd.DataFrame, name: str) -> Source:
-    source = Source(Path(name))
-    source.add(table, store=lambda table: table)
-    return source
 
 
 def _stacked(make: Make) -> pd.DataFrame:
@@ -191,15 +183,13 @@ def _fixes(make: Make, options: Options) -> tuple[Make, gpd.GeoDataFrame]:
     if schema.track != table.attrs[CHOSEN["track"]]:
         table = _stacked(make)
         numbers.pop(schema.track, None)
-    for name, values in numbers.items():  # With only one piece, its types are the schema's.
+    for name, values in numbers.items():  # These were cast to find their types. Once is enough.
         table[name] = values
     with about(make.shown):
         fixes, unread = parse(table, schema)
         check_dates(fixes, schema)
-        tell_unread(make.shown, unread)
-        if options.track is None and names_animals(fixes):
-            check_animals(fixes, schema.track)
-    logger.info(f"{make.shown}: {len(fixes):,} rows. {schema.roles}")
+    is_guessed = options.track is None and names_animals(fixes)
+    conclude(schema, len(fixes), unread, fixes if is_guessed else None)
     return make, fixes
 
 
@@ -208,12 +198,12 @@ def _one_track_a_tag(tables: list[gpd.GeoDataFrame]) -> list[gpd.GeoDataFrame]:
     if sum(table[table.attrs[FILE_TRACK]].nunique() for table in by_file) < 2:
         return tables
     pieces = [partial(lambda prints: prints, fingerprints(table)) for table in by_file]
-    tags = find_tags(pieces, lambda tasks: [task() for task in tasks])
+    tags = find_tags(pieces, run_here)
     return [with_tags(t, tags) if tags and FILE_TRACK in t.attrs else t for t in tables]
 
 
 def is_ready(table: pd.DataFrame, options: Options) -> bool:
-    """Say whether a table is a cleaned export. Its removed rows may all lack a time or a place."""
+    """Say whether a table is a cleaned export, which needs no parsing."""
     if options.named_columns or options.crs is not None:
         return False
     times = table.get(table.attrs.get(CHOSEN["time"]))

@@ -12,6 +12,7 @@ import pandas as pd
 from movecleaner.errors import InputError
 from movecleaner.io.cells import TEXT, as_text, as_type, is_missing
 from movecleaner.io.field_names import free_name
+from movecleaner.io.files import about
 from movecleaner.io.read.autumn import FindRounds, by_row_order
 from movecleaner.io.read.coordinates import make_points, read_xy
 from movecleaner.io.read.header import LAYOUT, ZONE_IN_TITLE
@@ -23,7 +24,13 @@ from movecleaner.io.read.tidy import UNREAD_ROW
 from movecleaner.io.read.times import read_times, with_zeros
 from movecleaner.io.read.utm import from_zones
 from movecleaner.tables.columns import CHOSEN, CLASS_COLUMN, FILE_TRACK, track_ids, utc_times
-from movecleaner.tracks.animals import Verdict, find_animals, label_columns, several_animals
+from movecleaner.tracks.animals import (
+    Verdict,
+    check_animals,
+    find_animals,
+    label_columns,
+    several_animals,
+)
 
 JOINED_TIME = "timestamp_utc"  # The first of the aliases, so that it is found again.
 UNREAD_TIME = "unread_time"
@@ -106,13 +113,19 @@ def with_hidden_track(make: Make, schema: Schema, options: Options) -> tuple[Mak
     return make.by_column(name), replace(schema, track=name, types=types)
 
 
-def tell_unread(shown: str, faults: Sequence[Unread]) -> None:
-    """Warn once of each fault that the pieces of a table have."""
+def conclude(
+    schema: Schema, n_rows: int, faults: Sequence[Unread], to_check: gpd.GeoDataFrame | None
+) -> None:
+    """Say how a make was read. Raise if, in `to_check`, a guessed track holds several animals."""
     for fault in dict.fromkeys(one.fault for one in faults):
         if found := [one for one in faults if one.fault == fault and one.n_rows]:
-            n_rows, first = sum(one.n_rows for one in found), found[0]
-            rows = "1 row has" if n_rows == 1 else f"{n_rows:,} rows have"
-            logger.warning(f"{shown}: {rows} {fault}: {first.cell!r} in row {first.row}.")
+            count, first = sum(one.n_rows for one in found), found[0]
+            rows = "1 row has" if count == 1 else f"{count:,} rows have"
+            logger.warning(f"{schema.shown}: {rows} {fault}: {first.cell!r} in row {first.row}.")
+    if to_check is not None:
+        with about(schema.shown):
+            check_animals(to_check, schema.track)
+    logger.info(f"{schema.shown}: {n_rows:,} rows. {schema.roles}")
 
 
 def check_dates(fixes: gpd.GeoDataFrame, schema: Schema) -> None:

@@ -5,13 +5,14 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
 from functools import partial
 from itertools import compress
+from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
 import geopandas as gpd
 import numpy as np
 import pandas as pd
 
-from movecleaner.arrays import Floats, Ints, Mask
+from movecleaner.arrays import Floats, Ints
 from movecleaner.errors import MovecleanerWarning
 from movecleaner.io.read.sources import Make
 from movecleaner.tables.columns import CIRCUMSTANCES, utc_times
@@ -20,7 +21,7 @@ from movecleaner.tables.quality import quality_arrays
 
 # One form may drop the seconds, or round a position to four decimals.
 SAME_S, SAME_DEG = 60.0, 1e-4
-N_PROBES = 4  # So few fixes of each piece clear nearly every file that is no repeat.
+N_PROBES = 4  # So many fixes of a piece are sought first. In most files, one is found nowhere.
 
 Fetch: TypeAlias = Callable[[], Floats]  # Returns a piece's fixes, in units of those limits.
 # Calls some functions, here or on a cluster, and returns their results.
@@ -30,17 +31,24 @@ Run: TypeAlias = Callable[[Sequence[Callable[[], Any]]], Sequence[Any]]
 class Sketch(NamedTuple):
     """What the search must know of a piece of a file, and the way to all its fixes."""
 
+    file: Path
     fetch: Fetch
     probes: Floats
-    quality: set[str]
+    richness: tuple[int, int]  # How many columns of quality it has, and how many in all.
 
     @classmethod
-    def of(cls, table: gpd.GeoDataFrame, keep: Callable[[Floats], Fetch]) -> "Sketch":
+    def of(cls, table: gpd.GeoDataFrame, file: Path, keep: Callable[[Floats], Fetch]) -> "Sketch":
         seconds = (utc_times(table) - pd.Timestamp(0, tz="UTC")).dt.total_seconds()
         fixes = np.column_stack([seconds / SAME_S, *(axis / SAME_DEG for axis in lon_lat(table))])
         fixes = fixes[np.isfinite(fixes.sum(axis=1))]
         spread = np.linspace(0, len(fixes) - 1, min(len(fixes), N_PROBES)).astype(int)
-        return cls(keep(fixes), fixes[spread], quality_arrays(table).keys() - CIRCUMSTANCES)
+        richness = len(quality_arrays(table).keys() - CIRCUMSTANCES), table.shape[1]
+        return cls(file, keep(fixes), fixes[spread], richness)
+
+
+def run_here(tasks: Sequence[Callable[[], Any]]) -> list[Any]:
+    """The `Run` of a study that is in memory."""
+    return [task() for task in tasks]
 
 
 def may_repeat(makes: Sequence[Make]) -> bool:
@@ -50,7 +58,7 @@ def may_repeat(makes: Sequence[Make]) -> bool:
 
 
 def _form(make: Make) -> tuple[str, tuple[Hashable, ...]]:
-    """The parts of a cleaned archive are each a make, for their records, but all of one form."""
+    """Return the format and the columns. Files that share both are never taken for repeats."""
     return make.members[0][0].shown.suffix.lower(), tuple(make.sample.columns)
 
 
@@ -59,70 +67,51 @@ def without_repeats(read: Sequence[tuple[Make, gpd.GeoDataFrame]]) -> list[gpd.G
     makes, tables = [make for make, _ in read], [table for _, table in read]
     if not may_repeat(makes):
         return tables
-    sizes = [[sum(source.sizes) for source, _ in make.members] for make in makes]
-    sketches = [
-        [
-            [Sketch.of(table.iloc[stop - size : stop], lambda fixes: lambda: fixes)]
-            for size, stop in zip(own, np.cumsum(own), strict=True)
-        ]
-        for table, own in zip(tables, sizes, strict=True)
-    ]
-    widths = [table.shape[1] for table in tables]
-    repeats = find_repeats(makes, sketches, widths, lambda tasks: [task() for task in tasks])
+    sketches, files = [], []
+    for make, table in read:
+        sizes = {source.shown: sum(source.sizes) for source, _ in make.members}
+        files.append(pd.Series(list(sizes)).repeat(list(sizes.values())))
+        for (file, size), stop in zip(sizes.items(), np.cumsum([*sizes.values()]), strict=True):
+            sketches.append(Sketch.of(table[stop - size : stop], file, lambda fixes: lambda: fixes))
+    repeats = find_repeats(makes, sketches, run_here)
+    kept = [~own.isin(repeats).to_numpy() for own in files]
     return [
-        table[~is_repeat.repeat(own)].reset_index(drop=True) if is_repeat.any() else table
-        for table, own, is_repeat in zip(tables, sizes, repeats, strict=True)
-        if not is_repeat.all()
+        t[rows].reset_index(drop=True) for t, rows in zip(tables, kept, strict=True) if rows.any()
     ]
 
 
-def find_repeats(
-    makes: Sequence[Make], sketches: list[list[list[Sketch]]], widths: Sequence[int], run: Run
-) -> list[Mask]:
-    """Say which files of each make have every fix in a make that says more, and warn of them.
-
-    `sketches` are by make, file and piece. `widths` count each make's columns.
-    """
-    qualities = [{q for file in make for s in file for q in s.quality} for make in sketches]
-    is_repeat = [np.zeros(len(make), dtype=bool) for make in sketches]
-    forms = list(map(_form, makes))
-    # The poorest goes first, so that of two equal forms the richer stays.
-    order = sorted(range(len(makes)), key=lambda n: (len(qualities[n]), widths[n]))
-    for place in order:
-        others = [
-            sketch.fetch
-            for n in order
-            for file, is_gone in zip(sketches[n], is_repeat[n], strict=True)
-            for sketch in file
-            if forms[n] != forms[place] and not is_gone
-        ]
-        sources = [source for source, _ in makes[place].members]
-        files = {n: own for n, own in enumerate(sketches[place]) if not sources[n].by_name}
-        for n in _held_files(files, others, run) if others else ():
-            is_repeat[place][n] = True
-            message = f"Left out {sources[n].shown}: Each of its fixes is in another file."
-            warnings.warn(message, MovecleanerWarning, stacklevel=4)
-    return is_repeat
+def find_repeats(makes: Sequence[Make], sketches: Sequence[Sketch], run: Run) -> set[Path]:
+    """Return the files whose every fix is in a richer file of another form, and warn of them."""
+    form = {source.shown: _form(make) for make in makes for source, _ in make.members}
+    named = {source.shown for make in makes for source, _ in make.members if source.by_name}
+    richness = {form[s.file]: s.richness for s in sorted(sketches, key=lambda s: s.richness)}
+    repeats: set[Path] = set()
+    # The poorest goes first, so that of two forms with the same fixes the richer stays.
+    for one in sorted(dict.fromkeys(form[s.file] for s in sketches), key=richness.__getitem__):
+        own = [s for s in sketches if form[s.file] == one and s.file not in named and len(s.probes)]
+        others = [s.fetch for s in sketches if form[s.file] != one and s.file not in repeats]
+        repeats |= _held_files(own, others, run) if own and others else set()
+    for file in sorted(repeats):
+        message = f"Left out {file}: Each of its fixes is in another file."
+        warnings.warn(message, MovecleanerWarning, stacklevel=4)
+    return repeats
 
 
-def _held_files(files: dict[int, list[Sketch]], others: list[Fetch], run: Run) -> list[int]:
+def _held_files(pieces: list[Sketch], others: list[Fetch], run: Run) -> set[Path]:
     """Return the files whose every fix is among `others`, and search in full for few of them."""
-    pieces = [(n, sketch) for n, own in files.items() for sketch in own if len(sketch.probes)]
-    if not pieces:
-        return []
-    probes = np.concatenate([sketch.probes for _, sketch in pieces])
-    owner = np.repeat(range(len(pieces)), [len(sketch.probes) for _, sketch in pieces])
+    probes = np.concatenate([piece.probes for piece in pieces])
+    owner = np.repeat(range(len(pieces)), [len(piece.probes) for piece in pieces])
     held = run([partial(_held, probes, fetch) for fetch in others])
     holders = defaultdict(list)
     for fetch, own in zip(others, held, strict=True):
-        for piece in np.unique(owner[own]):
-            holders[piece].append(fetch)
-    cleared = {pieces[piece][0] for piece in np.delete(owner, np.concatenate(held))}
-    left = [piece for piece, (n, _) in enumerate(pieces) if n not in cleared]
+        for n in np.unique(owner[own]):
+            holders[n].append(fetch)
+    has_own_fix = {pieces[n].file for n in np.delete(owner, np.concatenate(held))}
+    left = [n for n, piece in enumerate(pieces) if piece.file not in has_own_fix]
     for more in [], others:  # The pieces that hold its probes mostly hold all its fixes.
-        is_held = run([partial(_holds_all, pieces[p][1].fetch, holders[p] + more) for p in left])
+        is_held = run([partial(_holds_all, pieces[n].fetch, holders[n] + more) for n in left])
         left = list(compress(left, np.logical_not(is_held)))
-    return sorted({n for n, _ in pieces} - cleared - {pieces[piece][0] for piece in left})
+    return {piece.file for piece in pieces} - has_own_fix - {pieces[n].file for n in left}
 
 
 def _holds_all(own: Fetch, others: list[Fetch]) -> bool:

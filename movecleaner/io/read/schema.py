@@ -141,7 +141,7 @@ class Schema:
 
 
 def decide(shown: str, rows: pd.DataFrame, each_piece: EachPiece, options: Options) -> Schema:
-    """Return the schema. Some `rows` show the roles, and every cell has a say in the rest."""
+    """Return the schema: the roles from some `rows`, and the types and date order from all."""
     position = position_columns(rows, options)
     in_degrees = options.crs is None or options.crs.is_geographic
     run_together = bool(position and in_degrees and are_run_together(rows, position))
@@ -151,8 +151,10 @@ def decide(shown: str, rows: pd.DataFrame, each_piece: EachPiece, options: Optio
     if len(rows) and read_times(date, clock).isna().all():
         raise no_times(rows, time)
     decimal = "," if position and sample(rows[position[1]]).str.contains(",").any() else "."
-    # Only in a length is 1.234 beside decimal commas surely over a thousand. A voltage is not.
+    # Beside decimal commas, 1.234 is surely 1234 only in a length. It could be a battery's volts.
     lengths = [n for role in LENGTHS for n in quality_columns(rows, role) if rows[n].dtype == TEXT]
+    roles, classes = [r for r in QUALITY_ROLES if r not in CIRCUMSTANCES], [*class_columns(rows)]
+    quality = [name for role in roles for name in quality_columns(rows, role)]
     schema = Schema(
         shown=shown,
         layout=rows.attrs.get(LAYOUT, {}),
@@ -162,12 +164,12 @@ def decide(shown: str, rows: pd.DataFrame, each_piece: EachPiece, options: Optio
         position=position,
         crs=crs,
         utm_zone=utm_zone,
-        argos_class=unnamed_classes(rows),
+        argos_class=unnamed_classes(rows, classes),
         decimal=decimal,
         thousands=tuple(name for name in lengths if marks_thousands(rows[name], decimal)),
         run_together=run_together,
         six_digit_clock=clock is not None and is_six_digits(clock),
-        quality=tuple(dict.fromkeys(_quality_names(rows))),
+        quality=tuple(dict.fromkeys([*quality, *classes])),
         is_order_given=options.dayfirst is not None or options.yearfirst is not None,
     )
     dates, types = zip(*each_piece(partial(_survey, schema=schema)), strict=True)
@@ -180,16 +182,9 @@ def decide(shown: str, rows: pd.DataFrame, each_piece: EachPiece, options: Optio
     )
 
 
-def _quality_names(rows: pd.DataFrame) -> list[Hashable]:
-    roles = [role for role in QUALITY_ROLES if role not in CIRCUMSTANCES]
-    by_name = [name for role in roles for name in quality_columns(rows, role)]
-    return [*by_name, *class_columns(rows)]
-
-
-def unnamed_classes(rows: pd.DataFrame) -> Hashable | None:
-    """Return the column of Argos classes, if its name does not tell."""
-    by_value = set(class_columns(rows)) - set(named(rows, *ALIASES["argos_class"]))
-    return min(by_value, key=str, default=None)
+def unnamed_classes(rows: pd.DataFrame, classes: Iterable[Hashable]) -> Hashable | None:
+    """Return that of the `class_columns` whose name does not tell what it is."""
+    return min(set(classes) - set(named(rows, *ALIASES["argos_class"])), key=str, default=None)
 
 
 def _survey(

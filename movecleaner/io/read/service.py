@@ -1,12 +1,12 @@
 """Requests to Movebank's service: one at a time, each answered by a whole table or an error."""
 
 import hashlib
+import html
 import os
 import re
 import threading
 import time
 from collections.abc import Callable
-from html.parser import HTMLParser
 from io import BytesIO
 
 import httpx
@@ -64,7 +64,7 @@ class Service:
             try:
                 reply, body = self._licensed(query)
                 table = self._parse(body)
-                # A reply that does not say where it ends could have been cut at any line.
+                # A reply that states no length may have been cut. It must come twice alike.
                 says_its_end = {"content-length", "transfer-encoding"} & set(reply.headers)
                 if says_its_end or body == unconfirmed:
                     return table
@@ -132,13 +132,9 @@ class Service:
             raise _TryAgainError("The transfer was cut")
         try:
             names = pyarrow.csv.read_csv(BytesIO(body.partition(b"\n")[0] + b"\n")).column_names
-            table = pyarrow.csv.read_csv(
-                pa.BufferReader(body),
-                parse_options=pyarrow.csv.ParseOptions(newlines_in_values=True),
-                convert_options=pyarrow.csv.ConvertOptions(
-                    column_types=dict.fromkeys(names, pa.large_string())
-                ),
-            )
+            lines = pyarrow.csv.ParseOptions(newlines_in_values=True)
+            text = pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string()))
+            table = pyarrow.csv.read_csv(pa.BufferReader(body), None, lines, text)
         except pa.ArrowInvalid:
             raise _TryAgainError("The transfer was cut") from None
         return table.to_pandas(types_mapper=lambda _: TEXT)
@@ -148,22 +144,10 @@ def _asks_for_licence(reply: httpx.Response) -> bool:
     return bool(reply.headers.get("accept-license", "").lower() == "true")
 
 
-class _Text(HTMLParser):
-    def __init__(self) -> None:
-        super().__init__()
-        self.parts: list[str] = []
-
-    def handle_starttag(self, tag: str, attrs: object) -> None:
-        self.parts.append("\n" if tag in ("p", "br", "div", "li", "tr", "h1", "h2", "h3") else "")
-
-    def handle_data(self, data: str) -> None:
-        self.parts.append(data)
-
-
 def _plain_text(page: str) -> str:
     """Return a page's words, without the control characters that a terminal would obey."""
-    parser = _Text()
-    parser.feed(re.sub(r"(?is)<(script|style)\b.*?</\1>", "", page))
-    parser.close()
-    text = re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", " ", "".join(parser.parts))
+    page = re.sub(r"(?is)<(script|style)\b.*?</\1>|<!--.*?-->", "", page)
+    page = re.sub(r"(?i)<(p|br|div|li|tr|h\d)\b", r"\n\g<0>", page)
+    text = html.unescape(re.sub(r"<[!/a-zA-Z][^<>]*>", "", page))
+    text = re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", " ", text)
     return "\n".join(" ".join(line.split()) for line in text.split("\n") if line.strip())

@@ -5,7 +5,7 @@ import os
 import unicodedata
 import warnings
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -50,7 +50,7 @@ from movecleaner.tables.verdicts import has_verdicts
 
 ADDED_TRACK = "track_id"
 SAMPLE_ROWS = 2000  # Of each piece.
-MAX_LABELS = 100_000  # A column with more is counting rows, and these suffice to show that.
+MAX_LABELS = 100_000  # A column with more different values numbers the rows, and names no animals.
 
 
 @dataclass
@@ -65,12 +65,13 @@ class Source:
     is_part: bool = False  # One of several sheets, layers or lists, whose name has no ending.
     by_name: bool = False  # Whether the user asked for just this table.
 
-    def add(self, table: pd.DataFrame, store: Callable[[pd.DataFrame], Any]) -> None:
+    def add(self, table: pd.DataFrame, cutting: Cutting | None = None) -> "Source":
         """Take in the next rows."""
-        self.pieces.append(store(table))
+        self.pieces.append(cutting.store(table, cutting.folder) if cutting else table)
         self.sizes.append(len(table))
         self.samples.append(_sample(table))
         self.labels.append({name: n.iloc[:MAX_LABELS] for name, n in count_labels(table).items()})
+        return self
 
 
 class Naming(NamedTuple):
@@ -117,11 +118,7 @@ class Make(NamedTuple):
 
 
 def load_file(
-    file: Path,
-    options: Options,
-    store: Callable[[pd.DataFrame], Any],
-    cutting: Cutting | None,
-    as_typed: Path | None = None,
+    file: Path, options: Options, cutting: Cutting | None = None, as_typed: Path | None = None
 ) -> tuple[list[Source], list[NoFixesError]]:
     """Return the tables of fixes in a file or an archive, and why any others were passed over."""
     sources: list[Source] = []
@@ -131,7 +128,7 @@ def load_file(
             shown = (as_typed or file) / inner.relative_to(file)
             try:
                 with about(shown):
-                    sources += _sources(shown, _tables(member, options, cutting), options, store)
+                    sources += _sources(shown, member, options, cutting)
             except NoFixesError as error:
                 passed_over.append(error)
     if sources and ignored:
@@ -154,15 +151,11 @@ def _tables(
     return text_tables(file, options.named_columns, cutting, options.names, options.encoding)
 
 
-def _sources(
-    shown: Path,
-    tables: Iterable[tuple[str, pd.DataFrame]],
-    options: Options,
-    store: Callable[[pd.DataFrame], Any],
-) -> list[Source]:
+def _sources(shown: Path, file: Path, options: Options, cutting: Cutting | None) -> list[Source]:
+    """Return a file's tables of fixes. If it has none, raise what is wrong with its largest."""
     found: dict[str, Source] = {}
     faults = {-1: NoFixesError("It is empty.")}
-    for name, table in tables:
+    for name, table in _tables(file, options, cutting):
         try:
             if name not in found and CHOSEN["time"] not in table.attrs:  # An export may be empty.
                 position_columns(table, options)
@@ -173,7 +166,7 @@ def _sources(
                 is_review = tuple(table.columns[:5]) == OVERRIDE_COLUMNS and table.shape[1] <= 7
                 if is_review and table["action"].isin(ACTIONS).all():
                     raise NoFixesError("It holds a review's choices, for overrides= (--overrides).")
-            found.setdefault(name, Source(shown)).add(table, store)
+            found.setdefault(name, Source(shown)).add(table, cutting)
         except NoFixesError as error:
             faults[table.size] = error
     if not found:
