@@ -1,100 +1,201 @@
-"""Small maps of what each method flags, and their precision-recall curves."""
+"""The figures of a comparison: maps, accuracy and effects."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Hashable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import pandas as pd
 
 from movecleaner.errors import InputError
+from movecleaner.evaluation.effects import MEASURES, RAW, ratios
+from movecleaner.evaluation.truth import Truth
 from movecleaner.plotting import style
 from movecleaner.tracks.arrays import Floats, Mask
-from movecleaner.tracks.study import split_tracks, track_name
+from movecleaner.tracks.study import Study, track_name
+from movecleaner.tracks.units import say_names
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-    from movecleaner.evaluation.comparison import Comparison
-
-PANELS_ACROSS = 3
-PANEL_INCHES = (3.8, 3.4)
-FRAME_MARGIN = 0.5  # Around the fixes that no method flags, as a share of their extent.
+PANEL_INCHES = (3.3, 3.1)
+FRAME_MARGIN = 0.3  # Around the trusted fixes, as a share of their extent.
 MAX_LINE_FIXES = 20_000
+APART = 4  # Animals that span this many times the most disputed one's range would be mere dots.
+MARKERS = "osD^vPX*"
 
 
-def plot_comparison(comparison: Comparison, track: Hashable | None = None) -> Figure:
-    """Draw a map for each method. Flagged fixes beyond the frame are drawn on its edge."""
-    study = split_tracks(comparison.fixes)
-    by_name = {t.id: rows for t, rows in zip(study.tracks, study.rows, strict=True)}
-    paths = [rows for name, rows in by_name.items() if track is None or name == track_name(track)]
-    if not paths:
-        raise InputError(
-            f"There is no track {track!r} to draw. The table has {list(by_name)[:10]}."
-        )
+def plot_maps(
+    study: Study, flags: pd.DataFrame, truth: Truth | None, track: Hashable | None, more: int
+) -> tuple[Figure, list[Axes]]:
+    """Draw a map for each method, and return `more` empty panels."""
+    is_flagged = flags.any(axis="columns").to_numpy()
+    disputed = is_flagged & ~flags.all(axis="columns").to_numpy()
+    trusted = flags.mean(axis="columns").to_numpy() < 0.5
+    if truth is not None:
+        disputed = (truth.is_bad & ~flags.all(axis="columns").to_numpy()) | (is_flagged & truth.is_good)
+        trusted = ~truth.is_bad
+    paths, title = _choose(study, trusted, disputed, track)
     shown = np.zeros(len(study.lon), dtype=bool)
     shown[np.concatenate(paths)] = True
-    trusted = shown & ~comparison.flags.any(axis="columns").to_numpy()
-    if comparison.truth is not None:
-        trusted &= ~comparison.truth
-    frame = _frame(study.lon, study.lat, trusted if trusted.any() else shown)
+    frame = _frame(study, shown & trusted if (shown & trusted).any() else shown, shown & disputed)
 
-    n_panels = len(comparison.table) + (comparison.truth is not None)
-    across = min(n_panels, PANELS_ACROSS + (n_panels % PANELS_ACROSS == 1 and n_panels > 4))
-    down = math.ceil(n_panels / across)
-    size = (across * PANEL_INCHES[0], down * PANEL_INCHES[1] + 0.3)
+    n_panels = flags.shape[1] + more
+    down = math.ceil(n_panels / 4)
+    across = math.ceil(n_panels / down)
+    size = (max(across, 2) * PANEL_INCHES[0], down * PANEL_INCHES[1] + 0.7)
     figure, axes = style.figure(down, across, size, squeeze=False)
-    for ax, (name, flags) in zip(axes.flat, comparison.flags.items(), strict=False):
+    for ax, (name, flag) in zip(axes.flat, flags.items(), strict=False):
         lon = style.around(study.lon, style.set_up_map(ax, *frame))
         for rows in paths:
             rows = rows[trusted[rows]][:: 1 + int(shown.sum()) // MAX_LINE_FIXES]
-            ax.plot(lon[rows], study.lat[rows], color=style.MUTED, linewidth=0.6)
-        x, y = lon.clip(*ax.get_xlim()), study.lat.clip(*ax.get_ylim())
-        flagged = flags.to_numpy()
-        for label, (group, colour, marker) in _groups(flagged, comparison).items():
-            options = {"color": colour, "markersize": 4, "clip_on": False, "label": label}
-            ax.plot(x[group & shown], y[group & shown], marker, in_layout=False, **options)
-        style.set_title(ax, f"{name}: {np.sum(flagged & shown):,} flagged")
-    figure.legend(
-        *axes.flat[0].get_legend_handles_labels(),
-        loc="outside lower center",
-        ncols=3,
-        frameon=False,
-    )
-    if comparison.truth is not None:
-        _draw_curves(axes.flat[n_panels - 1], comparison)
+            ax.plot(lon[rows], study.lat[rows], color=style.MUTED, linewidth=0.5, alpha=0.6)
+        x, y, counts = lon.clip(*ax.get_xlim()), study.lat.clip(*ax.get_ylim()), []
+        for word, label, group, look in _groups(flag.to_numpy(), disputed, truth):
+            look |= {"linestyle": "", "clip_on": False, "in_layout": False}
+            ax.plot(x[group & shown], y[group & shown], label=label, **look)
+            counts.append(f"{np.sum(group & shown):,} {word}")
+        style.set_title(ax, f"{name}\n{', '.join(counts)}")
+        ax.title.set_fontsize(9)
+        ax.locator_params(axis="x", nbins=3)
+    figure.suptitle(style.plain(f"{title}A fix beyond the frame is drawn on its edge."), size=10)
+    _legend(figure, axes.flat[0])
     for ax in axes.flat[n_panels:]:
         ax.remove()
-    return figure
+    return figure, list(axes.flat[n_panels - more : n_panels])
 
 
-def _frame(lon: Floats, lat: Floats, rows: Mask) -> tuple[Floats, Floats]:
-    points = np.column_stack(
-        [style.around(lon[rows], style.central_longitude(lon[rows])), lat[rows]]
+def _choose(study: Study, trusted: Mask, disputed: Mask, track: Any) -> tuple[list[Any], str]:
+    """Return the rows of each track to map, and words on the choice."""
+    by_name = {one.id: rows for one, rows in zip(study.tracks, study.rows, strict=True)}
+    if track is not None:
+        if (name := track_name(track)) not in by_name:
+            raise InputError(f"There is no track {name!r}. The table has {say_names(list(by_name))}.")
+        return [by_name[name]], f"{name}. "
+    name = max(by_name, key=lambda name: disputed[by_name[name]].sum())
+    own, every = (
+        np.ptp(_points(study, rows[trusted[rows]] if trusted[rows].any() else rows), axis=0).max()
+        for rows in (by_name[name], np.concatenate(study.rows))
     )
+    if every > APART * own:
+        return [by_name[name]], f"{name}, the most disputed of {len(by_name):,} animals. "
+    return study.rows, ""
+
+
+def _points(study: Study, rows: Any, centre_rows: Any = None) -> Floats:
+    centre_lon = style.central_longitude(study.lon[rows if centre_rows is None else centre_rows])
+    return np.column_stack([style.around(study.lon[rows], centre_lon), study.lat[rows]])
+
+
+def _frame(study: Study, trusted: Mask, disputed: Mask) -> tuple[Floats, Floats]:
+    """Return the box of the disputed fixes, as far as they are near the track."""
+    points = _points(study, trusted)
     low, high = points.min(axis=0), points.max(axis=0)
-    margin = np.minimum(FRAME_MARGIN * (high - low), 5.0)
-    corners = np.linspace(low - margin, high + margin, 5)
+    margin = min(FRAME_MARGIN * (high - low).max(), 5.0)
+    if disputed.sum() > 1:
+        points = _points(study, disputed, trusted).clip(low - margin, high + margin)
+        low, high = points.min(axis=0) - margin / 5, points.max(axis=0) + margin / 5
+    corners = np.linspace(low, high, 5)
     return corners[:, 0], corners[:, 1].clip(-90, 90)
 
 
-def _groups(flagged: Mask, comparison: Comparison) -> dict[str, tuple[Mask, str, str]]:
-    if (truth := comparison.truth) is None:
-        return {"flagged (on the edge if beyond it)": (flagged, style.VERMILION, "o")}
-    return {
-        "error found (on the edge if beyond it)": (flagged & truth, style.GREEN, "o"),
-        "error missed": (~flagged & truth, style.BLUE, "s"),
-        "good fix flagged": (flagged & ~truth & comparison.scored, style.VERMILION, "^"),
-    }
+def _groups(flag: Mask, disputed: Mask, truth: Truth | None) -> list[tuple[str, str, Mask, Any]]:
+    """Return what to draw, from the bottom up. What a method let pass is on top, and hollow."""
+    right = {"marker": "o", "color": style.GREEN, "markersize": 3.5}
+    taken = {"marker": "^", "color": style.VERMILION, "markersize": 3.5}
+    left = {"marker": "s", "color": style.BLUE, "markersize": 6, "fillstyle": "none"}
+    if truth is None:
+        return [
+            ("agreed", "removed by every method", flag & ~disputed, right),
+            ("more", "removed here, but kept by another", flag & disputed, taken),
+            ("spared", "kept here, but removed by another", ~flag & disputed, left | {"zorder": 1.9}),
+        ]
+    return [
+        ("lost", "good fix lost", flag & truth.is_good, taken),
+        ("found", "error found", flag & truth.is_bad, right),
+        ("missed", "error missed", ~flag & truth.is_bad, left),
+    ]
 
 
-def _draw_curves(ax: Axes, comparison: Comparison) -> None:
-    for name, curve in comparison.curves.groupby("method", sort=False):
-        recall, precision, label = curve["recall"], curve["precision"], style.plain(name)
-        (line,) = ax.step(recall, precision, where="post", linewidth=1.2, label=label)
-        ax.plot(*comparison.table.loc[name, ["recall", "precision"]], "o", color=line.get_color())
+def _look(number: int) -> dict[str, Any]:
+    colours = (style.BLACK, *style.PALETTE)
+    return {"color": colours[number % len(colours)], "marker": MARKERS[number % len(MARKERS)]}
+
+
+def _legend(figure: Figure, ax: Axes) -> None:
+    options = {"loc": "outside lower center", "ncols": 4, "frameon": False, "fontsize": 9}
+    figure.legend(*ax.get_legend_handles_labels(), **options)
+
+
+def draw_curves(ax: Axes, curves: pd.DataFrame, table: pd.DataFrame) -> None:
+    """Draw each method's precision against its recall."""
+    for number, (name, curve) in enumerate(curves.groupby("method", sort=False)):
+        look = _look(number)
+        ax.step(curve["recall"], curve["precision"], where="post", linewidth=1, color=look["color"])
+        ax.plot(*table.loc[name, ["recall", "precision"]], label=style.plain(name), **look)
     ax.set(xlabel="Recall", ylabel="Precision", xlim=(0, 1.03), ylim=(0, 1.03))
     style.set_title(ax, "Scores (lines) and flags (dots)")
-    ax.legend(fontsize=8, frameon=False, loc="upper center", bbox_to_anchor=(0.5, -0.2), ncols=2)
+    ax.legend(fontsize=7, loc="lower left")
+
+
+def plot_accuracy(accuracy: pd.DataFrame, by_size: pd.DataFrame) -> Figure:
+    """Draw the errors found against the good fixes lost, and against their own size."""
+    figure, (left, right) = style.figure(1, 2, (9, 4.2), sharey=True)
+    sizes = by_size.drop_duplicates("size")
+    for number, (name, own) in enumerate(accuracy.iterrows()):
+        look = _look(number) | {"elinewidth": 0.8, "markersize": 5, "clip_on": False}
+        bars = {"xerr": _bars(own, "lost_per_1000"), "yerr": 100 * _bars(own, "recall")}
+        label = style.plain(name)
+        left.errorbar(own["lost_per_1000"], 100 * own["recall"], **bars, **look, label=label)
+        parts = by_size[by_size["method"] == name]
+        x = np.arange(len(parts)) + 0.5 * ((number + 0.5) / len(accuracy) - 0.5)
+        right.errorbar(x, 100 * parts["recall"], 100 * _bars(parts, "recall"), linestyle="", **look)
+    left.set_xscale("symlog", linthresh=1, linscale=0.5)
+    left.xaxis.set_major_formatter("{x:g}")
+    left.set(xlabel="Good fixes lost in 1,000", ylabel="Errors found (%)", ylim=(0, 100))
+    left.set_xlim(0, 1.5 * accuracy.filter(like="lost").max(axis=None) + 1)
+    labels = [f"{size}\nn = {count:,}" for size, count in sizes[["size", "errors"]].to_numpy()]
+    right.set_xticks(range(len(sizes)), labels)
+    right.set(xlabel="Size of the error", xlim=(-0.5, len(sizes) - 0.5))
+    style.set_title(left, "a. What each method finds, and its cost")
+    style.set_title(right, "b. By the size of the error")
+    _legend(figure, left)
+    return figure
+
+
+def _bars(table: Any, name: str) -> Floats:
+    ends = [table[name] - table[f"{name}_low"], table[f"{name}_high"] - table[name]]
+    return np.abs(ends).reshape(2, -1)
+
+
+def plot_effects(effects: pd.DataFrame) -> Figure:
+    """Draw each animal's measures as multiples of their true values, or else their raw ones."""
+    from matplotlib import ticker
+
+    by_method = ratios(effects).groupby("method", sort=False)
+    names = [name for name, _ in by_method]
+    figure, axes = style.figure(1, len(MEASURES), (10, 1.4 + 0.36 * len(names)), sharey=True)
+    for ax, (measure, (_, title)) in zip(axes, MEASURES.items(), strict=True):
+        for place, (name, own) in enumerate(by_method[measure]):
+            y = place + np.linspace(-0.3, 0.3, len(own) + 2)[1:-1]
+            ax.plot(own, y, "o", color=style.MUTED if name == RAW else style.BLUE, ms=4, alpha=0.6)
+            ax.plot(own.dropna().median(), place, "|", color=style.BLACK, markersize=14)
+        ax.axvline(1, color=style.MUTED, linewidth=1, zorder=1)
+        low, high = ax.dataLim.intervalx
+        if high > 4 * low > 0:
+            ax.set_xscale("log")
+            ax.xaxis.set_major_locator(ticker.LogLocator(subs=(1, 2, 5) if high < 30 * low else (1,), numticks=5))
+            ax.xaxis.set_minor_locator(ticker.NullLocator())
+        else:  # A change of a thousandth should not fill the panel.
+            ax.set_xlim(min(low - 0.03, 0.95), max(high + 0.03, 1.05))
+            ax.locator_params(axis="x", nbins=4)
+        ax.xaxis.set_major_formatter("{x:g}")
+        style.set_title(ax, title)
+    axes[0].set_yticks(range(len(names)), list(map(style.plain, names)))
+    axes[0].set_ylim(len(names) - 0.5, -0.5)
+    base = "true" if RAW in names else "raw"
+    figure.supxlabel(f"Times the {base} value. A dot is an animal, and a bar the median.", size=10)
+    return figure

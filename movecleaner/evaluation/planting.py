@@ -1,124 +1,146 @@
-"""Plant errors at known rows of a clean track."""
+"""Lay known errors on clean tracks, with the simulator that the cascade learned from."""
 
+import json
 import logging
 import zlib
-from dataclasses import dataclass
-from numbers import Real
+from collections.abc import Mapping
+from typing import Any
 
 import geopandas as gpd
 import numpy as np
+import pandas as pd
 import shapely
 
 from movecleaner.errors import InputError
-from movecleaner.tracks import verdicts
-from movecleaner.tracks.arrays import Floats, Ints, Mask
-from movecleaner.tracks.checks import check_count, check_number
-from movecleaner.tracks.geodesy import WGS84
+from movecleaner.evaluation.gross import Planter, Recipe
+from movecleaner.evaluation.truth import GOOD, PLANTED, PLANTING, UNCLEAR, classes_of
+from movecleaner.learning import tags
+from movecleaner.learning.calibration import tag_errors
+from movecleaner.learning.case import Case, Random, heading, moved
+from movecleaner.learning.faults import FAULTS
+from movecleaner.learning.simulator import SHORTEST_FIXES
+from movecleaner.statespace.smoothing.model import fit_track
+from movecleaner.tracks import columns, verdicts
+from movecleaner.tracks.checks import check_choice, check_count
+from movecleaner.tracks.quality import class_columns, quality_columns
+from movecleaner.tracks.sensors import is_argos, is_coarse
 from movecleaner.tracks.study import split_tracks
 from movecleaner.tracks.track import Track
 
-BURST_FIXES = (3, 15)
-BLOCK_FIXES = (10, 100)
-END_FIXES = (1, 5)
-LONGEST_RUN_SHARE = 1 / 8  # Of the track, which must stay mostly true.
-LONG_STEP_QUANTILE = 0.99
-ERROR_RANGE_M = (100.0, 5e6)  # Clear of GPS noise, and short of the far side of the Earth.
+# Rounded from tests of real tags: in the open a few fixes in 1,000 are over 200 m off, and under
+# trees a few in 100. Half of those are under 400 m, and a few are many kilometres.
+GPS_KINDS = {
+    "gps": {"noise_m": 6.0, "rate": 0.012, "power": 1.0},
+    "open_sky": {"noise_m": 3.0, "rate": 0.003, "power": 1.3},
+    "forest_collar": {"noise_m": 10.0, "rate": 0.03, "power": 1.1},
+}
+KINDS = (*GPS_KINDS, "faulty_gps", "argos", "gross")
+FAULTS_A_TRACK = 3
+USUAL_REPORTS = ("dop", "satellites", "argos_class")  # Others only if the user's tag has them.
 
 logger = logging.getLogger("movecleaner")
 
 
-@dataclass(frozen=True)
-class Recipe:
-    """Which errors to plant in each track. See `gdf.move.plant_errors`."""
-
-    spikes: float
-    bursts: int
-    blocks: int
-    ends: bool
-    size: tuple[float, float]
-    size_m: tuple[float, float] | None
-    random_state: int
-
-    def __post_init__(self) -> None:
-        if self.spikes != 0:
-            check_number("spikes", self.spikes, below=0.3, unit="shares of the fixes")
-        for name in ("bursts", "blocks", "random_state"):
-            check_count(name, getattr(self, name), least=0)
-        name, bounds = ("size", self.size) if self.size_m is None else ("size_m", self.size_m)
-        is_pair = np.shape(bounds) == (2,) and all(isinstance(size, Real) for size in bounds)
-        if not is_pair or not 0 < bounds[0] <= bounds[1] < np.inf:
-            raise InputError(f"{name} is {bounds!r}. Give the smallest and the largest, above 0.")
-
-
-def plant_errors(table: gpd.GeoDataFrame, recipe: Recipe) -> gpd.GeoDataFrame:
-    """Return a copy of `table` with some fixes moved, and the column ``is_planted``."""
+def plant_errors(
+    table: gpd.GeoDataFrame, like: Any, gross: Mapping[str, Any], random_state: int
+) -> gpd.GeoDataFrame:
+    """Return a copy of `table` with errors, and with its truth. See `gdf.move.plant_errors`."""
+    check_count("random_state", random_state, least=0)
+    tag = _tag(like, {name: value for name, value in gross.items() if value is not None})
+    was_cleaned = verdicts.PROVENANCE in table.attrs or verdicts.has_verdicts(table)
     if verdicts.has_verdicts(table):  # Errors that were there before would pass for good fixes.
         table = verdicts.without_verdicts(table[verdicts.is_kept(table)])
     study = split_tracks(table)
-    if "is_planted" in table.columns:
-        raise InputError("The table already has a column 'is_planted'. Start from the clean one.")
-    is_planted = np.zeros(len(table), dtype=bool)
-    lon, lat = study.lon.copy(), study.lat.copy()
+    if PLANTED in table.columns:
+        raise InputError(f"The table already has a column {PLANTED!r}. Start from the clean one.")
+
+    truth = np.column_stack([study.lon, study.lat])
+    fixes, classes, reports = truth.copy(), np.full(len(table), None), {}
+    kinds = set()
     for track, rows in zip(study.tracks, study.rows, strict=True):
-        metres, bearings = _Planter(track, recipe).plant()
-        is_planted[rows] = metres > 0
-        lon[rows], lat[rows], _ = WGS84.fwd(track.lon, track.lat, bearings, metres)
+        # Seeded by name, so that an animal gets the same errors whatever else the table holds.
+        rng = np.random.default_rng([random_state, zlib.crc32(track.id.encode())])
+        if isinstance(tag, Recipe):
+            planter = Planter(track, tag, rng)
+            offsets_m = planter.metres * np.exp(1j * np.radians(90 - planter.bearings))
+            fixes[rows] = moved(truth[rows], offsets_m)
+            classes[rows] = np.where(planter.metres > 0, planter.kinds, GOOD)
+        elif len(track) >= SHORTEST_FIXES:
+            own = tag or ("argos" if is_argos(track).mean() > 0.5 else "gps")
+            kinds.add(own if isinstance(own, str) else "tests")
+            case = _with_errors(track, own, rng)
+            truth[rows], fixes[rows], classes[rows] = case.truth, case.fixes, classes_of(case)
+            for role, values in case.quality.items():
+                blank = None if role == "argos_class" else np.nan
+                if role not in reports:
+                    reports[role] = np.full(len(table), blank)
+                reports[role][rows] = values
+
+    is_planted = ~pd.Series(classes).isin([None, GOOD, UNCLEAR]).to_numpy()
+    is_moved = is_planted if isinstance(tag, Recipe) else pd.notna(classes)
+    planted = _with_reports(table, reports) if kinds else table
+    planted = planted.assign(is_planted=is_planted, planted_class=pd.Categorical(classes))
+    planted["true_lon"], planted["true_lat"] = truth.T
     points = table.geometry.array.copy()
-    moved = gpd.points_from_xy(lon[is_planted], lat[is_planted], crs=4326).to_crs(table.crs)
-    heights = points[is_planted].z
-    with_heights = shapely.points(moved.x, moved.y, heights)
-    points[is_planted] = np.where(np.isnan(heights), moved, with_heights)
-    logger.info(f"Planted errors in {is_planted.sum():,} of {len(table):,} rows.")
-    planted = table.assign(is_planted=is_planted)
+    new = gpd.points_from_xy(*fixes[is_moved].T, crs=4326).to_crs(table.crs)
+    heights = points[is_moved].z
+    points[is_moved] = np.where(np.isnan(heights), new, shapely.points(new.x, new.y, heights))
     planted[table.geometry.name] = points
     planted.attrs.pop(verdicts.PROVENANCE, None)
+    had = {role for track in study.tracks for role in track.quality}
+    record = {"kinds": sorted(kinds) or ["gross"], "seed": int(random_state)}
+    record |= {"was_cleaned": was_cleaned, "new_reports": sorted(reports.keys() - had)}
+    record["was_smoothed"] = bool(kinds) and any(is_coarse(t).any() for t in study.tracks)
+    planted.attrs[PLANTING] = json.dumps(record)
+    logger.info(f"Planted gross errors in {is_planted.sum():,} of {len(table):,} rows.")
     return planted
 
 
-class _Planter:
-    """Chooses the displacement of each fix of one track."""
+def _tag(like: Any, gross: Mapping[str, Any]) -> Recipe | tags.TagErrors | str | None:
+    if isinstance(like, pd.DataFrame):
+        like = tag_errors(like)
+    elif like is not None:
+        check_choice("like", like, KINDS)
+    if gross and like not in (None, "gross"):
+        raise InputError(
+            f"{next(iter(gross))} is for like='gross'. A tag's errors have sizes of their own."
+        )
+    return Recipe(**gross) if gross or like == "gross" else like
 
-    def __init__(self, track: Track, recipe: Recipe) -> None:
-        self.track, self.recipe = track, recipe
-        # Seeded by name, so that an animal gets the same errors whatever else the table holds.
-        self.rng = np.random.default_rng([recipe.random_state, zlib.crc32(track.id.encode())])
-        self.metres, self.bearings = np.zeros((2, len(track)))
-        self.longest_run = int(LONGEST_RUN_SHARE * len(track))
 
-    def plant(self) -> tuple[Floats, Floats]:
-        n = len(self.track)
-        if not self.longest_run:
-            return self.metres, self.bearings
-        if self.recipe.ends:
-            self._move(np.arange(self._length(END_FIXES)), together=True)
-            self._move(np.arange(n - self._length(END_FIXES), n), together=True)
-        blocks = [(BLOCK_FIXES, True)] * self.recipe.blocks
-        for bounds, together in blocks + [(BURST_FIXES, False)] * self.recipe.bursts:
-            length = self._length(bounds)
-            if len(starts := np.flatnonzero(self._is_free(length))):
-                self._move(self.rng.choice(starts) + np.arange(length), together)
-        free = np.flatnonzero(self._is_free(1))
-        count = min(int(np.ceil(self.recipe.spikes * n)), len(free))
-        self._move(self.rng.choice(free, count, replace=False), together=False)
-        return self.metres, self.bearings
+def _with_errors(track: Track, tag: tags.TagErrors | str, rng: Random) -> Case:
+    truth = np.column_stack([track.lon, track.lat])
+    if is_coarse(track).any():  # Such fixes are kilometres off, so they are no truth.
+        plane, fit = fit_track(track)
+        truth = np.column_stack(plane.degrees(fit.positions))
+    case = Case.of(track.time_s, truth)
+    if tag == "argos":
+        return tags.by_argos(case, rng)
+    if isinstance(tag, str):
+        errors = tags.invented_gps(case, rng, **GPS_KINDS.get(tag, GPS_KINDS["gps"]))
+        known = {*USUAL_REPORTS, *track.quality}
+        case.quality = {role: values for role, values in errors.quality.items() if role in known}
+        case.fixes = moved(truth, errors.offsets_m)
+    else:
+        n_tests = len(tag.offsets_m)
+        laps, rows = np.divmod(rng.integers(n_tests) + np.arange(len(case)), n_tests)
+        case.quality = {role: values[rows] for role, values in tag.quality.items()}
+        case.fixes = moved(truth, tag.offsets_m[rows] * heading(rng, laps[-1] + 1)[laps])
+    if "height_m" in case.quality:
+        true_m = track.quality.get("height_m", tags.heights_m(case, rng))
+        case.quality["height_m"] = (case.quality["height_m"] + true_m).round()
+    for _ in range(FAULTS_A_TRACK * (tag == "faulty_gps")):
+        faulty = list(FAULTS)[rng.integers(len(FAULTS))](case.take(np.arange(len(case))), rng)
+        if np.array_equal(faulty.time_s, case.time_s):  # The user's rows and times must stay.
+            case = faulty
+    return case
 
-    def _length(self, bounds: tuple[int, int]) -> int:
-        return min(int(self.rng.integers(*bounds, endpoint=True)), self.longest_run)
 
-    def _is_free(self, length: int) -> Mask:
-        """Return where a run can start, and leave a true fix on either side."""
-        taken = np.concatenate([[0], np.cumsum(self.metres > 0)])
-        return np.append(False, taken[length + 2 :] == taken[: -length - 2])
-
-    def _move(self, fixes: Ints, together: bool) -> None:
-        count = 1 if together else len(fixes)
-        least, most = self.recipe.size if self.recipe.size_m is None else self.recipe.size_m
-        sizes = np.exp(self.rng.uniform(np.log(least), np.log(most), count))
-        if self.recipe.size_m is None:
-            # Beside a gap the animal had more time, so an error must be larger to be one.
-            lags_s = np.pad(self.track.lags_s, 1, mode="edge")
-            lags_s = np.maximum(lags_s[fixes], lags_s[fixes + 1])
-            gaps = (lags_s[[0, -1]].max() if together else lags_s) / self.track.typical_lag_s
-            long_step_m = np.quantile(self.track.steps_m, LONG_STEP_QUANTILE)
-            sizes = (sizes * long_step_m * np.maximum(gaps, 1)).clip(*ERROR_RANGE_M)
-        self.metres[fixes], self.bearings[fixes] = sizes, self.rng.uniform(0, 360, count)
+def _with_reports(table: gpd.GeoDataFrame, reports: Mapping[str, Any]) -> gpd.GeoDataFrame:
+    """Replace what the real tag said, which is not about these errors."""
+    old = {role: list(quality_columns(table, role)) for role in columns.QUALITY_ROLES}
+    old["argos_class"] = list(class_columns(table))
+    table = table.drop(columns=[name for names in old.values() for name in names])
+    for role, values in reports.items():  # The other roles' own names may state another unit.
+        table[old[role][0] if old[role] and role in USUAL_REPORTS else role] = values
+    return table
