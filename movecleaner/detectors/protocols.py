@@ -4,7 +4,8 @@ import numpy as np
 
 from movecleaner.detectors.base import Detection, Detector
 from movecleaner.errors import MissingColumnError
-from movecleaner.tracks.checks import check_number, check_within
+from movecleaner.checks import check_number
+from movecleaner.checks import check_within
 from movecleaner.tracks.track import Track
 
 

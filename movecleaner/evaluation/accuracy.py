@@ -4,7 +4,9 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr, ndtri, stdtrit
 
-from movecleaner.tracks.arrays import Floats, Ints, Mask
+from movecleaner.arrays import Floats
+from movecleaner.arrays import Ints
+from movecleaner.arrays import Mask
 
 RESAMPLES, FEWEST_ANIMALS, UPPER = 2000, 3, 0.975
 SIZES_M = {"under 500 m": 0, "0.5-2 km": 500, "2-10 km": 2e3, "10-50 km": 1e4, "over 50 km": 5e4}

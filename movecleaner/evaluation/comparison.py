@@ -28,14 +28,17 @@ from movecleaner.errors import InputError
 from movecleaner.evaluation import effects, figures, wording
 from movecleaner.evaluation.accuracy import SIZES_M, flags_at_loss, recall_by, shares
 from movecleaner.evaluation.truth import Truth, find_truth, within
-from movecleaner.tracks import columns, verdicts
-from movecleaner.tracks.arrays import Floats, Mask
-from movecleaner.tracks.checks import check_within
+from movecleaner.tables import columns
+from movecleaner.tables import verdicts
+from movecleaner.arrays import Floats
+from movecleaner.arrays import Mask
+from movecleaner.checks import check_within
 from movecleaner.tracks.parallel import Progress
-from movecleaner.tracks.positions import check_points
+from movecleaner.tables.positions import check_points
 from movecleaner.tracks.screening import MOVEBANK_MARKS
-from movecleaner.tracks.study import Study, split_tracks
-from movecleaner.tracks.verdicts import Status
+from movecleaner.tracks.study import Study
+from movecleaner.tracks.splitting import split_tracks
+from movecleaner.tables.verdicts import Status
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -5,7 +5,7 @@ import pandas as pd
 
 from movecleaner.evaluation.truth import Truth
 from movecleaner.study.quality import polygon_km2
-from movecleaner.tracks.arrays import Floats
+from movecleaner.arrays import Floats
 from movecleaner.tracks.geodesy import MEAN_RADIUS_M, step_lengths_m, to_xyz
 from movecleaner.tracks.study import Study
 

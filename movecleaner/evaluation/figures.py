@@ -13,9 +13,11 @@ from movecleaner.errors import InputError
 from movecleaner.evaluation.effects import MEASURES, RAW, ratios
 from movecleaner.evaluation.truth import Truth
 from movecleaner.plotting import style
-from movecleaner.tracks.arrays import Floats, Mask
-from movecleaner.tracks.study import Study, track_name
-from movecleaner.tracks.units import say_names
+from movecleaner.arrays import Floats
+from movecleaner.arrays import Mask
+from movecleaner.tracks.study import Study
+from movecleaner.tables.labels import track_name
+from movecleaner.wording import say_names
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

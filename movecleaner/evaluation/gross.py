@@ -7,8 +7,10 @@ import numpy as np
 
 from movecleaner.errors import InputError
 from movecleaner.learning.case import Random
-from movecleaner.tracks.arrays import Ints, Mask
-from movecleaner.tracks.checks import check_count, check_number
+from movecleaner.arrays import Ints
+from movecleaner.arrays import Mask
+from movecleaner.checks import check_count
+from movecleaner.checks import check_number
 from movecleaner.tracks.track import Track
 
 BURST_FIXES = (3, 15)

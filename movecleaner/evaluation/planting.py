@@ -20,11 +20,14 @@ from movecleaner.learning.case import Case, Random, heading, moved
 from movecleaner.learning.faults import FAULTS
 from movecleaner.learning.simulator import SHORTEST_FIXES
 from movecleaner.statespace.smoothing.model import fit_track
-from movecleaner.tracks import columns, verdicts
-from movecleaner.tracks.checks import check_choice, check_count
-from movecleaner.tracks.quality import class_columns, quality_columns
+from movecleaner.tables import columns
+from movecleaner.tables import verdicts
+from movecleaner.checks import check_choice
+from movecleaner.checks import check_count
+from movecleaner.tables.quality import class_columns
+from movecleaner.tables.quality import quality_columns
 from movecleaner.tracks.sensors import is_argos, is_coarse
-from movecleaner.tracks.study import split_tracks
+from movecleaner.tracks.splitting import split_tracks
 from movecleaner.tracks.track import Track
 
 # Rounded from tests of real tags: in the open a few fixes in 1,000 are over 200 m off, and under
