@@ -28,6 +28,8 @@ if TYPE_CHECKING:
     from movecleaner.detectors.gps_quality import GpsQuality as GpsQuality
     from movecleaner.detectors.joint_probability import JointProbability as JointProbability
     from movecleaner.detectors.limit import Limit as Limit
+    from movecleaner.detectors.protocols import DopLimit as DopLimit
+    from movecleaner.detectors.protocols import SpikeRule as SpikeRule
     from movecleaner.detectors.roams import Roams as Roams
     from movecleaner.detectors.sequential import Sequential as Sequential
     from movecleaner.detectors.speed_cap import SpeedCap as SpeedCap
@@ -50,6 +52,7 @@ _MODULES = {
     "Detection": "detectors.base",
     "Detector": "detectors.base",
     "Detour": "detectors.detour",
+    "DopLimit": "detectors.protocols",
     "Evidence": "cleaning.evidence",
     "Excursion": "detectors.excursion",
     "Frozen": "detectors.frozen",
@@ -60,6 +63,7 @@ _MODULES = {
     "Sequential": "detectors.sequential",
     "Settings": "io.settings",
     "SpeedCap": "detectors.speed_cap",
+    "SpikeRule": "detectors.protocols",
     "Track": "tracks.track",
     "Vote": "detectors.vote",
     "check_conformance": "evaluation.conformance",

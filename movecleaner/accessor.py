@@ -523,7 +523,7 @@ class MoveAccessor:
     def compare(
         self,
         methods: Mapping[str, Method] | None = None,
-        truth: Hashable | ArrayLike | None = None,
+        truth: Hashable | ArrayLike | pd.DataFrame | FilePath | None = None,
         n_jobs: int | None = None,
     ) -> Comparison:
         """Run detectors and cascades side by side.
@@ -531,18 +531,20 @@ class MoveAccessor:
         Parameters
         ----------
         methods : mapping of str to Detector, Cascade or list of Detector, optional
-            A list stands for the cascade of its detectors. By default, the default cascade, and
-            `SpeedCap`, `Bridge`, `Detour`, `JointProbability` and `Sequential` alone.
-        truth : str or array-like of bool, optional
-            The rows that are known to be errors, or their column, such as ``"is_planted"``.
-            A blank is not scored.
+            A list stands for the cascade of its detectors. By default, the default cascade,
+            `JointProbability`, `Sequential`, `Roams`, `SpeedCap`, `SpikeRule` and, if the table
+            has a DOP, `DopLimit`.
+        truth : str, array-like of bool, table or path, optional
+            The rows that are errors, or their column, in which a blank is not scored. Or
+            ``"is_planted"``, Movebank's ``"manually-marked-outlier"``, ``"true_lon"``, a review's
+            choices, or the fixes of a second tag on the same animals.
         n_jobs : int, optional
             How many tracks to judge at once; -1 uses every core.
 
         Returns
         -------
         Comparison
-            With ``table``, ``agreement``, ``flags``, ``disputed``, ``curves`` and ``plot()``.
+            With tables, figures and a methods paragraph.
 
         Examples
         --------
@@ -551,46 +553,53 @@ class MoveAccessor:
         {'default': 1, 'bridge': 1}
         """
         from movecleaner.evaluation.comparison import compare
+        from movecleaner.io.read.truth import load_truth
 
-        return compare(self._table, methods, truth, n_jobs)
+        return compare(self._table, methods, load_truth(truth, self._table), n_jobs)
 
     def plant_errors(
         self,
-        spikes: float = 0.01,
-        bursts: int = 1,
-        blocks: int = 1,
-        ends: bool = True,
-        size: tuple[float, float] = (5.0, 100.0),
+        spikes: float | None = None,
+        bursts: int | None = None,
+        blocks: int | None = None,
+        ends: bool | None = None,
+        size: tuple[float, float] | None = None,
         size_m: tuple[float, float] | None = None,
         random_state: int = 0,
+        *,
+        like: str | GeoDataFrame | FilePath | None = None,
     ) -> GeoDataFrame:
         """Plant errors in clean tracks, to measure detectors on your own species.
 
-        No run takes more than an eighth of a track, so tracks under eight fixes get none.
+        By default they are those of a tag, with its quality columns in place of the table's. Any
+        of the first six parameters asks for ``like="gross"``: far errors alone, in runs of no more
+        than an eighth of a track. A track under ten fixes (gross: eight) gets none.
 
         Parameters
         ----------
-        spikes : float
+        spikes : float, default 0.01
             The share of fixes to move one by one.
-        bursts : int
-            Runs of 3 to 15 fixes in each track, each fix moved its own way.
-        blocks : int
-            Runs of 10 to 100 fixes in each track, moved together.
-        ends : bool
+        bursts, blocks : int, default 1
+            Runs in each track: of 3 to 15 fixes each moved its own way, and of 10 to 100 together.
+        ends : bool, default True
             Move up to five fixes at each end.
-        size : pair of float
+        size : pair of float, default (5, 100)
             The smallest and largest error, in multiples of the track's long steps (their 99th
             percentile), and more beside a gap. Sizes are log-uniform, and at least 100 m.
         size_m : pair of float, optional
             The smallest and largest error in metres, in place of `size`.
         random_state : int
             Seeds the errors.
+        like : str, GeoDataFrame or path, optional
+            ``"gps"``, ``"open_sky"``, ``"forest_collar"``, ``"faulty_gps"``, ``"argos"``,
+            ``"gross"``, or the fixes of your own tags at known sites. By default, ``"gps"`` or
+            ``"argos"``, as each track is.
 
         Returns
         -------
         GeoDataFrame
-            A copy with those fixes moved, and the column ``is_planted``. Of a table with verdicts,
-            only the kept rows, without their verdicts.
+            A copy with ``is_planted`` for the gross errors, ``planted_class``, ``true_lon`` and
+            ``true_lat``. Of a table with verdicts, only the kept rows, without their verdicts.
 
         Examples
         --------
@@ -598,10 +607,13 @@ class MoveAccessor:
         >>> int(planted["is_planted"].sum())
         4
         """
-        from movecleaner.evaluation.planting import Recipe, plant_errors
+        from movecleaner.evaluation.planting import plant_errors
+        from movecleaner.io.read.load import read
+        from movecleaner.io.read.truth import is_file
 
-        recipe = Recipe(spikes, bursts, blocks, ends, size, size_m, random_state)
-        return plant_errors(self._table, recipe)
+        gross: dict[str, Any] = {"spikes": spikes, "bursts": bursts, "blocks": blocks}
+        gross |= {"ends": ends, "size": size, "size_m": size_m}
+        return plant_errors(self._table, read(like) if is_file(like) else like, gross, random_state)
 
     def kept(self) -> GeoDataFrame:
         """Select the kept rows of a table with verdicts.

@@ -9,9 +9,14 @@ REFERENCES = {
     "Albertsen et al. 2015": "Albertsen, C. M., Whoriskey, K., Yurkowski, D., Nielsen, A. & Mills "
     "Flemming, J. (2015). Fast fitting of non-Gaussian state-space models to animal movement data "
     "via Template Model Builder. Ecology, 96, 2598-2604.",
+    "Bjørneraas et al. 2010": "Bjørneraas, K., Van Moorter, B., Rolandsen, C. M. & Herfindal, I. "
+    "(2010). Screening Global Positioning System location data for errors using animal movement "
+    "characteristics. Journal of Wildlife Management, 74, 1361-1366.",
     "Gelman et al. 2008": "Gelman, A., Jakulin, A., Pittau, M. G. & Su, Y.-S. (2008). A weakly "
     "informative default prior distribution for logistic and other regression models. Annals of "
     "Applied Statistics, 2, 1360-1383.",
+    "Hesterberg 2014": "Hesterberg, T. (2014). What teachers should know about the bootstrap: "
+    "resampling in the undergraduate statistics curriculum. arXiv:1411.5279.",
     "Janiczek & DeYoung 1987": "Janiczek, P. M. & DeYoung, J. A. (1987). Computer programs for sun "
     "and moon illuminance. US Naval Observatory Circular 171.",
     "Johnson et al. 2008": "Johnson, D. S., London, J. M., Lea, M.-A. & Durban, J. W. (2008). "
@@ -32,6 +37,8 @@ REFERENCES = {
     "Michelot 2025": "Michelot, T. (2025). hmmTMB: hidden Markov models with flexible covariate "
     "effects in R. Journal of Statistical Software, 114(5).",
     "Rubin 1987": "Rubin, D. B. (1987). Multiple Imputation for Nonresponse in Surveys. Wiley.",
+    "Safi 2026": "Safi, K. (2026). Self-thresholding hierarchical outlier-detection for animal "
+    "movement tracks. bioRxiv, doi:10.64898/2026.07.11.737894.",
     "Shankar et al. 2025": "Shankar, R., Wilms, I., Raymaekers, J. & Tarr, G. (2025). Robust "
     "outlier-adjusted mean-shift estimation of state-space models. arXiv:2511.15155.",
     "Wood 2017": "Wood, S. N. (2017). Generalized Additive Models: An Introduction with R, 2nd "

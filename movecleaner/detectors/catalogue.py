@@ -10,6 +10,7 @@ from movecleaner.detectors.frozen import Frozen
 from movecleaner.detectors.gps_quality import GpsQuality
 from movecleaner.detectors.joint_probability import JointProbability
 from movecleaner.detectors.limit import Limit
+from movecleaner.detectors.protocols import DopLimit, SpikeRule
 from movecleaner.detectors.roams import Roams
 from movecleaner.detectors.sequential import Sequential
 from movecleaner.detectors.speed_cap import SpeedCap
@@ -19,7 +20,7 @@ DETECTORS: dict[str, type[Detector]] = {
     kind.__name__: kind
     for kind in (
         *(Area, Bridge, Ctcrw, Detour, Excursion, Frozen, GpsQuality, JointProbability, Limit),
-        *(Roams, Sequential, SpeedCap, Vote),
+        *(DopLimit, Roams, Sequential, SpeedCap, SpikeRule, Vote),
     )
 }
 

@@ -2,10 +2,9 @@
 
 import numpy as np
 
+from movecleaner.checks import check_number, check_within
 from movecleaner.detectors.base import Detection, Detector
 from movecleaner.errors import MissingColumnError
-from movecleaner.checks import check_number
-from movecleaner.checks import check_within
 from movecleaner.tracks.track import Track
 
 

@@ -4,9 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr, ndtri, stdtrit
 
-from movecleaner.arrays import Floats
-from movecleaner.arrays import Ints
-from movecleaner.arrays import Mask
+from movecleaner.arrays import Floats, Ints, Mask
 
 RESAMPLES, FEWEST_ANIMALS, UPPER = 2000, 3, 0.975
 SIZES_M = {"under 500 m": 0, "0.5-2 km": 500, "2-10 km": 2e3, "10-50 km": 1e4, "over 50 km": 5e4}
@@ -24,7 +22,7 @@ def shares(flags: pd.DataFrame, rows: Mask, track: Ints, name: str) -> pd.DataFr
     share, n, (low, high) = hits.sum(axis=0) / totals.sum(), len(totals), (np.nan, np.nan)
     if n >= FEWEST_ANIMALS:
         weights = np.random.default_rng(0).multinomial(n, np.full(n, 1 / n), RESAMPLES)
-        # A few animals understate the spread, so the percentiles are widened (Hesterberg 2015).
+        # A few animals understate the spread, so the percentiles are widened (Hesterberg 2014).
         upper = ndtr(np.sqrt(n / (n - 1)) * stdtrit(n - 1, UPPER))
         low, high = np.quantile(weights @ hits / (weights @ totals)[:, None], [1 - upper, upper], 0)
         # Animals that agree by chance are no surer than their count of fixes (Wilson 1927).

@@ -14,6 +14,8 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 
+from movecleaner.arrays import Floats, Mask
+from movecleaner.checks import check_within
 from movecleaner.citations import with_references
 from movecleaner.cleaning.cascade import Cascade
 from movecleaner.cleaning.run import judge_table
@@ -28,17 +30,12 @@ from movecleaner.errors import InputError
 from movecleaner.evaluation import effects, figures, wording
 from movecleaner.evaluation.accuracy import SIZES_M, flags_at_loss, recall_by, shares
 from movecleaner.evaluation.truth import Truth, find_truth, within
-from movecleaner.tables import columns
-from movecleaner.tables import verdicts
-from movecleaner.arrays import Floats
-from movecleaner.arrays import Mask
-from movecleaner.checks import check_within
-from movecleaner.tracks.parallel import Progress
+from movecleaner.tables import columns, verdicts
 from movecleaner.tables.positions import check_points
-from movecleaner.tracks.screening import MOVEBANK_MARKS
-from movecleaner.tracks.study import Study
-from movecleaner.tracks.splitting import split_tracks
 from movecleaner.tables.verdicts import Status
+from movecleaner.tracks.parallel import Progress
+from movecleaner.tracks.screening import MOVEBANK_MARKS
+from movecleaner.tracks.splitting import Study, split_tracks
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -261,11 +258,15 @@ def compare(
     if not (usable := study.status == Status.kept).any():
         raise InputError("The table has no usable fix. Check the times and the positions.")
     if not usable.all():
-        notes.append(f"{np.sum(~usable):,} rows are unusable, marked or off the animal. No method saw them.")
+        notes.append(
+            f"{np.sum(~usable):,} rows are unusable, marked or off the animal. No method saw them."
+        )
     has_dop = any("dop" in track.quality for track in study.tracks)
     detectors = _checked(usual_methods(has_dop) if methods is None else methods)
     if methods is None:
-        notes.append("The spike rule has its authors' limits, for moose. Give it your own species'.")
+        notes.append(
+            "The spike rule has its authors' limits, for moose. Give it your own species'."
+        )
 
     flags = np.zeros((len(table), len(detectors)), dtype=bool)
     scores, seconds, bare = np.full(flags.shape, np.nan), {}, bare[usable]

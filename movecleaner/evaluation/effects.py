@@ -3,11 +3,11 @@
 import numpy as np
 import pandas as pd
 
+from movecleaner.arrays import Floats
 from movecleaner.evaluation.truth import Truth
 from movecleaner.study.quality import polygon_km2
-from movecleaner.arrays import Floats
 from movecleaner.tracks.geodesy import MEAN_RADIUS_M, step_lengths_m, to_xyz
-from movecleaner.tracks.study import Study
+from movecleaner.tracks.splitting import Study
 
 RAW = "raw"
 # Each measure's short name, and its name in a figure or a sentence.

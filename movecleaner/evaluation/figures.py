@@ -9,14 +9,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from movecleaner.arrays import Floats, Mask
 from movecleaner.errors import InputError
 from movecleaner.evaluation.effects import MEASURES, RAW, ratios
 from movecleaner.evaluation.truth import Truth
 from movecleaner.plotting import style
-from movecleaner.arrays import Floats
-from movecleaner.arrays import Mask
-from movecleaner.tracks.study import Study
 from movecleaner.tables.labels import track_name
+from movecleaner.tracks.splitting import Study
 from movecleaner.wording import say_names
 
 if TYPE_CHECKING:
@@ -38,7 +37,9 @@ def plot_maps(
     disputed = is_flagged & ~flags.all(axis="columns").to_numpy()
     trusted = flags.mean(axis="columns").to_numpy() < 0.5
     if truth is not None:
-        disputed = (truth.is_bad & ~flags.all(axis="columns").to_numpy()) | (is_flagged & truth.is_good)
+        disputed = (truth.is_bad & ~flags.all(axis="columns").to_numpy()) | (
+            is_flagged & truth.is_good
+        )
         trusted = ~truth.is_bad
     paths, title = _choose(study, trusted, disputed, track)
     shown = np.zeros(len(study.lon), dtype=bool)
@@ -75,7 +76,9 @@ def _choose(study: Study, trusted: Mask, disputed: Mask, track: Any) -> tuple[li
     by_name = {one.id: rows for one, rows in zip(study.tracks, study.rows, strict=True)}
     if track is not None:
         if (name := track_name(track)) not in by_name:
-            raise InputError(f"There is no track {name!r}. The table has {say_names(list(by_name))}.")
+            raise InputError(
+                f"There is no track {name!r}. The table has {say_names(list(by_name))}."
+            )
         return [by_name[name]], f"{name}. "
     name = max(by_name, key=lambda name: disputed[by_name[name]].sum())
     own, every = (
@@ -113,7 +116,12 @@ def _groups(flag: Mask, disputed: Mask, truth: Truth | None) -> list[tuple[str, 
         return [
             ("agreed", "removed by every method", flag & ~disputed, right),
             ("more", "removed here, but kept by another", flag & disputed, taken),
-            ("spared", "kept here, but removed by another", ~flag & disputed, left | {"zorder": 1.9}),
+            (
+                "spared",
+                "kept here, but removed by another",
+                ~flag & disputed,
+                left | {"zorder": 1.9},
+            ),
         ]
     return [
         ("lost", "good fix lost", flag & truth.is_good, taken),
@@ -189,7 +197,9 @@ def plot_effects(effects: pd.DataFrame) -> Figure:
         low, high = ax.dataLim.intervalx
         if high > 4 * low > 0:
             ax.set_xscale("log")
-            ax.xaxis.set_major_locator(ticker.LogLocator(subs=(1, 2, 5) if high < 30 * low else (1,), numticks=5))
+            ax.xaxis.set_major_locator(
+                ticker.LogLocator(subs=(1, 2, 5) if high < 30 * low else (1,), numticks=5)
+            )
             ax.xaxis.set_minor_locator(ticker.NullLocator())
         else:  # A change of a thousandth should not fill the panel.
             ax.set_xlim(min(low - 0.03, 0.95), max(high + 0.03, 1.05))

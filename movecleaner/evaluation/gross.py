@@ -5,12 +5,10 @@ from numbers import Real
 
 import numpy as np
 
+from movecleaner.arrays import Ints, Mask
+from movecleaner.checks import check_count, check_number
 from movecleaner.errors import InputError
 from movecleaner.learning.case import Random
-from movecleaner.arrays import Ints
-from movecleaner.arrays import Mask
-from movecleaner.checks import check_count
-from movecleaner.checks import check_number
 from movecleaner.tracks.track import Track
 
 BURST_FIXES = (3, 15)

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 import shapely
 
+from movecleaner.checks import check_choice, check_count
 from movecleaner.errors import InputError
 from movecleaner.evaluation.gross import Planter, Recipe
 from movecleaner.evaluation.truth import GOOD, PLANTED, PLANTING, UNCLEAR, classes_of
@@ -20,12 +21,8 @@ from movecleaner.learning.case import Case, Random, heading, moved
 from movecleaner.learning.faults import FAULTS
 from movecleaner.learning.simulator import SHORTEST_FIXES
 from movecleaner.statespace.smoothing.model import fit_track
-from movecleaner.tables import columns
-from movecleaner.tables import verdicts
-from movecleaner.checks import check_choice
-from movecleaner.checks import check_count
-from movecleaner.tables.quality import class_columns
-from movecleaner.tables.quality import quality_columns
+from movecleaner.tables import columns, verdicts
+from movecleaner.tables.quality import class_columns, quality_columns
 from movecleaner.tracks.sensors import is_argos, is_coarse
 from movecleaner.tracks.splitting import split_tracks
 from movecleaner.tracks.track import Track

@@ -11,30 +11,24 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from movecleaner.arrays import Floats, Mask, run_numbers
 from movecleaner.cleaning.cascade import Cascade
-from movecleaner.cleaning.overrides.choices import SEEN
-from movecleaner.cleaning.overrides.choices import UNTIL
+from movecleaner.cleaning.overrides.choices import SEEN, UNTIL, milliseconds
 from movecleaner.cleaning.overrides.matching import match_overrides
-from movecleaner.cleaning.overrides.choices import milliseconds
 from movecleaner.cleaning.run import judge_table
 from movecleaner.detectors.ctcrw import GROSS_COARSE_M, GROSS_M
 from movecleaner.errors import InputError
 from movecleaner.learning.calibration import TRUE_LAT, TRUE_LON, true_positions
 from movecleaner.learning.case import Case, apart_m
 from movecleaner.learning.simulator import label
-from movecleaner.tables import columns
-from movecleaner.tables import verdicts
-from movecleaner.arrays import Floats
-from movecleaner.arrays import Mask
-from movecleaner.arrays import run_numbers
-from movecleaner.tracks.sensors import is_argos
-from movecleaner.tracks.study import Study
-from movecleaner.tables.own_columns import row_values
-from movecleaner.tracks.splitting import split_tracks
+from movecleaner.tables import columns, verdicts
 from movecleaner.tables.labels import track_name
+from movecleaner.tables.own_columns import row_values
+from movecleaner.tracks.sensors import is_argos
+from movecleaner.tracks.splitting import Study, split_tracks
 from movecleaner.tracks.track import Track
-from movecleaner.wording import say_names
 from movecleaner.weighing.verdict import CLASSES
+from movecleaner.wording import say_names
 
 PLANTED, PLANTING = "is_planted", "movecleaner.planting"  # A column, and its record in `attrs`.
 GOOD, UNCLEAR = "good", "unclear"

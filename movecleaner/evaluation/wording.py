@@ -7,7 +7,7 @@ from movecleaner.cleaning.cascade import Cascade
 from movecleaner.detectors.base import Detector
 from movecleaner.evaluation.accuracy import FEWEST_ANIMALS, RESAMPLES
 from movecleaner.evaluation.truth import Truth
-from movecleaner.tracks.study import Study
+from movecleaner.tracks.splitting import Study
 from movecleaner.weighing.network import shipped_model
 
 FEW_ERRORS = 30
@@ -70,7 +70,7 @@ def sentences(
         if _has_intervals(study, truth):
             yield (
                 f"The 95% intervals are from {RESAMPLES:,} resamples of the animals, widened for "
-                "their small number (Hesterberg 2015), and are no narrower than Wilson's interval."
+                "their small number (Hesterberg 2014), and are no narrower than Wilson's interval."
             )
     if loss is not None:
         yield f"Each method's limit was then moved until it lost at most {loss:g} in 1,000 good fixes."

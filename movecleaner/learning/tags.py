@@ -40,19 +40,24 @@ def _landscape(case: Case, wavelengths_m: Floats, rng: Random) -> Floats:
     return np.sin(along_m / wavelengths_m[:, None] + rng.uniform(0, 7, (len(wavelengths_m), 1)))
 
 
-def invented_gps(case: Case, rng: Random) -> TagErrors:
-    """Reception comes and goes. Errors grow with it, and each column tells of it well or badly."""
+def invented_gps(case: Case, rng: Random, **make: float) -> TagErrors:
+    """Reception comes and goes. Errors grow with it, and each column tells of it well or badly.
+
+    `make` may fix the ``noise_m``, the ``rate`` of gross errors or the ``power`` of their tail.
+    """
     n, by_place = len(case), rng.choice([0, 0.4, 0.7])
     reception = np.sqrt(1 - by_place**2) * _persistent(rng.normal(size=n), rng.uniform(0, 0.95))
     reception += by_place * _landscape(case, np.array([150.0, 1500.0]), rng).sum(axis=0)
     tails = np.sqrt((df := rng.uniform(2, 8)) / rng.chisquare(df, n))
-    size_m = log_uniform(rng, 1.5, 20) * np.exp(rng.uniform(0.1, 0.8) * reception) * tails
+    noise_m = make.get("noise_m", log_uniform(rng, 1.5, 20))
+    size_m = noise_m * np.exp(rng.uniform(0.1, 0.8) * reception) * tails
     off_m = size_m * _persistent(scatter(rng, n), rng.choice([0, 0, 0.5, 0.9]))
     up_m = size_m * rng.uniform(0.7, 2.5) * rng.normal(size=n)
 
     weight = np.exp(rng.uniform(0.3, 2.5) * reception)
     rate = log_uniform(rng, 5e-4, 0.04) * (rng.random() < 0.85)
     ending, power, lift = rng.uniform(0.4, 0.95), rng.uniform(0.6, 2), rng.choice([0, 0.3, 1, 1, 3])
+    rate, power = make.get("rate", rate), make.get("power", power)
     is_gross, shows = np.zeros(n, dtype=bool), rng.uniform(0.4, 1.2)
     for first in np.flatnonzero(rng.random(n) < rate * weight / weight.mean()):
         rows = slice(first, first + rng.geometric(ending))

@@ -43,6 +43,8 @@ DETECTORS = {
     "Detour": ("the length of out-and-back detours", "cf. Bjørneraas et al. 2010"),
     "JointProbability": ("the joint probability of speed, turning and their changes", "Safi 2026"),
     "GpsQuality": ("the quality of each fix, where the tag reported it", None),
+    "DopLimit": ("a limit on the dilution of precision", None),
+    "SpikeRule": ("fast steps to and from a sharp turn", "Bjørneraas et al. 2010"),
     "Sequential": ("a sequential scan of the probability of each step", None),
     "Vote": ("a vote among three tests of the probability of each step", None),
     "Roams": ("a robust mean-shift state-space model", "Shankar et al. 2025"),

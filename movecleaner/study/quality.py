@@ -158,10 +158,13 @@ def attempts(table: pd.DataFrame) -> Callable[[Ints], tuple[Floats, Floats]]:
 
 def _extent(lon: Floats, lat: Floats) -> tuple[float, float]:
     """Return the length of a path in km, and the area of its convex polygon in square km."""
-    xyz = to_xyz(lon, lat)
-    path_km = float(step_lengths_m(xyz).sum()) / 1000
-    if len(xyz) < 3:
-        return path_km, 0.0
+    return float(step_lengths_m(to_xyz(lon, lat)).sum()) / 1000, polygon_km2(lon, lat)
+
+
+def polygon_km2(lon: Floats, lat: Floats) -> float:
+    """Return the area of the convex polygon around some positions."""
+    if len(xyz := to_xyz(lon, lat)) < 3:
+        return 0.0
     # The corners are found on an azimuthal map about the middle, and measured on the ellipsoid.
     directions = xyz / np.linalg.norm(xyz, axis=1, keepdims=True)
     axes = np.linalg.svd(directions.mean(axis=0, keepdims=True))[2]
@@ -171,5 +174,5 @@ def _extent(lon: Floats, lat: Floats) -> tuple[float, float]:
     try:
         corners = ConvexHull(plane).vertices
     except QhullError:  # The fixes lie on one line.
-        return path_km, 0.0
-    return path_km, abs(WGS84.polygon_area_perimeter(lon[corners], lat[corners])[0]) / 1e6
+        return 0.0
+    return abs(WGS84.polygon_area_perimeter(lon[corners], lat[corners])[0]) / 1e6
