@@ -62,7 +62,8 @@ Plot = Annotated[Path | None, shared.output_option("The maps, as .png, .pdf or .
 MapOf = Annotated[str | None, typer.Option(help="The animal to map.", metavar="NAME")]
 Disputed = Annotated[Path | None, shared.output_option("The disputed fixes, in any export format.")]
 ALWAYS = ("table.csv", "effects.csv", "agreement.csv", "maps.png", "effects.png", "methods.txt")
-WITH_TRUTH = ("accuracy.csv", "same_loss.csv", "by_size.csv", "by_class.csv", "accuracy.png")
+SCORES = ("summary", "accuracy", "same_loss", "by_size", "by_class")
+WITH_TRUTH = (*(f"{name}.csv" for name in SCORES), "accuracy.png")
 DOTS_PER_INCH = 200
 
 
@@ -174,14 +175,8 @@ def _show(result: Comparison, loss: float) -> None:
 
     shared.print_table(result.table)
     if result.truth is not None:
-        found = {
-            "found, %": _ranges(100 * result.accuracy.filter(like="recall"), "{:.0f}"),
-            "lost in 1,000": _ranges(result.accuracy.filter(like="lost"), "{:.1f}"),
-            f"found at a\nloss of {loss:g}, %": _ranges(
-                100 * result.at_loss(loss).accuracy.filter(like="recall"), "{:.0f}"
-            ),
-        }
-        show("Errors found and good fixes lost, with 95% intervals", pd.DataFrame(found))
+        show("Errors found and good fixes lost, with 95% intervals", result.summary(loss))
+    if result.truth is not None and result.truth.any():
         for group, parts in ("size", result.by_size), ("error_class", result.by_class):
             heads = parts[group].astype(str) + parts["errors"].map("\nn = {:,}".format)
             shares = parts.groupby(["method", heads], sort=False)["recall"].first()
@@ -198,11 +193,6 @@ def _show(result: Comparison, loss: float) -> None:
         shared.console.print(shared.printable(note), soft_wrap=True)
 
 
-def _ranges(table: pd.DataFrame, form: str) -> pd.Series:
-    value, low, high = (values.map(form.format) for _, values in table.items())
-    return value + (" (" + low + "-" + high + ")").where(table.iloc[:, 1].notna(), "")
-
-
 def _save(
     result: Comparison, loss: float, map_of: str | None, folder: Path, overwrite: bool
 ) -> None:
@@ -213,6 +203,7 @@ def _save(
     text = result.methods
     if result.truth is not None:
         made |= {"accuracy": result.accuracy, "same_loss": result.at_loss(loss).accuracy}
+        made |= {"summary": result.summary(loss)}
         made |= {"by_size": result.by_size, "by_class": result.by_class}
         figures["accuracy"], text = result.plot_accuracy(), result.at_loss(loss).methods
     folder.mkdir(exist_ok=True)

@@ -19,7 +19,7 @@ def shares(flags: pd.DataFrame, rows: Mask, track: Ints, name: str) -> pd.DataFr
     """
     by_animal = flags[rows].groupby(track[rows])
     hits, totals = by_animal.sum().to_numpy(float), by_animal.size().to_numpy(float)
-    share, n, (low, high) = hits.sum(axis=0) / totals.sum(), len(totals), (np.nan, np.nan)
+    share, n, (low, high) = flags[rows].mean().to_numpy(), len(totals), (np.nan, np.nan)
     if n >= FEWEST_ANIMALS:
         weights = np.random.default_rng(0).multinomial(n, np.full(n, 1 / n), RESAMPLES)
         # A few animals understate the spread, so the percentiles are widened (Hesterberg 2014).
@@ -37,10 +37,17 @@ def recall_by(groups: pd.Series, flags: pd.DataFrame, track: Ints) -> pd.DataFra
     """Return the recall of each method in each group of errors. Other rows are in no group."""
     parts = {}
     for group, count in groups.value_counts(sort=False).items():
-        if count:
-            parts[group] = shares(flags, (groups == group).to_numpy(bool), track, "recall")
-            parts[group].insert(0, "errors", count)
-    return pd.concat(parts, names=[groups.name, "method"]).reset_index()
+        parts[group] = shares(flags, (groups == group).to_numpy(bool), track, "recall")
+        parts[group].insert(0, "errors", count)
+    table = pd.concat(parts, names=[groups.name, "method"]).reset_index()
+    return table[table["errors"] > 0].reset_index(drop=True)
+
+
+def as_ranges(table: pd.DataFrame, form: str) -> pd.Series:
+    """Return a column of values, and two of their intervals, as a paper prints them."""
+    value, low, high = (column.map(form.format) for _, column in table.items())
+    ranges = (" (" + low + "-" + high + ")").where(table.iloc[:, 1].notna(), "")
+    return (value + ranges).where(table.iloc[:, 0].notna(), "")
 
 
 def flags_at_loss(flag: Mask, score: Floats, is_good: Mask, per_1000: float) -> Mask:

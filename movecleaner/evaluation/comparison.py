@@ -28,7 +28,7 @@ from movecleaner.detectors.sequential import Sequential
 from movecleaner.detectors.speed_cap import SpeedCap
 from movecleaner.errors import InputError
 from movecleaner.evaluation import effects, figures, wording
-from movecleaner.evaluation.accuracy import SIZES_M, flags_at_loss, recall_by, shares
+from movecleaner.evaluation.accuracy import SIZES_M, as_ranges, flags_at_loss, recall_by, shares
 from movecleaner.evaluation.truth import Truth, find_truth, within
 from movecleaner.tables import columns, verdicts
 from movecleaner.tables.positions import check_points
@@ -127,7 +127,20 @@ class Comparison:
     def by_class(self) -> pd.DataFrame:
         """The same for each ``error_class``."""
         classes = pd.Series(self._known.classes, name="error_class").where(self._known.is_bad)
-        return recall_by(classes.astype("category"), self.flags, self._study.track)
+        classes = classes.astype("category").cat.add_categories("")  # There may be no other.
+        return recall_by(classes, self.flags, self._study.track)
+
+    def summary(self, per_1000: float = 1.0) -> pd.DataFrame:
+        """Return `accuracy` as text for a paper, with the errors found `at_loss`."""
+        found, equal = (
+            100 * one.accuracy.filter(like="recall") for one in (self, self.at_loss(per_1000))
+        )
+        texts = {
+            "found, %": as_ranges(found, "{:.0f}"),
+            "lost in 1,000": as_ranges(self.accuracy.filter(like="lost"), "{:.1f}"),
+            f"found at a loss of {per_1000:g}, %": as_ranges(equal, "{:.0f}"),
+        }
+        return pd.DataFrame(texts)
 
     def at_loss(self, per_1000: float = 1.0) -> Comparison:
         """Return the comparison with each method's limit moved, so that all pay the same price.
@@ -205,7 +218,7 @@ class Comparison:
         track : optional
             The track to map. By default all, or the most disputed one if they lie far apart.
         """
-        n_more = int(self._truth is not None)
+        n_more = int(self.truth is not None and self.truth.any())
         figure, more = figures.plot_maps(self._study, self.flags, self._truth, track, n_more)
         for ax in more:
             figures.draw_curves(ax, self.curves, self.table)
@@ -261,12 +274,12 @@ def compare(
         notes.append(
             f"{np.sum(~usable):,} rows are unusable, marked or off the animal. No method saw them."
         )
-    has_dop = any("dop" in track.quality for track in study.tracks)
-    detectors = _checked(usual_methods(has_dop) if methods is None else methods)
+    n_dop = sum("dop" in track.quality for track in study.tracks)
+    detectors = _checked(usual_methods(n_dop > 0) if methods is None else methods)
     if methods is None:
-        notes.append(
-            "The spike rule has its authors' limits, for moose. Give it your own species'."
-        )
+        notes.append("The spike rule has its authors' limits, for moose. Set your own species'.")
+        if n_dop < len(study.tracks):
+            notes.append(f"A DOP limit needs a DOP, which {n_dop} of these animals have.")
 
     flags = np.zeros((len(table), len(detectors)), dtype=bool)
     scores, seconds, bare = np.full(flags.shape, np.nan), {}, bare[usable]

@@ -57,7 +57,7 @@ def ratios(effects: pd.DataFrame) -> pd.DataFrame:
     table = effects.set_index(["method", "track_id"])
     base = table.filter(like="true_").rename(columns=lambda name: name.removeprefix("true_"))
     if base.columns.empty:
-        table, raw = table.drop(RAW), table.loc[RAW, list(MEASURES)]
+        table, raw = table.drop(RAW, level="method"), table.xs(RAW)[list(MEASURES)]
         base = raw.loc[table.index.get_level_values("track_id")].set_axis(table.index)
     return table[list(MEASURES)] / base.where(base > 0)
 

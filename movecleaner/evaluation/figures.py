@@ -27,25 +27,25 @@ FRAME_MARGIN = 0.3  # Around the trusted fixes, as a share of their extent.
 MAX_LINE_FIXES = 20_000
 APART = 4  # Animals that span this many times the most disputed one's range would be mere dots.
 MARKERS = "osD^vPX*"
+CAPTION = "The line joins the kept fixes. Far ones are drawn on the edge."
+DOTS: dict[str, Any] = {"linestyle": "", "clip_on": False, "in_layout": False}
 
 
 def plot_maps(
     study: Study, flags: pd.DataFrame, truth: Truth | None, track: Hashable | None, more: int
 ) -> tuple[Figure, list[Axes]]:
     """Draw a map for each method, and return `more` empty panels."""
-    is_flagged = flags.any(axis="columns").to_numpy()
-    disputed = is_flagged & ~flags.all(axis="columns").to_numpy()
-    trusted = flags.mean(axis="columns").to_numpy() < 0.5
+    votes = flags.mean(axis="columns").to_numpy()
+    disputed, trusted = (votes > 0) & (votes < 1), votes < 0.5
     if truth is not None:
-        disputed = (truth.is_bad & ~flags.all(axis="columns").to_numpy()) | (
-            is_flagged & truth.is_good
-        )
+        disputed = (truth.is_bad & (votes < 1)) | (truth.is_good & (votes > 0))
         trusted = ~truth.is_bad
     paths, title = _choose(study, trusted, disputed, track)
     shown = np.zeros(len(study.lon), dtype=bool)
     shown[np.concatenate(paths)] = True
     frame = _frame(study, shown & trusted if (shown & trusted).any() else shown, shown & disputed)
 
+    is_sampled = np.arange(len(shown)) % (1 + shown.sum() // MAX_LINE_FIXES) == 0
     n_panels = flags.shape[1] + more
     down = math.ceil(n_panels / 4)
     across = math.ceil(n_panels / down)
@@ -53,18 +53,16 @@ def plot_maps(
     figure, axes = style.figure(down, across, size, squeeze=False)
     for ax, (name, flag) in zip(axes.flat, flags.items(), strict=False):
         lon = style.around(study.lon, style.set_up_map(ax, *frame))
-        for rows in paths:
-            rows = rows[trusted[rows]][:: 1 + int(shown.sum()) // MAX_LINE_FIXES]
-            ax.plot(lon[rows], study.lat[rows], color=style.MUTED, linewidth=0.5, alpha=0.6)
         x, y, counts = lon.clip(*ax.get_xlim()), study.lat.clip(*ax.get_ylim()), []
+        is_drawn = ~flag.to_numpy() & (disputed | is_sampled)
+        for rows in (rows[is_drawn[rows]] for rows in paths):
+            ax.plot(x[rows], y[rows], color=style.MUTED, linewidth=0.5, alpha=0.6)
         for word, label, group, look in _groups(flag.to_numpy(), disputed, truth):
-            look |= {"linestyle": "", "clip_on": False, "in_layout": False}
-            ax.plot(x[group & shown], y[group & shown], label=label, **look)
+            ax.plot(x[group & shown], y[group & shown], label=label, **look, **DOTS)
             counts.append(f"{np.sum(group & shown):,} {word}")
-        style.set_title(ax, f"{name}\n{', '.join(counts)}")
-        ax.title.set_fontsize(9)
-        ax.locator_params(axis="x", nbins=3)
-    figure.suptitle(style.plain(f"{title}A fix beyond the frame is drawn on its edge."), size=10)
+        ax.set_title(style.plain(f"{name}\n{', '.join(counts)}"), loc="left", size=10)
+        ax.locator_params(axis="x", nbins=4)
+    figure.suptitle(style.plain(f"{title}{CAPTION}"), size=10)
     _legend(figure, axes.flat[0])
     for ax in axes.flat[n_panels:]:
         ax.remove()
@@ -96,33 +94,25 @@ def _points(study: Study, rows: Any, centre_rows: Any = None) -> Floats:
 
 
 def _frame(study: Study, trusted: Mask, disputed: Mask) -> tuple[Floats, Floats]:
-    """Return the box of the disputed fixes, as far as they are near the track."""
+    """Return the box of the disputed fixes that are near the track, or else of the track."""
     points = _points(study, trusted)
     low, high = points.min(axis=0), points.max(axis=0)
     margin = min(FRAME_MARGIN * (high - low).max(), 5.0)
-    if disputed.sum() > 1:
-        points = _points(study, disputed, trusted).clip(low - margin, high + margin)
-        low, high = points.min(axis=0) - margin / 5, points.max(axis=0) + margin / 5
-    corners = np.linspace(low, high, 5)
+    points = _points(study, disputed, trusted)
+    if len(near := points[((points > low - margin) & (points < high + margin)).all(axis=1)]) > 1:
+        low, high, margin = near.min(axis=0), near.max(axis=0), margin / 5
+    corners = np.linspace(low - margin, high + margin, 5)
     return corners[:, 0], corners[:, 1].clip(-90, 90)
 
 
 def _groups(flag: Mask, disputed: Mask, truth: Truth | None) -> list[tuple[str, str, Mask, Any]]:
-    """Return what to draw, from the bottom up. What a method let pass is on top, and hollow."""
+    """Return what to draw, from the bottom up. What a method let pass is hollow."""
     right = {"marker": "o", "color": style.GREEN, "markersize": 3.5}
     taken = {"marker": "^", "color": style.VERMILION, "markersize": 3.5}
-    left = {"marker": "s", "color": style.BLUE, "markersize": 6, "fillstyle": "none"}
+    left = {"marker": "s", "color": style.BLUE, "markersize": 5, "fillstyle": "none"}
     if truth is None:
-        return [
-            ("agreed", "removed by every method", flag & ~disputed, right),
-            ("more", "removed here, but kept by another", flag & disputed, taken),
-            (
-                "spared",
-                "kept here, but removed by another",
-                ~flag & disputed,
-                left | {"zorder": 1.9},
-            ),
-        ]
+        spared = "kept here, but removed by another method"
+        return [("spared", spared, ~flag & disputed, left), ("removed", "removed", flag, taken)]
     return [
         ("lost", "good fix lost", flag & truth.is_good, taken),
         ("found", "error found", flag & truth.is_bad, right),
@@ -148,7 +138,7 @@ def draw_curves(ax: Axes, curves: pd.DataFrame, table: pd.DataFrame) -> None:
         ax.plot(*table.loc[name, ["recall", "precision"]], label=style.plain(name), **look)
     ax.set(xlabel="Recall", ylabel="Precision", xlim=(0, 1.03), ylim=(0, 1.03))
     style.set_title(ax, "Scores (lines) and flags (dots)")
-    ax.legend(fontsize=7, loc="lower left")
+    ax.legend(fontsize=7, loc="best", handlelength=1)
 
 
 def plot_accuracy(accuracy: pd.DataFrame, by_size: pd.DataFrame) -> Figure:
@@ -169,7 +159,7 @@ def plot_accuracy(accuracy: pd.DataFrame, by_size: pd.DataFrame) -> Figure:
     left.set_xlim(0, 1.5 * accuracy.filter(like="lost").max(axis=None) + 1)
     labels = [f"{size}\nn = {count:,}" for size, count in sizes[["size", "errors"]].to_numpy()]
     right.set_xticks(range(len(sizes)), labels)
-    right.set(xlabel="Size of the error", xlim=(-0.5, len(sizes) - 0.5))
+    right.set(xlabel="Size of the error", xlim=(-0.5, max(len(sizes), 1) - 0.5))
     style.set_title(left, "a. What each method finds, and its cost")
     style.set_title(right, "b. By the size of the error")
     _legend(figure, left)
@@ -198,7 +188,7 @@ def plot_effects(effects: pd.DataFrame) -> Figure:
         if high > 4 * low > 0:
             ax.set_xscale("log")
             ax.xaxis.set_major_locator(
-                ticker.LogLocator(subs=(1, 2, 5) if high < 30 * low else (1,), numticks=5)
+                ticker.LogLocator(subs=(1, 2, 5) if high < 100 * low else (1,), numticks=6)
             )
             ax.xaxis.set_minor_locator(ticker.NullLocator())
         else:  # A change of a thousandth should not fill the panel.

@@ -36,6 +36,10 @@ MANUAL_MARK = "manually_marked_outlier"
 SHORT_RUN_FIXES = 5
 # A second tag places the animal if, nine times in ten, it is within half of a gross error.
 SURE_QUANTILE, SURE_SHARE = 0.9, 0.5
+ADVICE = {
+    "labels": "If all the blanks are good fixes, fill them with false: a blank is not scored.",
+    "review": "Tick the animals that you have looked at as Reviewed, and save the choices again.",
+}
 
 
 @dataclass(frozen=True)
@@ -107,21 +111,16 @@ def within(truth: Truth, study: Study) -> tuple[Truth, Floats]:
             degrees = degrees if is_bad.all() else _between(track.take(~is_bad), track.time_s)
         off_m[rows] = apart_m(degrees, np.column_stack([track.lon, track.lat]))
     truth = replace(truth, classes=classes)
-    if not (truth.is_bad.any() and truth.is_good.any()):
-        lacking, advice = "good", ADVICE.get(truth.kind, ADVICE["labels"])
-        if not truth.is_bad.any():
-            lacking, advice = "an error", "Without truth, you can still see the methods' effects."
-            advice = ADVICE["planted"] if truth.kind == "planted" else advice
-        raise InputError(f"The truth marks none of the usable fixes as {lacking}. {advice}")
+    # True positions may well show no gross error, and still show the losses and the effects.
+    if not truth.is_bad.any() and np.isnan(truth.degrees).all():
+        raise InputError(
+            "The truth marks none of the usable fixes as an error, so none can be found. "
+            "Without a truth, you can still see the methods' effects."
+        )
+    if not truth.is_good.any():
+        advice = ADVICE.get(truth.kind, "Check the true positions, and the time zones.")
+        raise InputError(f"The truth marks none of the usable fixes as good. {advice}")
     return truth, off_m
-
-
-ADVICE = {
-    "labels": "If all the blanks are good fixes, fill them with false: a blank is not scored.",
-    "review": "Tick the animals that you have looked at as Reviewed, and save the choices again.",
-    "planted": "These errors are too rare, or too small beside the animals' own steps. "
-    "Give more tracks, or like='gross'.",
-}
 
 
 def _labels(table: pd.DataFrame, truth: Any) -> tuple[Mask, Mask]:

@@ -5,8 +5,10 @@ from collections.abc import Iterator, Mapping
 from movecleaner.citations import PACKAGE, counted
 from movecleaner.cleaning.cascade import Cascade
 from movecleaner.detectors.base import Detector
+from movecleaner.detectors.ctcrw import GROSS_COARSE_M, GROSS_M, GROSS_STEPS
 from movecleaner.evaluation.accuracy import FEWEST_ANIMALS, RESAMPLES
 from movecleaner.evaluation.truth import Truth
+from movecleaner.tracks.sensors import NOISE_M, is_argos
 from movecleaner.tracks.splitting import Study
 from movecleaner.weighing.network import shipped_model
 
@@ -16,9 +18,9 @@ DETECTORS = {
     "Sequential": "a sequential scan of the probability of each step",
     "Roams": "a robust mean-shift state-space model (Shankar et al. 2025)",
     "SpeedCap": "a limit on the distance that the animal can cover between fixes",
-    "DopLimit": "removing each fix with a dilution of precision over {max_dop:g}",
-    "SpikeRule": "removing each fix with speeds in and out over {speed_km_h:g} km/h, and a turn "
-    "with a cosine under {cosine:g} (Bjørneraas et al. 2010)",
+    "DopLimit": "a limit of {max_dop:g} on the dilution of precision",
+    "SpikeRule": "a rule against spikes, with speeds in and out over {speed_km_h:g} km/h and a "
+    "cosine of the turn up to {cosine:g} (Bjørneraas et al. 2010)",
 }
 PLANTED = {
     "gross": "We moved single fixes and runs of fixes far from the tracks",
@@ -35,10 +37,11 @@ SOURCES = {
     "where those were close enough in time.",
 }
 GROSS = (
-    "A fix counted as an error if it was over 200 m off (Argos: 4.5 km) and over twice (Argos: "
-    "once) the animal's own step, and as good if it was within 50 m (Argos: 2.7 km) or a quarter "
-    "of that step. Fixes between the two were not scored."
+    f"A fix counted as an error if it was over {GROSS_M:g} m off, and over {GROSS_STEPS:g} times "
+    f"the animal's own step; and as good if it was within {NOISE_M:g} m, or a quarter of that step. "
+    "Fixes between the two were not scored."
 )
+ARGOS = f"An Argos fix was an error beyond {GROSS_COARSE_M:,g} m and one step, and good within 0.6 of that distance."
 FITTED = (
     "The default was fitted to simulated errors of this kind, which favours it. The fair test is "
     "a calibration of your own tags, or labels of your own."
@@ -57,12 +60,13 @@ def sentences(
 ) -> Iterator[str]:
     """Yield the sentences of the methods paragraph."""
     data = f"{counted(sum(map(len, study.rows)), 'fix')} of {counted(len(study.rows), 'animal')}"
-    listed = "; ".join(f"'{name}', {_describe(one)}" for name, one in detectors.items())
-    yield f"We applied {counted(len(detectors), 'way')} of cleaning to {data}, with {PACKAGE}: {listed}."
+    yield f"We compared {counted(len(detectors), 'cleaning method')} on {data}, with {PACKAGE}."
+    yield f"They were {'; '.join(f'{_describe(one)} [{name}]' for name, one in detectors.items())}."
     if truth is not None:
         yield SOURCES.get(truth.kind) or _planting(truth)
         if truth.kind in ("positions", "second tag") or _kinds(truth) - {"gross"}:
             yield GROSS
+            yield ARGOS * any(is_argos(track).any() for track in study.tracks)
         yield (
             f"We scored each method by the share of {counted(truth.is_bad.sum(), 'error')} that it "
             f"removed, and by its loss of {truth.is_good.sum():,} good fixes."
@@ -100,6 +104,8 @@ def cautions(study: Study, truth: Truth | None) -> Iterator[str]:
             yield f"The planted fixes report {', '.join(new)}, which the real ones do not."
     if truth.is_bad.sum() < FEW_ERRORS:
         yield f"With {counted(truth.is_bad.sum(), 'error')}, the methods can hardly be ranked."
+        if planting is not None:
+            yield "For more errors, give more tracks, or plant like 'faulty_gps' or 'gross'."
     if not _has_intervals(study, truth):
         yield f"An interval needs errors in {FEWEST_ANIMALS} animals or more."
 
