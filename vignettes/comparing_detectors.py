@@ -1,55 +1,109 @@
 # %% [markdown]
-# # Which detector suits my species?
+# # Which cleaning suits my species, and does the choice matter?
 #
-# A *detector* is one test for bad fixes. To see which works on your animals, clean a track, plant
-# errors in it, and count how many each detector finds. We take a simulated stork.
+# A reviewer may ask both. We answer them for the simulated red deer of
+# [an earlier lesson](whole_study.md), and end with a table, a figure and a paragraph for a paper.
+#
+# ## Start from the fixes that were made on the animals
+#
+# Apply the field sheet, and leave out the two periods that our review found to be off the deer.
+# With `remove=False` the errors stay in the table, so every method will meet them.
 
 # %%
+from pathlib import Path
+
 import movecleaner as mc
 
-study = mc.read("data/example.csv")
-ada = study[study.move.track_id == "Ada"].move.clean_track()
-planted = ada.move.plant_errors()
-
-result = planted.move.compare(truth="is_planted")
-print(result.table.drop(columns="seconds").round(2))
-figure = result.plot()
+study = Path("data/deer")
+fixes = mc.read(study / "collars", tz="Europe/Berlin")
+sheet = mc.read_deployments(study / "field_sheet.csv", tz="Europe/Berlin")
+choices = study / "review-overrides.csv"
+judged = fixes.move.clean_track(deployments=sheet, overrides=choices, remove=False)
+deer = judged[judged["error_class"] != "manual"]
 
 # %% [markdown]
-# *Precision* is the share of flagged fixes that are errors, and *recall* the share of errors that
-# are flagged. `f1` combines the two. Most of these errors lie in one long [block](blocks.md).
-# `Bridge`, `Detour` and `JointProbability` compare a fix with its neighbours, so they miss those.
+# ## Does the choice change the result?
 #
-# ## How small an error is found?
+# This needs no truth. `compare` runs the default cleaning, four detectors alone, and two rules
+# that many studies use: the spike rule, and a limit on the dilution of precision (DOP).
+
+# %%
+plain = deer.move.compare()
+print(plain.table[["flagged", "per_1000"]].round(1))
+figure = plain.plot_effects()
+
+# %% [markdown]
+# Each dot is a deer, measured after one method and divided by its raw value. Where the rows differ,
+# the choice matters. The farthest distance hangs on single fixes, and path length on all the errors.
+# The polygon hardly changes, as it leaves out the outermost fixes anyway. `plain.effects` has the
+# values themselves.
 #
-# Plant only single bad fixes (spikes), of the sizes that worry you. We compare the default
-# cleaning with two detectors of shape. In a plain list they must agree; with `consensus="any"`,
-# either is enough. Each line gives the sizes in metres, and the share found.
+# ## Which method is right?
+#
+# For that we need a truth. `plant_errors` takes the kept fixes for the deer's true path, and lays on
+# them the errors of a collar under trees, with a DOP and a satellite count to match.
+
+# %%
+planted = deer.move.plant_errors(like="forest_collar")
+result = planted.move.compare(truth="is_planted")
+print(result.summary().to_string())
+figure = result.plot_accuracy()
+
+# %% [markdown]
+# Read the first two columns together, since any method finds more errors if it may lose more good
+# fixes. The last column moves each method's limit until all pay the same price. The brackets hold
+# 95% intervals, from resampling the deer. With so few animals they are wide, and methods whose
+# intervals overlap much may rank otherwise in another study.
+#
+# The methods differ most on the small errors, which are also the commonest. The maps show where
+# each goes wrong, and whether it cuts the stag's real trip to the north-east.
+
+# %%
+figure = result.plot("M02")
+
+# %% [markdown]
+# Now the effects can be held against the true values. Here is each method's bias in percent, in the
+# median deer and in the worst. Paths stay too long after any cleaning, because every fix is a few
+# metres off. Only [smoothing](../smoothing.md) mends that.
+
+# %%
+print(result.effects_summary[["path", "farthest", "mcp95"]].round(1))
+
+# %% [markdown]
+# ## Try your own methods
+#
+# The spike rule's limits were set for moose. Give any detectors, under names of your own. A list is
+# a cascade, in which the detectors must agree.
 
 # %%
 methods = {
     "default": mc.Cascade(),
+    "slower spikes": mc.SpikeRule(speed_km_h=0.5, cosine=-0.9),
+    "DOP over 10": mc.DopLimit(10),
     "shape only": [mc.Bridge(), mc.Detour()],
-    "any flag": mc.Cascade([mc.Bridge(), mc.Detour()], consensus="any"),
 }
-for size_m in [(1_000, 3_000), (10_000, 30_000), (30_000, 100_000)]:
-    spiked = ada.move.plant_errors(0.02, bursts=0, blocks=0, ends=False, size_m=size_m)
-    print(size_m, spiked.move.compare(methods, "is_planted").table["recall"].round(2).to_dict())
+print(planted.move.compare(methods, truth="is_planted").summary().to_string())
 
 # %% [markdown]
-# The default keeps most of the small spikes. This bird can easily fly that far
-# between two fixes, so they could be real trips. The rule `any` removes them, and real trips with
-# them.
+# ## Write it up
 #
-# ## Without planted errors
-#
-# On the raw study, see how far the methods agree, and look at the fixes on which they differ.
+# Save any table with `to_csv`, and any figure with `savefig`. Read the notes before you conclude.
 
 # %%
-result = study.move.compare(methods)
-print(result.agreement.round(2))
-print(len(result.disputed), "fixes in dispute")
+print(result.at_loss(1).methods, "", *result.notes, sep="\n")
 
 # %% [markdown]
-# `result.disputed` is a GeoDataFrame, ready for `.move.export()`. The command does all this with
-# `movecleaner compare data/example.csv --plant --plot maps.png`.
+# The fair test is a truth of your own. If you left collars at known sites, give their file as
+# `like="collar_tests.csv"`. [Your own labels, a review or a second tag](../comparing.md#any-truth)
+# also serve.
+#
+# ## The same, without Python
+#
+# The second command writes all the tables, the figures and the paragraph into one folder.
+#
+# ```sh
+# movecleaner clean data/deer/collars --tz Europe/Berlin \
+#     --deployments data/deer/field_sheet.csv --deployments-tz Europe/Berlin \
+#     --overrides data/deer/review-overrides.csv -o deer.gpkg
+# movecleaner compare deer.gpkg --like forest_collar -o comparison
+# ```

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import pandas as pd
 import typer
 
-from movecleaner.cli import clean, shared
+from movecleaner.cli import shared
 from movecleaner.errors import InputError
 from movecleaner.io.write.replacing import check_output, check_parent, writing
 
@@ -81,8 +81,6 @@ def compare(
     map_of: MapOf = None,
     disputed: Disputed = None,
     overwrite: shared.Overwrite = False,
-    deployments: clean.Deployments = None,
-    deployments_tz: clean.DeploymentsTz = None,
     time: shared.Time = None,
     track: shared.Track = None,
     lon: shared.Lon = None,
@@ -95,7 +93,10 @@ def compare(
     column: shared.Columns = None,
     encoding: shared.Encoding = None,
 ) -> None:
-    """Run cleaning methods side by side: which suits your animals, and does the choice matter?"""
+    """Run cleaning methods side by side: which suits your animals, and does the choice matter?
+
+    To apply a field sheet first, give the file that `movecleaner clean` wrote.
+    """
     from movecleaner.checks import check_within
     from movecleaner.evaluation import comparison
     from movecleaner.io.files import list_files
@@ -127,12 +128,8 @@ def compare(
         more = shared.more_reading(yearfirst, names, column, encoding)
         reading = (time, track, lon, lat, crs, dayfirst, tz)
         table = read(files, *reading, **more)
-        if deployments or deployments_tz or (plant and not has_verdicts(table)):
-            sheet = clean.given(tz=deployments_tz)
-            table = table.move.clean_track(
-                remove=False, deployments=deployments, deployment_options=sheet
-            )
         if plant:
+            table = table if has_verdicts(table) else table.move.clean_track(remove=False)
             tag = read(like, *reading, **more) if like and is_file(like) else like
             table = table.move.plant_errors(size_m=size_m, random_state=seed, like=tag)
         known = "is_planted" if plant else load_truth(truth, table, dayfirst=dayfirst, tz=tz)

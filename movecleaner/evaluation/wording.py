@@ -38,10 +38,10 @@ SOURCES = {
 }
 GROSS = (
     f"A fix counted as an error if it was over {GROSS_M:g} m off, and over {GROSS_STEPS:g} times "
-    f"the animal's own step; and as good if it was within {NOISE_M:g} m, or a quarter of that step. "
-    "Fixes between the two were not scored."
+    f"the animal's own step; and as good if it was within {NOISE_M:g} m, or a quarter of that "
+    "step. Fixes between the two were not scored."
 )
-ARGOS = f"An Argos fix was an error beyond {GROSS_COARSE_M:,g} m and one step, and good within 0.6 of that distance."
+ARGOS = f"Argos had limits of {GROSS_COARSE_M:,g} m and one step, and {0.6 * GROSS_COARSE_M:,g} m."
 FITTED = (
     "The default was fitted to simulated errors of this kind, which favours it. The fair test is "
     "a calibration of your own tags, or labels of your own."
@@ -77,7 +77,7 @@ def sentences(
                 "their small number (Hesterberg 2014), and are no narrower than Wilson's interval."
             )
     if loss is not None:
-        yield f"Each method's limit was then moved until it lost at most {loss:g} in 1,000 good fixes."
+        yield f"We then moved each method's limit to a loss of at most {loss:g} in 1,000 good fixes."
     yield (
         "For each animal, raw and after each method, we measured the path length, the mean step, "
         "the farthest distance from the mean position, and the 95% minimum convex polygon."

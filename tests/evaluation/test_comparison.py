@@ -1,12 +1,10 @@
 import numpy as np
 import pandas as pd
 import pytest
-from samples import GEOD, ROOT, displace, walk
-from typer.testing import CliRunner
+from samples import GEOD, displace, follow, walk
 
 import movecleaner as mc
-from movecleaner.arrays import runs
-from movecleaner.cli import app
+from movecleaner.evaluation.accuracy import shares
 
 
 class Rows(mc.Detector):
@@ -36,17 +34,86 @@ def test_figures_are_known_answers(result):
     np.testing.assert_allclose(curve[["precision", "recall"]], [[0.04, 1], [1, 0.5]])
 
 
-@pytest.mark.parametrize("blank", [None, np.nan, " "])
-def test_a_blank_label_is_not_scored(blank):
-    labels = [False, True, True, False, *[blank] * 96]
-    result = walk(100).assign(wrong=labels).move.compare({"rows": Rows((1, 3, 8, 9))}, "wrong")
-    assert result.table.loc["rows", ["flagged", "precision", "recall"]].tolist() == [4, 0.5, 0.5]
-    assert result.curves["precision"].tolist() == [0.5, 0.5]
+def test_the_maps_show_what_was_found_missed_and_lost(result):
+    few, many, curves = result.plot().axes
+    assert few.get_title("left") == "few\n0 lost, 2 found, 2 missed"
+    drawn = {line.get_label(): line.get_xydata() for line in many.lines}
+    for label, rows in ("error found", [1, 2, 3]), ("error missed", [4]), ("good fix lost", [8, 9]):
+        np.testing.assert_allclose(drawn[label], result.fixes.get_coordinates().iloc[rows])
+    assert curves.get_xlabel() == "Recall"
 
 
-def test_the_plot_has_a_map_for_each_method_and_the_curves(result):
-    titles = [ax.get_title("left") for ax in result.plot().axes]
-    assert titles == ["few: 2 flagged", "many: 5 flagged", "Scores (lines) and flags (dots)"]
+def test_the_maps_frame_the_disputed_fixes_and_put_a_far_one_on_the_edge():
+    table = displace(follow([200] * 999, [90] * 999), 505, 900_000)
+    ax = (
+        table.move.compare({"a": Rows((500, 505, 510)), "b": Rows((505,)), "c": Rows()})
+        .plot()
+        .axes[0]
+    )
+    (west, east), lon = ax.get_xlim(), table.geometry.x
+    assert lon[350] < west < lon[500] < lon[510] < east < lon[650]
+    assert ax.lines[-1].get_ydata().max() == ax.get_ylim()[1]
+
+
+def test_methods_are_held_to_the_same_loss():
+    table = walk(1010).assign(hdop=np.linspace(1, 11.09, 1010))
+    is_bad = np.isin(np.arange(1010), [1009, 1007, 1005, 1001, 0, 1, 2, 3, 4, 5])
+    result = table.move.compare({"strict": mc.DopLimit(2), "lax": mc.DopLimit(20)}, is_bad)
+    assert result.accuracy["recall"].tolist() == [0.4, 0]
+    for per_1000, recall in (0, 0.1), (2, 0.3), (5, 0.4):
+        equal = result.at_loss(per_1000).accuracy
+        assert equal[["recall", "lost_per_1000"]].to_numpy().tolist() == [[recall, per_1000]] * 2
+    assert result.summary(2).loc["lax"].tolist() == ["0", "0.0", "30"]
+    assert "at most 2 in 1,000" in result.at_loss(2).methods
+
+
+@pytest.mark.parametrize("n_animals", [5, 20])
+def test_intervals_hold_the_true_recall_though_animals_differ(n_animals):
+    rng, animal, holds = np.random.default_rng(1), np.repeat(np.arange(n_animals), 40), []
+    for _ in range(200):
+        flags = pd.DataFrame({"one": rng.random(len(animal)) < rng.beta(2, 2, n_animals)[animal]})
+        _, low, high = shares(flags, animal >= 0, animal, "recall").loc["one"]
+        holds.append(low < 0.5 < high)
+    assert 0.9 <= np.mean(holds) <= 0.99
+
+
+def test_effects_are_known_answers():
+    """Ten laps of a square of 1 km, in steps of 250 m. One corner's neighbour is 30 km off."""
+    true = follow([250] * 159, np.resize(np.repeat([0, 90, 180, 270], 4), 159), start=(0.5, 0.5))
+    table = displace(true, 2, 30_000, 270)
+    result = table.move.compare({"right": Rows((2,)), "idle": Rows()}, np.arange(160) == 2)
+    effects = result.effects.set_index("method")
+    measures = ["path_km", "mean_step_m", "farthest_km", "mcp95_km2"]
+    square = [39.75, 39_750 / 158, 0.707, 1]
+    np.testing.assert_allclose(effects.loc["right", measures].astype(float), square, rtol=0.02)
+    np.testing.assert_allclose(effects.filter(like="true_"), [square] * 3, rtol=0.02)
+    lon, lat = table.get_coordinates().to_numpy().T
+    assert effects.loc["raw", "path_km"] == pytest.approx(GEOD.line_length(lon, lat) / 1000)
+    assert effects.loc["raw", "farthest_km"] == pytest.approx(30.3, abs=0.1)
+    assert effects.loc["raw"].equals(effects.loc["idle"])
+    assert result.effects_summary.loc["idle", ("path", "worst")] == pytest.approx(150, abs=1)
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_plain_study_gets_the_usual_methods_and_their_effects(gdf):
+    result = gdf.assign(hdop=1.0).move.compare()
+    names = ["default", "joint_probability", "sequential", "roams", "speed_cap", "spike_rule"]
+    assert list(result.flags) == [*names, "dop_limit"]
+    assert list(gdf.move.compare().flags) == names
+    assert result.effects["method"].tolist() == np.repeat(["raw", *result.flags], 2).tolist()
+    assert result.effects_summary.loc["default", ("path", "worst")] < -50
+    assert "not which is right" in repr(result)
+    assert "Journal of Wildlife Management" in result.methods
+    assert len(result.plot_effects().axes) == 4
+    with pytest.raises(mc.InputError, match="needs the true errors"):
+        result.summary()
+
+
+def test_a_table_with_verdicts_is_compared_raw_but_for_its_time_off_the_animal(gdf):
+    sheet = pd.DataFrame({"animal": ["ada", "bo"], "start": gdf["timestamp"][[10, 200]].values})
+    result = gdf.move.clean_track(deployments=sheet, remove=False).move.compare({"a": Rows()})
+    assert np.flatnonzero(~result.usable).tolist() == list(range(10))
+    assert "lack the errors" in gdf.move.clean_track().move.compare({"a": Rows()}).notes[0]
 
 
 @pytest.mark.parametrize(
@@ -63,28 +130,13 @@ def test_bad_comparisons_are_explained(gdf, options, message):
         gdf.move.compare(**options)
 
 
-def test_just_the_planted_rows_move_and_by_the_size_asked():
-    table = walk(1000).to_crs(2056)
-    planted = table.move.plant_errors(size_m=(5000, 6000))
-    old, new = (frame.to_crs(4326).geometry for frame in (table, planted))
-    metres = GEOD.inv(old.x, old.y, new.x, new.y)[2]
-    is_planted = planted["is_planted"].to_numpy()
-    assert (metres[~is_planted] == 0).all()
-    assert (abs(metres[is_planted] - 5500) < 501).all()
-    starts, stops = runs(is_planted)
-    assert (len(starts), starts[0], stops[-1]) == (14, 0, 1000)
-    assert "is_planted" not in table
-
-
-def test_an_animal_gets_the_same_errors_in_any_table(gdf):
-    alone = gdf[gdf["track_id"] == "bo"][::-1].move.plant_errors()
-    pd.testing.assert_frame_equal(gdf.move.plant_errors().loc[alone.index], alone)
-
-
-def test_the_default_finds_planted_errors():
-    result = walk(1000).move.plant_errors().move.compare(truth="is_planted")
-    assert result.table.loc["default", "f1"] > 0.95
-    assert result.table.loc["bridge", "recall"] < 0.6  # It cannot see inside a block.
+def test_the_default_finds_gross_errors_and_the_output_says_that_it_is_favoured():
+    methods = {"default": mc.Cascade(), "bridge": mc.Bridge()}
+    result = walk(1000).move.plant_errors(like="gross").move.compare(methods, "is_planted")
+    assert result.table.loc["default", "f1"] > 0.9
+    by_class = result.by_class.set_index(["method", "error_class"])["recall"]
+    assert by_class["bridge", "block"] < 0.5 < by_class["bridge", "spike"]
+    assert "The fair test is a calibration of your own tags" in repr(result)
 
 
 def test_persistence_tells_a_gross_error_from_an_odd_fix():
@@ -93,14 +145,3 @@ def test_persistence_tells_a_gross_error_from_an_odd_fix():
     assert counts.count() == 2
     assert counts[300] == 4
     assert counts[600] <= 2
-
-
-def test_the_command(tmp_path):
-    arguments = ["compare", str(ROOT / "data" / "example.csv"), "--plant"]
-    arguments += ["--detector", "default", "--detector", "bridge+detour"]
-    arguments += ["--plot", str(tmp_path / "maps.png"), "--disputed", str(tmp_path / "d.csv")]
-    run = CliRunner().invoke(app, arguments)
-    assert run.exit_code == 0, run.output
-    assert "precision" in run.output
-    assert f"{len(pd.read_csv(tmp_path / 'd.csv')):,} fixes are in dispute" in run.output
-    assert (tmp_path / "maps.png").stat().st_size > 10_000

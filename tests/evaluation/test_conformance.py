@@ -22,6 +22,7 @@ BUILT_IN = [
     *(mc.JointProbability(threshold=rule) for rule in ("gap", "valley", "significance")),
     *(mc.Sequential(scan) for scan in ("forward-backward", "greedy", "random")),
     *(mc.Vote(), mc.Roams(), mc.Ctcrw(), mc.Excursion(), mc.Frozen(), mc.Cascade()),
+    *(mc.DopLimit(), mc.SpikeRule()),
 ]
 
 
