@@ -4,13 +4,15 @@
 
 `speed` gives each default method's whole comparison, with its tables, on 100,000 fixes. `ranks`
 lays real tags' errors on a species twice, by `plant_errors(like=...)` and by the scoreboard's own
-grafts, and ranks the methods by the errors that they find at a loss of 1 in 1,000 good fixes.
+grafts. It ranks the methods by the errors found, the good fixes lost, and the errors found at a
+loss of 1 in 1,000.
 """
 
 import sys
 import warnings
 from functools import partial
 
+import numpy as np
 import pandas as pd
 from reference_data import SHARED
 from speed import cpu_seconds, geod_pass, vultures
@@ -25,6 +27,7 @@ import field
 SPECIES = ("fisher", "wildebeest", "jaguar", "masked_booby")
 TAGS = ("dropped_collars", "forest_tags", "tapir_collars")
 GRAFTS, PLANTINGS = 40, 3
+CLEAR = {"found": 0.05, "lost": 1.0, "found at 1": 0.05}  # Closer methods are tied.
 
 
 def whole_comparison(table, methods):
@@ -78,7 +81,7 @@ def by_planting(tracks, tests):
 
 
 def ranks():
-    agreement = {}
+    agreement, pairs = {}, []
     for species in SPECIES:
         run = OneSpecies(seed=7001, repeats=GRAFTS)
         run.species = species
@@ -89,7 +92,12 @@ def ranks():
             both = pd.concat({"compare": ours, "grafts": theirs}, axis="columns")
             print(f"\n{species}, like {tag}\n{both.round(2)}", flush=True)
             agreement[species, tag] = ours.corrwith(theirs, method="spearman")
+            for name, clear in CLEAR.items():
+                gaps = [np.subtract.outer(*[t[name].to_numpy()] * 2) for t in (ours, theirs)]
+                pairs += [(name, gap > 0) for gap in gaps[0][gaps[1] > clear]]
     print(f"\nSpearman's correlation of the ranks\n{pd.DataFrame(agreement).T.round(2)}")
+    alike = pd.DataFrame(pairs, columns=["by", "alike"]).groupby("by")["alike"].agg(["sum", "size"])
+    print(f"\nPairs in the same order, of those that the grafts tell apart\n{alike}")
 
 
 if __name__ == "__main__":

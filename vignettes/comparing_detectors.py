@@ -34,14 +34,14 @@ figure = plain.plot_effects()
 
 # %% [markdown]
 # Each dot is a deer, measured after one method and divided by its raw value. Where the rows differ,
-# the choice matters. The farthest distance hangs on single fixes, and path length on all the errors.
+# the choice matters. The farthest distance hangs on single fixes, and path length on all errors.
 # The polygon hardly changes, as it leaves out the outermost fixes anyway. `plain.effects` has the
 # values themselves.
 #
 # ## Which method is right?
 #
-# For that we need a truth. `plant_errors` takes the kept fixes for the deer's true path, and lays on
-# them the errors of a collar under trees, with a DOP and a satellite count to match.
+# For that we need a truth. `plant_errors` takes the kept fixes for the deer's true path, and lays
+# on them the errors of a collar under trees, with a DOP and a satellite count to match.
 
 # %%
 planted = deer.move.plant_errors(like="forest_collar")

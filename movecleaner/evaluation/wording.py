@@ -132,7 +132,7 @@ def _planting(truth: Truth) -> str:
 
 
 def _describe(detector: Detector) -> str:
-    call = " ".join(detector.__repr__(N_CHAR_MAX=10_000).split())
+    call = repr(detector)
     if call == "Cascade()" and isinstance(detector, Cascade):
         return f"the package's default cleaning (model {shipped_model().name})"
     if (words := DETECTORS.get(type(detector).__name__)) is None:

@@ -8,7 +8,7 @@ from typing import Any
 import geopandas as gpd
 import numpy as np
 import pandas as pd
-from scipy.spatial import ConvexHull, QhullError
+import scipy
 
 from movecleaner.arrays import Floats, Ints
 from movecleaner.cleaning.run_record import count_by_track
@@ -172,7 +172,7 @@ def polygon_km2(lon: Floats, lat: Floats) -> float:
     up *= np.sign(up.mean())
     plane = directions @ axes[1:].T / np.sqrt(1 + up.clip(min=-0.999))[:, None]
     try:
-        corners = ConvexHull(plane).vertices
-    except QhullError:  # The fixes lie on one line.
+        corners = scipy.spatial.ConvexHull(plane).vertices
+    except scipy.spatial.QhullError:  # The fixes lie on one line.
         return 0.0
     return abs(WGS84.polygon_area_perimeter(lon[corners], lat[corners])[0]) / 1e6
