@@ -15,8 +15,6 @@ REFERENCES = {
     "Gelman et al. 2008": "Gelman, A., Jakulin, A., Pittau, M. G. & Su, Y.-S. (2008). A weakly "
     "informative default prior distribution for logistic and other regression models. Annals of "
     "Applied Statistics, 2, 1360-1383.",
-    "Hesterberg 2014": "Hesterberg, T. (2014). What teachers should know about the bootstrap: "
-    "resampling in the undergraduate statistics curriculum. arXiv:1411.5279.",
     "Janiczek & DeYoung 1987": "Janiczek, P. M. & DeYoung, J. A. (1987). Computer programs for sun "
     "and moon illuminance. US Naval Observatory Circular 171.",
     "Johnson et al. 2008": "Johnson, D. S., London, J. M., Lea, M.-A. & Durban, J. W. (2008). "
@@ -34,6 +32,9 @@ REFERENCES = {
     "McClintock 2017": "McClintock, B. T. (2017). Incorporating telemetry error into hidden Markov "
     "models of animal movement using multiple imputation. Journal of Agricultural, Biological and "
     "Environmental Statistics, 22, 249-269.",
+    "Korn & Graubard 1998": "Korn, E. L. & Graubard, B. I. (1998). Confidence intervals for "
+    "proportions with small expected number of positive counts estimated from survey data. Survey "
+    "Methodology, 24, 193-201.",
     "Michelot 2025": "Michelot, T. (2025). hmmTMB: hidden Markov models with flexible covariate "
     "effects in R. Journal of Statistical Software, 114(5).",
     "Rubin 1987": "Rubin, D. B. (1987). Multiple Imputation for Nonresponse in Surveys. Wiley.",

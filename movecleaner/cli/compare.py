@@ -135,15 +135,16 @@ def compare(
         known = "is_planted" if plant else load_truth(truth, table, dayfirst=dayfirst, tz=tz)
         with shared.progress_bar("Comparing") as progress:
             result = comparison.compare(table, methods, known, progress=progress)
-        _show(result, loss)
         if output:
             _save(result, loss, map_of, output, overwrite)
-            shared.say(f"Wrote the tables, the figures and methods.txt to {output}.")
         if plot:
             with writing(plot, overwrite) as draft:
                 result.plot(map_of).savefig(draft, dpi=DOTS_PER_INCH)
         if disputed and len(result.disputed):
             export(result.disputed, disputed, overwrite)
+        _show(result, loss)
+        if output:
+            shared.say(f"Wrote the tables, the figures and methods.txt to {output}.")
 
 
 def _method(name: str) -> Method:

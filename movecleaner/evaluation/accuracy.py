@@ -2,7 +2,7 @@
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtr, ndtri, stdtrit
+from scipy.special import betaincinv, ndtri, stdtrit
 
 from movecleaner.arrays import Floats, Ints, Mask
 
@@ -13,23 +13,24 @@ SIZES_M = {"under 500 m": 0, "0.5-2 km": 500, "2-10 km": 2e3, "10-50 km": 1e4, "
 def shares(flags: pd.DataFrame, rows: Mask, track: Ints, name: str) -> pd.DataFrame:
     """Return the share of some rows that each method flags, and its 95% interval.
 
+    The spread between animals says how many independent fixes the rows are worth. The interval is
+    the exact binomial one for that many (Korn & Graubard 1998).
+
     >>> shares(pd.DataFrame({"all": [True] * 30}), np.ones(30, bool), np.arange(30) % 3, "recall")
          recall  recall_low  recall_high
-    all     1.0    0.886487          1.0
+    all     1.0    0.884297          1.0
     """
     by_animal = flags[rows].groupby(track[rows])
     hits, totals = by_animal.sum().to_numpy(float), by_animal.size().to_numpy(float)
     share, n, (low, high) = flags[rows].mean().to_numpy(), len(totals), (np.nan, np.nan)
     if n >= FEWEST_ANIMALS:
         weights = np.random.default_rng(0).multinomial(n, np.full(n, 1 / n), RESAMPLES)
-        # A few animals understate the spread, so the percentiles are widened (Hesterberg 2014).
-        upper = ndtr(np.sqrt(n / (n - 1)) * stdtrit(n - 1, UPPER))
-        low, high = np.quantile(weights @ hits / (weights @ totals)[:, None], [1 - upper, upper], 0)
-        # Animals that agree by chance are no surer than their count of fixes (Wilson 1927).
-        pull = ndtri(UPPER) ** 2 / totals.sum()
-        middle, half = share + pull / 2, np.sqrt(pull * share * (1 - share) + pull**2 / 4)
-        low = np.minimum(low, (middle - half) / (1 + pull)).clip(0)
-        high = np.maximum(high, (middle + half) / (1 + pull)).clip(max=1)
+        variance = np.var(weights @ hits / (weights @ totals)[:, None], axis=0) * n / (n - 1)
+        variance *= (stdtrit(n - 1, UPPER) / ndtri(UPPER)) ** 2  # A few animals show it poorly.
+        with np.errstate(all="ignore"):
+            worth = np.fmin(share * (1 - share) / variance, totals.sum())
+        low = np.where(share > 0, betaincinv(worth * share, worth * (1 - share) + 1, 1 - UPPER), 0)
+        high = np.where(share < 1, betaincinv(worth * share + 1, worth * (1 - share), UPPER), 1)
     return pd.DataFrame({name: share, f"{name}_low": low, f"{name}_high": high}, flags.columns)
 
 

@@ -73,11 +73,11 @@ def sentences(
         )
         if _has_intervals(study, truth):
             yield (
-                f"The 95% intervals are from {RESAMPLES:,} resamples of the animals, widened for "
-                "their small number (Hesterberg 2014), and are no narrower than Wilson's interval."
+                "The 95% intervals are binomial, with an effective sample size from "
+                f"{RESAMPLES:,} resamples of the animals (Korn & Graubard 1998)."
             )
     if loss is not None:
-        yield f"We then moved each method's limit to a loss of at most {loss:g} in 1,000 good fixes."
+        yield f"We then set each method's limit to lose at most {loss:g} in 1,000 good fixes."
     yield (
         "For each animal, raw and after each method, we measured the path length, the mean step, "
         "the farthest distance from the mean position, and the 95% minimum convex polygon."

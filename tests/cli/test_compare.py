@@ -24,7 +24,7 @@ def run(*arguments, status=0):
 
 
 def test_maps_and_the_disputed_fixes(tmp_path):
-    printed = run("--plant", *QUICK, "--plot", "maps.png", "--disputed", "disputed.csv")
+    printed = run("--like", "gross", *QUICK, "--plot", "maps.png", "--disputed", "disputed.csv")
     assert "precision" in printed and "fair test" in printed
     assert f"{len(pd.read_csv('disputed.csv')):,} fixes are in dispute" in printed
     assert (tmp_path / "maps.png").stat().st_size > 10_000

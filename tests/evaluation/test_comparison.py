@@ -74,7 +74,7 @@ def test_intervals_hold_the_true_recall_though_animals_differ(n_animals):
         flags = pd.DataFrame({"one": rng.random(len(animal)) < rng.beta(2, 2, n_animals)[animal]})
         _, low, high = shares(flags, animal >= 0, animal, "recall").loc["one"]
         holds.append(low < 0.5 < high)
-    assert 0.9 <= np.mean(holds) <= 0.99
+    assert 0.92 <= np.mean(holds) < 1
 
 
 def test_effects_are_known_answers():
@@ -110,7 +110,7 @@ def test_a_plain_study_gets_the_usual_methods_and_their_effects(gdf):
 
 
 def test_a_table_with_verdicts_is_compared_raw_but_for_its_time_off_the_animal(gdf):
-    sheet = pd.DataFrame({"animal": ["ada", "bo"], "start": gdf["timestamp"][[10, 200]].values})
+    sheet = pd.DataFrame({"animal": ["ada", "bo"], "start": gdf["timestamp"][[10, 200]]})
     result = gdf.move.clean_track(deployments=sheet, remove=False).move.compare({"a": Rows()})
     assert np.flatnonzero(~result.usable).tolist() == list(range(10))
     assert "lack the errors" in gdf.move.clean_track().move.compare({"a": Rows()}).notes[0]
@@ -132,7 +132,7 @@ def test_bad_comparisons_are_explained(gdf, options, message):
 
 def test_the_default_finds_gross_errors_and_the_output_says_that_it_is_favoured():
     methods = {"default": mc.Cascade(), "bridge": mc.Bridge()}
-    result = walk(1000).move.plant_errors(like="gross").move.compare(methods, "is_planted")
+    result = walk(1000).move.plant_errors(size_m=(1e5, 1e6)).move.compare(methods, "is_planted")
     assert result.table.loc["default", "f1"] > 0.9
     by_class = result.by_class.set_index(["method", "error_class"])["recall"]
     assert by_class["bridge", "block"] < 0.5 < by_class["bridge", "spike"]

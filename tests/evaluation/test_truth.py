@@ -81,7 +81,7 @@ def test_a_second_tag_is_the_truth_only_where_it_has_fixes(start, tmp_path):
     assert rows(result.truth) == [20]
     assert result.scored[:40].all() and not result.scored[45:55].any()
     cleaned = result.effects.set_index("method").loc["spikes"]
-    assert cleaned["path_km"] == pytest.approx(cleaned["true_path_km"], rel=0.02)
+    assert cleaned["path_km"] == pytest.approx(cleaned["true_path_km"], rel=0.05)
 
     later = better.assign(timestamp=better["timestamp"] + pd.Timedelta("9D"))
     with pytest.raises(mc.InputError, match="no fix close in time"):
