@@ -55,16 +55,16 @@ figure = result.plot_accuracy()
 # 95% intervals, from resampling the deer. With so few animals they are wide, and methods whose
 # intervals overlap much may rank otherwise in another study.
 #
-# The methods differ most on the small errors, which are also the commonest. The maps show where
-# each goes wrong, and whether it cuts the stag's real trip to the north-east.
+# The small errors are the commonest, and the hardest to find. The maps show where each method
+# goes wrong, and whether it cuts the stag's real trip to the north-east.
 
 # %%
 figure = result.plot("M02")
 
 # %% [markdown]
 # Now the effects can be held against the true values. Here is each method's bias in percent, in the
-# median deer and in the worst. Paths stay too long after any cleaning, because every fix is a few
-# metres off. Only [smoothing](../smoothing.md) mends that.
+# median deer and in the worst. Paths stay too long after any cleaning, because the small errors
+# remain. [Smoothing](../smoothing.md) is the tool for those.
 
 # %%
 print(result.effects_summary[["path", "farthest", "mcp95"]].round(1))

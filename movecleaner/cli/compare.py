@@ -180,7 +180,7 @@ def _show(result: Comparison, loss: float) -> None:
             shares = parts.groupby(["method", heads], sort=False)["recall"].first()
             shares = shares.map("{:.0%}".format).unstack().loc[result.table.index, heads.unique()]
             show(f"Errors found, by {group.removeprefix('error_')}", shares)
-    summary = result.effects_summary.map(lambda x: f"{x:+,.{int(abs(x) < 100)}f}", "ignore")
+    summary = result.effects_summary.map(lambda x: f"{x:+z,.{int(abs(x) < 100)}f}", "ignore")
     base = "raw" if result.truth is None else "true"
     title = f"Percent change from the {base} value, in the median animal and the worst"
     show(title, summary.set_axis(summary.columns.map("\n".join), axis="columns"))

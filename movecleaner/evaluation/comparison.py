@@ -16,7 +16,7 @@ import pandas as pd
 
 from movecleaner.arrays import Floats, Mask
 from movecleaner.checks import check_within
-from movecleaner.citations import with_references
+from movecleaner.citations import counted, with_references
 from movecleaner.cleaning.cascade import Cascade
 from movecleaner.cleaning.run import judge_table
 from movecleaner.deployments.setting_aside import set_aside_off_animal
@@ -263,7 +263,8 @@ def compare(
         if marks := columns.named(bare, "visible", "manually_marked_valid", *MOVEBANK_MARKS):
             # A mark would give the answer away.
             is_told = known.is_bad | (known.is_good & study.protected)
-            bare = bare.assign(**{name: bare[name].astype(object).mask(is_told) for name in marks})
+            for mark in marks:
+                bare[mark] = bare[mark].astype(object).mask(is_told)
             study = split_tracks(bare, set_aside=set_aside)
         known, off_m = within(known, study)
     elif not verdicts.has_verdicts(table):  # As `clean_track` does.
@@ -278,8 +279,8 @@ def compare(
     detectors = _checked(usual_methods(n_dop > 0) if methods is None else methods)
     if methods is None:
         notes.append("The spike rule has its authors' limits, for moose. Set your own species'.")
-        if n_dop < len(study.tracks):
-            notes.append(f"A DOP limit needs a DOP, which {n_dop} of these animals have.")
+        if blank := len(study.tracks) - n_dop:
+            notes.append(f"No DOP limit applies to {counted(blank, 'animal')} without a DOP.")
 
     flags = np.zeros((len(table), len(detectors)), dtype=bool)
     scores, seconds, bare = np.full(flags.shape, np.nan), {}, bare[usable]
@@ -293,8 +294,10 @@ def compare(
         flags[usable, place], scores[usable, place] = judged["is_outlier"], judged["outlier_score"]
         if progress:
             progress(place + 1, len(detectors))
-    by_method = (pd.DataFrame(values, table.index, list(detectors)) for values in (flags, scores))
-    return Comparison(*by_method, fixes, usable, seconds, detectors, study, known, off_m, notes)
+    flagged, scored = (pd.DataFrame(one, table.index, list(detectors)) for one in (flags, scores))
+    return Comparison(
+        flagged, scored, fixes, usable, seconds, detectors, study, known, off_m, notes
+    )
 
 
 def _checked(methods: Mapping[str, Method]) -> dict[str, Detector]:

@@ -27,7 +27,7 @@ FRAME_MARGIN = 0.3  # Around the trusted fixes, as a share of their extent.
 MAX_LINE_FIXES = 20_000
 APART = 4  # Animals that span this many times the most disputed one's range would be mere dots.
 MARKERS = "osD^vPX*"
-CAPTION = "The line joins the kept fixes. Far ones are drawn on the edge."
+CAPTION = "The line joins the kept fixes. A mark beyond the frame is drawn on its edge."
 DOTS: dict[str, Any] = {"linestyle": "", "clip_on": False, "in_layout": False}
 
 
@@ -56,7 +56,7 @@ def plot_maps(
         x, y, counts = lon.clip(*ax.get_xlim()), study.lat.clip(*ax.get_ylim()), []
         is_drawn = ~flag.to_numpy() & (disputed | is_sampled)
         for rows in (rows[is_drawn[rows]] for rows in paths):
-            ax.plot(x[rows], y[rows], color=style.MUTED, linewidth=0.5, alpha=0.6)
+            ax.plot(lon[rows], study.lat[rows], color=style.MUTED, linewidth=0.5, alpha=0.6)
         for word, label, group, look in _groups(flag.to_numpy(), disputed, truth):
             ax.plot(x[group & shown], y[group & shown], label=label, **look, **DOTS)
             counts.append(f"{np.sum(group & shown):,} {word}")
@@ -126,8 +126,8 @@ def _look(number: int) -> dict[str, Any]:
 
 
 def _legend(figure: Figure, ax: Axes) -> None:
-    options = {"loc": "outside lower center", "ncols": 4, "frameon": False, "fontsize": 9}
-    figure.legend(*ax.get_legend_handles_labels(), **options)
+    handles, labels = ax.get_legend_handles_labels()
+    figure.legend(handles, labels, loc="outside lower center", ncols=4, frameon=False, fontsize=9)
 
 
 def draw_curves(ax: Axes, curves: pd.DataFrame, table: pd.DataFrame) -> None:

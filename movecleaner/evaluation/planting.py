@@ -4,6 +4,7 @@ import json
 import logging
 import zlib
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import geopandas as gpd
@@ -11,6 +12,7 @@ import numpy as np
 import pandas as pd
 import shapely
 
+from movecleaner.arrays import Floats
 from movecleaner.checks import check_choice, check_count
 from movecleaner.errors import InputError
 from movecleaner.evaluation.gross import Planter, Recipe
@@ -22,7 +24,7 @@ from movecleaner.learning.faults import FAULTS
 from movecleaner.learning.simulator import SHORTEST_FIXES
 from movecleaner.statespace.smoothing.model import fit_track
 from movecleaner.tables import columns, verdicts
-from movecleaner.tables.quality import class_columns, quality_columns
+from movecleaner.tables.quality import class_columns, quality_arrays, quality_columns
 from movecleaner.tracks.sensors import is_argos, is_coarse
 from movecleaner.tracks.splitting import split_tracks
 from movecleaner.tracks.track import Track
@@ -36,6 +38,7 @@ GPS_KINDS = {
 }
 KINDS = (*GPS_KINDS, "faulty_gps", "argos", "gross")
 FAULTS_A_TRACK = 3
+ARGOS_DRAWS = 40  # Enough to draw a tag of the user's make, which is one in eight or more.
 USUAL_REPORTS = ("dop", "satellites", "argos_class")  # Others only if the user's tag has them.
 
 logger = logging.getLogger("movecleaner")
@@ -78,7 +81,7 @@ def plant_errors(
 
     is_planted = ~pd.Series(classes).isin([None, GOOD, UNCLEAR]).to_numpy()
     is_moved = is_planted if isinstance(tag, Recipe) else pd.notna(classes)
-    planted = _with_reports(table, reports) if kinds else table
+    planted = _with_reports(table, reports, study.lat) if kinds else table
     planted = planted.assign(is_planted=is_planted, planted_class=pd.Categorical(classes))
     planted["true_lon"], planted["true_lat"] = truth.T
     points = table.geometry.array.copy()
@@ -115,7 +118,11 @@ def _with_errors(track: Track, tag: tags.TagErrors | str, rng: Random) -> Case:
         truth = np.column_stack(plane.degrees(fit.positions))
     case = Case.of(track.time_s, truth)
     if tag == "argos":
-        return tags.by_argos(case, rng)
+        for _ in range(ARGOS_DRAWS):
+            drawn = tags.by_argos(replace(case), rng)
+            if _argos_make(drawn.quality) == _argos_make(track.quality):
+                break
+        return drawn
     if isinstance(tag, str):
         errors = tags.invented_gps(case, rng, **GPS_KINDS.get(tag, GPS_KINDS["gps"]))
         known = {*USUAL_REPORTS, *track.quality}
@@ -136,11 +143,22 @@ def _with_errors(track: Track, tag: tags.TagErrors | str, rng: Random) -> Case:
     return case
 
 
-def _with_reports(table: gpd.GeoDataFrame, reports: Mapping[str, Any]) -> gpd.GeoDataFrame:
+def _argos_make(quality: Mapping[str, Any]) -> tuple[bool, bool]:
+    """Say whether a tag reports ellipses, and whether it makes GPS fixes too."""
+    return "semi_major_m" in quality, "G" in quality.get("argos_class", ())
+
+
+def _with_reports(
+    table: gpd.GeoDataFrame, reports: Mapping[str, Any], lat: Floats
+) -> gpd.GeoDataFrame:
     """Replace what the real tag said, which is not about these errors."""
     old = {role: list(quality_columns(table, role)) for role in columns.QUALITY_ROLES}
     old["argos_class"] = list(class_columns(table))
-    table = table.drop(columns=[name for names in old.values() for name in names])
+    planted = table.drop(columns=[name for names in old.values() for name in names])
     for role, values in reports.items():  # The other roles' own names may state another unit.
-        table[old[role][0] if old[role] and role in USUAL_REPORTS else role] = values
-    return table
+        name = old[role][0] if old[role] and role in (*USUAL_REPORTS, "fix_type") else role
+        if role == "fix_type" and old[role]:  # In the tag's own words, such as "3D".
+            words = dict(zip(quality_arrays(table, lat)[role], table[name], strict=True))
+            values = [words.get(value, value) for value in values]
+        planted[name] = values
+    return planted

@@ -37,6 +37,7 @@ SHORT_RUN_FIXES = 5
 # A second tag places the animal if, nine times in ten, it is within half of a gross error.
 SURE_QUANTILE, SURE_SHARE = 0.9, 0.5
 ADVICE = {
+    "planted": "The tracks may be too short: one needs ten fixes to be given errors.",
     "labels": "If all the blanks are good fixes, fill them with false: a blank is not scored.",
     "review": "Tick the animals that you have looked at as Reviewed, and save the choices again.",
 }
@@ -80,7 +81,8 @@ def find_truth(table: gpd.GeoDataFrame, study: Study, given: Any) -> Truth:
         is_bad, is_good = _labels(table, given)
         classes = table["planted_class"].to_numpy(object, na_value=None)
         planting = json.loads(table.attrs.get(PLANTING, "{}"))
-        classes = np.where(is_bad | is_good, classes, None)
+        was_bad = ~pd.Series(classes).isin([None, GOOD, UNCLEAR]).to_numpy()  # It may be edited.
+        classes = np.where(is_bad == was_bad, classes, _plain_classes(is_bad, is_good))
         return Truth("planted", classes, true_positions(table), planting)
     elif isinstance(name, str) and columns.matching([name], MANUAL_MARK):
         # Movebank leaves a good fix blank. So it does every fix of an animal that nobody looked at.
@@ -90,8 +92,11 @@ def find_truth(table: gpd.GeoDataFrame, study: Study, given: Any) -> Truth:
         is_good = ~is_bad & np.isin(study.track, study.track[is_seen])
     else:
         kind, (is_bad, is_good) = "labels", _labels(table, given)
-    classes = np.where(is_bad, "error", np.where(is_good, GOOD, np.array(None)))
-    return Truth(kind, classes, np.full((len(table), 2), np.nan))
+    return Truth(kind, _plain_classes(is_bad, is_good), np.full((len(table), 2), np.nan))
+
+
+def _plain_classes(is_bad: Mask, is_good: Mask) -> NDArray[np.object_]:
+    return np.where(is_bad, "error", np.where(is_good, GOOD, np.array(None)))
 
 
 def within(truth: Truth, study: Study) -> tuple[Truth, Floats]:

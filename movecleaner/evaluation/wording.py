@@ -41,7 +41,10 @@ GROSS = (
     f"the animal's own step; and as good if it was within {NOISE_M:g} m, or a quarter of that "
     "step. Fixes between the two were not scored."
 )
-ARGOS = f"Argos had limits of {GROSS_COARSE_M:,g} m and one step, and {0.6 * GROSS_COARSE_M:,g} m."
+ARGOS = (
+    f"An Argos fix was an error beyond {GROSS_COARSE_M:,g} m and one step, and good within "
+    f"{0.6 * GROSS_COARSE_M:,g} m."
+)
 FITTED = (
     "The default was fitted to simulated errors of this kind, which favours it. The fair test is "
     "a calibration of your own tags, or labels of your own."

@@ -166,7 +166,7 @@ def test_planting_keeps_heights_and_drops_stale_verdicts(gdf):
     planted = judge(gdf.set_geometry(gdf.force_3d(5))).move.plant_errors(
         size_m=np.array([1e3, 2e3])
     )
-    assert list(planted) == [*gdf, "is_planted"]
+    assert list(planted) == [*gdf, "is_planted", "planted_class", "true_lon", "true_lat"]
     assert 50 not in planted.index
     assert planted["is_planted"].any()
     assert (planted.geometry.z == 5).all()

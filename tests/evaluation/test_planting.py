@@ -62,6 +62,23 @@ def test_the_real_tags_reports_give_way_to_the_planted_ones():
     assert "gps:hdop" in planted
 
 
+def test_a_protocol_in_the_tags_own_words_still_applies(herd):
+    table = herd.assign(FixType=np.where(herd.index % 9, "3D", "2D"))
+    assert set(table.move.plant_errors()["FixType"].dropna()) == {"2D", "3D"}
+
+
+def test_an_error_added_by_hand_counts(gdf):
+    planted = gdf.move.plant_errors(spikes=0.1).assign(is_planted=gdf.index == 50)
+    result = planted.move.compare({"b": mc.Bridge()}, "is_planted")
+    assert np.flatnonzero(result.truth).tolist() == [50]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_argos_errors_are_of_the_users_make(seed):
+    planted = walk(100, lag_s=3600).assign(lc="B").move.plant_errors(random_state=seed)
+    assert "G" not in set(planted["lc"]) and "semi_major_m" not in planted
+
+
 def test_argos_tracks_get_argos_errors():
     planted = mc.read(ROOT / "data" / "argos.csv").move.clean_track().move.plant_errors()
     assert np.median(off_m(planted)) > 300
