@@ -36,13 +36,16 @@ def whole_comparison(table, methods):
 
 
 def speed():
-    planted = vultures(100_000, 10).move.plant_errors()
-    jobs = {name: {name: method} for name, method in usual_methods().items()}
-    jobs["all but roams"] = {name: one for name, one in usual_methods().items() if name != "roams"}
-    calls = [partial(whole_comparison, planted, methods) for methods in jobs.values()]
-    geod_s, *seconds = cpu_seconds(geod_pass(planted), *calls, repeats=3)
-    for (name, methods), taken_s in zip(jobs.items(), seconds, strict=True):
-        print(f"{name:<20}{taken_s / geod_s / len(methods):>6.1f} passes a method")
+    usual = usual_methods()
+    jobs = {name: {name: method} for name, method in usual.items()}
+    jobs["all but roams"] = {name: method for name, method in usual.items() if name != "roams"}
+    for n_tracks in 10, 1000:
+        planted = vultures(100_000, n_tracks).move.plant_errors()
+        calls = [partial(whole_comparison, planted, methods) for methods in jobs.values()]
+        geod_s, *seconds = cpu_seconds(geod_pass(planted), *calls, repeats=3)
+        print(f"\n100,000 fixes in {n_tracks:,} tracks")
+        for (name, methods), taken_s in zip(jobs.items(), seconds, strict=True):
+            print(f"{name:<20}{taken_s / geod_s / len(methods):>6.1f} passes a method")
 
 
 class OneSpecies(field.Run):
