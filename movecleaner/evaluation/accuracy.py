@@ -22,7 +22,8 @@ def shares(flags: pd.DataFrame, rows: Mask, track: Ints, name: str) -> pd.DataFr
     """
     by_animal = flags[rows].groupby(track[rows])
     hits, totals = by_animal.sum().to_numpy(float), by_animal.size().to_numpy(float)
-    share, n, (low, high) = flags[rows].mean().to_numpy(), len(totals), (np.nan, np.nan)
+    share, n = flags[rows].mean().to_numpy(), len(totals)
+    low = high = np.full(len(share), np.nan)
     if n >= FEWEST_ANIMALS:
         weights = np.random.default_rng(0).multinomial(n, np.full(n, 1 / n), RESAMPLES)
         variance = np.var(weights @ hits / (weights @ totals)[:, None], axis=0) * n / (n - 1)

@@ -53,7 +53,7 @@ def plot_maps(
     figure, axes = style.figure(down, across, size, squeeze=False)
     for ax, (name, flag) in zip(axes.flat, flags.items(), strict=False):
         lon = style.around(study.lon, style.set_up_map(ax, *frame))
-        x, y, counts = lon.clip(*ax.get_xlim()), study.lat.clip(*ax.get_ylim()), []
+        (x, y), counts = _in_frame(ax, np.column_stack([lon, study.lat])).T, []
         is_drawn = ~flag.to_numpy() & (disputed | is_sampled)
         for rows in (rows[is_drawn[rows]] for rows in paths):
             ax.plot(lon[rows], study.lat[rows], color=style.MUTED, linewidth=0.5, alpha=0.6)
@@ -103,6 +103,13 @@ def _frame(study: Study, trusted: Mask, disputed: Mask) -> tuple[Floats, Floats]
         low, high, margin = near.min(axis=0), near.max(axis=0), margin / 5
     corners = np.linspace(low - margin, high + margin, 5)
     return corners[:, 0], corners[:, 1].clip(-90, 90)
+
+
+def _in_frame(ax: Axes, points: Floats) -> Floats:
+    """Draw far points in to the edge, toward the middle, so that each keeps its direction."""
+    low, high = ax.viewLim.get_points()
+    away = points - (low + high) / 2
+    return points - away * (1 - 1 / np.abs(2 * away / (high - low)).max(axis=1).clip(1))[:, None]
 
 
 def _groups(flag: Mask, disputed: Mask, truth: Truth | None) -> list[tuple[str, str, Mask, Any]]:

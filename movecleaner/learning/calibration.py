@@ -48,7 +48,7 @@ def tag_errors(tests: gpd.GeoDataFrame) -> TagErrors:
     offsets_m, sites = np.full(len(tests), np.nan, dtype=complex), np.zeros(len(tests), dtype=int)
     for track, rows in zip(study.tracks, study.rows, strict=True):
         site = np.where(np.isnan(given[rows]), _median_sites(track, labels[rows]), given[rows])
-        bearing, _, metres = WGS84.inv(*site.T, track.lon, track.lat)
+        bearing, _, metres = WGS84.inv(site[:, 0], site[:, 1], track.lon, track.lat)
         _check_site(track, metres)
         offsets_m[rows] = metres * np.exp(1j * np.radians(90 - bearing))
         sites[rows] = sites.max() + 1 + pd.factorize(site @ [1, 1j])[0].clip(0)

@@ -52,7 +52,7 @@ def test_the_maps_frame_the_disputed_fixes_and_put_a_far_one_on_the_edge():
     )
     (west, east), lon = ax.get_xlim(), table.geometry.x
     assert lon[350] < west < lon[500] < lon[510] < east < lon[650]
-    assert ax.lines[-1].get_ydata().max() == ax.get_ylim()[1]
+    assert ax.lines[-1].get_ydata().max() == pytest.approx(ax.get_ylim()[1])
 
 
 def test_methods_are_held_to_the_same_loss():
