@@ -4,13 +4,19 @@ import numpy as np
 import pandas as pd
 
 from movecleaner.arrays import Ints
-from movecleaner.cleaning.remarks import CAUSES
 from movecleaner.tables import columns
 from movecleaner.tables.labels import track_codes
 from movecleaner.tables.verdicts import Status
 from movecleaner.tracks import clock
+from movecleaner.tracks.clock import TimeFault
 from movecleaner.tracks.screening import is_void
 
+CAUSES = {
+    TimeFault.future: "in the future",
+    TimeFault.unset: "from a clock that was not yet set",
+    TimeFault.rollover: "1,024 weeks from the rest, as after a GPS week rollover",
+    TimeFault.before_gps: "before GPS existed",
+}
 REASONS = {
     Status.no_position: "it has no position, or one at 0, 0 or off the globe",
     Status.no_time: "it has no readable time",

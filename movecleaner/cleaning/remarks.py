@@ -8,21 +8,16 @@ import pandas as pd
 from movecleaner.arrays import Mask, runs
 from movecleaner.cleaning.judgement import Judgement
 from movecleaner.cleaning.overrides.matching import Matches
+from movecleaner.cleaning.reasons import CAUSES
 from movecleaner.deployments.setting_aside import OffAnimal
 from movecleaner.tables import columns
 from movecleaner.tables.verdicts import Status
 from movecleaner.tracks import clock
-from movecleaner.tracks.clock import DAY_S, TimeFault
+from movecleaner.tracks.clock import DAY_S
 from movecleaner.tracks.splitting import Study
 from movecleaner.tracks.track import Track
 from movecleaner.wording import say_duration
 
-CAUSES = {
-    TimeFault.future: "in the future",
-    TimeFault.unset: "from a clock that was not yet set",
-    TimeFault.rollover: "1,024 weeks from the rest, as after a GPS week rollover",
-    TimeFault.before_gps: "before GPS existed",
-}
 MAX_STRAYS = 10  # More fixes than this after a long silence are a tag that woke up.
 # Outliers make up a period if they are many in a row, or a few that last for days.
 PERIOD_FIXES, SPARSE_FIXES, PERIOD_S = 20, 5, 2 * DAY_S
