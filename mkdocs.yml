@@ -48,6 +48,7 @@ nav:
   - Going further:
       - command.md
       - detectors.md
+      - training.md
       - comparing.md
       - archives.md
   - Argos, light and models:

@@ -20,10 +20,11 @@ import movecleaner as mc
 from movecleaner.cleaning.run import judge_table
 from movecleaner.learning.examples import judge_example, radius_example, screen_example
 from movecleaner.learning.fitting import examples, fit_judge, fit_model, fit_radius, fit_screen
-from movecleaner.learning.simulator import Sources
+from movecleaner.learning.simulator import Sources, simulate
 from movecleaner.learning.tags import TagErrors
+from movecleaner.learning.teaching import Lessons, teach
 from movecleaner.tables.quality import quality_arrays
-from movecleaner.weighing.network import SHIPPED, Model
+from movecleaner.weighing.model import SHIPPED, Model
 
 sys.path.append(str(SHARED / "scoreboard"))
 import field
@@ -54,30 +55,54 @@ def real_errors():
     return errors
 
 
+class SecondHalves(field.Run):
+    """The scoreboard, with only the second half of each set of tags."""
+
+    def sets(self, kind):
+        return {name: fixes[len(fixes) // 2 :] for name, fixes in super().sets(kind).items()}
+
+
+def figures(model, fixes):
+    """Score a model on some grafts."""
+    cascade = mc.Cascade(model=model)
+    run = field.Run(clean=lambda some: judge_table(field.as_tracks(some), cascade))
+    return field.graft_figures(run.judge(fixes))
+
+
 def left_out(n_tracks, seed, n_jobs):
     """Score each set of tags, on a third of the species, with a model that met neither.
 
     The five models share one simulation, from which each drops the tracks that have its tags'
     errors. They also share the first look and the error radius, which meet no real tag at all.
+    Each is then taught with the first half of its tags' tests, and scored on the second half.
     """
-    tracks, errors, rows = real_tracks(), real_errors(), {}
+    tracks, errors = real_tracks(), real_errors()
     unmet = sorted(tracks)[seed % 3 :: 3]
     met = [own for name, own in tracks.items() if name not in unmet]
-    invented = partial(examples, Sources(met, []), n_jobs=n_jobs)
-    screen = fit_screen(invented(screen_example, n_tracks // 3, (0, 0)), seed=0)
+    invented = partial(examples, partial(simulate, Sources(met, [])), n_jobs=n_jobs)
+    screen = fit_screen(invented(screen_example, n_tracks // 4, (0, 0)), seed=0)
     radius = fit_radius(invented(radius_example, n_tracks // 10, (0, 2)), seed=0)
-    sources, describe = Sources(met, list(errors.values())), partial(judge_example, screen=screen)
-    simulated = examples(sources, describe, n_tracks, (0, 1), n_jobs)
-    grafts = field.grafted(field.Run(seed=seed, repeats=9))
-    for donor, fixes in grafts[grafts["host"].isin(unmet)].groupby("donor"):
+    make = partial(simulate, Sources(met, list(errors.values())))
+    simulated = examples(make, partial(judge_example, screen=screen), n_tracks, (0, 1), n_jobs)
+    grafts, halves = (
+        dict(list(fixes[fixes["host"].isin(unmet)].groupby("donor")))
+        for fixes in (field.grafted(run(seed=seed, repeats=9)) for run in (field.Run, SecondHalves))
+    )
+    rows, teaching = {}, {}
+    for donor, fixes in grafts.items():
         others = [one for one in simulated if one.receiver != list(errors).index(donor)]
-        cascade = mc.Cascade(model=Model.of(screen, fit_judge(others, seed=0), radius))
-        run = field.Run(clean=lambda some, c=cascade: judge_table(field.as_tracks(some), c))
-        rows[donor] = field.graft_figures(run.judge(fixes))
+        model = Model(screen, fit_judge(others, seed=0), radius)
+        rows[donor] = figures(model, fixes)
         print(donor, rows[donor].round(3).to_dict(), flush=True)
+        if donor in halves:
+            half = errors[donor].take(np.arange(len(errors[donor].offsets_m) // 2))
+            taught, _ = teach(model, Lessons([], half, []), n_jobs=n_jobs)
+            for name, one in ("left out", model), ("taught", taught):
+                teaching[donor, name] = figures(one, halves[donor])
     table = pd.DataFrame(rows).T
     table.loc["mean"] = table.mean()
     print(f"Left out: {', '.join(unmet)}", table.round(3).to_string(), sep="\n")
+    print(pd.DataFrame(teaching).T.round(3).to_string())
 
 
 def main():
@@ -96,7 +121,7 @@ def main():
         return
     sources = Sources(list(real_tracks().values()), list(real_errors().values()))
     model = fit_model(sources, options.tracks, n_jobs=options.jobs)
-    model.save(SHIPPED)
+    model.write(SHIPPED)
     print(f"Wrote {model.name} to {SHIPPED}")
 
 

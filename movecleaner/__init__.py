@@ -41,6 +41,7 @@ if TYPE_CHECKING:
     from movecleaner.io.read.movebank import read_movebank as read_movebank
     from movecleaner.io.settings import Settings as Settings
     from movecleaner.tracks.track import Track as Track
+    from movecleaner.training import train as train
 
 __version__ = version("movecleaner")
 
@@ -73,6 +74,7 @@ _MODULES = {
     "read_deployments": "io.read.deployments",
     "read_movebank": "io.read.movebank",
     "read_schema": "io.read.load",
+    "train": "training",
 }
 
 

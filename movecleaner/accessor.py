@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from movecleaner.statespace.smoothing.report import MovementFit
     from movecleaner.statespace.track_roams import TrackRoams
     from movecleaner.tracks.track import Track
+    from movecleaner.weighing.model import Model
 
     FilePath: TypeAlias = str | PathLike[str]
 
@@ -236,6 +237,7 @@ class MoveAccessor:
         off_animal: bool = True,
         max_p_error: float = 0.6,
         pool_by: Hashable | None = None,
+        model: Model | FilePath | None = None,
     ) -> GeoDataFrame:
         """Remove the outliers and the unusable rows of every track.
 
@@ -279,6 +281,8 @@ class MoveAccessor:
             A fix goes if its ``p_error``, the probability of a gross error, is above this.
         pool_by : str, optional
             A column such as the species. The animals of each group are learned from together.
+        model : path or the result of `train`, optional
+            A model that was taught with your own tags, in place of the shipped one.
 
         Returns
         -------
@@ -296,8 +300,9 @@ class MoveAccessor:
         from movecleaner.cleaning.cascade import Cascade
         from movecleaner.cleaning.run import judge_table
         from movecleaner.io.read.inputs import load_inputs
+        from movecleaner.weighing.model import open_model
 
-        cascade = Cascade(detectors, consensus, v_max, mass, mode, max_p_error)
+        cascade = Cascade(detectors, consensus, v_max, mass, mode, max_p_error, open_model(model))
         inputs = load_inputs(self._table, reference, overrides, deployments, deployment_options)
         inputs |= {"off_animal": bool(off_animal), "pool_by": pool_by}
         return judge_table(

@@ -29,7 +29,7 @@ from movecleaner.errors import InputError, MissingColumnError
 from movecleaner.tracks.sensors import is_argos
 from movecleaner.tracks.track import Track
 from movecleaner.weighing.habits import Habits
-from movecleaner.weighing.network import Model, shipped_model
+from movecleaner.weighing.model import Model, shipped_model
 from movecleaner.weighing.screen import MIN_JUDGED_FIXES, first_look, trusted_habits
 
 MAX_P_ERROR = 0.6  # To lose a real fix is half as bad again as to keep a wrong one.
@@ -56,7 +56,7 @@ class Cascade(SharesParameters):
     max_p_error : float
         The default rule removes the fixes whose probability of a gross error is above this.
     model : Model, optional
-        By default, the one that comes with movecleaner.
+        What `train` returned. By default, the one that comes with movecleaner.
 
     Attributes
     ----------
@@ -110,6 +110,10 @@ class Cascade(SharesParameters):
         if not callable(self.consensus):
             check_choice("consensus", self.consensus, [CLASS_AWARE, *RULES])
         check_number("max_p_error", self.max_p_error, below=1)
+        if not isinstance(self.model, Model | None):
+            raise InputError(
+                f"model is {self.model!r}. Give what train returned, or a file to clean_track."
+            )
         if not isinstance(self.detectors, Sequence | None) or isinstance(self.detectors, str):
             raise InputError(
                 f"detectors is {self.detectors!r}. Give a list, such as [mc.Bridge(), mc.Detour()]."

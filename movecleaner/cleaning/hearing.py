@@ -13,7 +13,7 @@ from movecleaner.detectors.run_detector import FLAG_P_ERROR, RunDetector
 from movecleaner.tracks.sensors import is_argos
 from movecleaner.weighing.evidence.scores import FIELDS, sum_up_signs
 from movecleaner.weighing.evidence.topic import Look, Topic
-from movecleaner.weighing.network import Model
+from movecleaner.weighing.model import Model
 from movecleaner.weighing.radius import error_radii_m
 from movecleaner.weighing.runs import runs_of
 from movecleaner.weighing.verdict import Flags, Weighing, with_runs

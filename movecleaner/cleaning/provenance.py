@@ -19,7 +19,7 @@ from movecleaner.detectors.area import Area
 from movecleaner.detectors.base import Detector
 from movecleaner.tables.verdicts import STATUSES, Status
 from movecleaner.tracks.splitting import Study
-from movecleaner.weighing.network import shipped_model
+from movecleaner.weighing.model import Model, shipped_model
 
 FORMAT_VERSION = 1
 VERSION = version("movecleaner")
@@ -36,6 +36,7 @@ def provenance(
     """Return the record, in the types of strict JSON."""
     is_cascade = isinstance(detector, Cascade)
     named = detector.by_name() if isinstance(detector, Cascade) else {detector.name: detector}
+    model = (detector.model if isinstance(detector, Cascade) else None) or shipped_model()
     track, names = study.track, study.names
     counts = count_by_track(track, study.status, len(names), len(STATUSES))
     choices = np.transpose([np.bincount(track[r], None, len(names)) for r in overrides.values()])
@@ -51,7 +52,8 @@ def provenance(
         "version": VERSION,
         "consensus": detector.consensus if is_cascade else None,
         "max_p_error": detector.max_p_error if is_cascade else None,
-        "model": (getattr(detector, "model", None) or shipped_model()).name,
+        "model": model.name,
+        **({} if model.name == shipped_model().name else {"taught_from": shipped_model().name}),
         "detectors": named,
         **settings,
         "overrides": {action: rows.sum() for action, rows in overrides.items()},
@@ -92,6 +94,8 @@ def _plain(value: Any) -> Any:
         if isinstance(value, Area) and isinstance(value.polygon, str | PathLike):
             own["polygon"] = Path(value.polygon).name  # Its folder is nobody else's business.
         return {"class": type(value).__name__, **_plain(value.get_params(deep=False) | own)}
+    if isinstance(value, Model):
+        return value.name
     if isinstance(value, list | tuple | set):
         return [
             _plain(item) for item in (sorted(value, key=str) if isinstance(value, set) else value)

@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 from movecleaner import __version__
-from movecleaner.cli import clean, compare, download, geolocate, smooth, status
+from movecleaner.cli import clean, compare, download, geolocate, smooth, status, train
 
 # Python looks for garbage after every 700 new objects, and again as it exits. Importing and
 # compiling make millions that all stay in use, so that would take a fifth of a short run.
@@ -21,6 +21,7 @@ app.command(no_args_is_help=True)(clean.clean)
 app.command(no_args_is_help=True)(status.status)
 app.command(no_args_is_help=True)(download.download)
 app.command(no_args_is_help=True)(compare.compare)
+app.command(no_args_is_help=True)(train.train)
 app.command(no_args_is_help=True)(smooth.smooth)
 app.command(no_args_is_help=True)(geolocate.geolocate)
 

@@ -88,6 +88,7 @@ MaxPError = Annotated[
 PoolBy = Annotated[
     str | None, _cleaning("Learn from the animals of each group together.", "COLUMN")
 ]
+ModelFile = Annotated[Path | None, _cleaning("A model that movecleaner train made.", "FILE")]
 Reference = Annotated[Path | None, _cleaning("Good tracks to learn the limits from.", "FILE")]
 Deployments = Annotated[Path | None, _life("When each tag was put on and came off.", "FILE")]
 DeploymentsTz = Annotated[str | None, _life("The zone of that sheet's times, if not UTC.", "ZONE")]
@@ -157,6 +158,7 @@ def clean(
     consensus: Consensus = None,
     max_p_error: MaxPError = None,
     pool_by: PoolBy = None,
+    model: ModelFile = None,
     reference: Reference = None,
     deployments: Deployments = None,
     deployments_tz: DeploymentsTz = None,
@@ -190,7 +192,7 @@ def clean(
     from movecleaner.io.read.earlier import read_whole
     from movecleaner.io.read.inputs import load_inputs
     from movecleaner.io.read.load import read
-    from movecleaner.io.settings import FILES, Settings, make_detectors, make_limit
+    from movecleaner.io.settings import TABLES, Settings, make_detectors, make_limit
     from movecleaner.io.write.deployments import check_sheet_path, write_deployments
     from movecleaner.io.write.export import SHAPEFILE_PARTS, export, export_paths
     from movecleaner.io.write.movebank import check_hand_back, hand_back
@@ -210,7 +212,7 @@ def clean(
             | shared.more_reading(yearfirst, names, column, encoding),
             saved.clean
             | given(v_max=v_max, mass=mass, mode=mode, state=state, consensus=consensus)
-            | given(max_p_error=max_p_error, pool_by=pool_by)
+            | given(max_p_error=max_p_error, pool_by=pool_by, model=model)
             | given(reference=reference, deployments=deployments, overrides=overrides or None)
             | given(detectors=make_detectors(detector) if detector else None)
             | given(off_animal=False if keep_off_animal else None),
@@ -251,7 +253,7 @@ def clean(
             if (earlier := since and read_whole([since])) is not None:
                 require_verdicts(earlier, f"--since {since}")
         with shared.progress_bar("Cleaning") as progress:
-            to_load = {k: v for k, v in run.clean.items() if k in (*FILES, "deployment_options")}
+            to_load = {k: v for k, v in run.clean.items() if k in (*TABLES, "deployment_options")}
             inputs_named = load_inputs(table, **to_load)
             how = given(state=run.clean.get("state"), n_jobs=jobs, progress=progress)
             how["pool_by"] = run.clean.get("pool_by")

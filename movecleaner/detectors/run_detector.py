@@ -10,7 +10,7 @@ from movecleaner.arrays import Mask
 from movecleaner.detectors.base import Detection, Detector, SharesParameters
 from movecleaner.tracks.track import Track
 from movecleaner.weighing.evidence.topic import Topic
-from movecleaner.weighing.network import shipped_model
+from movecleaner.weighing.model import shipped_model
 from movecleaner.weighing.radius import error_radii_m
 from movecleaner.weighing.screen import MIN_JUDGED_FIXES, own_look, trusted_habits
 from movecleaner.weighing.verdict import Claim, Weighing

@@ -10,7 +10,7 @@ from movecleaner.evaluation.accuracy import FEWEST_ANIMALS, RESAMPLES
 from movecleaner.evaluation.truth import Truth
 from movecleaner.tracks.sensors import NOISE_M, is_argos
 from movecleaner.tracks.splitting import Study
-from movecleaner.weighing.network import shipped_model
+from movecleaner.weighing.model import shipped_model
 
 FEW_ERRORS = 30
 DETECTORS = {

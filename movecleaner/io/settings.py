@@ -24,6 +24,7 @@ from movecleaner.io.files import PathLike
 from movecleaner.io.write.replacing import writing
 from movecleaner.tables.columns import plain_name
 from movecleaner.tables.labels import track_name
+from movecleaner.weighing.model import open_model
 
 FORMAT_VERSION = 1
 HEADING = f"""\
@@ -32,7 +33,8 @@ HEADING = f"""\
 """
 DEFAULT = "default"  # Among detectors, it stands for the whole default list.
 LIMIT = re.compile(r"\s*(.+?)\s*(<=|>=|==?|<|>)\s*(.+?)\s*")
-FILES = ("reference", "overrides", "deployments")
+TABLES = ("reference", "overrides", "deployments")
+FILES = (*TABLES, "model")
 CASCADE = ("detectors", "consensus", "v_max", "mass", "mode", "max_p_error")
 # Each key's types. `Cascade` checks the values of its own.
 KEYS: dict[str, dict[str, Any]] = {
@@ -56,7 +58,7 @@ class Settings:
         Arguments of `read`.
     clean : dict, optional
         Arguments of `clean_track`. Give ``state`` as a column's name, and ``reference``,
-        ``overrides`` and ``deployments`` as paths.
+        ``overrides``, ``deployments`` and ``model`` as paths.
 
     Examples
     --------
@@ -111,7 +113,8 @@ class Settings:
 
     def cascade(self) -> Cascade:
         """Return the cascade that the settings describe."""
-        return Cascade(**{key: self.clean[key] for key in CASCADE if key in self.clean})
+        given = {key: self.clean[key] for key in CASCADE if key in self.clean}
+        return Cascade(**given, model=open_model(self.clean.get("model")))
 
     def with_files(self, change: Callable[[Path], Any]) -> Self:
         """Return the settings with `change` of each file that they name."""

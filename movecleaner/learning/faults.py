@@ -78,7 +78,7 @@ def burst(case: Case, rng: Random) -> Case:
 
 def shifted_block(case: Case, rng: Random) -> Case:
     """A stretch of real movement in the wrong place."""
-    rows = _rows(case, rng, 4, 500)
+    rows = _rows(case, rng, rng.choice([4, 30]), 500)
     metres = _far_m(case.reach_m[rows].max(), rng, 4) * heading(rng)
     case.fixes[rows], case.fault[rows] = moved(case.fixes[rows], metres), "block"
     return case
@@ -86,7 +86,7 @@ def shifted_block(case: Case, rng: Random) -> Case:
 
 def parked_block(case: Case, rng: Random) -> Case:
     """A stretch at one far site."""
-    rows = _rows(case, rng, 2, 500)
+    rows = _rows(case, rng, rng.choice([2, 2, 30]), 500)
     roamed_m = apart_m(case.truth[rows], case.truth[rows][:1].repeat(rows.stop - rows.start, 0))
     _at_site(case, rows, roamed_m.max() + _far_m(case.reach_m[rows].max(), rng, 4), rng)
     case.fault[rows] = "block"
@@ -125,7 +125,7 @@ def spoofed(case: Case, rng: Random) -> Case:
 def false_ends(case: Case, rng: Random) -> Case:
     """The first or last fixes somewhere else, as at the maker's or from a cold start."""
     for is_start in rng.permutation([True, False])[: rng.integers(1, 3)]:
-        length = min(int(log_uniform(rng, 1, 30 if is_start else 10)), 1 + len(case) // 15)
+        length = min(int(log_uniform(rng, 1, 30 if is_start else 10)), 1 + len(case) // 12)
         rows = slice(0, length) if is_start else slice(len(case) - length, len(case))
         _at_site(case, rows, _far_m(case.reach_m[rows].max(), rng, 4 if length == 1 else 10), rng)
         case.fault[rows] = "spike"
@@ -233,11 +233,45 @@ def mistimed(case: Case, rng: Random) -> Case:
     return case
 
 
+def homing_in(case: Case, rng: Random) -> Case:
+    """A cold start: the first solution is far off, and the next few come ever nearer."""
+    for _ in range(1 + rng.binomial(len(case), 0.002)):
+        rows = _rows(case, rng, 2, 8)
+        shares = rng.uniform(0.1, 0.7) ** np.arange(rows.stop - rows.start)
+        metres = _far_m(case.reach_m[rows].max(), rng, 6) * shares * heading(rng)
+        case.fixes[rows] = moved(case.fixes[rows], metres * (1 + 0.1 * scatter(rng, len(shares))))
+        case.fault[rows] = "spike"
+    return case
+
+
+def interleaved(case: Case, rng: Random) -> Case:
+    """For a while, some of the fixes are another tag's, or are in another datum or zone."""
+    stretch = _rows(case, rng, 6, 300)
+    rows = stretch.start + np.flatnonzero(
+        rng.random(stretch.stop - stretch.start) < rng.uniform(0.2, 0.6)
+    )
+    metres = _far_m(case.reach_m[stretch].max(), rng, 10) * heading(rng)
+    case.fixes[rows], case.fault[rows] = moved(case.fixes[rows], metres), "spike"
+    return case
+
+
+def truncated(case: Case, rng: Random) -> Case:
+    """Degrees that have lost their decimals on the way."""
+    scale = 10.0 ** rng.integers(3)
+    for _ in range(1 + rng.binomial(len(case), 0.003)):
+        rows = _rows(case, rng, 1, 2)
+        cut = np.trunc(case.fixes[rows] * scale) / scale
+        if (apart_m(cut, case.truth[rows]) > 3 * case.reach_m[rows]).all():
+            case.fixes[rows], case.fault[rows] = cut, "spike"
+    return case
+
+
+STAYS = (shifted_block, parked_block, repeated_error)  # These can look like a visit to a place.
 # Each fault, and how often it is drawn.
 FAULTS: dict[Callable[[Case, Random], Case], float] = {
     spikes: 7,
-    swerves: 4.5,
-    burst: 2,
+    swerves: 5.5,
+    burst: 2.5,
     shifted_block: 3,
     parked_block: 3,
     spoofed: 4.5,
@@ -248,4 +282,7 @@ FAULTS: dict[Callable[[Case, Random], Case], float] = {
     stale: 2,
     mistimed: 4,
     repeated_error: 1.5,
+    homing_in: 0.7,
+    interleaved: 0.6,
+    truncated: 0.5,
 }

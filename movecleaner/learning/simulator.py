@@ -5,7 +5,7 @@ fails, add that kind here and fit the model again. The numbers in this folder ar
 from, and are meant to be wider than any one study.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +14,7 @@ from movecleaner.arrays import Floats, Ints, Mask
 from movecleaner.detectors.ctcrw import GROSS_COARSE_M, GROSS_M, GROSS_STEPS
 from movecleaner.learning import animals, tags
 from movecleaner.learning.case import Case, Random, apart_m, log_uniform
-from movecleaner.learning.faults import FAULTS
+from movecleaner.learning.faults import FAULTS, STAYS
 from movecleaner.tracks.sensors import NOISE_M, is_argos
 from movecleaner.tracks.track import Track
 from movecleaner.weighing.evidence.reports import graded_columns
@@ -28,7 +28,7 @@ FAULT_SHARES = np.array(list(FAULTS.values())) / sum(FAULTS.values())
 REAL_ODDITIES = {
     animals.with_trip: 0.12,
     animals.commuting: 0.09,
-    animals.wintering: 0.3,  # Few tracks are long and sparse enough.
+    animals.wintering: 0.5,  # Few tracks are long and sparse enough.
     animals.carried: 0.1,
     animals.migrated_unseen: 0.05,
 }
@@ -63,13 +63,18 @@ class Labelled(NamedTuple):
     error_class: Ints
     receiver: int | None
 
+    def take(self, rows: Ints) -> "Labelled":
+        """Return some of the fixes."""
+        truth = {name: getattr(self, name)[rows] for name in self._fields[1:-1]}
+        return self._replace(track=self.track.take(rows), **truth)
+
 
 def simulate(sources: Sources, rng: Random) -> Labelled:
     """Return one track: an animal, a schedule, a tag, and maybe some faults."""
     # On a short track of sparse fixes, real trips look most like errors, and far outnumber them.
-    sensor = rng.choice(["gps", "sparse", "towers", "argos"], p=[0.64, 0.23, 0.06, 0.07])
+    sensor = rng.choice(["gps", "sparse", "towers", "argos"], p=[0.53, 0.36, 0.045, 0.065])
     case, is_real = _movement(sources, sensor, rng)
-    share = {"gps": 0.52, "sparse": 0.25, "towers": 1}.get(sensor, 0)
+    share = {"gps": 0.52, "sparse": 0.1, "towers": 1}.get(sensor, 0)
     has_gps_errors = rng.random() < share or (sensor != "argos" and not is_real)
     receiver = None
     if sensor == "argos":
@@ -84,28 +89,30 @@ def simulate(sources: Sources, rng: Random) -> Labelled:
     if rng.random() < 0.1:
         _hold_at_rest(case, rng)
     # A longer track has had more chances of a fault.
-    chance = np.interp(len(case), [10, 60, 400], [0.2, 0.3, 0.6]) * (0.5 if has_gps_errors else 1.2)
-    if rng.random() < chance * (0.3 if sensor == "sparse" else 1):
-        for _ in range(rng.choice([1, 1, 2, 3])):
-            case = _with_fault(case, rng)
+    chance = np.interp(len(case), [10, 60, 400], [0.27, 0.4, 0.6])
+    chance *= (0.5 if has_gps_errors else 1.2) * (0.25 if sensor == "sparse" else 1)
+    if rng.random() < chance:
+        for _ in range(rng.choice([1, 1, 1, 2, 3])):
+            case = _with_fault(case, rng, list(FAULTS)[rng.choice(len(FAULTS), p=FAULT_SHARES)])
+    if len(case) > 300 and rng.random() < 0.15:  # Only a long track can teach of long blocks.
+        case = _with_fault(case, rng, STAYS[rng.integers(2)])
     return label(case, rng.choice([4, 5, 5, 6, 6, 7]), receiver)
 
 
-def _with_fault(case: Case, rng: Random) -> Case:
+def _with_fault(case: Case, rng: Random, fault: Callable[[Case, Random], Case]) -> Case:
     """Plant a fault. Few are of a size and a shape that a real trip would have."""
-    fault = list(FAULTS)[rng.choice(len(FAULTS), p=FAULT_SHARES)]
     faulty = fault(case.take(np.arange(len(case))), rng)
     is_hit, lags_s = faulty.fault != "", np.diff(faulty.time_s)
     edges = is_hit[1:] != is_hit[:-1]
     if not edges.any():
         return faulty
     jumps_m = apart_m(faulty.fixes[:-1], faulty.fixes[1:])[edges]
-    speed_m_s, is_stay = np.median(jumps_m / lags_s[edges]), (faulty.fault == "block").any()
+    speed_m_s, is_stay = np.median(jumps_m / lags_s[edges]), fault in STAYS
     if len(case) <= 200 and np.median(lags_s) > 1500 and speed_m_s < 6:
-        return faulty if rng.random() * edges.sum() < 1 else case
+        return faulty if rng.random() * edges.sum() < 1.5 else case
     is_walk = speed_m_s < 1.5 and np.median(jumps_m / faulty.reach_m[1:][edges]) < 12
     is_season = speed_m_s < 15 and lags_s[is_hit[1:]].sum() > 60 * animals.DAY_S
-    return case if is_stay and (is_walk or is_season) and rng.random() < 0.8 else faulty
+    return case if is_stay and rng.random() < max(0.5 * is_walk, 0.8 * is_season) else faulty
 
 
 def _movement(sources: Sources, sensor: str, rng: Random) -> tuple[Case, bool]:
@@ -118,11 +125,11 @@ def _movement(sources: Sources, sensor: str, rng: Random) -> tuple[Case, bool]:
         way, is_real = rng.random(), False
         if by_argos and way < 0.35:
             return animals.swimmer(n_fixes, rng), False
-        if (is_sparse and way < 0.14) or (by_argos and way < 0.45):
+        if (is_sparse and way < 0.1) or (by_argos and way < 0.5):
             case = animals.forager(n_fixes, rng)
-        elif way < 0.05 + 0.14 * is_sparse:
+        elif way < 0.07 + 0.05 * is_sparse:
             case = animals.lying_still(10 + n_fixes // 4, rng)
-        elif is_real := bool(sources.tracks) and way < 0.85:
+        elif is_real := bool(sources.tracks) and way < 0.85 + 0.06 * is_sparse:
             tracks = sources.tracks[int(rng.integers(len(sources.tracks)))]
             case = animals.borrowed(tracks[int(rng.integers(len(tracks)))], n_fixes, is_sparse, rng)
         else:

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.signal import lfilter
 
-from movecleaner.arrays import Floats
+from movecleaner.arrays import Floats, Ints, Mask
 from movecleaner.learning.case import Case, Random, heading, log_uniform, moved, scatter
 from movecleaner.tables.quality import ARGOS_CLASSES
 
@@ -23,9 +23,11 @@ class TagErrors(NamedTuple):
         """Return some errors in a row, turned any way, and now and then larger or smaller."""
         rows = (rng.integers(len(self.offsets_m)) + np.arange(n_fixes)) % len(self.offsets_m)
         factor = heading(rng) * (log_uniform(rng, 0.6, 2.5) if rng.random() < 0.4 else 1)
-        return TagErrors(
-            factor * self.offsets_m[rows], {n: v[rows] for n, v in self.quality.items()}
-        )
+        return TagErrors(factor * self.offsets_m[rows], self.take(rows).quality)
+
+    def take(self, rows: Ints | Mask) -> "TagErrors":
+        """Return some of the errors."""
+        return TagErrors(self.offsets_m[rows], {n: v[rows] for n, v in self.quality.items()})
 
 
 def _persistent(noise: NDArray[Any], memory: float) -> NDArray[Any]:
@@ -55,7 +57,7 @@ def invented_gps(case: Case, rng: Random, **make: float) -> TagErrors:
     up_m = size_m * rng.uniform(0.7, 2.5) * rng.normal(size=n)
 
     weight = np.exp(rng.uniform(0.3, 2.5) * reception)
-    rate = log_uniform(rng, 5e-4, 0.04) * (rng.random() < 0.85)
+    rate = log_uniform(rng, 5e-4, 0.07) * (rng.random() < 0.85)
     ending, power, lift = rng.uniform(0.4, 0.95), rng.uniform(0.6, 2), rng.choice([0, 0.3, 1, 1, 3])
     rate, power = make.get("rate", rate), make.get("power", power)
     is_gross, shows = np.zeros(n, dtype=bool), rng.uniform(0.4, 1.2)
@@ -108,9 +110,10 @@ def heights_m(case: Case, rng: Random) -> Floats:
     return ground_m + is_flying * (log_uniform(rng, 10, 400) * np.exp(flight)).clip(max=6000)
 
 
-def by_gps(case: Case, errors: TagErrors, rng: Random) -> Case:
+def by_gps(case: Case, errors: TagErrors, rng: Random, share_kept: float | None = None) -> Case:
     """Lay a tag's errors on a track, with such of its columns as a file might have."""
-    case.fixes, share_kept = moved(case.truth, errors.offsets_m), rng.choice([0, 0.5, 0.8, 1, 1])
+    case.fixes = moved(case.truth, errors.offsets_m)
+    share_kept = share_kept or rng.choice([0, 0.5, 0.8, 1, 1])
     for name, values in errors.quality.items():
         if rng.random() >= share_kept:
             continue

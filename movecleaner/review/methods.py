@@ -221,7 +221,9 @@ def _detectors(provenance: Mapping[str, Any]) -> Iterable[str]:
         elif rule:
             yield f"The detectors ran in an iterative cascade ({CASCADE_SOURCES}), and {combined}."
         if model and any(one["class"] in OF_RUNS for one in voters):
-            yield f"Evidence on runs of fixes was weighed by the package's model {model}."
+            yield f"Evidence on runs of fixes was weighed by the model {model}."
+    if start := provenance.get("taught_from"):
+        yield f"We had taught that model with our own data, starting from the package's {start}."
     if rule == "class_aware" and (cut := provenance.get("max_p_error")):
         yield f"A fix was removed if its probability of a gross error exceeded {cut:g}."
     voting = {name for name, (settings, _) in used.items() if settings in voters}

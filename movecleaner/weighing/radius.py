@@ -41,6 +41,6 @@ def error_radii_m(track: Track, p_error: Floats, network: Network) -> Floats:
     radii_m = np.empty(len(track))
     for start in range(0, len(track), BATCH_RUNS):
         fixes = np.arange(start, min(start + BATCH_RUNS, len(track)))
-        radii_m[fixes] = np.exp(network(radius_tables(track, fixes))[:, 0])
+        radii_m[fixes] = np.exp(network(radius_tables(track, fixes), np.zeros_like(fixes))[:, 0])
     # The circle of a fix that may be a gross error reaches the way between good fixes.
     return radii_m + off_trusted_way_m(track, p_error, p_error > OUTSIDE_SHARE)

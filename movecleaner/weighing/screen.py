@@ -15,7 +15,8 @@ from movecleaner.weighing.evidence.shape import SHAPE
 from movecleaner.weighing.evidence.topic import TRUSTED_DOUBT, Look
 from movecleaner.weighing.habits import LASTING_TENTH, TRAVEL_FIFTIETH, Habits, learn_habits
 from movecleaner.weighing.impossible import certain_log_odds, impossible_steps
-from movecleaner.weighing.network import Network, Table, shipped_model
+from movecleaner.weighing.model import shipped_model
+from movecleaner.weighing.network import Network, Table
 from movecleaner.weighing.runs import find_runs
 
 SCREEN_TOPICS = (SETTING, JUMPS, SHAPE, NOISE, ALARM)
@@ -42,8 +43,8 @@ def first_look(track: Track, screen: Network) -> Look:
     look = all_runs(track.with_doubt(None))
     runs, log_odds = look.runs, np.empty(len(look.runs))
     for start in range(0, len(runs), BATCH_RUNS):
-        batch = slice(start, start + BATCH_RUNS)
-        log_odds[batch] = screen(screen_tables(look.at(runs[batch])))[:, 0]
+        some = look.at(runs[start : start + BATCH_RUNS])
+        log_odds[start : start + BATCH_RUNS] = screen(screen_tables(some), some.families)[:, 0]
     log_odds += certain_log_odds(track, runs)
     runs, log_odds = runs[log_odds > PLAINLY_GOOD], log_odds[log_odds > PLAINLY_GOOD]
     chances = run_chances(len(track), runs, log_odds)

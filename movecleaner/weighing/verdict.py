@@ -12,7 +12,8 @@ from movecleaner.weighing.evidence.setting import SETTING
 from movecleaner.weighing.evidence.shape import SHAPE
 from movecleaner.weighing.evidence.topic import Look, Topic
 from movecleaner.weighing.impossible import certain_log_odds, with_certain
-from movecleaner.weighing.network import Model, Table
+from movecleaner.weighing.model import Model
+from movecleaner.weighing.network import Table
 from movecleaner.weighing.runs import SHORT_FIXES, join_runs, run_keys, runs_of, sum_over
 from movecleaner.weighing.screen import PLAINLY_GOOD
 
@@ -90,7 +91,7 @@ class Weighing:
             return
         if (table := topic.measure(self.look)) is None:
             return
-        heard = self._judge.hear(topic.name, table)
+        heard = self._judge.hear({topic.name: table}, self.look.families)
         if fixes is not None:
             heard = np.where(self.within(fixes)[:, None], heard, self._heard.get(topic.name, 0))
         self._topics[topic.name], self._heard[topic.name] = topic, heard
@@ -164,7 +165,7 @@ class Weighing:
         total = np.zeros_like(self._heard[SETTING.name])
         for name in filter(self._heard.__contains__, names):
             total += self._heard[name]
-        return self._judge.conclude(total)
+        return self._judge.conclude(total, self.look.families)
 
     def _chain(self, log_odds: Floats, claims: Sequence[Claim]) -> tuple[Floats, Ints, Ints]:
         """Return each fix's probability and likeliest run, and the claim that raised each run."""
@@ -195,7 +196,9 @@ class Weighing:
             *(setting + one for one in heard),
             *(total - one for one in heard),
         ]
-        log_odds = self._judge.conclude(np.concatenate(trials))[:, 0].reshape(len(trials), -1)
+        families = np.tile(self.look.families[runs], len(trials))
+        outputs = self._judge.conclude(np.concatenate(trials), families)
+        log_odds = outputs[:, 0].reshape(len(trials), -1)
         first, last = np.split(log_odds[2:], 2)
         weights = (first - log_odds[0] + log_odds[1] - last).T
         return {

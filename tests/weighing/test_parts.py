@@ -1,17 +1,17 @@
 """The chain, the candidates, the habits and the networks, against known answers."""
 
 import itertools
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from samples import displace, walk
 
-import movecleaner as mc
 from movecleaner.weighing.chain import fix_chances, run_chances
 from movecleaner.weighing.evidence.jumps import reach_m
 from movecleaner.weighing.evidence.places import PLACES
 from movecleaner.weighing.habits import ANY, USUAL_LAG, learn_habits, size_bin
-from movecleaner.weighing.network import Model, shipped_model
+from movecleaner.weighing.model import open_model, shipped_model
 from movecleaner.weighing.screen import all_runs
 
 
@@ -61,21 +61,22 @@ def test_visits_to_a_place_are_counted_by_spells():
     assert np.expm1([row["trusted_visits"], row["trusted_fixes_there"]]) == pytest.approx([3, 6])
 
 
-def test_a_network_is_the_product_of_its_matrices():
-    network, rng = shipped_model().judge, np.random.default_rng(0)
-    tables = {t: rng.normal(size=(9, len(w))).astype("f4") for t, w in network.first.items()}
-    first = sum(tables[topic] @ network.first[topic] for topic in tables) + network.first_bias
-    second = np.maximum(first, 0) @ network.second + network.second_bias
-    expected = np.maximum(second, 0) @ network.last + network.last_bias
-    np.testing.assert_allclose(network(tables), expected, rtol=1e-3, atol=1e-3)
+def test_a_network_is_the_product_of_the_matrices_of_each_rows_family():
+    network, rng, families = shipped_model().judge, np.random.default_rng(0), np.arange(9) % 3
+    tables = {t: rng.normal(size=(9, w.shape[1])).astype("f4") for t, w in network.first.items()}
+    for row, own in enumerate(families):
+        first = sum(tables[topic][row] @ network.first[topic][own] for topic in tables)
+        second = np.maximum(first + network.first_bias[own], 0) @ network.second[own]
+        last = np.maximum(second + network.second_bias[own], 0) @ network.last[own]
+        found = network(tables, families)[row]
+        np.testing.assert_allclose(found, last + network.last_bias[own], rtol=1e-3, atol=1e-3)
     with pytest.raises(ValueError, match="other evidence"):
-        network({"shape": tables["jumps"]})
+        network({"shape": tables["jumps"]}, families)
 
 
 def test_a_model_keeps_its_name_in_a_file_and_the_provenance_gives_it(tmp_path, gdf):
-    shipped_model().save(tmp_path / "model.npz")
-    name = Model.load(tmp_path / "model.npz").name
+    (model := shipped_model()).write(tmp_path / "model.npz")
+    name = open_model(tmp_path / "model.npz").name
     assert gdf.move.clean_track().move.provenance["model"] == name
-    other = shipped_model().judge._replace(last_bias=shipped_model().judge.last_bias + 1)
-    assert Model.of(shipped_model().screen, other, shipped_model().radius).name != name
-    assert mc.Cascade().model is None
+    other = model.judge._replace(last_bias=model.judge.last_bias + 1)
+    assert replace(model, judge=other).name != name

@@ -53,7 +53,7 @@ def running_median(values: Floats, size: int = ROUGH_FIXES) -> Floats:
     """Return medians of `size` rows. The ends are mirrored, so as to get no special trust."""
     last = len(values) - 1
     rows = abs(np.arange(last + 1)[:, None] + np.arange(size) - size // 2)
-    return np.sort(values[abs(last - abs(last - rows))], axis=1)[:, size // 2].copy()
+    return np.sort(values[last - abs(last - rows % max(2 * last, 1))], axis=1)[:, size // 2].copy()
 
 
 class Likelihood:

@@ -37,6 +37,7 @@ class Shape(NamedTuple):
     shortest_inner_step: float
     inner_jitter: float  # The mean inner step itself.
     inner_straightness: float
+    off_roughness: float  # How much the distance from the way changes from fix to fix.
     # Cosines between headings.
     turn_in: float
     turn_out: float
@@ -46,6 +47,7 @@ class Shape(NamedTuple):
     out_follows_in: float
     inside_follows_in: float
     out_follows_inside: float
+    inner_turning: float
 
 
 @kernel
@@ -77,10 +79,15 @@ def _measure(
         before, after = anchors(first, stop, n)
         least_m = most_m = off_the_way_m(xyz, time_s, before, after, last)
         inner_m, longest_m, shortest_m, count = 0.0, 0.0, steps_m[min(first, n - 2)], 0
+        roughness, turning, last_off_m = 0.0, 0.0, 0.0
         for fix in range(first, last, 1 + (stop - first) // SAMPLE_FIXES):
             off_m, count = off_the_way_m(xyz, time_s, before, after, fix), count + 1
             least_m, most_m = min(least_m, off_m), max(most_m, off_m)
             inner_m, shortest_m = inner_m + steps_m[fix], min(shortest_m, steps_m[fix])
+            if count > 1:
+                roughness += abs(log_m(off_m) - log_m(last_off_m))
+                turning += _cosine(xyz, fix - 1, fix, fix, fix + 1)
+            last_off_m = off_m
         for fix in range(first, last, 1 + (stop - first) // SAMPLE_FIXES**2):
             longest_m = max(longest_m, steps_m[fix])
         inner_m, size = inner_m / max(count, 1), log_m(least_m)
@@ -119,6 +126,7 @@ def _measure(
             inner_straightness=min(
                 distance_m(xyz, first, last) / (inner_m * (last - first) + 1), 1.0
             ),
+            off_roughness=roughness / max(count - 1, 1),
             turn_in=_cosine(xyz, earlier, before, before, first),
             turn_out=_cosine(xyz, last, after, after, later),
             course_kept=_cosine(xyz, earlier, before, after, later),
@@ -127,6 +135,7 @@ def _measure(
             out_follows_in=_cosine(xyz, before, first, last, after),
             inside_follows_in=_cosine(xyz, before, first, first, min(first + 1, last)),
             out_follows_inside=_cosine(xyz, max(last - 1, first), last, last, after),
+            inner_turning=turning / max(count - 1, 1),
         )
         put(table, run, 0, shape)
 

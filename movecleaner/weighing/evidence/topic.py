@@ -9,13 +9,17 @@ import numpy as np
 
 from movecleaner.arrays import Floats, Ints, Mask
 from movecleaner.kernel import kernel
+from movecleaner.tracks.sensors import is_coarse
 from movecleaner.tracks.track import Track
 from movecleaner.weighing.habits import Habits
 from movecleaner.weighing.network import Table
-from movecleaner.weighing.runs import off_the_way_m
+from movecleaner.weighing.runs import SHORT_FIXES, off_the_way_m
 
 TRUSTED_DOUBT = 0.3  # A fix in less doubt at the first look shows what the animal does.
 NEAR_FIXES = 5  # So many fixes on either side are a run's surroundings.
+# Short runs inside a track; long runs and ends; and runs by Argos or cell towers. Each family has
+# its own weights, or the first, being by far the commonest, would take them all.
+DETOURS, STRETCHES, COARSE = FAMILIES = (0, 1, 2)
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +52,13 @@ class Look:
     def beside(self) -> Ints:
         """The trusted fix before each fix and the one after it, or else the fix itself."""
         return trusted_neighbours(self.doubt < TRUSTED_DOUBT)
+
+    @cached_property
+    def families(self) -> Ints:
+        """Each run's place in `FAMILIES`."""
+        first, stop = self.runs.T
+        is_stretch = (stop - first > SHORT_FIXES) | (first == 0) | (stop == len(self.track))
+        return np.where(is_coarse(self.track)[first], COARSE, is_stretch)
 
     def at(self, runs: Ints) -> "Look":
         """Return the same look at other runs, with what has been worked out about the fixes."""

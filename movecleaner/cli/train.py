@@ -1,0 +1,56 @@
+"""``movecleaner train``."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from movecleaner.cli import shared
+from movecleaner.cli.clean import Deployments, Jobs, Overrides
+from movecleaner.io.write.replacing import check_output
+
+Tracks = Annotated[
+    list[Path] | None, typer.Argument(metavar="FILE...", help="Your animals' raw tracks.")
+]
+Output = Annotated[Path, shared.output_option("The model, for clean --model.", "--output", "-o")]
+Calibration = Annotated[
+    list[Path] | None,
+    typer.Option(help="Fixes of your tags at known sites. Can be repeated.", metavar="FILE"),
+]
+
+
+def train(
+    output: Output,
+    files: Tracks = None,
+    calibration: Calibration = None,
+    overrides: Overrides = None,
+    deployments: Deployments = None,
+    jobs: Jobs = None,
+    overwrite: shared.Overwrite = False,
+    time: shared.Time = None,
+    track: shared.Track = None,
+    lon: shared.Lon = None,
+    lat: shared.Lat = None,
+    crs: shared.Crs = None,
+    dayfirst: shared.Dayfirst = None,
+    tz: shared.Tz = "UTC",
+    yearfirst: shared.Yearfirst = None,
+    names: shared.Names = None,
+    column: shared.Columns = None,
+    encoding: shared.Encoding = None,
+) -> None:
+    """Teach the model with your own tests of tags, tracks and review choices."""
+    from movecleaner import training
+    from movecleaner.io.read.load import read
+
+    with shared.plain_messages():
+        more = shared.more_reading(yearfirst, names, column, encoding)
+        tracks, tests = (
+            read(paths, time, track, lon, lat, crs, dayfirst, tz, **more) if paths else None
+            for paths in (files, calibration)
+        )
+        check_output(output, overwrite, filter(None, [*(overrides or []), deployments]))
+        with shared.progress_bar("Training"):
+            model = training.train(tracks, tests, overrides or None, deployments, n_jobs=jobs or 1)
+        shared.print_table(model.scores.rename(columns=lambda name: name.replace("_", "\n")))
+        shared.say(f"Wrote {model.name} to {model.save(output, overwrite)}.")

@@ -1,0 +1,111 @@
+"""The fitted model, and its file of plain arrays. The file is a stored format: docs/training.md."""
+
+import hashlib
+import zipfile
+import zlib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache, cached_property
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from movecleaner.errors import InputError
+from movecleaner.weighing.network import Network, Table
+
+SHIPPED = Path(__file__).with_name("model.npz")
+FORMAT_VERSION = 1
+ROLES = ("screen", "judge", "radius")
+LAYERS = Network._fields[1:]
+MOST_BYTES = 20_000_000  # Unpacked. A model has a twentieth of that.
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Model:
+    """All that was learned from simulated studies.
+
+    Attributes
+    ----------
+    screen : Network
+        A run's log odds at a first look, from its shape and speed.
+    judge : Network
+        A run's log odds from all the evidence, followed by a score for each class.
+    radius : Network
+        The log of the distance that holds 95% of the errors of fixes like this one.
+    """
+
+    screen: Network
+    judge: Network
+    radius: Network
+
+    @cached_property
+    def name(self) -> str:
+        """Made from the weights, so that the provenance says exactly which they were."""
+        weights = b"".join(table.tobytes() for _, table in sorted(self._arrays().items()))
+        return f"cascade-{hashlib.sha256(weights).hexdigest()[:8]}"
+
+    def __repr__(self) -> str:
+        return f"<Model {self.name}>"
+
+    def write(self, path: Path) -> None:
+        """Write the weights."""
+        with path.open("wb") as file:  # Given a name, NumPy would add an ending to it.
+            np.savez_compressed(file, allow_pickle=False, format=FORMAT_VERSION, **self._arrays())
+
+    def _arrays(self) -> dict[str, Table]:
+        arrays: dict[str, Table] = {}
+        for role in ROLES:
+            network = getattr(self, role)
+            arrays |= {f"{role}.first.{topic}": w for topic, w in network.first.items()}
+            arrays |= {f"{role}.{layer}": getattr(network, layer) for layer in LAYERS}
+        return arrays
+
+
+@cache
+def shipped_model() -> Model:
+    """Return the model that comes with movecleaner."""
+    return _of_arrays(_read(SHIPPED))
+
+
+def open_model(model: Any) -> Model | None:
+    """Return the model that a setting gives: itself, or that of a file."""
+    if isinstance(model, Model | None):
+        return model
+    if not isinstance(model, str | PathLike):
+        raise InputError(f"model is {model!r}. Give what train returned, or its file.")
+    found, usual = _read(path := Path(model).expanduser()), shipped_model()._arrays()
+    # Compiled loops do not check their bounds, so every shape must be right.
+    if {n: w.shape for n, w in found.items()} != {n: w.shape for n, w in usual.items()} or not all(
+        np.isfinite(weights).all() for weights in found.values()
+    ):
+        raise InputError(f"{path} does not hold the weights of a model. Make one with train.")
+    return _of_arrays({name: found[name] for name in usual})
+
+
+def _read(path: Path) -> dict[str, Table]:
+    """Return a file's weights. They are read as numbers only, so no code can run."""
+    try:
+        with zipfile.ZipFile(path) as packed:
+            if sum(part.file_size for part in packed.infolist()) > MOST_BYTES:
+                raise ValueError("It is too large.")
+        with np.load(path, allow_pickle=False) as file:
+            version = float(file["format"].item())
+            arrays = {n: file[n].astype("f4", order="C") for n in file if n != "format"}
+    except OSError as error:
+        raise InputError(f"{path} cannot be opened: {error.strerror or error}.") from error
+    except (zipfile.BadZipFile, zlib.error, ValueError, KeyError, AttributeError) as error:
+        raise InputError(f"{path} is not a model, or is damaged. Make one with train.") from error
+    if version != FORMAT_VERSION:
+        raise InputError(f"{path} is in format {version:g}. Upgrade movecleaner to read it.")
+    return arrays
+
+
+def _of_arrays(arrays: Mapping[str, Table]) -> Model:
+    def network(role: str) -> Network:
+        prefix = f"{role}.first."
+        first = {n.removeprefix(prefix): w for n, w in arrays.items() if n.startswith(prefix)}
+        return Network(first, *(arrays[f"{role}.{layer}"] for layer in LAYERS))
+
+    return Model(*map(network, ROLES))
