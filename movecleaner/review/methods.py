@@ -43,6 +43,8 @@ DETECTORS = {
     "Detour": ("the length of out-and-back detours", "cf. Bjørneraas et al. 2010"),
     "JointProbability": ("the joint probability of speed, turning and their changes", "Safi 2026"),
     "GpsQuality": ("the quality of each fix, where the tag reported it", None),
+    "DopLimit": ("a limit on the dilution of precision", None),
+    "SpikeRule": ("fast steps to and from a sharp turn", "Bjørneraas et al. 2010"),
     "Sequential": ("a sequential scan of the probability of each step", None),
     "Vote": ("a vote among three tests of the probability of each step", None),
     "Roams": ("a robust mean-shift state-space model", "Shankar et al. 2025"),
@@ -219,7 +221,9 @@ def _detectors(provenance: Mapping[str, Any]) -> Iterable[str]:
         elif rule:
             yield f"The detectors ran in an iterative cascade ({CASCADE_SOURCES}), and {combined}."
         if model and any(one["class"] in OF_RUNS for one in voters):
-            yield f"Evidence on runs of fixes was weighed by the package's model {model}."
+            yield f"Evidence on runs of fixes was weighed by the model {model}."
+    if start := provenance.get("taught_from"):
+        yield f"We had taught that model with our own data, starting from the package's {start}."
     if rule == "class_aware" and (cut := provenance.get("max_p_error")):
         yield f"A fix was removed if its probability of a gross error exceeded {cut:g}."
     voting = {name for name, (settings, _) in used.items() if settings in voters}
