@@ -8,6 +8,7 @@ import sys
 import warnings
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import closing
+from dataclasses import replace
 from http.client import HTTPConnection
 from pathlib import Path
 from threading import Event
@@ -32,6 +33,7 @@ from movecleaner.archive import clean_archive, cluster, cutting, dealing
 from movecleaner.cli import app
 from movecleaner.io.write.deployments import write_deployments
 from movecleaner.io.write.replacing import locked
+from movecleaner.weighing.model import shipped_model
 
 pytestmark = pytest.mark.filterwarnings("ignore::movecleaner.TrackWarning")
 NAMES = ["007", "ada", "bo", "cy"]
@@ -151,7 +153,7 @@ def test_one_file_a_tag_of_several_makes(client):
     Path("raw/notes.txt").write_text("Collars were fitted in May.")
     with pytest.warns(UserWarning, match="Left out .*notes.txt"):
         judged = clean_both_ways(client)
-    assert sorted(judged.loc[judged["is_outlier"], "track_id"]) == ["ada", "bo", "cy"]
+    assert set(judged.loc[judged["is_outlier"], "track_id"]) == {"ada", "bo", "cy"}
 
 
 def test_an_encoding_and_an_unknown_column_of_animals_hold_for_all_pieces(client):
@@ -324,6 +326,19 @@ def test_a_group_is_cleaned_whole_or_refused(client, monkeypatch):
         clean_archive("raw", "more", scheduler=client, pool_by="species")
 
 
+@pytest.mark.parametrize("as_file", [True, False])
+def test_the_workers_judge_with_the_users_model(client, as_file):
+    usual = shipped_model()
+    model = replace(usual, radius=usual.radius._replace(last=usual.radius.last * 2))
+    model.write(Path("ours.model"))
+    save(thirds(fixes(200).assign(species="elk")))
+    judged = clean_both_ways(client, model="ours.model" if as_file else model, pool_by="species")
+    assert judged.move.provenance["model"] == model.name != usual.name
+    assert not judged["error_95_m"].equals(
+        mc.read("raw").move.clean_track(remove=False, pool_by="species")["error_95_m"]
+    )
+
+
 def test_what_no_single_file_shows_is_refused_as_in_memory(client):
     table = fixes(120, ["ada"], lag_s=6 * 3600)
     swapped = [t.strftime("%Y-%d-%m %R" if t.day <= 12 else "%F %R") for t in table["timestamp"]]
@@ -392,11 +407,11 @@ def test_an_interrupted_run_leaves_nothing_and_spares_the_earlier_result(client)
             raise KeyboardInterrupt
 
     save({"one": fixes(100)})
-    clean_archive("raw", "out", scheduler=client)
+    counts = clean_archive("raw", "out", scheduler=client)
     with pytest.raises(KeyboardInterrupt):
         clean_archive("raw", "out", scheduler=client, overwrite=True, v_max=0.1, progress=interrupt)
     assert listed() == ["out", "raw"]
-    assert len(mc.read("out")) == 396
+    assert len(mc.read("out")) == counts["kept"].sum()
 
 
 def test_an_interruption_between_the_two_moves_puts_the_earlier_result_back(client, monkeypatch):

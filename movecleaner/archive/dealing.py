@@ -19,8 +19,8 @@ from movecleaner.errors import InputError
 from movecleaner.io.read.schema import Schema
 
 BATCH_ROWS = 500_000  # Larger batches are no faster.
-# A worker's memory, as `benchmarks/archive.py` checks it: the libraries, the points and arrays of
-# a fix, and copies of its columns. Dask stops a worker that uses 95%.
+# A worker needs memory for its libraries, for each fix's point and arrays, and for copies of the
+# table. Dask stops one that uses 95%. `benchmarks/archive.py` checks these figures.
 IDLE_BYTES, FIX_BYTES, TABLE_COPIES, USABLE_SHARE = 500e6, 600, 2.5, 0.85
 
 

@@ -18,7 +18,7 @@ TRUE_ABROAD = ("WAHR", "VRAI", "VERDADERO", "VERDADEIRO", "VERO", "WAAR", "SANT"
 FALSE_ABROAD = ("FALSCH", "FAUX", "FALSO", "ONWAAR", "FALSKT", "USANN")
 TRUE, FALSE = ("true", "True", "TRUE", *TRUE_ABROAD), ("false", "False", "FALSE", *FALSE_ABROAD)
 NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
-# As numbers, 007 and +4917 would lose their start, and long serial numbers their end.
+# Codes such as 007 and +4917 stay text: as numbers, they would lose their first characters.
 CODE = r"^-?0[\dxX]|^\+\d+$"
 # What may stand between thousands, by the decimal mark.
 THOUSANDS = {".": "[, '\u2019\xa0\u202f]", ",": "[. '\u2019\xa0\u202f]"}
@@ -144,7 +144,7 @@ def narrowest(values: pd.Series, decimal: str) -> tuple[str, pd.Series | None]:
     whole = try_cast(cells, pa.int64())
     if (numbers := try_cast(cells, pa.float64()) if whole is None else whole) is None:
         return "text", None
-    if _any_match(cells.filter(pc.less(cells, "1")), CODE):  # They start with a sign or a zero.
+    if _any_match(cells.filter(pc.less(cells, "1")), CODE):  # Codes sort before "1".
         return "text", None
     if any(abs(end) > LARGEST_EXACT_FLOAT for end in pc.min_max(numbers).as_py().values()):
         return ("text", None) if whole is None else ("long", _to_pandas(whole))
@@ -198,7 +198,7 @@ def _any_match(cells: pa.Array, pattern: str) -> bool:
 def try_cast(cells: pa.Array, to: pa.DataType) -> pa.Array | None:
     """Return the cells as another type, if every one of them fits it."""
     try:
-        # Words give themselves away at once, and failing is slow.
+        # A cast that fails is slow, so a few cells are tried first.
         cells[: SAMPLE_CELLS * 50].drop_null()[:SAMPLE_CELLS].cast(to)
         return cells.cast(to)
     except pa.ArrowInvalid:

@@ -35,7 +35,7 @@ GIS = (".gpkg", ".shp", ".geojson", ".fgb", ".gpx", ".kml", ".kmz", ".gml", *PAR
 STREAMS: dict[str, Callable[[Path], Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 SHORT_TARS = {".tgz": ".gz", ".tbz2": ".bz2", ".txz": ".xz"}
 OTHER_PACKS = (".7z", ".rar", ".zst")
-STREAM_STARTS = {b"\x1f\x8b": ".gz", b"BZ": ".bz2", b"\xfd7": ".xz"}  # R's names do not tell.
+STREAM_STARTS = {b"\x1f\x8b": ".gz", b"BZ": ".bz2", b"\xfd7": ".xz"}  # R's files are packed too.
 FRAME_STARTS = (0x184D2204, 0xFD2FB528)  # Of LZ4 and Zstandard, which pack Feather's columns.
 SOUGHT = {*DELIMITED, *WORKBOOKS, *GIS, *JSON, *R_FILES, *STREAMS, *SHORT_TARS, ".zip", ".tar"}
 # Hidden files, Excel's locks, what systems leave behind, and the parts of a Shapefile or an export.
@@ -56,15 +56,7 @@ MAX_UNPACKED_BYTES = 20_000_000_000
 MAX_DEPTH = 3
 CHUNK_BYTES = 1 << 20
 NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-DAMAGE: tuple[type[Exception], ...] = (
-    OSError,
-    EOFError,
-    RuntimeError,
-    zipfile.BadZipFile,
-    zlib.error,
-    lzma.LZMAError,
-)
-DAMAGE += (tarfile.TarError,)
+BAD_PACKS = (zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError)
 NAMES_IN_WARNING = 20
 
 logger = logging.getLogger("movecleaner")
@@ -165,7 +157,7 @@ def _is_seen(path: Path) -> bool:
 
 
 def _outermost(files: list[Path]) -> list[Path]:
-    """Leave out what lies beneath other data, as results and maps do, unless it begins alike."""
+    """Leave out a data folder's subfolders, often of results, but for files with its header."""
     folders = {file.parent for file in files}
     outer = [file for file in files if folders.isdisjoint(file.parent.parents)]
     if len(outer) == len(files):
@@ -194,6 +186,7 @@ def _data_files(contents: Iterable[Path]) -> list[Path]:
 
 
 def _portal_repeats(files: list[Path]) -> set[Path]:
+    """Return the files of a Wildlife Computers download that only repeat its positions."""
     parts = {file: part for file in files if (part := PORTAL_FILE.fullmatch(file.name))}
     kinds: dict[Path, set[str]] = {}
     for file, part in parts.items():
@@ -203,7 +196,7 @@ def _portal_repeats(files: list[Path]) -> set[Path]:
 
 
 def _doubtful(contents: list[Path]) -> set[Path]:
-    """Return the files that might hold fixes which no other has."""
+    """Return the files to warn of if they are skipped: all but notes and known copies."""
     return {file for file in contents if not NOTES.match(file.name)} - _portal_repeats(contents)
 
 
@@ -225,7 +218,7 @@ def unpacked(file: Path, ignored: list[Path] | None = None) -> Iterator[dict[Pat
     with ExitStack() as cleanup:
         try:
             found = _Unpacker(file, cleanup, [] if ignored is None else ignored).unpack(file, file)
-        except DAMAGE as error:
+        except (OSError, EOFError, RuntimeError, *BAD_PACKS) as error:
             if getattr(error, "errno", None) in NO_ROOM or "temporary directory" in str(error):
                 raise InputError(
                     f"There is no room in the temporary folder to unpack {file}. Free some space, "
@@ -311,10 +304,10 @@ class _Unpacker(Allowance):
 
 
 def _feather_bytes(file: Path) -> int:
-    """Sum the sizes that stand before a Feather file's packed buffers. Arrow sets no limit."""
+    """Return a Feather file's size when unpacked. Each packed buffer states its own before it."""
     total, before = 0, np.zeros(1, "<u8")
     with file.open("rb") as raw:
-        while len(chunk := np.fromfile(raw, "<u8", CHUNK_BYTES)):  # Buffers start at eights.
+        while len(chunk := np.fromfile(raw, "<u8", CHUNK_BYTES)):  # Buffers align to 8 bytes.
             sizes = np.append(before, chunk[:-1])[np.isin(chunk.astype("<u4"), FRAME_STARTS)]
             # Other data can look like a frame's start, but hardly follow a believable size too.
             total, before = total + int(sizes[sizes < 1 << 44].sum()), chunk[-1:]

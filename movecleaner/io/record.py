@@ -210,6 +210,7 @@ def _cast_once(values: pd.Series, dtype: Any) -> pd.Series:
         return pd.to_timedelta(values.astype(float), unit="s").astype(dtype)
     if dtype.kind == "b":
         if not types.is_numeric_dtype(values):
-            values = values.astype("string").str.lower().map({"true": True, "false": False})
+            text = values.astype("string").str.lower()
+            values = (text == "true").where(text.isin(["true", "false"]))
         return values.astype("boolean").astype(dtype)
     return values.astype(dtype)

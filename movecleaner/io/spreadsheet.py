@@ -1,4 +1,4 @@
-"""Text that passes through a spreadsheet: nothing runs as a formula, and names survive."""
+"""Write CSV that is safe to open in a spreadsheet, and undo what one does to names."""
 
 from codecs import BOM_UTF8
 from collections.abc import Iterator, Sequence

@@ -1,4 +1,7 @@
-"""The hour that a clock repeats in autumn: the order of the rows tells its two rounds apart."""
+"""When clocks go back in autumn, one hour comes twice: its first and its second *round*.
+
+The order of the rows shows which round a fix belongs to. *Wall* times are local clock times.
+"""
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple, TypeAlias
@@ -14,10 +17,10 @@ FindRounds: TypeAlias = Callable[[pd.Series, Mask], Ints]
 
 
 class RowOrder(NamedTuple):
-    """All that a table, or a piece of one, has to say on the matter."""
+    """What `find_rounds` must know of a table, or of a piece of one."""
 
     repeated: pd.DataFrame  # The ``track`` and the ``wall`` time of the rows in such an hour.
-    ends: pd.DataFrame  # By track: its ``first`` and ``last`` time, and its net steps ``onward``.
+    ends: pd.DataFrame  # By track: ``first`` and ``last`` time; ``onward`` steps less backward.
 
     @classmethod
     def of(cls, wall: pd.Series, is_repeated: Mask, track: pd.Series | None) -> "RowOrder":

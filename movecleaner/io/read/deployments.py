@@ -28,7 +28,7 @@ NAMES = (
     *dict.fromkeys(ANIMAL),
     *("id", "name", "deployment_id", "deploy_id", "deployment_local_identifier", *TAG),
 )
-# The events that head a sheet's times. The first three leave no doubt, whatever else it has.
+# Words in the headers of a sheet's times. One of the first three is taken without a question.
 EVENTS = {
     "start": """deploy_on on start deployment_start deployment deployed deploy release released
         capture captured tagging tagged attachment attached fitted collared begin from""".split(),  # noqa: SIM905
@@ -124,7 +124,7 @@ def read_deployments(
     used = {side: source and _spelling(source) for side, source in sources.items()}
     earlier = getattr(path, "attrs", {}).get(SHEET)  # Cleaning reads our own result again.
     record = json.loads(earlier) if earlier else used | {"tz": zone, "recovery_s": 0}
-    if drop_after_capture is not None:  # A deployment that is over by then keeps one instant.
+    if drop_after_capture is not None:  # A start is never put off beyond its end.
         later = (times["start"] + (length := _recovery(drop_after_capture))).dt.as_unit("us")
         times["start"] = later.mask(later > times["end"], times["end"])
         record["recovery_s"] += length.total_seconds()

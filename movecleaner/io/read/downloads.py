@@ -23,9 +23,10 @@ from movecleaner.wording import say_names
 Fetch: TypeAlias = Callable[[], pd.DataFrame]  # Returns the `fingerprints` of a piece.
 # Only so many of a file's fixes are sought in the others: at each end, and along it.
 END_PROBES, INNER_PROBES = 5, 10
-# Tags that lie side by side, or write one position for every failure, agree now and then.
+# Two files are of one tag if they share so many of these fixes, at so many places. Fewer can match
+# by chance, as when tags write one position for every failed fix.
 LEAST_SHARE, LEAST_PLACES = 0.9, 3
-MOST_HOLDERS = 20  # To know so many files that hold a fix is enough to chain them all.
+MOST_HOLDERS = 20  # Of the files that hold one fix, so many are enough to link them all.
 
 logger = logging.getLogger("movecleaner")
 
@@ -57,7 +58,7 @@ def find_tags(pieces: Sequence[Fetch], run: Run) -> dict[str, str]:
         pd.concat, zip(*run([partial(_survey, one) for one in pieces]), strict=True)
     )
     spans = spans.groupby(level=0).agg({"min": "min", "max": "max", "size": "sum"})
-    # A silent tag's downloads are all alike, and only their names tell which came first.
+    # Oldest first. After a tag stops, its downloads differ only by the dates in their names.
     order = (
         spans.assign(name=list(map(by_date, spans.index)))
         .sort_values(["max", "size", "name"])
@@ -70,7 +71,7 @@ def find_tags(pieces: Sequence[Fetch], run: Run) -> dict[str, str]:
         if _tag(file) != _tag(other) or (NO_TAG.fullmatch(_tag(file)) and "/" in file):
             if n_places < LEAST_PLACES:
                 continue
-            if spans.loc[file].equals(spans.loc[other]):  # No download, but a file saved twice.
+            if spans.loc[file].equals(spans.loc[other]):  # One file, saved under two names.
                 twins.append((file, other))
                 continue
         if group[file] is not group[other]:
@@ -80,7 +81,7 @@ def find_tags(pieces: Sequence[Fetch], run: Run) -> dict[str, str]:
         _doubt(sorted({file for pair in twins for file in pair}), "repeat one another exactly")
     first_of = {file: firsts[id(group[file])] for file in order}
     _doubt_names(spans.groupby(first_of).agg({"min": "min", "max": "max"}))
-    # The folders were only added to tell the files apart.
+    # A track's name needs its folder only if another track's file has the same name.
     uses = Counter(first.rpartition("/")[2] for first in firsts.values())
     tags: dict[str, str] = {}
     for first in (first for first in reversed(firsts.values()) if len(group[first]) > 1):

@@ -2,8 +2,10 @@
 
 import json
 import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
-from xml.etree.ElementTree import Element, ParseError, iterparse
+from xml.etree.ElementTree import Element, ParseError, TreeBuilder, XMLParser, iterparse
 
 import geopandas as gpd
 import numpy as np
@@ -24,6 +26,7 @@ OUR_PREFIX = f"{{{OURS}}}"
 PLACEMARK, POINT = f"{{{KML}}}Placemark", f"{{{KML}}}Point/{{{KML}}}coordinates"
 DATA, VALUE, HEIGHT = f"{{{KML}}}Data", f"{{{KML}}}value", f"{{{GPX}}}ele"
 FIX_TAGS = {PLACEMARK, f"{{{GPX}}}trkpt", OUR_PREFIX + REMOVED}
+XML_CHUNK_BYTES = 1 << 16
 
 
 def read_export(path: PathLike) -> gpd.GeoDataFrame | None:
@@ -85,25 +88,14 @@ def _read_csv(path: Path) -> gpd.GeoDataFrame | None:
 
 
 def _read_xml(path: Path) -> gpd.GeoDataFrame | None:
-    record, rows, points = None, [], []
-    try:
-        with path.open("rb") as file, without_garbage_collection():
-            elements = iterparse(file)
-            for _, element in elements:  # The record stands before the first fix.
-                if element.get("name", element.tag.removeprefix(OUR_PREFIX)) == RECORD_KEY:
-                    record = parse_record("".join(element.itertext()))
-                if record or element.tag.endswith(("Placemark", "trkpt", "wpt")):
-                    break
-            for _, element in elements if record else ():
-                if element.tag in FIX_TAGS and (fix := _read_fix(element))[0]:
-                    rows.append(fix[0])
-                    points.append([*fix[1], None, None, None][:3])
-                    element.clear()
-    except ParseError as error:
-        if record is not None:
-            raise InputError(f"{path} is damaged: {error}. Export it again.") from error
-    if record is None:
+    if not (record := _xml_record(path)):
         return None
+    try:
+        with without_garbage_collection():
+            fixes = [fix for fix in map(_read_fix, _fix_elements(path)) if fix[0]]
+    except ParseError as error:
+        raise InputError(f"{path} is damaged: {error}. Export it again.") from error
+    rows, points = [own for own, _ in fixes], [(*xyz, None, None, None)[:3] for _, xyz in fixes]
     fields = [*(column["field"] for column in record["columns"]), record["key"]]
     tags = fields if path.suffix.lower() == ".kml" else [OUR_PREFIX + field for field in fields]
     cells = pyarrow.array(rows, pyarrow.struct([(tag, pyarrow.large_string()) for tag in tags]))
@@ -111,6 +103,37 @@ def _read_xml(path: Path) -> gpd.GeoDataFrame | None:
     order = cells.pop(record["key"]).astype(float).argsort(kind="stable")
     geometry = points_at(np.array(points, dtype=float).reshape(-1, 3), 4326)
     return restore(gpd.GeoDataFrame(cells, geometry=geometry).iloc[order], record)
+
+
+def _xml_record(path: Path) -> Record | None:
+    with path.open("rb") as file, suppress(ParseError):
+        for _, element in iterparse(file):
+            if element.get("name", element.tag.removeprefix(OUR_PREFIX)) == RECORD_KEY:
+                return parse_record("".join(element.itertext()))
+            if element.tag.endswith(("Placemark", "trkpt", "wpt")):  # Ours would have come first.
+                break
+    return None
+
+
+def _fix_elements(path: Path) -> Iterator[Element]:
+    """Yield each fix as the file is parsed. `iterparse` would stop at each of its fields too."""
+    builder = TreeBuilder()
+    root, parser = builder.start("file", {}), XMLParser(target=builder)
+    with path.open("rb") as file:
+        while chunk := file.read(XML_CHUNK_BYTES):
+            parser.feed(chunk)
+            parent = root
+            while len(parent) and parent.tag not in FIX_TAGS:  # A last child may be unfinished.
+                yield from _fixes_among(parent[:-1])
+                del parent[:-1]
+                parent = parent[0]
+    parser.close()
+    yield from _fixes_among(root)
+
+
+def _fixes_among(elements: Iterable[Element]) -> Iterator[Element]:
+    for element in elements:
+        yield from [element] if element.tag in FIX_TAGS else _fixes_among(element)
 
 
 def _read_fix(element: Element) -> tuple[dict[str, str | None], list]:

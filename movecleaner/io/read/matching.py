@@ -25,7 +25,7 @@ from movecleaner.tables.verdicts import is_verdict_name
 from movecleaner.tracks.screening import MOVEBANK_MARKS
 from movecleaner.wording import say_names
 
-WORN_BY = "worn_by"  # As "animal", it would be taken for the track column of an export.
+WORN_BY = "worn_by"  # Named "animal", this column would be taken for an export's track.
 WORD = re.compile(r"\d+|[^\W\d_]+")
 # On the fixes, a column of such a name would be taken for the tag's own.
 NOT_CARRIED = (
@@ -100,7 +100,7 @@ def _owners(
             found[name] = pd.concat([found[name], within])
 
     def merit(name: Hashable) -> tuple[int, int]:
-        """Animal 8 is in every "V8", but then tells no two files apart."""
+        """Count tracks, then labels: an animal "8" fits every file named "..._V8" by chance."""
         return found[name].nunique(), min(
             sheet[name][found[name].index].nunique(), found[name].nunique()
         )

@@ -95,7 +95,7 @@ def possible_fixes(path: PathLike) -> pd.DataFrame:
 
 
 def telling_rows(table: gpd.GeoDataFrame, possible: pd.DataFrame) -> Ints:
-    """Return each track's first and last row, and the rows that are among the `possible_fixes`."""
+    """Return all the rows that `read_overrides` needs: tracks' ends, and the `possible_fixes`."""
     times = columns.utc_times(table).reset_index(drop=True)
     track, _ = track_codes(columns.track_ids(table))
     by_track = times.dropna().groupby(track[times.notna()])

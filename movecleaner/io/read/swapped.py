@@ -14,10 +14,11 @@ from movecleaner.errors import InputError
 from movecleaner.tracks.geodesy import to_xyz
 
 DAY_US = 86_400_000_000
-LEAST_CHANGES = 4  # Fewer breaks than this can close by chance.
-BREAK_RATIO = 4  # The swap must leave at most this small a part of the calendar's breaks.
-LEAP_RATIO = 3.0  # Or it must shorten the typical leap between days this many times,
-LEAP_SCATTER = 6.0  # and by four standard deviations, where the log of a leap has one of 1.5.
+# A *break* is a long gap between days with fixes. A *leap* is from a day's last fix to the next.
+LEAST_CHANGES = 4  # Fewer dates, breaks or leaps than this can improve by chance.
+BREAK_RATIO = 4  # The swap must make the breaks this many times fewer,
+LEAP_RATIO = 3.0  # or the typical leap this many times shorter,
+LEAP_SCATTER = 6.0  # and by more than chance: four times the 1.5 by which a leap's log scatters.
 LONGER_RATIO = 1.5  # Leaps that grow by more speak for the dates as they are.
 NOISE_M = 10.0
 LONGEST_MONTH_DAYS = 31  # A swap that scatters the dates further over the year mends nothing.

@@ -38,8 +38,8 @@ CAUSES = {
     ),
 }
 PLAIN_WORDS = QUALIFIERS | words.TIME | words.FILLERS | {"stamp", "local", "lmt"}
-LONGEST_FIX_S = 900
-DATE_SHARE = 0.8  # Under half of the times of a day pass for dates.
+LONGEST_FIX_S = 900  # A column of shorter times holds how long each fix took.
+DATE_SHARE = 0.8  # Of a column of dates. Fewer clock times, such as 13.01.22, pass for dates.
 TIME_OPTION = "Name the column with time= (--time), or a date and a time as 'Date+Time'."
 
 
@@ -196,7 +196,7 @@ def _dates_alone(table: pd.DataFrame, names: list[Hashable]) -> TimeSource:
 def _sources(table: pd.DataFrame, known: list[Hashable]) -> Iterator[TimeSource]:
     """Yield the ways to a date with its time of day, best first."""
     kinds = {name: _kind(table[name]) for name in known}
-    # A clock that never moves is an offset or a filler, and must not hide one that does.
+    # A time of day that never changes is an offset or a filler. Prefer one that does change.
     still = [name for name in known if kinds[name] in ("clock", "both") and _is_still(table[name])]
     if any(kinds[name] == "clock" and _tells_time(table[name]) for name in known):
         kinds |= {name: "date" if kinds[name] == "both" else None for name in still}
@@ -227,6 +227,7 @@ def _partner(name: Hashable, others: list[list[Hashable]]) -> list[Hashable]:
 
 
 def _family(name: Hashable) -> tuple[str, ...]:
+    """Return the words that a date's column shares with its clock's: "lmt" for LMT_Date."""
     return tuple(w for w in words.words(name) if w not in words.DATE | words.CLOCK | words.FILLERS)
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import pandas as pd
 
 from movecleaner.errors import InputError
-from movecleaner.io.spreadsheet import escape_formulas, to_cells, write_csv
+from movecleaner.io.spreadsheet import escape_table, write_csv
 from movecleaner.io.write.replacing import writing
 
 
@@ -18,6 +18,5 @@ def check_sheet_path(path: Path) -> Path:
 
 def write_deployments(proposed: pd.DataFrame, path: Path, overwrite: bool) -> None:
     """Write the table of ``find_deployments``, with times that a spreadsheet leaves as they are."""
-    cells = {name: escape_formulas(to_cells(values)) for name, values in proposed.items()}
     with writing(path, overwrite) as draft:
-        write_csv(pd.DataFrame(cells), draft)
+        write_csv(escape_table(proposed), draft)

@@ -26,7 +26,7 @@ from movecleaner.study.lines import to_lines
 
 GEOPACKAGE_VERSION = "1.2"  # GDAL before 3.7, as in older QGIS, warns of the default 1.4.
 IN_MEMORY = {".geojson": "GeoJSON", ".fgb": "FlatGeobuf"}
-WKB_POINT = np.dtype([("little_endian", "u1"), ("type", "<u4"), ("xy", "<f8", 2)])  # Both are 1.
+WKB_POINT = np.dtype([("little_endian", "u1"), ("type", "<u4"), ("xy", "<f8", 2)])
 AFTER_GDAL_DATES = np.datetime64("10000")
 SHAPEFILE_TEXT_BYTES = 254
 SHAPEFILE_FIELDS = 255
@@ -141,7 +141,7 @@ def _to_wkb(shapes: np.ndarray, shape: str) -> pa.Array:
     if shape != "Point" or (shapely.get_coordinate_dimension(shapes) > 2).any():
         return pa.array(shapely.to_wkb(shapes), pa.large_binary())
     is_missing = shapely.is_missing(shapes)
-    points = np.ones(len(shapes), WKB_POINT)
+    points = np.ones(len(shapes), WKB_POINT)  # 1 means little-endian, and a point.
     points["xy"][~is_missing] = shapely.get_coordinates(shapes)
     cells = pa.array(
         points.view(f"S{WKB_POINT.itemsize}"), pa.binary(WKB_POINT.itemsize), is_missing

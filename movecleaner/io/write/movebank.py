@@ -50,7 +50,7 @@ def hand_back(
         cells[name] = cells[name].replace(IN_ENGLISH)
     valid = marked_valid(cells)
     was_marked, was_hidden = _is_marked(cells), columns.says(cells, "visible", False)
-    # A marked fix is kept only if it is vouched for in Movebank, or the reviewer restored it.
+    # A marked fix that we kept was either marked valid in Movebank, or restored by the reviewer.
     restored = kept & ~valid
     _set(cells, OUR_MARK, outlier | (columns.says(cells, OUR_MARK, True) & ~restored), blank=False)
     # A download may leave out the mark that hides a fix, and that fix must stay hidden.

@@ -69,6 +69,10 @@ def test_an_accent_far_down_a_padded_file(save, monkeypatch, encoding):
     assert list(mc.read(save("a.csv", content))["id"].unique()) == ["ada", "Jürgen"]
 
 
+def test_a_stray_null_does_not_make_a_file_binary(save):
+    assert len(mc.read(save("a.csv", rows_of(["a\0da", "bo"])))) == 60
+
+
 def test_a_given_encoding_holds_for_text_json_and_the_hand_back(save, tmp_path):
     path = save("a.csv", rows_of(["Μαρία"]).encode("cp1253"))
     fixes = mc.read(path, encoding="cp1253")
