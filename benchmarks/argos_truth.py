@@ -114,7 +114,10 @@ def main():
         truth = load(f"tracks/{name}.truth.csv.gz")
         for animal, argos in load(f"tracks/{name}.csv.gz").groupby("id"):
             rows[animal] = score(argos, truth[truth["id"] == animal])
-    rows["seal, classes only"] = score(argos.drop(columns=["smaj", "smin", "eor"]), truth)
+    classes_only = argos.drop(columns=["smaj", "smin", "eor"])
+    rows["seal, classes only"] = score(classes_only, truth)
+    rows["seal, every third fix"] = score(argos[::3], truth)
+    rows["seal, every third fix, classes only"] = score(classes_only[::3], truth)
     poor = (load(f"failing/seal_poor_classes{part}.csv.gz") for part in ("", ".truth"))
     rows["seal, poor classes"] = score(*poor)
     print(pd.DataFrame(rows).T.round(3).to_string(), end="\n\n")

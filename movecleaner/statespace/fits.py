@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 from scipy import optimize, special
 
 from movecleaner.arrays import Floats, Mask
+from movecleaner.checks import check_choice
 from movecleaner.errors import ConvergenceWarning, InputError
 from movecleaner.statespace.kalman import (
     PLAIN,
@@ -38,8 +39,8 @@ HUBER_TAIL = 0.05  # The share of good rows on the linear part of Huber's loss.
 FUT_TAIL = 0.01  # The share of good rows that the fast-updating threshold flags.
 FUT_INFLATION = 2.0
 COARSE_STEP = 1e-3  # Of finite differences.
-TOLERANCE = 1e-11  # The likelihood has flat ridges, along which the usual one stops early.
-NEAR_TOLERANCE = 1e-3  # Of the gradient, in standard errors.
+TOLERANCE = 1e-11  # At SciPy's default, searches stop early on the likelihood's flat ridges.
+NEAR_TOLERANCE = 5e-5  # Of a fit that starts from a similar one, as a share of each parameter.
 MAX_ITERATIONS = 500
 IMPOSSIBLE_LOSS = 1e30  # Finite, so that a line search can back away from it.
 
@@ -108,8 +109,7 @@ class Fit:
         if not isinstance(filter, Robustness):
             fut = Robustness(np.sqrt(special.chdtri(p, FUT_TAIL)), FUT_INFLATION)
             filters = {"kalman": PLAIN, "fut": fut, "huber": HUBER}
-            if filter not in filters:
-                raise InputError(f"filter is {filter!r}. Give 'kalman', 'fut' or 'huber'.")
+            check_choice("filter", filter, list(filters))
             filter = filters[filter]
         return kalman_filter(y, self.model.system(self.params, y), robustness=filter)
 
@@ -236,7 +236,7 @@ def minimise(
     first = (start if near is None else near) / scale
     if is_plain:
         options = {"ftol": TOLERANCE, "maxiter": MAX_ITERATIONS}
-        options |= {} if near is None else {"gtol": NEAR_TOLERANCE}
+        options |= {} if near is None else {"gtol": NEAR_TOLERANCE * np.sqrt(len(y))}
         exact = type(model) is Dcrw  # A subclass may have a system of its own.
         found = search(with_gradient if exact else loss_at, first, jac=exact, options=options)
         # At this tolerance a search often ends in a failed line search, at the optimum.

@@ -7,11 +7,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from movecleaner.arrays import Floats, Ints, Mask
+from movecleaner.arrays import Floats, Mask
 from movecleaner.errors import InputError
 from movecleaner.kernel import kernel
 
-# Inflation compounds across a gap. Past this factor any row passes, and more would overflow.
+# `Robustness.inflation` multiplies up across a gap. More than this factor would overflow.
 MAX_GAP_INFLATION = 2.0**30
 
 
@@ -222,39 +222,21 @@ def run_filter(
     system: System,
     skip: Mask,
     robustness: Robustness = PLAIN,
-    steps: Ints | None = None,
     states: tuple[Floats, Floats] | None = None,
 ) -> Filtered:
     """Run `kalman_filter` on arguments that have been checked.
 
-    `steps` counts the transitions before each row, so that a gap need take no rows. `states`
-    receives the predicted means and covariances.
+    Here the transition and the two noises may also be stacks, with a matrix for each row.
+    `states` receives the predicted means and covariances.
     """
-    transition, noise, seen, error, mean, covariance = (
-        np.ascontiguousarray(part, dtype=float) for part in system
-    )
-    if steps is None:
-        steps, transitions, noises = np.ones(len(y), dtype=np.int64), transition[None], noise[None]
-    else:
-        transitions, noises = _doublings(transition, noise, int(steps.max()).bit_length())
+    transition, noise, seen, error, *initial = (np.ascontiguousarray(m, float) for m in system)
     p, k = seen.shape
-    means, covariances = states or (np.empty((0, k)), np.empty((0, k, k)))
-    threshold, inflation, huber = map(float, robustness)
+    stacks = transition.reshape(-1, k, k), noise.reshape(-1, k, k), error.reshape(-1, p, p)
+    states = states or (np.empty((0, k)), np.empty((0, k, k)))
     predictions, distances, log_determinants, flagged = _filter(
-        (0,) * k, (0,) * p, y, skip, steps, transitions, noises, seen, error, mean, covariance,
-        threshold, inflation, huber, means, covariances,
-    )  # fmt: skip
+        (0,) * k, (0,) * p, y, skip, seen, stacks, (*initial,), (*map(float, robustness),), states
+    )
     return Filtered(predictions, y - predictions, distances, log_determinants, flagged)
-
-
-def _doublings(transition: Floats, noise: Floats, count: int) -> tuple[Floats, Floats]:
-    """Return the transition and its noise over 1, 2, 4... steps."""
-    transitions, noises = [transition], [noise]
-    while len(transitions) < count:
-        transition, noise = transitions[-1], noises[-1]
-        transitions.append(transition @ transition)
-        noises.append(transition @ noise @ transition.T + noise)
-    return np.array(transitions), np.array(noises)
 
 
 @kernel
@@ -263,70 +245,62 @@ def _filter(
     row_size: tuple[int, ...],
     y: Floats,
     skip: Mask,
-    steps: Ints,
-    transitions: Floats,
-    noises: Floats,
     seen: Floats,
-    error: Floats,
-    initial_mean: Floats,
-    initial_covariance: Floats,
-    threshold: float,
-    inflation: float,
-    huber: float,
-    means: Floats,
-    covariances: Floats,
+    stacks: tuple[Floats, Floats, Floats],
+    initial: tuple[Floats, ...],
+    robustness: tuple[float, ...],
+    states: tuple[Floats, Floats],
 ) -> tuple[Floats, Floats, Floats, Mask]:
     # A tuple's length is known to the compiler, which then unrolls every small loop.
     n, k, p = len(y), len(state_size), len(row_size)
     predictions, flagged = np.empty((n, p)), np.empty(n, np.bool_)
     distances, log_determinants = np.empty(n), np.empty(n)
-    mean, covariance = initial_mean.copy(), initial_covariance.copy()
+    (transitions, noises, errors), (threshold, inflation, huber) = stacks, robustness
+    mean, covariance, (means, covariances) = initial[0].copy(), initial[1].copy(), states
     moved, half = np.empty(k), np.empty((k, k))
     gain, root, whitened, widening = np.empty((p, k)), np.empty((p, p)), np.empty(p), np.empty(p)
     inflated = 1.0
     for t in range(n):
-        for bit in range(len(transitions)):
-            if not steps[t] >> bit & 1:
-                continue
-            for i in range(k):
+        step, own = min(t, len(transitions) - 1), min(t, len(errors) - 1)
+        for i in range(k):
+            total = 0.0
+            for m in range(k):
+                total += transitions[step, i, m] * mean[m]
+            moved[i] = total
+            for j in range(k):
                 total = 0.0
                 for m in range(k):
-                    total += transitions[bit, i, m] * mean[m]
-                moved[i] = total
-                for j in range(k):
-                    total = 0.0
-                    for m in range(k):
-                        total += transitions[bit, i, m] * covariance[m, j]
-                    half[i, j] = total
-            for i in range(k):
-                mean[i] = moved[i]
-                for j in range(i + 1):
-                    total = noises[bit, i, j]
-                    for m in range(k):
-                        total += half[i, m] * transitions[bit, j, m]
-                    covariance[i, j] = covariance[j, i] = total
+                    total += transitions[step, i, m] * covariance[m, j]
+                half[i, j] = total
+        for i in range(k):
+            mean[i] = moved[i]
+            for j in range(i + 1):
+                total = noises[step, i, j]
+                for m in range(k):
+                    total += half[i, m] * transitions[step, j, m]
+                covariance[i, j] = covariance[j, i] = total
         if len(means):
             for i in range(k):
                 means[t, i] = mean[i]
                 for j in range(k):
                     covariances[t, i, j] = covariance[i, j]
 
-        # Cholesky's root of the innovation's covariance whitens the innovation and the gain.
+        # Dividing by the Cholesky root of its covariance makes the innovation standard normal.
         squared, product = 0.0, 1.0
         for i in range(p):
             total = 0.0
             for m in range(k):
                 total += seen[i, m] * mean[m]
             predictions[t, i], whitened[i], widening[i] = total, y[t, i] - total, 1.0
-            if whitened[i] ** 2 > huber**2 * error[i, i]:
-                widening[i] = math.sqrt(abs(whitened[i]) / (huber * math.sqrt(error[i, i])))
+            if whitened[i] ** 2 > huber**2 * errors[own, i, i]:
+                widening[i] = math.sqrt(abs(whitened[i]) / (huber * math.sqrt(errors[own, i, i])))
             for j in range(k):
                 total = 0.0
                 for m in range(k):
                     total += seen[i, m] * covariance[m, j]
                 gain[i, j] = total
             for j in range(i + 1):
-                total = error[i, j] * widening[i] * widening[j]
+                total = errors[own, i, j] * widening[i] * widening[j]
                 for m in range(k):
                     total += gain[i, m] * seen[j, m]
                 for m in range(j):

@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from movecleaner.arrays import Floats, Mask
+from movecleaner.arrays import Floats, Mask, median
 from movecleaner.errors import InputError
 from movecleaner.kernel import kernel
 from movecleaner.statespace.kalman import System
@@ -100,14 +100,19 @@ class Dcrw(Model):
         return {"phi": phi, "q_x": x_start, "q_y": y_start, "r_x": x_start, "r_y": y_start}
 
     def system(self, params: Floats, y: Floats) -> System:
-        first = y[:2] if not np.isnan(y[:2]).any() else y[~np.isnan(y[:, 0])][:2]
-        before = first[0] + self.nudge * np.abs(first[-1] - first[0]).sum()
-        return dcrw_system(params[0], params[1:3], params[3:], first[0], before)
+        # The state is a position, then the one before.
+        phi, noise = params[0], np.diag([*params[1:3], 0, 0])
+        transition = np.kron([[1 + phi, -phi], [1, 0]], np.eye(2))
+        start = self._start(y), np.zeros((4, 4))
+        return System(transition, noise, np.eye(2, 4), np.diag(params[3:]), *start)
 
     def loss(self, params: Floats, y: Floats, skip: Mask) -> tuple[float, Floats]:
         """Return the negative log-likelihood and its gradient, far sooner than a filter would."""
-        gradient = np.zeros(len(params))
-        return _loss(y, skip, params, self.system(params, y).initial_mean, gradient), gradient
+        return _loss(y, skip, params, self._start(y))
+
+    def _start(self, y: Floats) -> Floats:
+        first = y[:2] if not np.isnan(y[:2]).any() else y[~np.isnan(y[:, 0])][:2]
+        return np.append(first[0], first[0] + self.nudge * np.abs(first[-1] - first[0]).sum())
 
     def for_huber_filter(self) -> Self:
         # The published Huber and trimmed fits start so, and their results depend on it.
@@ -115,21 +120,10 @@ class Dcrw(Model):
         return replace(self, phi_bounds=(low, high), nudge=self.nudge or 0.1)
 
 
-def dcrw_system(phi: float, q: Floats, r: Floats, position: Floats, before: Floats) -> System:
-    """Return the DCRW on any number of axes. Its state is a position, then the one before."""
-    p = len(position)
-    transition, noise, error = np.eye(2 * p, k=-p), np.zeros((2 * p, 2 * p)), np.zeros((p, p))
-    for axis in range(p):
-        transition[axis, axis], transition[axis, p + axis] = 1 + phi, -phi
-        noise[axis, axis], error[axis, axis] = q[axis], r[axis]
-    mean = np.concatenate([position, before])
-    return System(transition, noise, np.eye(p, 2 * p), error, mean, np.zeros(noise.shape))
-
-
 @kernel
-def _loss(y: Floats, skip: Mask, params: Floats, start: Floats, gradient: Floats) -> float:
-    """Filter each axis alone. Beside each number goes its derivative by phi, q and r: `d`."""
-    total, weights = 0.0, 1.0
+def _loss(y: Floats, skip: Mask, params: Floats, start: Floats) -> tuple[float, Floats]:
+    """Filter each axis alone. The rows of `d` hold the derivatives by phi, q and r."""
+    total, weights, gradient = 0.0, 1.0, np.zeros(5)
     for axis in range(2):
         phi, q, r, d = params[0], params[1 + axis], params[3 + axis], np.zeros((3, 6))
         # The position, the step that led to it, and their covariance.
@@ -138,7 +132,7 @@ def _loss(y: Floats, skip: Mask, params: Floats, start: Floats, gradient: Floats
             was_v, was_xv, was_vv = v, xv, vv
             x, v, vv = x + phi * v, phi * v, phi * phi * vv + q
             xx, xv = xx + 2 * phi * xv + vv, phi * xv + vv
-            # A row that is not used has no weight, and leaves the whole covariance.
+            # A row that is not used gets no weight, so it changes neither state nor covariance.
             used = not (skip[t] or np.isnan(y[t, axis]))
             weight, miss = (1 / (xx + r), y[t, axis] - x) if used else (0.0, 0.0)
             pull, left = miss * weight, r * weight if used else 1.0
@@ -157,19 +151,16 @@ def _loss(y: Floats, skip: Mask, params: Floats, start: Floats, gradient: Floats
             total, weights = total + miss * pull, weights * weight if used else weights
             if not 1e-100 < weights < 1e100:  # A logarithm for each row would take far longer.
                 total, weights = total - np.log(weights), 1.0
-        gradient[0], gradient[1 + axis], gradient[3 + axis] = (
-            gradient[0] + d[0, 5],
-            d[1, 5],
-            d[2, 5],
-        )
-    return (total - np.log(weights)) / 2
+        gradient[0] += d[0, 5]
+        gradient[1 + axis], gradient[3 + axis] = d[1, 5], d[2, 5]
+    return (total - np.log(weights)) / 2, gradient
 
 
 def _step_variance(values: Floats) -> float:
     """Estimate the variance of one step: robustly, unless most steps are alike or unseen."""
     steps = np.diff(values)
     steps = steps[~np.isnan(steps)]
-    variance = (MAD_TO_SD * np.median(np.abs(steps - np.median(steps)))) ** 2 if len(steps) else 0
+    variance = (MAD_TO_SD * median(np.abs(steps - median(steps)))) ** 2 if len(steps) else 0
     if variance <= SMALLEST_VARIANCE:
         variance = np.diff(values[~np.isnan(values)]).var()
     return max(float(variance), SMALLEST_VARIANCE)

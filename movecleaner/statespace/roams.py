@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import warnings
 from dataclasses import dataclass, field, replace
-from numbers import Integral
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -12,6 +11,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from movecleaner.arrays import Floats, Mask
+from movecleaner.checks import check_count
 from movecleaner.errors import ConvergenceWarning, InputError
 from movecleaner.statespace.fits import Fit, check_problem, check_share, likelihood_loss, minimise
 from movecleaner.statespace.kalman import Filtered, run_filter
@@ -23,8 +23,7 @@ if TYPE_CHECKING:
 
 SMALLEST_PENALTY = 2.0
 MAX_PASSES = 50  # As published. Where the flags cycle, the result depends on this number.
-# A long series needs many more fits than a short one, but most differ from an earlier fit in
-# less than this share of the rows, and so end a few steps from it.
+# A fit starts from an earlier one's parameters if their flags differ in under this share of rows.
 NEAR_SHARE = 0.01
 
 
@@ -161,11 +160,12 @@ def try_penalties(
     if target_share is not None:
         check_share("target_share", target_share)
 
-    known = [classical := minimise(series, model, np.zeros(len(series), dtype=bool))]
+    classical = minimise(series, model, np.zeros(len(series), dtype=bool))
+    known, scores = {0: classical}, _filtered(classical, classical.flagged).scores
     penalties = _spread_penalties(classical, n_lambdas) if lambdas is None else _given(lambdas)
     fits = []
     for penalty in penalties:
-        fits.append(_fit_at(penalty, known))
+        fits.append(_fit_at(penalty, known, scores))
         if progress:
             progress(len(fits), len(penalties))
     return RoamsPath(_choose(fits, target_share), fits, classical)
@@ -182,20 +182,18 @@ def warn_if_unsettled(best: RoamsFit) -> None:
         )
 
 
-def _fit_without(flagged: Mask, known: list[Fit]) -> Fit:
-    """Fit the series without some rows, unless that is among the `known` fits, which it joins."""
-    differences = [np.count_nonzero(fit.flagged != flagged) for fit in known]
-    nearest = known[differences.index(fewest := min(differences))]
-    if fewest == 0:
-        return nearest
-    near = nearest.params if fewest <= NEAR_SHARE * len(flagged) else None
-    known.append(minimise(nearest.y, nearest.model, flagged, near=near))
-    return known[-1]
+def _fit_without(flagged: Mask, known: dict[int, Fit]) -> Fit:
+    """Fit the series without some rows. The `known` fits are kept under their flags, as bits."""
+    bits = int.from_bytes(np.packbits(flagged).tobytes())
+    if bits not in known:
+        n_differing, other = min(((bits ^ other).bit_count(), other) for other in known)
+        near = known[other].params if n_differing <= NEAR_SHARE * len(flagged) else None
+        known[bits] = minimise(known[0].y, known[0].model, flagged, near=near)
+    return known[bits]
 
 
 def _spread_penalties(classical: Fit, n_lambdas: int) -> list[float]:
-    if not isinstance(n_lambdas, Integral) or n_lambdas < 2:
-        raise InputError(f"n_lambdas is {n_lambdas!r}. Give a whole number, 2 or more.")
+    check_count("n_lambdas", n_lambdas, least=2)
     largest = np.nanmax(_filtered(classical, classical.flagged).distances)
     if not largest > SMALLEST_PENALTY:
         raise InputError(
@@ -212,13 +210,12 @@ def _given(lambdas: ArrayLike) -> list[float]:
     return penalties.astype(float).tolist()
 
 
-def _fit_at(penalty: float, known: list[Fit]) -> RoamsFit:
-    """Alternate between flagging rows and fitting without them, from the first known fit."""
+def _fit_at(penalty: float, known: dict[int, Fit], scores: Floats) -> RoamsFit:
+    """Flag rows and fit without them, by turns, from the classical fit and its `scores`."""
     fit = known[0]
     n_observed = np.count_nonzero(~np.isnan(fit.y[:, 0]))
     half = (n_observed + 1) // 2
     for passes in range(1, MAX_PASSES + 1):
-        scores = _filtered(fit, fit.flagged).scores
         flagged = scores > penalty**2
         if flagged.sum() > half:
             flagged[np.argsort(-scores, kind="stable")[half:]] = False
@@ -226,7 +223,9 @@ def _fit_at(penalty: float, known: list[Fit]) -> RoamsFit:
         if settled or swamped or passes == MAX_PASSES:
             break
         fit = _fit_without(flagged, known)
-    bic = fit.flagged.sum() * np.log(n_observed) + 2 * likelihood_loss(_filtered(fit, flagged))
+        scores = _filtered(fit, flagged).scores
+    loss = fit.objective if settled else likelihood_loss(_filtered(fit, flagged))
+    bic = fit.flagged.sum() * np.log(n_observed) + 2 * loss
     converged = bool(fit.converged and settled and not swamped)
     fit = replace(fit, converged=converged, filter="fut")
     return RoamsFit(**vars(fit), penalty=penalty, bic=float(bic))

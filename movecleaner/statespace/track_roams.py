@@ -32,11 +32,11 @@ if TYPE_CHECKING:
 # The published rule depends on the unit. In its case studies, in degrees, a long step measures
 # about this much, so every track is measured in the unit that makes it so.
 LONG_STEP, LONG_QUANTILE = 0.4, 0.75
-MAX_SLOTS = 200_000  # A fit takes about a millisecond a slot.
+MAX_SLOTS = 200_000  # More would take minutes, and mean a mistaken step.
 # The published rule predicts from the last fix that it kept, so it flags a whole flight. A run of
 # flags is travel unless, like a block, it begins and ends with a jump this many times its steps.
 TRAVEL_FIXES, JUMP_RATIO = 3, 3.0
-FEWEST_TRAVEL, TRAVEL_SHARE = 5, 0.01  # Fewer such flags come by chance at a steady pace too.
+FEWEST_TRAVEL, TRAVEL_SHARE = 5, 0.01  # Fewer flags on travel than this are no cause to warn.
 
 
 class TrackRoams:
@@ -83,7 +83,7 @@ class TrackRoams:
         n_travel = int(travel.sum())
         on_travel = f"We kept {counted(n_travel, 'fix')} of travel that the published rule flagged."
         if n_travel >= max(FEWEST_TRAVEL, TRAVEL_SHARE * len(track)):
-            if n_travel > flagged.sum():  # Then its other flags are those of a model of rest alone.
+            if n_travel > flagged.sum():  # The rule has fitted rest alone, so trust no flag of it.
                 flagged, on_travel = known, f"{on_travel} We lifted its other flags too."
             warnings.warn(
                 f"{track.id}: one random walk does not suit an animal that both rests and travels. "

@@ -5,8 +5,7 @@ from samples import displace, outliers, perch_and_fly, walk
 
 import movecleaner as mc
 from movecleaner.detectors.roams import INFLATION, Roams, _follow
-from movecleaner.statespace.kalman import Robustness, run_filter
-from movecleaner.statespace.models import dcrw_system
+from movecleaner.statespace.kalman import Robustness, System, run_filter
 
 SPIKES = [40, 41, 120]
 
@@ -110,11 +109,12 @@ def test_bad_parameters_are_named(options):
 @pytest.mark.parametrize(("phi", "ratio"), [(0.1, 3.0), (0.95, 0.01)])
 def test_the_closed_form_agrees_with_the_general_kalman_filter(phi, ratio):
     track = spiked().drop(index=[7, *range(60, 90)]).move.tracks()[0]
-    q, r = np.full(3, 2e4), np.full(3, 2e4 * ratio)
-    system = dcrw_system(phi, q, r, track.xyz[0], track.xyz[0])
-    system.initial_covariance[:] = np.tile(np.diag(r), (2, 2))
-    system.initial_covariance[3:, 3:] += np.diag(q / (1 - phi**2))
-    steps, skip = np.rint(track.lags_s / 600).astype(np.int64), np.zeros(len(track) - 1, bool)
-    general = run_filter(track.xyz[1:].copy(), system, skip, Robustness(8, INFLATION), steps)
+    lags, q, r = np.rint(track.lags_s / 600).astype(int), 2e4, 2e4 * ratio
+    powers = np.array([np.linalg.matrix_power([[1 + phi, -phi], [1, 0]], n) for n in range(40)])
+    noises = (powers @ np.diag([q, 0]) @ powers.mT).cumsum(axis=0)
+    one_axis = powers[lags], noises[lags - 1], [[1, 0]], [[r]], r + np.diag([0, q / (1 - phi**2)])
+    *parts, first = (np.kron(part, np.eye(3)) for part in one_axis)
+    system, skip = System(*parts, np.tile(track.xyz[0], 2), first), np.zeros(len(lags), bool)
+    general = run_filter(track.xyz[1:].copy(), system, skip, Robustness(8, INFLATION))
     misses = _follow(track.xyz, track.time_s, 1, 600.0, phi, ratio, 2e4, 8.0)[0]
     np.testing.assert_allclose(misses[1:], general.distances, rtol=1e-5)

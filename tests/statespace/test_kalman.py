@@ -66,11 +66,14 @@ def test_a_skipped_row_is_scored_and_otherwise_a_gap():
     np.testing.assert_array_equal(skipped.predictions, kalman_filter(y, system).predictions)
 
 
-def test_counting_steps_is_the_same_as_empty_rows():
+def test_a_transition_for_each_row_is_the_same_as_empty_rows():
     y, system = random_problem(2)
     rows = np.flatnonzero(~np.isnan(y[:, 0]))
-    counted = run_filter(y[rows], system, rows < 0, steps=np.diff(rows, prepend=-1))
-    np.testing.assert_allclose(counted.scores, kalman_filter(y, system).scores[rows])
+    powers = np.array([np.linalg.matrix_power(system.transition, n) for n in range(len(y))])
+    noises, lags = (powers @ system.state_noise @ powers.mT).cumsum(0), np.diff(rows, prepend=-1)
+    by_row = system._replace(transition=powers[lags], state_noise=noises[lags - 1])
+    expected = kalman_filter(y, system).scores[rows]
+    np.testing.assert_allclose(run_filter(y[rows], by_row, rows < 0).scores, expected)
 
 
 def test_the_threshold_filter_doubles_its_variance_at_flags_and_gaps():

@@ -11,6 +11,8 @@ import movecleaner as mc
 from movecleaner.cli import app
 from movecleaner.statespace.smoothing import path as smoothing
 
+pytestmark = pytest.mark.filterwarnings("ignore:The table has not been cleaned")
+
 
 def taken_as_clean(fixes):
     return fixes.assign(fix_status="kept", is_outlier=False)

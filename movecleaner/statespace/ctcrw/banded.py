@@ -143,25 +143,19 @@ def solve(steps: Steps, hessian: Hessian, pull: Floats, scatter: Floats) -> Path
 
 
 @kernel
-def carry_spread(spread: Floats, p: int, to_position: float, to_velocity: float) -> None:
-    """Carry a state's covariance through a step, on the axis whose position is at `p`."""
-    for a in range(4):
-        spread[a, p] += to_position * spread[a, p + 1]
-        spread[a, p + 1] *= to_velocity
-    for a in range(4):
-        spread[p, a] += to_position * spread[p + 1, a]
-        spread[p + 1, a] *= to_velocity
-
-
-@kernel
 def invert(steps: Steps, hessian: Hessian) -> tuple[Floats, Floats]:
     """Return the states' (n, 4, 4) covariances, and the shocks' (n, 4) variances."""
     carry, roots, gains, pivots = steps.carry, steps.roots, hessian.gains, hessian.pivots
     covariances, shocks = np.empty(gains.shape), np.empty(pivots.shape)
     spread, with_shock = np.zeros((4, 4)), np.zeros(4)
     for i in range(len(roots)):
-        for p in (0, 2):
-            carry_spread(spread, p, carry[i, 0], carry[i, 1])
+        for p in (0, 2):  # Carry the covariance through the step: its columns, then its rows.
+            for a in range(4):
+                spread[a, p] += carry[i, 0] * spread[a, p + 1]
+                spread[a, p + 1] *= carry[i, 1]
+            for a in range(4):
+                spread[p, a] += carry[i, 0] * spread[p + 1, a]
+                spread[p + 1, a] *= carry[i, 1]
         for k in range(3, -1, -1):
             p, on_position, on_velocity = _shock(roots, i, k)
             variance = 1 / pivots[i, k]

@@ -7,14 +7,15 @@ import numpy as np
 from scipy.special import chdtri, ndtr, ndtri
 
 from movecleaner.arrays import Floats
-from movecleaner.kernel import kernel
-from movecleaner.statespace.ctcrw.banded import carry_spread, factorise, invert, solve
+from movecleaner.statespace.ctcrw.banded import factorise, invert, solve
 from movecleaner.statespace.ctcrw.laplace import Mode
 from movecleaner.statespace.ctcrw.likelihood import Likelihood
 from movecleaner.statespace.ctcrw.movement import Steps
 from movecleaner.statespace.ctcrw.student import WEIGHTED, inverse, quadratic
+from movecleaner.statespace.kalman import Filtered, System, run_filter
 
 N_FACTORS = 200  # Quantiles of the factor on a Gaussian error's variance that makes it a t.
+VAGUE_START = 1e6  # An unknown first velocity has this many times the variance that a step adds.
 LEAST_SHARE = 1e-15  # Keeps the normal score of a wild fix finite.
 
 
@@ -62,10 +63,13 @@ def leave_one_out(mode: Mode) -> tuple[Floats, Floats]:
 
 def one_step_residuals(mode: Mode, to_axes: Floats) -> Floats:
     """Return each fix's normal score on two axes, into which `to_axes` turns a move."""
-    y, whiten, tail = mode.errors
-    curvature, _ = quadratic(mode.errors, mode.path.positions, WEIGHTED)
-    expected, spread = forecast(mode.steps, y, curvature)
-    apart = (to_axes @ (y - expected)[..., None])[..., 0]
+    (y, whiten, tail), n = mode.errors, len(to_axes)
+    errors = inverse(quadratic(mode.errors, mode.path.positions, WEIGHTED)[0])
+    states = np.empty((n - 1, 4)), np.empty((n - 1, 4, 4))
+    misses, spread = np.full((n, 2), np.nan), np.full((n, 2, 2), np.nan)
+    misses[1:] = forecast(mode.steps, y, errors, states).innovations
+    spread[1:] = states[1][:, ::2, ::2]
+    apart = np.einsum("nab,nb->na", to_axes, misses)
     of_place = np.einsum("nab,nbc,nac->na", to_axes, spread, to_axes)
     of_error = ((to_axes @ inverse(whiten)) ** 2).sum(axis=2)
     tails, kind = np.unique(tail, return_inverse=True)
@@ -76,42 +80,17 @@ def one_step_residuals(mode: Mode, to_axes: Floats) -> Floats:
     return -np.sign(apart) * ndtri((beyond / N_FACTORS).clip(LEAST_SHARE))
 
 
-@kernel
-def forecast(steps: Steps, y: Floats, curvature: Floats) -> tuple[Floats, Floats]:
-    """Return where the earlier fixes put the animal at each, with covariances: NaN at the first.
-
-    It is a Kalman filter, which takes in each fix as two measurements with unit errors.
-    """
+def forecast(
+    steps: Steps, y: Floats, errors: Floats, states: tuple[Floats, Floats] | None = None
+) -> Filtered:
+    """Run the Kalman filter from the first fix on. `errors` are the (n, 2, 2) covariances."""
     carry, shift, drift, noise, _ = steps
-    expected, spreads = np.full((len(y), 2), np.nan), np.full((len(y), 2, 2), np.nan)
-    state, spread, gain = np.zeros(4), np.zeros((4, 4)), np.zeros(4)
-    determinant = curvature[0, 0, 0] * curvature[0, 1, 1] - curvature[0, 0, 1] ** 2
-    spread[0, 2] = spread[2, 0] = -curvature[0, 0, 1] / determinant
-    for a in range(2):
-        state[2 * a], state[2 * a + 1] = y[0, a], drift[a]
-        spread[2 * a, 2 * a] = curvature[0, 1 - a, 1 - a] / determinant
-        spread[2 * a + 1, 2 * a + 1] = noise[0, a, 2]
-    for i in range(1, len(y)):
-        for p in (0, 2):
-            state[p] += carry[i, 0] * state[p + 1] + shift[i, 0] * drift[p // 2]
-            state[p + 1] = carry[i, 1] * state[p + 1] + shift[i, 1] * drift[p // 2]
-            carry_spread(spread, p, carry[i, 0], carry[i, 1])
-            for a in range(2):
-                for b in range(2):
-                    spread[p + a, p + b] += noise[i, p // 2, a + b]
-        for a in range(2):
-            expected[i, a] = state[2 * a]
-            for b in range(2):
-                spreads[i, a, b] = spread[2 * a, 2 * b]
-        root = np.sqrt(curvature[i, 0, 0])  # The rows of the curvature's Cholesky factor.
-        shared = curvature[i, 0, 1] / root
-        for u, v in ((root, shared), (0.0, np.sqrt(curvature[i, 1, 1] - shared * shared))):
-            for a in range(4):
-                gain[a] = spread[a, 0] * u + spread[a, 2] * v
-            variance = 1 + gain[0] * u + gain[2] * v
-            miss = u * (y[i, 0] - state[0]) + v * (y[i, 1] - state[2])
-            for a in range(4):
-                state[a] += gain[a] * miss / variance
-                for b in range(4):
-                    spread[a, b] -= gain[a] * gain[b] / variance
-    return expected, spreads
+    transitions, noises = np.zeros((2, len(y), 4, 4))
+    for axis, own in enumerate([slice(0, 2), slice(2, 4)]):
+        transitions[:, own, own][..., 1], transitions[:, 2 * axis, 2 * axis] = carry, 1
+        noises[:, own, own] = noise[:, axis, [[0, 1], [1, 2]]]
+    first = noises[0].clip(max=VAGUE_START * noise[1:, :, 2].max(initial=1e-300))
+    first[::2, ::2], seen = errors[0], np.eye(4)[::2]
+    system = System(transitions[1:], noises[1:], seen, errors[1:], y[0] @ seen, first)
+    without_drift = y - (carry[:, :1] + shift[:, :1]).cumsum(axis=0) * drift
+    return run_filter(without_drift[1:], system, np.zeros(len(y) - 1, dtype=bool), states=states)

@@ -20,7 +20,7 @@ from movecleaner.statespace.ctcrw.student import (
 
 MAX_NEWTON_STEPS = 100
 MAX_HALVINGS = 20
-# A Newton step that gains less log-density than this is the last. The next would gain far less.
+# Two tolerances: the Newton steps end with the first that gains less log-density than this.
 FINE, ROUGH = 1e-7, 0.1
 
 

@@ -13,18 +13,18 @@ from movecleaner.statespace.ctcrw.prior import ErrorPrior, typical
 from movecleaner.statespace.ctcrw.slopes import NUDGE, slopes
 from movecleaner.statespace.ctcrw.student import GAUSSIAN_TAIL, Errors
 
-# The vector: log beta; log(sigma / beta) on each axis, which fixes pin down better than sigma;
+# The vector: log beta; log(sigma / beta) on each axis, which is better determined than sigma;
 # the drift on each axis; two log scales for each class; and 1 / df for each class.
 LOG_BETA, LOG_DIFFUSION, DRIFT, N_MOVEMENT = 0, slice(1, 3), slice(3, 5), 5
 
 MIN_DF, MAX_DF = 3.0, 1e6
-MAX_ROBUST_DF = 10.0  # No class is so good that the path must follow it anywhere.
+MAX_ROBUST_DF = 10.0  # With thinner tails, one wild fix of a good class would drag the path.
 MIN_FIXES_FOR_DF = 20  # A smaller class keeps its usual df.
 
 # Prior standard deviations of logs.
 MOVEMENT_SPREAD = 2.0  # Of beta and the diffusion, around guesses from the track.
 ROBUST_AXIS_SPREAD = 0.2  # Of each axis's diffusion, around the two's.
-TAG_SPREAD = 0.4  # Of a factor that all the classes' scales share.
+TAG_SPREAD = 0.4  # Of a factor on all the classes' scales: some tags are better than others.
 MAX_SPREADS = 4.0  # No parameter strays further than this from its prior.
 
 ROUGH_FIXES = 5  # Of the running median that gives a first guess at the path.

@@ -22,8 +22,8 @@ MAX_PACE = 1e6  # A thousand times the usual speed.
 POOLED_STEPS = 1.5  # The standard deviation of the window over which steps share their evidence.
 WINDOW = softmax(-((np.arange(-6, 7) / POOLED_STEPS) ** 2) / 2)
 PACE_UPDATES = 5
-USUAL_PACE_WEIGHT = 2.5  # A step has 4 shocks; the usual pace counts as this many in each.
-HOLD_ROUNDS, LEAST_SPEEDING = 30, 3.0  # Each round multiplies a pace by at least this.
+USUAL_PACE_WEIGHT = 2.5  # The prior: a pace of 1, worth this many of a step's 4 shocks.
+HOLD_ROUNDS, LEAST_SPEEDING = 30, 3.0  # Of `hold_path`: rounds, and a round's least factor.
 
 
 def near_top(values: Floats) -> float:

@@ -18,7 +18,7 @@ from movecleaner.statespace.ctcrw.movement import make_steps
 from movecleaner.statespace.ctcrw.student import WEIGHTED, inverse, quadratic
 
 LOGITS = np.linspace(-4.0, 4.0, 25)
-WANDERS = 0.2 * 1.6 ** np.arange(5)  # The logit's standard deviation in one step: the best is used.
+WANDERS = 0.2 * 1.6 ** np.arange(5)  # Standard deviations of the logit's change in a step, to try.
 LEAP_CHANCE = 1e-3  # In a step, to any other persistence.
 # A step's first fixes are used until they place the animal to within this share of a usual change
 # of velocity. More would make the index describe turns within the step.
@@ -32,7 +32,7 @@ def move_persistence(t: Floats, mode: Mode, step: float, at: Floats) -> Floats:
     slot, y, positions = ((t - t[0]) // step).astype(int), mode.errors.y, mode.path.positions
     if slot[-1] > MAX_STEPS:
         raise InputError(f"move persistence takes at most {MAX_STEPS:,} steps, so give longer ones")
-    grid = t[0] + step * (np.arange(slot[-1] + 1) - 0.5)  # A forecast tests the step before it.
+    grid = t[0] + step * (np.arange(slot[-1] + 1) - 0.5)  # A fix shows the step that led to it.
     # The typical change from one step to the next, on one axis.
     places = [np.interp(t + side * step, t, axis) for side in (-1, 1) for axis in positions.T]
     changes = np.column_stack(places).reshape(-1, 2, 2).sum(axis=1) - 2 * positions
@@ -41,8 +41,7 @@ def move_persistence(t: Floats, mode: Mode, step: float, at: Floats) -> Floats:
     change = max(np.sqrt(np.mean(changes**2)), 1e-3 / np.sqrt(precision.max()))
     before = precision.cumsum() - precision
     used = before - before[slot.searchsorted(slot)] < (ENOUGH * change) ** -2
-    t, y, slot, curvature = t[used], y[used], slot[used], curvature[used]
-    errors = inverse(curvature)
+    t, y, slot, errors = t[used], y[used], slot[used], inverse(curvature[used])
 
     def fit(log_change: float) -> tuple[float, Floats]:
         scores = np.empty((len(grid), len(LOGITS)))
@@ -50,9 +49,7 @@ def move_persistence(t: Floats, mode: Mode, step: float, at: Floats) -> Floats:
             beta = -np.log(kept) / step
             sigma = np.exp(log_change) / step * np.sqrt(2 * beta / (1 - kept**2))
             steps = make_steps(t, beta, np.full(2, sigma), np.zeros(2), True, np.ones(len(t)))
-            expected, spread = forecast(steps, y, curvature)
-            density = _log_density((y - expected)[1:], (spread + errors)[1:])
-            scores[:, k] = np.bincount(slot[1:], density, len(grid))
+            scores[:, k] = np.bincount(slot[1:], -forecast(steps, y, errors).scores / 2, len(grid))
         top = scores.max(axis=1, keepdims=True)
         value, shares = max(
             (_forward_backward(np.exp(scores - top), _switches(wander)) for wander in WANDERS),
@@ -63,16 +60,10 @@ def move_persistence(t: Floats, mode: Mode, step: float, at: Floats) -> Floats:
     bounds = np.log(change) + np.array([-2.0, 2.0])
     best = minimize_scalar(lambda x: -fit(x)[0], bounds=bounds, options={"xatol": 0.05})
     shares = fit(best.x)[1]
-    # Each logit stands for the cell around it, so a quantile lies as far in as its share does.
+    # Interpolate the quantiles, with each logit's probability spread evenly over its cell.
     before, cell = shares.cumsum(axis=1) - shares, LOGITS[1] - LOGITS[0]
     logits = [((q - before) / shares.clip(1e-300)).clip(0, 1).sum(axis=1) for q in QUANTILES]
     return expit(LOGITS[0] + cell * (np.array([np.interp(at, grid, x) for x in logits]).T - 0.5))
-
-
-def _log_density(misses: Floats, covariances: Floats) -> Floats:
-    (u, v), (a, b, _, c) = misses.T, covariances.reshape(-1, 4).T
-    determinant = a * c - b * b
-    return -(np.log(determinant) + (c * u * u - 2 * b * u * v + a * v * v) / determinant) / 2
 
 
 def _switches(wander: float) -> Floats:

@@ -15,16 +15,18 @@ from movecleaner.statespace.ctcrw.likelihood import (
 from movecleaner.statespace.ctcrw.pace import first_path, learn_pace, near_top
 
 MAX_STEPS, MAX_SWEEPS = 200, 500
-# A climb ends when the gain in sight is less log-likelihood than this: the rough one a fifth of a
-# standard error from the top, and the one with the exact Hessian a hundredth.
+# A search ends when its next step promises less log-likelihood than this. That is a fifth of a
+# standard error from the maximum, or a hundredth where the Hessian is exact.
 ROUGH_GAIN, EXACT_GAIN = 0.02, 5e-5
-LONG_TRACK = 500  # Fixes. A longer path need be no more exact for each, so time stays linear.
-LONGEST_STEP = 1.0  # In the log of a parameter. A longer one may tear the path off its fixes.
-SHRINKING = 3.0  # Of the longest step, after one that lost.
+LONG_TRACK = 500  # Fixes. Beyond this the path's tolerance grows with them, so time stays linear.
+LONGEST_STEP = 1.0  # In the log of a parameter. After a longer one, the path may lose its fixes.
+SHRINKING = 3.0  # Divides the longest step, after a step that made the fit worse.
 LEAST_BEND = 0.2  # One step lowers the curvature to no less than this share (Powell 1978).
-NIMBLE_START = 2.0  # Added to log beta. A sluggish start never finds the animal's short trips.
+NIMBLE_START = 2.0  # Added to the first log beta: from a slow turner, short trips are not found.
 LIVELY_START = 1.0  # Added to the log diffusion, once the first pace is learned.
-FOLLOWED_MOVES = 2.0  # Of the path's longest. A path that starts at a farther fix never lets go.
+# The first path goes through each precise fix within this many of its long steps. It would never
+# leave a farther one, even if that is an error.
+FOLLOWED_MOVES = 2.0
 
 
 def search_plain(model: Likelihood) -> tuple[Point, bool]:
@@ -41,7 +43,7 @@ def search_robust(model: Likelihood) -> tuple[Point, bool]:
     theta[LOG_BETA] += NIMBLE_START
     positions, model.pace = first_path(model.steps(theta), model.errors(theta), model.precise)
     positions = learn_pace(model, theta, positions)
-    # A path seldom takes back a fix that it has let go of, so it starts by following too many.
+    # A fix that is once taken for an error seldom regains its weight, so begin by trusting more.
     theta[LOG_DIFFUSION] += LIVELY_START
     long_move = near_top(np.linalg.norm(np.diff(positions, axis=0), axis=1))
     is_near = np.linalg.norm(model.fixes.y - positions, axis=1) < FOLLOWED_MOVES * long_move
@@ -54,9 +56,8 @@ def search_robust(model: Likelihood) -> tuple[Point, bool]:
 class _Search:
     """Quasi-Newton (BFGS) steps within the bounds and a trust region.
 
-    SciPy's L-BFGS-B cannot start from the prior's precision, nor keep what it learned for the
-    next climb. And with t errors the path can jump to another mode, and the value with it, which
-    derails a line search.
+    SciPy's L-BFGS-B needs twice as many evaluations on Argos tracks. It cannot start from the
+    prior's precision, nor keep the curvature that it learned for the next climb.
     """
 
     def __init__(self, model: Likelihood) -> None:
@@ -83,13 +84,13 @@ class _Search:
         return best, False
 
     def _learn(self, step: Floats, change: Floats) -> None:
-        """Mend the curvature, so that it foretells this change of the gradient."""
-        foretold = self.curvature @ step
-        bend, found = step @ foretold, step @ change
+        """Update the curvature, so that it predicts this change of the gradient."""
+        predicted = self.curvature @ step
+        bend, found = step @ predicted, step @ change
         if found < LEAST_BEND * bend:
-            change = foretold + (change - foretold) * (1 - LEAST_BEND) * bend / (bend - found)
+            change = predicted + (change - predicted) * (1 - LEAST_BEND) * bend / (bend - found)
         self.curvature += change[:, None] * (change / (step @ change))
-        self.curvature -= foretold[:, None] * (foretold / bend)
+        self.curvature -= predicted[:, None] * (predicted / bend)
 
 
 @kernel

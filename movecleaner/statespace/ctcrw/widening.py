@@ -22,11 +22,11 @@ from movecleaner.statespace.ctcrw.student import Errors, log_prior
 FOLDS = 5
 MAX_JUDGED = 3000  # Fixes. They place a 95% quantile to within half a percent.
 PATH_FACTORS, ERROR_FACTORS = 2.0 ** np.arange(-6, 14), 4.0 ** np.arange(-1, 10)  # On variances.
-# What is usual (ellipses about twice the model's), and how many fixes that is worth.
+# The prior on the factor, which about doubles the ellipses, and how many fixes it is worth.
 USUAL_FACTOR, USUAL_DF, USUAL_FIXES = 1.7, 3.0, 10
 EM_ROUNDS = 200
 LASTING_FIXES = 5.0  # In a draw, the factor changes over about this many fixes.
-WIDEST_SHARE = 0.99  # Beyond it the factor is the prior's guess, and no draw follows that.
+WIDEST_SHARE = 0.99  # Draws use no factor above this quantile, as only the prior supports those.
 
 
 class Widening(NamedTuple):

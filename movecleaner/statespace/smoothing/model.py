@@ -17,7 +17,7 @@ def fit_track(
     plane = Plane(track)
     points = plane.project(track.lon, track.lat)
     classes, axes_m, priors = stated_errors(track, radii_m)
-    # North is taken where the animal was, which a wild fix does not show.
+    # North varies across the map. Take it along a rough path, as a wild fix may lie far from that.
     axes = plane.frames(running_median(points)) @ axes_m
     fit = fit_ctcrw(track.time_s, points, classes, errors, axes=axes, priors=priors, robust=True)
     return plane, fit

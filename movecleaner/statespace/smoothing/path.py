@@ -1,4 +1,4 @@
-"""One track's path: held by the fixes that were kept, with ellipses that its own fixes bear out."""
+"""One track's path through the kept fixes, with ellipses that are checked on left-out fixes."""
 
 from collections.abc import Iterator
 from functools import cached_property
@@ -23,12 +23,12 @@ ELLIPSE_PROBABILITY = 0.95
 # Successive Argos fixes share part of their error, which no fix that is left out can show. On
 # animals that also carried GPS, it widens the ellipses by at least this.
 SHARED_ARGOS_ERROR = 1.25
-# Nor can Argos fixes tell a brief trip from an error, however many are averaged. So no ellipse is
-# smaller than this many times the error of the better fixes nearby, within about so many.
+# Argos fixes cannot tell a brief trip from an error, however many are averaged. So an ellipse is
+# at least LEAST_ERRORS times the error of the better fixes within about NEARBY_FIXES.
 LEAST_ERRORS, NEARBY_FIXES = 2.0, 3.0
-# In a gap, an ellipse says nothing once it is longer than the track, or than this...
-VAGUEST_M = 500_000.0
-VAGUE_PER_FIX = 3.0  # ...unless the ellipses at the fixes are within this factor of it.
+# A time in a gap gets no position if its ellipse is longer than the track or than VAGUEST_M, and
+# also VAGUE_PER_FIX times the usual ellipse at a fix.
+VAGUEST_M, VAGUE_PER_FIX = 500_000.0, 3.0
 BATCH_TIMES = 100_000  # A prediction needs about a kilobyte for each of its times.
 
 
@@ -48,8 +48,8 @@ class TrackPath:
         radii_m = learned_radii_m(self.track)
         self._errors = stated_errors(self.track, radii_m)
         self.plane, fit = fit_track(self.track, errors, radii_m)
-        # Long-tailed errors would let the path pass any brief trip by. Only an Argos fix that
-        # nobody has vouched for is left to the model.
+        # With long-tailed errors the path would skip any brief trip. So it is held to each GPS
+        # fix, and to each Argos fix that a reviewer restored.
         of_argos_m = np.where(restored[believed], SCALES_PER_RADIUS * self._errors.scales_m, np.nan)
         within_m = np.where(is_argos(self.track), of_argos_m, radii_m)
         self.fit = fit.held(within_m)

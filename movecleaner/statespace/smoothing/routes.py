@@ -14,8 +14,8 @@ Blocked: TypeAlias = Callable[[Floats], Mask]  # From points of shape (n, 2).
 
 SEARCH_RADII_M = np.geomspace(5, 2_000_000, 90)  # Each is 15% beyond the last.
 SEARCH_BEARINGS = np.linspace(0, 2 * np.pi, 32, endpoint=False)
-LOOK_M, LOOKS = 250.0, (8, 400)  # A line is tested this often, at so few and so many points.
-CELL_M, CELLS = 500.0, (48, 200)  # A route is sought on such cells, so few and so many a side.
+LOOK_M, LOOKS = 250.0, (8, 400)  # The spacing of tests along a line; the least and most tests.
+CELL_M, CELLS = 500.0, (48, 200)  # The cell of a route's grid; the least and most cells a side.
 # The sides of the squares searched, per distance between a route's ends. A longer way round more
 # likely means that one end is on the wrong side of the barrier.
 WINDOWS = (2.0, 5.0, 15.0)
@@ -87,7 +87,7 @@ def _shortest_route(start: Floats, end: Floats, blocked: Blocked) -> Floats | No
             way = [first]
             while way[-1] != last:
                 way.append(before[way[-1]])
-            # One pull overshoots each corner, so a second comes from the other end.
+            # Straightening from one end leaves slack beyond each corner, so do it from both.
             route = _pulled_tight(np.vstack([start, cells[way], end]), blocked)
             shares = np.union1d(np.linspace(0, 1, n), _shares_of_length(route))
             return _pulled_tight(_at_shares(route, shares[::-1]), blocked)[::-1]

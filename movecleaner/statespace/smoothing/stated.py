@@ -62,7 +62,7 @@ def learned_radii_m(track: Track) -> Floats:
 
 
 def _is_unlabelled_argos(track: Track) -> bool:
-    """Tell fixes that never agree, even minutes apart. A cleaning gives them the radii of GPS."""
+    """Tell Argos fixes without classes, whose radii are wrong: they differ even minutes apart."""
     brief_m = track.steps_m[track.lags_s < BRIEF_LAG_SHARE * track.typical_lag_s]
     if track.quality or len(brief_m) < FEWEST_BRIEF_STEPS:
         return False
@@ -99,7 +99,7 @@ def stated_errors(track: Track, radii_m: Floats | None = None) -> StatedErrors:
 
 
 def _unstated_prior(track: Track) -> ErrorPrior:
-    """Allow any error that the shortest steps do: GPS shows itself where the animal rests."""
+    """Bound an unknown error by the shortest steps: at rest, those are the error alone."""
     steps_m = track.steps_m[track.steps_m > 0]
     short_m = np.quantile(steps_m, SHORT_STEP_SHARE) if len(steps_m) else np.inf
     most_m = max(SCALE_PER_SHORT_STEP * short_m, *CLASS_PRIORS["G"].scales)

@@ -28,7 +28,7 @@ from movecleaner.wording import say_duration
 
 DRAW, NEAREST_FIX, SPEED = "draw", "nearest_fix_s", "speed_m_s"
 PERSISTENCE = ["move_persistence", "move_persistence_low", "move_persistence_high"]
-LEAST_DRAWS_COUNTED = 5  # A draw cannot be made in batches, so even one needs this much memory.
+LEAST_DRAWS_COUNTED = 5  # Fewer draws need as much memory as this many, so they count as that.
 
 logger = logging.getLogger("movecleaner")
 
