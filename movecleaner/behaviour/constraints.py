@@ -1,6 +1,6 @@
 """What the user already knows: fixed parameters, forbidden transitions, and known states."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -13,8 +13,8 @@ from movecleaner.errors import InputError
 KNOWN = "known_state"  # The column of the arranged table.
 
 
-def held_values(name: str, values: Any, link: Link, n_states: int) -> Floats:
-    """Return each state's fixed linear predictor, or NaN where it is to be estimated."""
+def linear_values(name: str, values: Any, link: Link, n_states: int) -> Floats:
+    """Return the user's values for each state on the scale of the link, or NaN for None."""
     try:
         given = np.broadcast_to(np.array(values, dtype=float), n_states)
     except (TypeError, ValueError):
@@ -23,7 +23,7 @@ def held_values(name: str, values: Any, link: Link, n_states: int) -> Floats:
         linear = link.forward(given)
     if (np.isfinite(linear) == np.isnan(given)).any():
         raise InputError(
-            f"fixed[{name!r}] is {values!r}. Give one possible value, or one for each of the "
+            f"{name} is {values!r}. Give one possible value, or one for each of the "
             f"{n_states} states, with None for those to estimate."
         )
     return linear
@@ -42,15 +42,6 @@ def held_moves(forbidden: Sequence[Any], labels: list[str]) -> Floats:
             "such as [(1, 3), (3, 1)]."
         )
     return np.where(np.isin(labels, moves), -np.inf, np.nan)
-
-
-def check_fixed(fixed: Any, names: Sequence[str]) -> None:
-    """Raise unless `fixed` maps some of these parameters to values."""
-    if not (isinstance(fixed, Mapping) and set(fixed) <= set(names)):
-        raise InputError(
-            f"fixed is {fixed!r}. Map some of {', '.join(map(repr, names))} to values, "
-            "as in {'angle.mean': 0}."
-        )
 
 
 def known_states(values: pd.Series, n_states: int) -> Floats:

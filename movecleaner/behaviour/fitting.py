@@ -1,4 +1,4 @@
-"""From a start to an estimate that can be reported: in order, steady, and pooled over draws."""
+"""Fit a model from a start: order its states, hold runaway effects, and pool over draws."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -46,7 +46,7 @@ def estimate(
         value, gradient = likelihood(coefficients)
         return value - float(precision @ coefficients**2) / 2, gradient - precision * coefficients
 
-    # A runaway can drag the other switches with it, so each new attempt begins at the start.
+    # A runaway effect distorts the other switches too, so each new attempt begins at the start.
     while True:
         with np.errstate(all="ignore"):  # A state that collapses is reported below.
             fit = fit_marginal(steadied, prior, start, max_iter, progress)

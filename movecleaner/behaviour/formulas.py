@@ -38,7 +38,7 @@ MAX_LEVELS = 200  # More usually means a column of numbers that was read as text
 
 
 def covariates_of(formula: str, table: pd.DataFrame) -> list[str]:
-    """Return the columns that a formula names. The animal needs none to be called `ANIMAL`.
+    """Return the columns that a formula names. `ANIMAL` counts, even without such a column.
 
     >>> covariates_of('~ cos(pi * hour) + s(ID, bs="re")', pd.DataFrame(columns=["ID", "hour"]))
     ['hour', 'ID']

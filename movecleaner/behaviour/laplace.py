@@ -28,9 +28,9 @@ MAX_LOG_WEIGHT_STEP = 4.0  # About as far as one expansion can be trusted.
 # Ever more careful steps: the share of the way to the new weights, and the spring's stiffness.
 ATTEMPTS = ((1.0, 0.01), (0.3, 0.3), (0.1, 10.0), (0.01, 300.0))
 NEGLIGIBLE_GAIN = 1e-3  # In log-likelihood: a twentieth of a standard error away.
-TOLERABLE_GAIN = 0.05  # What may be left on offer, where steps towards it bring nothing.
+TOLERABLE_GAIN = 0.05  # A fit has converged if the expansion promises no more gain than this.
 NO_INFORMATION = 0.01  # A standard error over 10, on a log scale: the data do not bound it.
-SECOND_DIFFERENCE, THIRD_DIFFERENCE = 1e-6, 1e-3  # For coefficients near 1.
+SECOND_DIFFERENCE, THIRD_DIFFERENCE = 1e-6, 1e-3  # Steps for numerical derivatives.
 
 
 class Prior:

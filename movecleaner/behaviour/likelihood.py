@@ -13,15 +13,16 @@ from scipy.sparse.csgraph import connected_components
 
 from movecleaner.arrays import Floats, Ints, Mask
 from movecleaner.behaviour import recursions
-from movecleaner.behaviour.constraints import KNOWN, check_fixed, held_moves, held_values
+from movecleaner.behaviour.constraints import KNOWN, held_moves, linear_values
 from movecleaner.behaviour.distributions import IDENTITY, LEAST_SPREAD, Family, Link
 from movecleaner.behaviour.formulas import Design, Matrix
 from movecleaner.behaviour.sequences import Sequences
 from movecleaner.behaviour.smooths import Penalty
+from movecleaner.checks import check_choice
 
 TRANSITION = "transition"
 LEAST_ODDS = 1e-9  # No move is quite impossible, so no row's likelihood can round to zero.
-FORBIDDEN_ODDS = 1e-100  # Nor is a forbidden one, but no observation can outweigh this.
+FORBIDDEN_ODDS = 1e-100  # Above zero for the same reason, but no observation can outweigh it.
 
 
 @dataclass(frozen=True)
@@ -83,7 +84,9 @@ class Structure:
     ) -> None:
         self.n_states, self.families = n_states, families
         self.fixed, self.forbidden = {} if fixed is None else fixed, forbidden
-        check_fixed(self.fixed, [name for variable in families for name in self.names_of(variable)])
+        self.parameters = [name for variable in families for name in self.names_of(variable)]
+        for name in self.fixed:
+            check_choice("A name in fixed", name, self.parameters)
         self.predictors: dict[str, Predictor] = {}
         self.size = 0
         designs = {text: Design(text, table) for text in {"~ 1", *formulas.values()}}
@@ -98,13 +101,13 @@ class Structure:
             for parameter, link in family.links.items():
                 unit = float(table[variable].std()) if link == IDENTITY else 1.0
                 name = f"{variable}.{parameter}"
-                held = held_values(name, self.fixed.get(name), link, n_states)
+                held = linear_values(f"fixed[{name!r}]", self.fixed.get(name), link, n_states)
                 add(name, link, states, unit, held)
         moves = [f"{i} > {j}" for i, j in permutations(states, 2)]
         add(TRANSITION, IDENTITY, moves, 1.0, held_moves(forbidden, moves))
         allowed = np.eye(n_states, dtype=bool)
         allowed[~allowed] = self.predictors[TRANSITION].free
-        # Where some state cannot be reached again, the long run says nothing of the start.
+        # If some state cannot be reached again, animals do not start in the stationary shares.
         self.recurs = connected_components(allowed, connection="strong")[0] == 1
 
     @property
@@ -155,7 +158,7 @@ def transition_matrices(log_odds: Floats, n_states: int) -> Floats:
 
 def stationary(moves: Floats) -> tuple[Floats, Floats]:
     """Return the stationary probabilities [row, state], and the matrices whose sums they are."""
-    # Forbidden moves can part the states for good, and leave no one answer.
+    # If forbidden moves cut some states off, the matrix is singular without this tiny addition.
     leaks = np.eye(len(moves)) * (1 + 1e-14)
     inverse = np.linalg.inv(leaks - moves.transpose(2, 0, 1) + 1).astype(float)
     return inverse.sum(axis=1).clip(np.finfo(float).eps), inverse

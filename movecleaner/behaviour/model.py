@@ -5,7 +5,6 @@ from __future__ import annotations
 import warnings
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
-from numbers import Integral
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
@@ -26,6 +25,7 @@ from movecleaner.behaviour.likelihood import TRANSITION, Likelihood, Structure
 from movecleaner.behaviour.sequences import Sequences, arrange, beside
 from movecleaner.behaviour.starts import find_start
 from movecleaner.behaviour.summary import Account, Summary
+from movecleaner.checks import check_choice, check_count, check_number
 from movecleaner.errors import InputError, MovecleanerWarning
 from movecleaner.tables.columns import describe_columns
 from movecleaner.tracks.parallel import Progress
@@ -34,6 +34,12 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 DEFAULT_DISTRIBUTIONS = {"step": "gamma", "angle": "von_mises"}
+MAPPINGS = {  # The parameters that take one, each with an example.
+    "start": {"step.mean": [20, 500]},
+    "fixed": {"angle.mean": 0},
+    "formulas": {"step.mean": "~ x"},
+    "distributions": {"step": "weibull"},
+}
 MAX_COEFFICIENTS = 2000  # Time grows with the cube; this many take hours.
 
 
@@ -117,11 +123,11 @@ class HiddenMarkovModel(BaseEstimator):
 
     def fit(self, table: pd.DataFrame, progress: Progress | None = None) -> Self:
         """Estimate the model from a table with a row for each animal and time."""
-        for name in ("n_states", "max_iter"):
-            if not isinstance(value := getattr(self, name), Integral) or value < 1:
-                raise InputError(f"{name} is {value!r}. Give a whole number, 1 or more.")
-        if not isinstance(self.start, Mapping | None):
-            raise InputError("start maps parameters to values, as in {'step.mean': [20, 500]}.")
+        check_count("n_states", self.n_states)
+        check_count("max_iter", self.max_iter)
+        for name, example in MAPPINGS.items():
+            if not isinstance(getattr(self, name), Mapping | None):
+                raise InputError(f"{name} maps names to values, as in {example}.")
         families = self._families()
         sequences = self._arrange(table, families, fitting=True)
         structure = self._structure(families, sequences.table)
@@ -194,8 +200,7 @@ class HiddenMarkovModel(BaseEstimator):
             The last two are NaN where the data do not bound it, as for a switch that never happens.
         """
         check_is_fitted(self)
-        if not 0 < level < 1:
-            raise InputError(f"level is {level!r}. Give a share, such as 0.95.")
+        check_number("level", level, below=1.0)
         if covariates is None:
             covariates = pd.DataFrame(self.typical_covariates(), index=[0])
         elif not isinstance(covariates, pd.DataFrame):
@@ -316,22 +321,15 @@ class HiddenMarkovModel(BaseEstimator):
         return table
 
     def _families(self) -> dict[str, Family]:
-        if not isinstance(self.distributions, Mapping | None):
-            raise InputError("distributions maps columns to names, as in {'step': 'weibull'}.")
         chosen = {**DEFAULT_DISTRIBUTIONS, **(self.distributions or {})}
         for variable, name in chosen.items():
-            if name is not None and name not in FAMILIES:
-                raise InputError(
-                    f"{variable!r} is given the distribution {name!r}. "
-                    f"Use one of {', '.join(FAMILIES)}."
-                )
+            if name is not None:
+                check_choice(f"The distribution of {variable!r}", name, list(FAMILIES))
         if not any(chosen.values()):
             raise InputError("distributions leaves nothing to observe. Name a column.")
         return {variable: FAMILIES[name] for variable, name in chosen.items() if name}
 
     def _formulas(self) -> dict[str, str]:
-        if not isinstance(self.formulas, Mapping | None):
-            raise InputError("formulas maps parameters to formulas, as in {'step.mean': '~ x'}.")
         return {TRANSITION: self.transition, **(self.formulas or {})}
 
     def _covariates(self, table: pd.DataFrame) -> list[str]:
@@ -371,9 +369,8 @@ class HiddenMarkovModel(BaseEstimator):
         structure = Structure(
             self.n_states, families, self._formulas(), table, self.fixed, self.forbidden
         )
-        if unknown := [name for name in self._formulas() if name not in structure.predictors]:
-            known = ", ".join(map(repr, structure.predictors))
-            raise InputError(f"formulas names {unknown[0]!r}, but the parameters are {known}.")
+        for name in self._formulas():
+            check_choice("A name in formulas", name, list(structure.predictors))
         if structure.size > MAX_COEFFICIENTS:
             raise InputError(
                 f"The model has {structure.size:,} coefficients, and the limit is "

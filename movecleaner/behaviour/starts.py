@@ -8,15 +8,15 @@ from numpy.typing import ArrayLike
 from scipy.optimize import linear_sum_assignment
 
 from movecleaner.arrays import Floats, Mask
-from movecleaner.behaviour.constraints import KNOWN
-from movecleaner.behaviour.likelihood import TRANSITION, Likelihood, Structure
+from movecleaner.behaviour.constraints import KNOWN, linear_values
+from movecleaner.behaviour.likelihood import Likelihood, Structure
 from movecleaner.behaviour.optimise import maximise
 from movecleaner.behaviour.sequences import Sequences
-from movecleaner.errors import InputError
+from movecleaner.checks import check_choice
 
 STAY = 0.9  # The starting probability of staying in a state.
-TRIAL_ROWS = 10_000  # Enough to tell good starts from bad ones,
-TRIAL_RUN = 200  # in runs long enough to show how states persist.
+TRIAL_ROWS = 10_000  # Starts are tried on about this many rows, which tell good ones from bad.
+TRIAL_RUN = 200  # Those rows come in runs of this many, to show how states persist.
 TRIAL_ITERATIONS = 150
 SPLITS = (0.02, 0.1, 0.3, 0.5, 0.7, 0.9, 0.98)  # Quantiles at which a state may end.
 MAX_STARTS = 22  # All the splits for three states, and a selection for more.
@@ -42,7 +42,7 @@ def find_start(
         starts = [_with_given(plain, starts[0], given)]
     precision = np.eye(plain.size) * len(trial.table) / plain.n_states
     fits = [maximise(likelihood, start, precision, TRIAL_ITERATIONS, 1e-3) for start in starts]
-    # A state that closes in on one repeated value has a boundless likelihood, and no peak.
+    # Drop fits that still climb steeply: a state on one repeated value has no finite maximum.
     with np.errstate(all="ignore"):
         settled = [
             fit for fit in fits if abs(likelihood(fit[0])[1]).max() < len(trial.table) ** 0.5
@@ -98,13 +98,8 @@ def _from_groups(plain: Structure, sequences: Sequences, groups: list[Mask]) -> 
 
 def _with_given(plain: Structure, start: Floats, given: Mapping[str, ArrayLike]) -> Floats:
     for name, values in given.items():
-        if name not in plain.predictors or name == TRANSITION:
-            known = ", ".join(repr(each) for each in plain.predictors if each != TRANSITION)
-            raise InputError(f"start names {name!r}, but the parameters are {known}.")
+        check_choice("A name in start", name, plain.parameters)
         predictor = plain.predictors[name]
-        with np.errstate(all="ignore"):
-            linear = predictor.link.forward(np.asarray(values, dtype=float)) / predictor.unit
-        if linear.shape != (plain.n_states,) or not np.isfinite(linear).all():
-            raise InputError(f"start[{name!r}] is {values!r}. Give a possible value a state.")
-        start[predictor.places[:, 0]] = linear
+        linear = linear_values(f"start[{name!r}]", values, predictor.link, plain.n_states)
+        start[predictor.places[~np.isnan(linear), 0]] = linear[~np.isnan(linear)] / predictor.unit
     return start

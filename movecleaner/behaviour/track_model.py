@@ -139,7 +139,7 @@ class TrackHmm(HiddenMarkovModel):
         """Fit the fixes that a cleaning kept, and warn if a state is only their noise."""
         self.fit(judged.without_left_out())
         self._n_left_out = int(judged.left_out.sum())
-        # One such state of two is plainly rest. A further state invites a reading as behaviour.
+        # The slower of two states is plainly rest. Any other might be taken for a behaviour.
         if (n_noisy := (self.noise_ > NOISE_SHARE).sum()) and (n_noisy > 1 or self.n_states > 2):
             advice = "Report it as rest at most, or use fewer states or a longer interval=."
             warnings.warn(f"{self._on_noise()} {advice}", MovecleanerWarning, stacklevel=3)
