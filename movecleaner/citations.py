@@ -1,4 +1,4 @@
-"""The works that the models' methods paragraphs cite, and the form of such a paragraph."""
+"""The works that the methods paragraphs cite, and the form of such a paragraph."""
 
 from collections.abc import Iterable
 from importlib.metadata import version
@@ -15,6 +15,11 @@ REFERENCES = {
     "Gelman et al. 2008": "Gelman, A., Jakulin, A., Pittau, M. G. & Su, Y.-S. (2008). A weakly "
     "informative default prior distribution for logistic and other regression models. Annals of "
     "Applied Statistics, 2, 1360-1383.",
+    "Hirt et al. 2017": "Hirt, M. R., Jetz, W., Rall, B. C. & Brose, U. (2017). A general scaling "
+    "law reveals why the largest animals are not the fastest. Nature Ecology & Evolution, 1, "
+    "1116-1122.",
+    "Horne et al. 2007": "Horne, J. S., Garton, E. O., Krone, S. M. & Lewis, J. S. (2007). "
+    "Analyzing animal movements using Brownian bridges. Ecology, 88, 2354-2363.",
     "Janiczek & DeYoung 1987": "Janiczek, P. M. & DeYoung, J. A. (1987). Computer programs for sun "
     "and moon illuminance. US Naval Observatory Circular 171.",
     "Johnson et al. 2008": "Johnson, D. S., London, J. M., Lea, M.-A. & Durban, J. W. (2008). "
@@ -26,6 +31,8 @@ REFERENCES = {
     "Harcourt, R., Hindell, M. A. & Bestley, S. (2019). Movement responses to environment: fast "
     "inference of variation among southern elephant seals with a mixed effects model. Ecology, "
     "100, e02566.",
+    "Kranstauber et al. 2026": "Kranstauber, B., Safi, K. & Scharf, A. K. (2026). move2utils: a "
+    "utility toolkit for the move2 ecosystem. bioRxiv, doi:10.64898/2026.07.07.736908.",
     "Lisovski et al. 2012": "Lisovski, S., Hewson, C. M., Klaassen, R. H. G., Korner-Nievergelt, "
     "F., Kristensen, M. W. & Hahn, S. (2012). Geolocation by light: accuracy and precision "
     "affected by environmental factors. Methods in Ecology and Evolution, 3, 603-612.",

@@ -20,3 +20,14 @@ def judge(track, truth):
     km = GEOD.inv(track.geometry.x, track.geometry.y, lon, lat)[2] / 1000
     held = (lon - track.lon_q05) % 360 <= track.lon_q95 - track.lon_q05
     return pd.DataFrame({"km": km, "held": held & (track.lat_q05 <= lat) & (lat <= track.lat_q95)})
+
+
+def open_profile(browser, readings, folder):
+    from selenium.webdriver.support.wait import WebDriverWait
+
+    from movecleaner.light import profile_page
+
+    browser.get(profile_page(readings, folder / "a.html").as_uri())
+    WebDriverWait(browser, 30, 0.02).until(
+        lambda b: b.find_elements("css selector", "[data-ready]")
+    )

@@ -18,14 +18,14 @@ from movecleaner.light.twilights import Twilights
 FIRST_DAYS = 4  # Without a calibration, the first so many good days stand in for one.
 FIRST_LIGHT_DEG = (-16.0, 12.0)  # No sensor first sees the sun outside these elevations.
 USUAL_FIRST_LIGHT_DEG = -5.5
-# Changes in the sun's height at first light, as seen from the start: more than shade makes three
-# days running, and less than a clock that is MAX_LONGITUDE_OFF wrong makes.
+# The sun's height at first light, as seen from the start. A change of LEFT_DEG is more than shade
+# makes, so the animal has left. A height within USUAL_WITHIN_DEG of the usual one clears the clock.
 LEFT_DEG, USUAL_WITHIN_DEG = 2.5, 4.0
-HALF_DAYS_FLIGHT_DEG = 9.0  # About 1,000 km. If the second twilight differs more, it is the clock.
+HALF_DAYS_FLIGHT_DEG = 9.0  # About 1,000 km. If dawn and dusk differ more, the clock is wrong.
 LAG_SD = 0.4  # How far the noon of a logger with a sound clock is off, in degrees of longitude.
-STATED_ODDS = 5.0  # That a logger stores peaks, or does not, as its table says.
+STATED_ODDS = 5.0  # The prior odds that a table is right on whether its logger stores peaks.
 STAY_DAYS = (5, 40)  # The fewest days that show a stay at the start, and the most that are needed.
-FIRST_WEEK = 7  # Of good days, in twice as many. Later, an animal may well have moved.
+FIRST_WEEK = 7  # The good days that check the clock, from the first two weeks.
 DIM_LEVELS = 2  # Shade moves these least, so they tell the time best.
 
 
@@ -74,7 +74,7 @@ def likelier_window(
     if len(days) < STAY_DAYS[0]:
         return stated
     east = np.median(_east_of(twilights, days, start_lon)) + 180 * np.array([stated, other])
-    # Long tails, as an animal that is far from either has left, and says nothing of its logger.
+    # Long tails: a noon that fits neither span means that the animal left, and favours neither.
     sd = np.hypot(SITE_SD, DAY_SD / len(days) ** 0.5)
     as_stated, otherwise = stats.t.pdf(east, TAILS, scale=sd)
     fits = abs(east[1]) < clock.CLEAR_SDS * sd  # If neither does, it is the clock that is off.

@@ -13,12 +13,12 @@ from movecleaner.light.twilights import Twilights
 # The density, per degree, of a twilight that has nothing to do with the sun: one in fifty,
 # anywhere in forty degrees.
 FALSE_TWILIGHT = 0.02 / 40
-SHAPE_POWER = 0.25  # A habitat bends the shape the same way for months, so it counts for little.
+SHAPE_POWER = 0.25  # A habitat distorts the shape alike for months, so each day counts little.
 WEATHER_SD = 0.2  # Degrees of lateness that one day's cloud gives both dawn and dusk.
 MIN_TRUSTED = 3  # Fewer levels have no shape by which to judge them.
-WORTH_DROPPING = 1.3  # Levels are left out only for a clear gain, not for chance.
+WORTH_DROPPING = 1.3  # Levels are left out only if that narrows the lateness by this factor.
 MIN_CLIMB = 0.05  # Of the sun's climb at the equator. Below this, it only grazes the horizon.
-LIT_NIGHT_ELSEWHERE = 0.3  # How a night that stays light weighs where the sun did set.
+LIT_NIGHT_ELSEWHERE = 0.3  # The likelihood of a night that stays light, where the sun did set.
 
 
 def _degrees(sine: Floats) -> Floats:

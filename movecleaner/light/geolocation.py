@@ -24,13 +24,14 @@ from movecleaner.light.masks import allowed_cells, outline
 from movecleaner.light.methods import light_methods
 from movecleaner.light.movement import Step
 from movecleaner.light.passes import estimate
-from movecleaner.light.record import DAY_S, SAMPLING_S, Record, to_record
+from movecleaner.light.record import SAMPLING_S, Record, to_record
 from movecleaner.light.remarks import log, report, report_clock
 from movecleaner.light.response import Response
 from movecleaner.light.sky import zenith
 from movecleaner.light.table import to_track
 from movecleaner.light.twilight_table import is_twilight_table, read_twilights
 from movecleaner.light.twilights import Twilights, find_twilights, linear_scale
+from movecleaner.tracks.clock import DAY_S
 from movecleaner.tracks.parallel import Progress
 
 RESOLUTIONS = (0.25, 5.0)  # Light cannot tell finer cells apart, and they would need gigabytes.
@@ -59,7 +60,7 @@ def _range(name: str, value: Any) -> tuple[float, float]:
 def _site(name: str, value: Any) -> tuple[float, float]:
     lon, lat = _numbers(name, value, "(longitude, latitude)")
     lon = check_within(f"{name}'s longitude", lon, -180, 360)
-    # Counted to 360, every local date would be a day late.
+    # A longitude over 180 would put every local date a day late.
     return lon - 360 * (lon > 180), check_within(f"{name}'s latitude", lat, -89, 89)
 
 

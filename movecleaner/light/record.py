@@ -12,6 +12,7 @@ from movecleaner.arrays import Floats, Ints
 from movecleaner.errors import InputError
 from movecleaner.light.sky import EPOCH, epoch_days
 from movecleaner.tables import columns
+from movecleaner.tracks.clock import DAY_S
 
 # For how long before its time stamp a reading holds the peak. A column, so that it outlives a CSV.
 PEAK_WINDOW = "peak_window_s"
@@ -19,8 +20,7 @@ SAMPLING_S = 60.0  # Loggers that store the peak of an interval look at the ligh
 LIGHT_NAMES = ("light", "lux", "light_lux")
 MAX_DAYS = 3660  # No logger lasts ten years: a longer record has a wrong date in it.
 NOON_SMOOTHING_DAYS = 1.5  # Evens out a shaded morning, yet follows a migration.
-SLIVER = 2 / 24  # So little of a night, at either end of the record, is no day of its own.
-DAY_S = 86_400.0
+SLIVER = 2 / 24  # Less than this beyond midnight, at an end of the record, joins the next day.
 
 
 @dataclass(frozen=True)

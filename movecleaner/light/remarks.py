@@ -43,7 +43,7 @@ def report(
             first = track["date"][days.idxmax()]
             warnings.warn(f"{name}, from about {first:%Y-%m-%d}: {problem}", TrackWarning, 4)
 
-    # Noon depends on no response, so no amount of learning can hide a wrong longitude.
+    # The time of noon does not depend on the learned response, so it is an independent check.
     middles = twilights.time[..., len(twilights.levels) // 2].mean(axis=1)
     east_off = pd.Series(wrap(noon_longitudes(middles) - lon)).dropna().abs()
     astray = east_off.rolling(LASTING_DAYS, center=True).min() > MAX_EAST_OFF_DEG
@@ -57,7 +57,7 @@ def report(
         "tolerance_km keep the animal from where it went.",
     )
     if track["at_end"].any() and len(lit := track[~track["no_twilight"] & ~track["at_end"]]):
-        # The known day draws the days before it, so it is their noon that shows a wrong end.
+        # A wrong end pulls the positions before it too, so test those days' noon instead.
         last = east_off[east_off.index.isin(lit.index[-END_DAYS:])]
         before = lit.iloc[-1]
         leap_m = WGS84.inv(before["lon_q50"], before["lat_q50"], lon.iloc[-1], lat.iloc[-1])[2]

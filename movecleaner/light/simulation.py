@@ -1,7 +1,6 @@
 """What a logger would record along a known track."""
 
 from collections.abc import Callable
-from numbers import Integral
 
 import geopandas as gpd
 import numpy as np
@@ -9,6 +8,7 @@ import pandas as pd
 from scipy.signal import lfilter
 
 from movecleaner.arrays import Floats
+from movecleaner.checks import check_count
 from movecleaner.errors import InputError
 from movecleaner.light.record import PEAK_WINDOW
 from movecleaner.light.sky import epoch_days, illuminance
@@ -61,8 +61,7 @@ def simulate(
     >>> len(light.simulate(gdf.head(1), days=2))
     576
     """
-    if not isinstance(interval_min, Integral) or interval_min < 1:
-        raise InputError(f"interval_min is {interval_min!r}. Give a whole number, 1 or more.")
+    check_count("interval_min", interval_min)
     check_points(track)
     track = track[np.isfinite(track.geometry.x) & columns.utc_times(track).notna()]
     names, times = columns.track_ids(track).unique(), pd.DatetimeIndex(columns.utc_times(track))

@@ -23,9 +23,7 @@ MAX_SHADE = 2.4
 SHADE_SD = 0.6  # Of lasting shade: about a factor of two in light.
 SHADE_DRIFT_SD = 0.05  # In a day.
 SHADE_JUMP = 0.005  # The daily chance of another habitat altogether.
-LOST = (
-    1e-30  # Keeps every allowed cell possible when two days' boxes are out of each other's reach.
-)
+LOST = 1e-30  # Added to every cell, in case one day's box is out of reach of the next.
 
 
 @dataclass(frozen=True)

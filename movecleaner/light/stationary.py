@@ -8,9 +8,8 @@ import pandas as pd
 
 from movecleaner.arrays import Floats
 from movecleaner.checks import check_count, check_within
-from movecleaner.errors import InputError
 from movecleaner.light.grid import wrap
-from movecleaner.light.table import METRES_PER_DEGREE
+from movecleaner.light.table import METRES_PER_DEGREE, check_days
 from movecleaner.tables import columns
 
 PLACES = ["lon_q05", "lon_q50", "lon_q95", "lat_q05", "lat_q50", "lat_q95"]
@@ -50,10 +49,7 @@ def stays(track: gpd.GeoDataFrame, min_days: int = 4, radius_km: float = 150.0) 
     """
     check_count("min_days", min_days, least=2)
     radius_m = 1000 * check_within("radius_km", radius_km, 0, 5000)
-    if not isinstance(track, pd.DataFrame) or not set(NEEDED) <= set(track.columns):
-        raise InputError(
-            "This table has no days with intervals. Give what light.geolocate returns."
-        )
+    check_days(track, NEEDED)
     days = track[NEEDED].assign(track_id=columns.track_ids(track).array)
     days["date"] = pd.to_datetime(days["date"])
     rows = []

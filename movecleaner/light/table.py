@@ -8,6 +8,7 @@ import pandas as pd
 from shapely import Point
 
 from movecleaner.arrays import Floats, Mask
+from movecleaner.errors import InputError
 from movecleaner.light.calibration import noon_longitudes
 from movecleaner.light.evidence import Evidence
 from movecleaner.light.grid import Grid, wrap
@@ -23,6 +24,12 @@ LASTING_ERROR_DEG = 0.3
 EQUINOX_SINE = np.sin(np.radians(3.9))  # The sun's declination, ten days from an equinox.
 LOST_SD_M = 1_500_000  # After weeks without light, any one point would be an invention.
 METRES_PER_DEGREE = np.radians(MEAN_RADIUS_M)
+
+
+def check_days(track: object, needed: Sequence[str]) -> None:
+    """Raise unless `track` has these columns of a geolocated track."""
+    if not isinstance(track, pd.DataFrame) or not set(needed) <= set(track.columns):
+        raise InputError("This table has no daily intervals. Give what light.geolocate returns.")
 
 
 def _best(lon: float, lat: float, grid: Grid, allowed: Mask) -> tuple[float, float]:

@@ -20,7 +20,7 @@ from movecleaner.tracks.terms import GAP_LAGS
 HOUR = 1 / 24
 N_LEVELS = 5
 NIGHT_MARGIN = 1.5  # The lowest level lies this many times above the night's readings.
-TWILIGHT = 1.0 * HOUR  # After first light. Later, cloud and shade say more than the sun does.
+TWILIGHT = 1.0 * HOUR  # How long after first light is used. Later, cloud and shade prevail.
 CEILING_MARGIN = 0.75  # Sensors flatten out before they saturate.
 # Shade by day is common and light by night is rare: one lit reading outweighs this many dark ones.
 LIT_WEIGHT = 5
@@ -52,7 +52,7 @@ class Twilights:
         return self.seen[..., -1].sum(axis=1)
 
     def with_dusks_earlier(self, days: float) -> "Twilights":
-        """Allow for a logger that stores peaks: at dusk, that is an interval's first look."""
+        """Allow for a logger that stores peaks: at dusk, the peak is at the interval's start."""
         return replace(self, time=self.time - np.array([[0], [days]]))
 
     @cached_property
@@ -143,9 +143,9 @@ def _plausible(times: Floats) -> Mask:
 def _abrupt(times: Floats, interval: float) -> Mask:
     """Return the twilights whose lower levels were passed far faster than the sun passes them.
 
-    A nesting bird may have few others, so the sun's pace is not the usual one of the record, but
-    that of the twilights which the logger saw under way. A lone abrupt twilight is weighed like
-    any odd one. It is the habit that would pass for another place.
+    The sun's pace is taken from the twilights that lasted over an interval, as those of a nesting
+    bird may be few. Only abrupt twilights that recur within a week are returned: a single one does
+    no harm, but a series would pass for a move to another place.
     """
     length = np.abs(times[..., times.shape[2] // 2] - times[..., 0])
     gradual = length[length > interval]

@@ -6,7 +6,8 @@ from typing import Any
 
 from movecleaner.review.methods import PARTS
 
-# A blank is a count that no study has, so the wording stays in one place.
+# A blank is a number that no real count reaches. The page's script swaps it for the current count,
+# and so needs no wording of its own.
 FIRST_BLANK = 987_654_000
 REVIEW = ("keep", "remove", "dates")
 
@@ -14,7 +15,8 @@ REVIEW = ("keep", "remove", "dates")
 def methods_forms(run: Mapping[str, Any], verdicts: Sequence[Mapping[str, str]]) -> dict[str, Any]:
     """Return the run's counts, the blank of each, and the forms of each part of the paragraph.
 
-    A part has a form for any of its ``optional`` counts being zero, under a 0 or a 1 for each.
+    The wording changes where a count is zero. So a part has a form for each pattern of its
+    ``optional`` counts, under a key such as ``"101"``, in which 0 stands for a count of zero.
     """
     tracks = run["tracks"]
     statuses = list(dict.fromkeys(verdict["status"] for verdict in verdicts))

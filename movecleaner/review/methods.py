@@ -4,33 +4,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from inspect import signature
 from typing import Any
 
+from movecleaner.citations import counted, with_references
 from movecleaner.cleaning.overrides.choices import ON_FIXES
 from movecleaner.detectors import catalogue
 from movecleaner.errors import InputError
 from movecleaner.wording import say_distance, say_duration
 
-REFERENCES = {
-    "Albertsen et al. 2015": "Albertsen, C. M., Whoriskey, K., Yurkowski, D., Nielsen, A. & Mills "
-    "Flemming, J. (2015). Fast fitting of non-Gaussian state-space models to animal movement data "
-    "via Template Model Builder. Ecology, 96, 2598-2604.",
-    "Bjørneraas et al. 2010": "Bjørneraas, K., Van Moorter, B., Rolandsen, C. M. & Herfindal, I. "
-    "(2010). Screening Global Positioning System location data for errors using animal movement "
-    "characteristics. Journal of Wildlife Management, 74, 1361-1366.",
-    "Hirt et al. 2017": "Hirt, M. R., Jetz, W., Rall, B. C. & Brose, U. (2017). A general scaling "
-    "law reveals why the largest animals are not the fastest. Nature Ecology & Evolution, 1, "
-    "1116-1122.",
-    "Horne et al. 2007": "Horne, J. S., Garton, E. O., Krone, S. M. & Lewis, J. S. (2007). "
-    "Analyzing animal movements using Brownian bridges. Ecology, 88, 2354-2363.",
-    "Johnson et al. 2008": "Johnson, D. S., London, J. M., Lea, M.-A. & Durban, J. W. (2008). "
-    "Continuous-time correlated random walk model for animal telemetry data. Ecology, 89, "
-    "1208-1215.",
-    "Kranstauber et al. 2026": "Kranstauber, B., Safi, K. & Scharf, A. K. (2026). move2utils: a "
-    "utility toolkit for the move2 ecosystem. bioRxiv, doi:10.64898/2026.07.07.736908.",
-    "Safi 2026": "Safi, K. (2026). Self-thresholding hierarchical outlier-detection for animal "
-    "movement tracks. bioRxiv, doi:10.64898/2026.07.11.737894.",
-    "Shankar et al. 2025": "Shankar, R., Wilms, I., Raymaekers, J. & Tarr, G. (2025). Robust "
-    "outlier-adjusted mean-shift estimation of state-space models. arXiv:2511.15155.",
-}
 # What each detector measures, and whose idea that is.
 DETECTORS = {
     "Frozen": ("exact repeats of a position", None),
@@ -61,7 +40,7 @@ BEFORE_THE_MODEL = {
     "place",
 }
 OF_RUNS = {"Frozen", "SpeedCap", "Excursion"}
-COSTLY = {"JointProbability", "Sequential", "Roams"}  # Beside those of runs, they wait for doubt.
+COSTLY = {"JointProbability", "Sequential", "Roams"}  # Asked only where OF_RUNS leave doubt.
 CASCADE_SOURCES = "after Safi 2026; Kranstauber et al. 2026"
 SENSORS = {"gps": ", on GPS fixes", "argos": ", on Argos fixes"}
 UNITS = {"v_max": " m/s", "mass": " kg"}
@@ -112,8 +91,7 @@ def methods_text(provenance: Mapping[str, Any]) -> str:
             "This table holds tracks that the record of its run does not name, so the methods "
             "cannot be stated. Clean the table after renaming or adding tracks."
         )
-    paragraph = " ".join(sentence for say in PARTS for sentence in say(provenance))
-    return "\n\n".join([paragraph, *(full for key, full in REFERENCES.items() if key in paragraph)])
+    return with_references(sentence for say in PARTS for sentence in say(provenance))
 
 
 def speed_limit_m_s(track: Mapping[str, Any]) -> float | None:
@@ -129,8 +107,8 @@ def _speed_limit(track: Mapping[str, Any]) -> Mapping[str, Any]:
 
 def _opening(provenance: Mapping[str, Any]) -> Iterable[str]:
     package = f"the Python package movecleaner (version {provenance['version']})"
-    records = _count(provenance["counts"]["rows"], "record")
-    data = f"{records} from {_count(len(provenance['tracks']), 'track')}"
+    records = counted(provenance["counts"]["rows"], "record")
+    data = f"{records} from {counted(len(provenance['tracks']), 'track')}"
     if provenance.get("is_selection"):
         yield f"The {data} described here were selected after cleaning with {package}."
     else:
@@ -194,7 +172,7 @@ def _detectors(provenance: Mapping[str, Any]) -> Iterable[str]:
             asked = learned[0].get("rule")
             if settings["class"] == "Frozen":
                 if count:
-                    yield f"We removed {_count(count, 'frozen position')}, repeated before a leap."
+                    yield f"We removed {counted(count, 'frozen position')}, repeated before a leap."
                 continue
             cause = (
                 f"Our protocol asked for {asked}, which"
@@ -202,7 +180,7 @@ def _detectors(provenance: Mapping[str, Any]) -> Iterable[str]:
                 else f"A rule of our own ({_given(settings, has_model=False)})"
             )
             yield (
-                f"{cause} removed {_count(count, 'fix')}."
+                f"{cause} removed {counted(count, 'fix')}."
                 if count or not provenance.get("is_selection")
                 else f"{cause} was applied."
             )
@@ -229,7 +207,7 @@ def _detectors(provenance: Mapping[str, Any]) -> Iterable[str]:
     voting = {name for name, (settings, _) in used.items() if settings in voters}
     if short := [track["fixes"] for track in tracks if voting.isdisjoint(track["learned"])]:
         yield (
-            f"{_count(len(short), 'track')}, with {_count(sum(short), 'fix')}, "
+            f"{counted(len(short), 'track')}, with {counted(sum(short), 'fix')}, "
             f"{'was' if len(short) == 1 else 'were'} too short to judge."
         )
 
@@ -294,7 +272,7 @@ def _given(settings: Mapping[str, Any], has_model: bool) -> str:
 
 def _limits(provenance: Mapping[str, Any]) -> Iterable[str]:
     reference = provenance["reference_fixes"]
-    source = _count(reference, "reference fix") if reference else "each track itself"
+    source = counted(reference, "reference fix") if reference else "each track itself"
     if group := provenance.get("pool_by"):
         source = f"all the animals of each group{_column(group)}"
     states = f", for each behavioural state{_column(s)}" if (s := provenance["state"]) else ""
@@ -327,21 +305,17 @@ def _outcome(provenance: Mapping[str, Any]) -> Iterable[str]:
     kept, outliers = provenance["counts"]["kept"], provenance["counts"]["outlier"]
     review = provenance["overrides"]
     if dates := review.get("dates"):
-        yield f"We set {_count(dates, 'deployment date')} by eye, and left out the fixes beyond."
-    if choices := [f"to {v} {_count(review[v], 'fix')}" for v in ON_FIXES if review.get(v)]:
+        yield f"We set {counted(dates, 'deployment date')} by eye, and left out the fixes beyond."
+    if choices := [f"to {v} {counted(review[v], 'fix')}" for v in ON_FIXES if review.get(v)]:
         yield f"On visual review, we chose {_join(choices)}, whatever the detectors found."
     if provenance.get("is_selection") and not outliers:
-        yield f"The selection holds {_count(kept, 'kept fix')}."
+        yield f"The selection holds {counted(kept, 'kept fix')}."
         return
     if doubtful := sum(track.get("doubtful", 0) for track in provenance["tracks"].values()):
-        yield f"We kept {_count(doubtful, 'doubtful fix')} (probability of error 0.1 or more)."
+        yield f"We kept {counted(doubtful, 'doubtful fix')} (probability of error 0.1 or more)."
     share = f" ({100 * outliers / (kept + outliers):.3g}% of the usable fixes)" if outliers else ""
-    yield f"In all, we removed {_count(outliers, 'outlier')}{share} and kept {_count(kept, 'fix')}."
-
-
-def _count(number: int, noun: str) -> str:
-    plural = "es" if noun.endswith("x") else "s"
-    return f"{number:,} {noun}{'' if number == 1 else plural}"
+    removed = counted(outliers, "outlier") + share
+    yield f"In all, we removed {removed} and kept {counted(kept, 'fix')}."
 
 
 def _join(items: Sequence[str]) -> str:

@@ -1,22 +1,17 @@
 """The review page: one file, filled in from the template, style and scripts in `page/`."""
 
-import base64
-import gzip
 import json
 from collections.abc import Mapping
 from html import escape
-from importlib.resources import files
 from pathlib import Path
-from string import Template
 from typing import Any
 
 import geopandas as gpd
 
 from movecleaner.cleaning.run_record import record_of_rows
-from movecleaner.errors import InputError
 from movecleaner.io.files import PathLike
 from movecleaner.io.write.replacing import check_output, writing
-from movecleaner.plotting.pages import script_digest
+from movecleaner.plotting.pages import check_page_name, fill_page
 from movecleaner.review.earlier import take_back
 from movecleaner.review.live_methods import methods_forms
 from movecleaner.review.map_data import base_maps
@@ -61,13 +56,12 @@ def write_report(
         "baseMaps": maps,
         "saveAs": f"{path.stem}-overrides.csv",
     }
-    script = "\n".join(_part(f"{name}.js") for name in SCRIPTS)
-    page = Template(_part("page.html")).substitute(
+    page = fill_page(
+        "movecleaner.review",
+        SCRIPTS,
+        data,
+        [one["server"] for one in maps],
         title=escape(path.stem),
-        policy=_content_policy(script, [one["server"] for one in maps]),
-        style=_part("page.css"),
-        script=script,
-        data=_packed(data),
         **{name: f"{animals[name].sum():,}" for name in ("rows", "kept", "outliers", "unusable")},
         animals=animals_table(table, animals, tracks, data["notes"]),
         methods=_methods(run),
@@ -80,28 +74,7 @@ def write_report(
 
 def check_report_path(path: PathLike, overwrite: bool = False) -> Path:
     """Return `path`, or raise if the page cannot go there. Call this before long work."""
-    if Path(path).suffix.lower() not in (".html", ".htm"):
-        raise InputError(f"The review page is a web page, but {path} does not end in .html.")
-    return check_output(Path(path), overwrite)
-
-
-def _part(name: str) -> str:
-    return (files("movecleaner.review") / "page" / name).read_text(encoding="utf-8")
-
-
-def _packed(data: Mapping[str, Any]) -> str:
-    """Return the data small, and in letters that cannot end their element."""
-    text = json.dumps(data, separators=(",", ":"), allow_nan=False)
-    return base64.b64encode(gzip.compress(text.encode(), compresslevel=4, mtime=0)).decode()
-
-
-def _content_policy(script: str, servers: list[str]) -> str:
-    """Have the browser refuse any script but ours, and any request but a base map's tiles."""
-    digest = script_digest(script)
-    return (
-        f"default-src 'none'; script-src 'sha256-{digest}'; style-src 'unsafe-inline'; "
-        f"img-src data: {' '.join(servers)}"
-    )
+    return check_output(check_page_name(Path(path)), overwrite)
 
 
 def _methods(run: Mapping[str, Any]) -> str:

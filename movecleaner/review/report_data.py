@@ -39,9 +39,8 @@ def page_data(earlier: Earlier) -> dict[str, Any]:
     fixes["p_error"] = verdicts_of(table, "p_error", rows, float).to_numpy()
     fixes["verdict"], verdicts = _verdicts(study.status[rows], fixes["error_class"])
     fixes["is_off"] = is_off[rows]
-    is_listed = (fixes["verdict"] == 0) & (
-        ~fixes["is_off"] | (fixes["p_error"] >= DOUBTFUL_P_ERROR)
-    )
+    is_doubtful = fixes["p_error"] >= DOUBTFUL_P_ERROR
+    is_listed = (fixes["verdict"] == 0) & (is_doubtful | ~fixes["is_off"])
     suspects = _suspects(fixes[is_listed])
     is_shown = thin(fixes, max(MOST_KEPT - fixes["removed"].sum(), FEWEST_KEPT)) | singled_out[rows]
     # Suspects, the edges of what is off the animal, and each track's start come with neighbours.
@@ -55,10 +54,11 @@ def page_data(earlier: Earlier) -> dict[str, Any]:
     is_kept = (shown["verdict"] == 0) & ~shown["is_off"]
     framed = shown[is_kept] if is_kept.any() else shown
     centre_lon = style.central_longitude(framed["lon"])
-    on_animal = fixes[~fixes["is_off"] & ~is_aside[rows]].groupby("track", observed=False)["time"]
+    on_animal = fixes[~fixes["is_off"] & ~is_aside[rows]]
+    stops = on_animal["track"].value_counts(sort=False).to_numpy().cumsum()
     return {
         "tracks": fixes["track"].cat.categories.tolist(),
-        "middles": [middle_ms(milliseconds(times)) for _, times in on_animal],
+        "middles": [*map(middle_ms, np.split(milliseconds(on_animal["time"]), stops[:-1]))],
         "shown": _ledger(shown),
         "hidden": _ledger(fixes[~is_shown]),
         "lon": _differences(shown["lon"] * 10**DECIMALS),
@@ -131,9 +131,7 @@ def _details(table: gpd.GeoDataFrame, shown: pd.DataFrame) -> dict[str, dict[str
     reported = quality_arrays(table)
     if set(ELLIPSE_COLUMNS) <= set(table.columns):  # Under the names that the figure knows.
         for name in ELLIPSE_COLUMNS:
-            reported[name] = pd.to_numeric(table[name], errors="coerce").to_numpy(
-                float, na_value=np.nan
-            )
+            reported[name] = pd.to_numeric(table[name], errors="coerce").astype(float).to_numpy()
     details = {name: reported[name][rows] for name in REPORTED if name in reported}
     details["p_error"] = shown["p_error"].to_numpy()
     details["error_95_m"] = verdicts_of(table, "error_95_m", rows, float).to_numpy()

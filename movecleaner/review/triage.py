@@ -68,11 +68,9 @@ def animals_table(
         f'<tr data-name="{escape(name)}"><th>{escape(name)}</th>'
         + "".join(_cell(column, value) for column, value in row.items())
         + "</tr>"
-        for name, row in animals.iterrows()
+        for name, row in animals.to_dict("index").items()
     )
-    across = 2 + len(
-        animals.columns.drop("remarks", errors="ignore")
-    )  # With the tick and the name.
+    across = 2 + sum(animals.columns != "remarks")  # With the tick and the name.
     return (
         f'<table id="animals" style="--columns: {across}">'
         f"<thead><tr><th>animal</th>{head}</tr></thead><tbody>{''.join(rows)}</tbody></table>"
@@ -94,7 +92,7 @@ def notes(table: gpd.GeoDataFrame, study: Study, tracks: Mapping[str, Any]) -> l
     found = _proposals(table, study)
     proposed = pd.DataFrame(found, columns=["track", "text"]).groupby("track")["text"].agg(list)
     ended = {note["track"] for note in found if note["side"] == "end"}
-    for name, row in status(table).iterrows():
+    for name, row in status(table).to_dict("index").items():
         found.append({"track": name, "status": row["status"]})
         if row["status"] == "stationary" and name not in ended:
             text = f"Stationary since {row['since']:%Y-%m-%d %H:%M}: {row['evidence']}."
@@ -128,7 +126,7 @@ def _proposals(table: gpd.GeoDataFrame, study: Study) -> list[dict[str, Any]]:
             "side": side,
             "bound": round(row[side].floor("ms").timestamp() * 1000),
         }
-        for _, row in find_deployments(table[~is_dated]).iterrows()
+        for row in find_deployments(table[~is_dated]).to_dict("records")
         for side in ("start", "end")
         if pd.notna(row[side])
     ]

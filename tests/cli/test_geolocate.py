@@ -4,13 +4,11 @@ from samples import ROOT
 from typer.testing import CliRunner
 
 from movecleaner.cli import app
-from movecleaner.light import drawing as views
 
 
 @pytest.fixture
 def run(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(views, "find_spec", lambda _: None)  # The land takes seconds to load.
     lines = (ROOT / "data" / "light_logger.lux").read_text().splitlines()
     (tmp_path / "bird.lux").write_text("\n".join(lines[: 7 + 10 * 144]))
     return lambda words: CliRunner().invoke(app, ["geolocate", "bird.lux", *words.split()])

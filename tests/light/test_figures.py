@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from light_samples import route
+from light_samples import open_profile, route
 from matplotlib import pyplot
 
 from movecleaner import InputError, light
@@ -22,7 +22,7 @@ def test_the_profile_keeps_daylight_in_one_piece(readings):
 
 
 def test_the_map_crosses_the_antimeridian(readings):
-    figure = light.plot_track(light.geolocate(readings, HOME, resolution=1), land=False)
+    figure = light.plot_track(light.geolocate(readings, HOME, resolution=1))
     assert np.ptp(figure.axes[0].get_xlim()) < 30
     with pytest.raises(InputError, match="geolocate"):
         light.plot_track(readings)
@@ -32,7 +32,7 @@ def test_the_page_shows_readings_and_keeps_names_as_text(readings, browser, tmp_
     from selenium.webdriver import ActionChains
 
     name = "</h1><b>$x</b>"
-    browser.get(light.profile_page(readings.assign(track_id=name), tmp_path / "a.html").as_uri())
+    open_profile(browser, readings.assign(track_id=name), tmp_path)
     assert browser.find_element("tag name", "h1").text == name
     profile = browser.find_element("id", "profile")
     ActionChains(browser).move_to_element(profile).perform()

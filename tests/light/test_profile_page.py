@@ -1,5 +1,5 @@
 import pytest
-from light_samples import route
+from light_samples import open_profile, route
 
 from movecleaner import light
 
@@ -9,7 +9,7 @@ def test_a_click_holds_a_day_whose_curve_can_be_read_off(browser, tmp_path):
 
     readings = light.simulate(route("2023-06-01", (0, 10, 50), (8, 10, 50)))
     readings.attrs["light_unit"] = "lux"
-    browser.get(light.profile_page(readings, tmp_path / "a.html").as_uri())
+    open_profile(browser, readings, tmp_path)
 
     def point(name, x, click=False):
         actions = ActionChains(browser, duration=0)

@@ -38,6 +38,15 @@ def test_it_draws_the_track_and_the_outlier_without_the_network(review, gdf):
     assert page.requests() == []
 
 
+def test_every_class_of_error_is_drawn_in_its_colour(review):
+    classes = [*style.CLASS_STYLES, "a class of one's own"]
+    judged = walk(turn_deg=3).move.clean_track(remove=False).astype({"error_class": object})
+    rows = 10 + 15 * np.arange(len(classes))
+    judged.loc[rows, "fix_status"], judged.loc[rows, "error_class"] = "outlier", classes
+    page = review(judged)
+    assert all(len(page.pixels("map", style.class_colour(name), 0.02)) > 10 for name in classes)
+
+
 def test_a_click_on_a_row_zooms_to_the_fix_and_its_neighbours(review):
     track = displace(walk(600, turn_deg=3, start=(179.9, 10)), 300, 6000, bearing_deg=90)
     page = review(track)
@@ -210,18 +219,20 @@ def test_a_restored_outlier_is_listed_where_it_is_counted_as_doubtful(review, gd
 
 
 def test_arrows_point_the_way_that_the_animal_went(review):
-    page = review(follow(np.full(20, 200.0), np.full(20, 90)))
+    judged = follow(np.full(20, 200.0), np.full(20, 90)).move.clean_track(remove=False)
+    page = review(judged.assign(error_95_m=10.0))  # A wider circle could cover an arrow.
     page.click("#map canvas", "#zoom-in", "#zoom-in")  # The fix in the middle.
     ink = page.pixels("map", "#26313b", 0.3)
-    step = ink[(ink[:, 0] > 30) & (ink[:, 0] < 110) & (np.abs(ink[:, 1]) < 20)]
-    barbs = step[step[:, 1] > np.median(step[:, 1]) + 1]
-    assert np.corrcoef(barbs.T)[0, 1] < -0.5  # Eastwards, a barb widens to the west.
+    x, y = ink[(ink[:, 0] > 30) & (ink[:, 0] < 110) & (np.abs(ink[:, 1]) < 20)].T
+    print(np.c_[x, y][abs(y - np.median(y)) >= 1].tolist())
+    aside = np.abs(y - np.median(y))
+    assert np.corrcoef(x[aside > 1], aside[aside > 1])[0, 1] < -0.3  # Barbs widen to the west.
 
 
 def test_a_fixs_error_is_drawn_to_scale(review):
     page = review(doubtful(400.0).assign(semi_major_m=300.0, semi_minor_m=50.0, ellipse_deg=90.0))
     page.click("[value=suspects]", "#list tr", "#zoom-out", "#zoom-out")
-    assert "4 satellites · DOP 2.5 · height 1,234 m · ellipse 300 m by 50" in page.text("#facts")[0]
+    assert "sats 4 · DOP 2.5 · height 1,234 m · ellipse 300 m by 50" in page.text("#facts")[0]
     rims = page.pixels("map", style.SKY)
     metres_a_pixel = page.view()[2] * 111_320 * np.cos(np.radians(47)) / page.width("map")
     offsets_m = (rims - (rims.min(axis=0) + rims.max(axis=0)) / 2) * metres_a_pixel

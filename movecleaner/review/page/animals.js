@@ -92,11 +92,8 @@ function setUpAnimals(review) {
     const news = review.newsIn([track]);
     const count = (isNew) =>
       news.reduce((sum, one) => sum + ((one.label === "new") === isNew) * one.count, 0);
-    const parts = [
-      count(true) && `${sayCount(count(true))} new`,
-      count(false) && `${sayCount(count(false))} changed`,
-    ];
-    return parts.filter(Boolean).join(", ");
+    const parts = Object.entries({ new: count(true), changed: count(false) });
+    return parts.flatMap(([word, n]) => (n ? `${sayCount(n)} ${word}` : [])).join(", ");
   }
 
   function showPlace() {

@@ -31,13 +31,12 @@ class SpeedChart extends Panel {
   /** Take the axes' full extent from the fixes on show. */
   fit() {
     const { time, logSpeed, shownTracks } = this.review;
-    const from = Math.min(...shownTracks.map(({ start }) => time[start]));
-    const to = Math.max(...shownTracks.map(({ stop }) => time[stop - 1]));
+    const ends = shownTracks.flatMap(({ start, stop }) => [time[start], time[stop - 1]]);
+    const [from, to] = extent(ends);
     const margin = Math.max((to - from) / 80, SHORTEST_PERIOD_MS);
     this.whole = [from - margin, to + margin];
     const speeds = logSpeed.subarray(shownTracks[0].start, shownTracks.at(-1).stop);
-    this.slowest = speeds.reduce((a, b) => Math.min(a, b)) - 0.5;
-    this.fastest = speeds.reduce((a, b) => Math.max(a, b)) + 0.5;
+    [this.slowest, this.fastest] = extent(speeds).map((speed, side) => speed + side - 0.5);
   }
 
   get period() {
@@ -96,7 +95,7 @@ class SpeedChart extends Panel {
     const timeAt = (u) =>
       1000 * Math.round((this.period[0] + (u - MARGIN.left) * this.msAPixel) / 1000);
     const between = (anchor, u) => {
-      const [time, until] = [anchor, timeAt(u)].sort((a, b) => a - b);
+      const [time, until] = ascending(anchor, timeAt(u));
       return { time, until };
     };
     if (selects) {
@@ -156,15 +155,11 @@ class SpeedChart extends Panel {
       { shownTracks } = review;
     const times = review.time.subarray(shownTracks[0].start, shownTracks.at(-1).stop);
     const visible = times.reduce((count, time) => count + (time >= from && time <= to), 0);
+    const size = clamp(80 / Math.sqrt(visible), 1.2, 4);
     for (const track of shownTracks) {
       pen.fillStyle = track.colour;
       pen.globalAlpha = review.standsOut(track) ? 0.85 : FADED;
-      this.paintDots(
-        pen,
-        track,
-        visible < DRAFT_FIXES ? 1 : stride,
-        clamp(80 / Math.sqrt(visible), 1.2, 4),
-      );
+      this.paintDots(pen, track, visible < DRAFT_FIXES ? 1 : stride, size);
     }
     this.paintMarkers(pen, stride, (fix) => [this.px(fix), this.py(fix)]);
   }

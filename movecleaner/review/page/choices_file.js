@@ -34,7 +34,7 @@ class ChoicesFile {
     const guarded = /^'*\s*[=+\-@]/.test(name) ? `'${name}` : name;
     return [
       `"${guarded.replaceAll('"', '""')}"`,
-      // A fix that came without its seconds, and is not on this page, must go on without them.
+      // No seconds of zero: a fix that was typed without seconds must still match by its minute.
       until === null ? start.replace(":00.000Z", "Z") : start,
       lon?.toFixed(this.decimals),
       lat?.toFixed(this.decimals),

@@ -1,16 +1,15 @@
 // The totals, the legend and the methods paragraph, which follow the choices.
 
+// The noun that may follow a count in the paragraph, and its plural ending.
+const COUNTED_NOUN = /(?:( (?:\w+ )?(?:fix|outlier|position|date))(e?s))?/;
+
 /** Call this while the choices are still the run's own. */
 function setUpCounts(review) {
   const { methods, verdicts } = review.data;
   const paragraph = byId("methods").firstElementChild,
     asRun = paragraph.textContent;
-  const ofRun = {
-    kept: byId("kept").textContent,
-    removed: byId("removed").textContent,
-    unusable: byId("unusable").textContent,
-  };
-  const unusable = Number(byId("unusable").textContent.replaceAll(",", ""));
+  const ofRun = (id) => Number(byId(id).textContent.replaceAll(",", ""));
+  const run = { kept: ofRun("kept"), removed: ofRun("removed"), unusable: ofRun("unusable") };
 
   function totals() {
     const tally = review.tallyOf(review.tracks);
@@ -30,32 +29,21 @@ function setUpCounts(review) {
       forms[optional.map((name) => +(counts[name] > 0)).join("")];
     let text = methods.parts.flatMap(formOf).join(" ");
     for (const name of names) {
-      const blank = new RegExp(
-        `${sayCount(methods.blanks[name])}(?:( (?:\\w+ )?(?:fix|outlier|position|date))(e?s))?`,
-        "g",
-      );
-      text = text.replace(
-        blank,
-        (_, noun = "", plural = "") =>
-          sayCount(counts[name]) + noun + (counts[name] === 1 ? "" : plural),
-      );
+      const blank = new RegExp(`${sayCount(methods.blanks[name])}${COUNTED_NOUN.source}`, "g");
+      const filled = (_, noun = "", plural = "") =>
+        sayCount(counts[name]) + noun + (counts[name] === 1 ? "" : plural);
+      text = text.replace(blank, filled);
     }
-    const percent = Number(
-      ((100 * counts.outlier) / (counts.kept + counts.outlier)).toPrecision(3),
-    );
-    return text.replace(/[\d.]+(?=% of the usable)/, percent);
+    const percent = (100 * counts.outlier) / (counts.kept + counts.outlier);
+    return text.replace(/[\d.]+(?=% of the usable)/, Number(percent.toPrecision(3)));
   }
 
   review.on(["choices"], () => {
     const now = totals();
-    const left = unusable + first.kept + first.outlier - now.kept - now.outlier;
-    for (const [id, count] of Object.entries({
-      kept: now.kept,
-      removed: now.outlier,
-      unusable: left,
-    })) {
+    const unusable = run.unusable + first.kept + first.outlier - now.kept - now.outlier;
+    for (const [id, count] of Object.entries({ kept: now.kept, removed: now.outlier, unusable })) {
       byId(id).textContent = sayCount(count);
-      byId(id).dataset.run = sayCount(count) === ofRun[id] ? "" : ofRun[id];
+      byId(id).dataset.run = count === run[id] ? "" : sayCount(run[id]);
     }
     const pending =
       review.choices.filter((c) => review.isPending(c)).length + review.withdrawn.length;
@@ -74,17 +62,9 @@ function setUpCounts(review) {
         hiddenClasses.delete(verdict) || hiddenClasses.add(verdict);
         review.set({ hiddenClasses });
       };
-      const properties = {
-        ariaPressed: !hiddenClasses.has(verdict),
-        title: "Show or hide",
-        onclick,
-      };
-      return make(
-        "button",
-        properties,
-        swatch(verdict),
-        `${sayName(verdict)} ${sayCount(counts[n])}`,
-      );
+      const look = { ariaPressed: !hiddenClasses.has(verdict), title: "Show or hide" };
+      const text = `${sayName(verdict)} ${sayCount(counts[n])}`;
+      return make("button", { ...look, onclick }, swatch(verdict), text);
     });
     byId("legend").replaceChildren(...buttons);
   });

@@ -32,7 +32,7 @@ function notWithin(choices, spans, action) {
   );
 }
 
-/** If the reviewer's own choices are all that keeps a span, they go, and no line is needed. */
+/** To remove a span that the reviewer had restored, withdraw that choice instead of adding one. */
 function removing(review, spans) {
   const hasKept = (span) => review.tally([span]).kept > 0;
   const open = spans.filter(hasKept);
@@ -62,7 +62,7 @@ function restoring(review, spans) {
     return kept + outside_deployment < fixes;
   };
   const lines = review.under(others, () => rest.filter(lacksAny));
-  // A period leaves the detectors to judge what was off the animal. To overrule them takes a name.
+  // A period only puts fixes back on the animal. Each outlier among those needs its own line.
   const { dated, verdict } = review.fixes;
   for (const span of lines.filter(({ until }) => until !== null)) {
     for (let [fix, stop] = review.fixes.range(span); fix < stop; fix++) {

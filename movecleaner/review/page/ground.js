@@ -29,21 +29,17 @@ class Ground {
         fill.lineTo(x[n], y[n]);
         coast[isOnSeam(n) && isOnSeam(n - 1) ? "moveTo" : "lineTo"](x[n], y[n]);
       });
-      const [west, south] = [x, y].map((values) => values.reduce((a, b) => Math.min(a, b)));
-      const [east, north] = [x, y].map((values) => values.reduce((a, b) => Math.max(a, b)));
+      const [[west, east], [south, north]] = [x, y].map(extent);
       return { fill, coast, west, south, east, north };
     });
   }
 
   /** Drawing only what is in view, and larger than a pixel, keeps a drag smooth. */
   isVisible({ west, south, east, north }) {
-    const { map } = this;
+    const view = this.map.boxOf();
     const isInView =
-      map.xAt(east) > 0 &&
-      map.xAt(west) < map.width &&
-      map.yAt(south) > 0 &&
-      map.yAt(north) < map.height;
-    return isInView && (east - west + north - south) * map.scale > SMALLEST_ISLAND_PX;
+      east > view.west && west < view.east && north > view.south && south < view.north;
+    return isInView && (east - west + north - south) * this.map.scale > SMALLEST_ISLAND_PX;
   }
 
   use(baseMap) {
@@ -66,8 +62,9 @@ class Ground {
   paintLand(pen) {
     const { map } = this,
       { colours, frame } = this.land;
-    const [west, south, east, north] = frame,
-      inset = 1 / map.scale + this.land.stepDeg; // Hides the edges along which the land was cut.
+    const [west, east] = [frame[0], frame[2]],
+      [south, north] = [frame[1], frame[3]].map(mercatorY);
+    const inset = 1 / map.scale + this.land.stepDeg; // Hides the edges where the land was cut.
     const draw = (rings) => {
       const fill = new Path2D(),
         coast = new Path2D();
@@ -81,28 +78,19 @@ class Ground {
     };
     pen.save();
     pen.transform(map.scale, 0, 0, -map.scale, map.xAt(0), map.yAt(0));
-    const isWithinFrame =
-      map.xAt(west) < 0 &&
-      map.xAt(east) > map.width &&
-      map.yAt(mercatorY(north)) < 0 &&
-      map.yAt(mercatorY(south)) > map.height;
-    if (!isWithinFrame) draw(this.world);
+    const view = map.boxOf();
+    if (view.west < west || view.east > east || view.south < south || view.north > north)
+      draw(this.world);
     pen.beginPath();
-    pen.rect(
-      west + inset,
-      mercatorY(south) + inset,
-      east - west - 2 * inset,
-      mercatorY(north) - mercatorY(south) - 2 * inset,
-    );
+    pen.rect(west + inset, south + inset, east - west - 2 * inset, north - south - 2 * inset);
     pen.clip();
     draw(this.near);
     pen.restore();
   }
 
   paintGraticule(pen) {
-    const { width, height, scale, centreX, centreY } = this.map;
-    const west = centreX - width / 2 / scale,
-      north = centreY + height / 2 / scale;
+    const { width, height, scale } = this.map,
+      { west, south, north } = this.map.boxOf();
     const step = Math.min(roundStep(110 / scale), 30);
     let free = 60; // Where the next label may start, clear of the others.
     pen.fillStyle = SOFT;
@@ -115,7 +103,7 @@ class Ground {
       pen.fillText(text, x + 4, 13);
       free = x + pen.measureText(text).width + LABEL_GAP_PX;
     }
-    const [top, bottom] = [north, north - height / scale].map(latitudeAt);
+    const [top, bottom] = [north, south].map(latitudeAt);
     const latStep = Math.min(roundStep(((top - bottom) * 90) / height), 30);
     free = height - 36;
     for (let lat = Math.ceil(bottom / latStep) * latStep; lat < top; lat += latStep) {
@@ -133,12 +121,9 @@ class Ground {
     const count = 2 ** z,
       size = (map.scale * 360) / count;
     const [left, top] = [map.xAt(-180), map.yAt(180)];
+    const rows = Math.min(count, (map.height - top) / size);
     for (let x = Math.floor(-left / size); left + x * size < map.width; x++) {
-      for (
-        let y = Math.max(Math.floor(-top / size), 0);
-        y < count && top + y * size < map.height;
-        y++
-      ) {
+      for (let y = Math.max(Math.floor(-top / size), 0); y < rows; y++) {
         const tile = this.tile({ z, x: ((x % count) + count) % count, y });
         if (tile.naturalWidth)
           pen.drawImage(tile, left + x * size, top + y * size, size + 0.5, size + 0.5);

@@ -6,9 +6,10 @@ const MINUTE = 60e3,
 const RADIANS = Math.PI / 180;
 const METRES_A_DEGREE = 111320;
 
-const byId = (id) => document.getElementById(id);
-const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 const around = (lon, centre) => lon - 360 * Math.round((lon - centre) / 360);
+const ascending = (...numbers) => numbers.sort((a, b) => a - b);
+const extent = (values) =>
+  values.reduce(([low, high], n) => [Math.min(low, n), Math.max(high, n)], [Infinity, -Infinity]);
 
 /** Make an element. Text among its children stays text. */
 function make(tag, properties, ...children) {
@@ -24,16 +25,6 @@ function announce(...sentences) {
   Object.assign(byId("message"), { hidden: false, textContent: sentences.join(" ").trim() });
 }
 
-function fromBase64(base64) {
-  const letters = atob(base64);
-  return new Uint8Array(letters.length).map((_, i) => letters.charCodeAt(i));
-}
-
-async function unpack(base64) {
-  const text = new Blob([fromBase64(base64)]).stream().pipeThrough(new DecompressionStream("gzip"));
-  return new Response(text).json();
-}
-
 function summed(differences) {
   let sum = 0;
   return Float64Array.from(differences, (difference) => (sum += difference));
@@ -45,6 +36,7 @@ function roundStep(size) {
   return power * [1, 2, 5, 10].find((factor) => factor * power >= size);
 }
 
+const listed = (...parts) => parts.filter(Boolean).join(" · ");
 const sayCount = (count) => count.toLocaleString("en");
 const sayMany = (count, noun) =>
   `${sayCount(count)} ${noun}${count === 1 ? "" : noun.endsWith("x") ? "es" : "s"}`;

@@ -11,25 +11,25 @@ function sayChance(review, fix) {
   return `${p ? Math.round(100 * p) : "under 1"}% chance of error`;
 }
 
-/** What the tag said of a fix. */
-function sayReport(review, fix) {
-  const say = (name, words) => {
-    const value = review.detail(name, fix);
-    return value === undefined || value === "" ? "" : words(value);
-  };
-  return listed(
-    say("argos_class", (name) => `class ${name}`),
-    say("satellites", (count) => sayMany(count, "satellite")),
-    say("dop", (dop) => `DOP ${dop}`),
-    say("height_m", (metres) => `height ${sayCount(metres)} m`),
-    say("error_m", (metres) => `stated error ${sayMetres(metres)}`),
-    say("semi_major_m", (major) =>
-      say("semi_minor_m", (minor) => `ellipse ${sayMetres(major)} by ${sayMetres(minor)}`),
-    ),
-  );
+// What a tag can report of a fix: each thing's heading, its details, and how they are written.
+const REPORTS = [
+  ["class", ["argos_class"], String],
+  ["sats", ["satellites"], String],
+  ["DOP", ["dop"], String],
+  ["height", ["height_m"], (metres) => `${sayCount(metres)} m`],
+  ["stated error", ["error_m"], sayMetres],
+  ["ellipse", ["semi_major_m", "semi_minor_m"], sayMetres],
+];
+
+function reportOf(review, fix, [, names, say]) {
+  const values = names.map((name) => review.detail(name, fix) ?? "");
+  return values.includes("") ? "" : values.map(say).join(" by ");
 }
 
-const listed = (...parts) => parts.filter(Boolean).join(" · ");
+function sayReport(review, fix) {
+  const given = REPORTS.filter((report) => reportOf(review, fix, report));
+  return listed(...given.map((report) => `${report[0]} ${reportOf(review, fix, report)}`));
+}
 
 const sayOffset = (steps) => (steps < 0 ? `−${-steps}` : `+${steps}`);
 const sayWhy = (review, fix) =>
@@ -50,33 +50,18 @@ function comparison(review, fix) {
   const fixes = neighboursOf(review, fix),
     place = { lon: review.lon[fix], lat: review.lat[fix] };
   const ofOthers = (say) => (one) => (one === fix ? "" : say(one));
-  const reported =
-    (name, say = String) =>
-    (one) =>
-      review.detail(name, one) === undefined ? "" : say(review.detail(name, one));
-  const columns = Object.entries({
-    "": (one) => (one === fix ? "this" : sayOffset(one - fix)),
-    apart: ofOthers((one) => sayLength(Math.abs(review.time[one] - review.time[fix]))),
-    away: ofOthers((one) =>
-      sayMetres(Number(Math.round(review.metresTo(one, place)).toPrecision(2))),
-    ),
-    class: reported("argos_class"),
-    ellipse: reported("semi_major_m", sayMetres),
-    sats: reported("satellites"),
-    DOP: reported("dop"),
-    error: reported("error_m", sayMetres),
-    height: reported("height_m", (metres) => `${sayCount(metres)} m`),
-  }).filter(([, say]) => fixes.some(say));
-  const row = (one) =>
-    make(
-      "tr",
-      {
-        ariaCurrent: one === fix,
-        className: review.kept[one] ? "" : "gone",
-        title: review.verdictOf(one),
-      },
-      ...columns.map(([, say]) => make("td", {}, say(one))),
-    );
+  const awayM = (one) => Number(Math.round(review.metresTo(one, place)).toPrecision(2));
+  const columns = [
+    ["", (one) => (one === fix ? "this" : sayOffset(one - fix))],
+    ["apart", ofOthers((one) => sayLength(Math.abs(review.time[one] - review.time[fix])))],
+    ["away", ofOthers((one) => sayMetres(awayM(one)))],
+    ...REPORTS.map((report) => [report[0], (one) => reportOf(review, one, report)]),
+  ].filter(([, say]) => fixes.some(say));
+  const row = (one) => {
+    const look = { className: review.kept[one] ? "" : "gone", title: review.verdictOf(one) };
+    const cells = columns.map(([, say]) => make("td", {}, say(one)));
+    return make("tr", { ariaCurrent: one === fix, ...look }, ...cells);
+  };
   return [make("tr", {}, ...columns.map(([name]) => make("th", {}, name))), ...fixes.map(row)];
 }
 
@@ -89,12 +74,8 @@ function setUpInspector(review, panels) {
     const track = review.trackOf(fix),
       radiusM = review.detail("error_95_m", fix);
     const place = `${sayDegrees(review.lat[fix], "NS")} ${sayDegrees(review.lon[fix], "EW")}`;
-    byId("fix")
-      .querySelector("h2")
-      .replaceChildren(
-        `${track.name} · ${review.verdictOf(fix)}`,
-        review.badge(review.choiceOf(fix)),
-      );
+    const heading = [listed(track.name, review.verdictOf(fix)), review.badge(review.choiceOf(fix))];
+    byId("fix").firstElementChild.replaceChildren(...heading);
     byId("why").textContent = sayWhy(review, fix) ?? "";
     byId("neighbours").replaceChildren(...comparison(review, fix));
     const isOutside = review.fixes.verdict[fix] === OUTSIDE;

@@ -1,5 +1,5 @@
 // Fixes in order of track and time, and their verdicts under a list of choices.
-// The rules are those of cleaning/overrides.py.
+// The rules are those of cleaning/overrides/.
 
 const [KEPT, MANUAL, OFF_ANIMAL, OUTSIDE] = [0, 1, 2, 3]; // Places in the list of verdicts.
 const DATES = { start: "deploy-on", end: "deploy-off" };

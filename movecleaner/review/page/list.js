@@ -67,7 +67,7 @@ class FixList {
     return items;
   }
 
-  /** The doubtful fixes, of which a restored outlier is one, then the closest of the other calls. */
+  /** The doubtful fixes, of which a restored outlier is one, then the closest other calls. */
   suspects() {
     const { data, animal, fixes, touched, kept } = this.review;
     const restored = touched.filter(
@@ -160,21 +160,11 @@ class FixList {
         ? describeNews(review, item.news, () => row.click())
         : describeFixes(review, first, last);
     const button = make("button", { tabIndex: -1 }, label);
-    const row = make(
-      "tr",
-      { tabIndex: 0, className: isChosen ? "changed" : "", ariaCurrent: this.isCurrent(item) },
-      make(
-        "td",
-        {},
-        look ? swatch(look) : "",
-        make("b", {}, name),
-        " ",
-        make("time", {}, when),
-        mark,
-        make("p", {}, make("em", {}, verdict), why ? ` · ${why}` : ""),
-      ),
-      make("td", {}, button),
-    );
+    const head = [look ? swatch(look) : "", make("b", {}, name), " ", make("time", {}, when), mark];
+    const text = make("p", {}, make("em", {}, verdict), why ? ` · ${why}` : "");
+    const state = { className: isChosen ? "changed" : "", ariaCurrent: this.isCurrent(item) };
+    const cells = [make("td", {}, ...head, text), make("td", {}, button)];
+    const row = make("tr", { tabIndex: 0, ...state }, ...cells);
     button.onclick = (event) => {
       event.stopPropagation();
       row.focus({ preventScroll: true });
@@ -227,11 +217,7 @@ function describeChoice(review, choice) {
     when: sayPeriod(review, choice),
     mark: isWithdrawn ? badge("pending") : review.badge(choice),
     verdict: isWithdrawn ? "withdrawn" : verdict,
-    why: isStray
-      ? "it matches no fix on this page"
-      : isDate(choice)
-        ? `leaves out ${fixes}`
-        : fixes,
+    why: isStray ? "it matches no fix here" : isDate(choice) ? `leaves out ${fixes}` : fixes,
     isChosen: !isWithdrawn,
     label: isWithdrawn ? "Put back" : "Withdraw",
     act: () => (isWithdrawn ? review.change([...review.choices, choice]) : review.withdraw(choice)),

@@ -4,7 +4,6 @@ const MAP_NEIGHBOURS = 3,
   CHART_NEIGHBOURS = 15;
 const KEYS = { n: "next", p: "previous", r: "reviewed", s: "select", escape: "cancel" };
 
-const data = await unpack(byId("data").textContent);
 const review = new Review(data);
 setUpCounts(review);
 await setUpSaving(review);
@@ -24,7 +23,7 @@ function fit() {
   map.measure(); // An animal's remarks may have taken some of its room.
   chart.fit();
   review.set({ period: null });
-  // Where the detectors took most of a track, what they left is no guide to where it lies.
+  // If the detectors removed most of a track, they may be wrong, so show the outliers too.
   const { kept, outlier, remove } = review.tallyOf(tracks);
   const wanted = (fix) =>
     review.kept[fix] || (outlier - remove > kept && review.classOf(fix).status === "outlier");
@@ -36,7 +35,7 @@ fit();
 
 review.on(["focus"], () => {
   const [first, last] = review.focus;
-  // An end of a period needs as much room on its other side, to be moved into.
+  // Leave room on both sides of a selected period, so that its ends can be dragged outwards.
   const neighbours = Math.max(CHART_NEIGHBOURS, review.selection ? last - first : 0);
   chart.frameFixes(...review.withNeighbours(first, last, neighbours));
   const wanted = (fix) => review.kept[fix] || (fix >= first && fix <= last);

@@ -27,15 +27,14 @@ class TrackMap extends Panel {
   py(fix) {
     return this.yAt(this.y[fix]);
   }
+  /** The x and y within two corners, given in pixels: by default, those of the map. */
+  boxOf(x0 = 0, y0 = 0, x1 = this.width, y1 = this.height) {
+    const [west, east] = ascending(x0, x1).map((x) => (x - this.xAt(0)) / this.scale);
+    const [north, south] = ascending(y0, y1).map((y) => (this.yAt(0) - y) / this.scale);
+    return { west, south, east, north };
+  }
   get metresAPixel() {
     return (METRES_A_DEGREE * Math.cos(latitudeAt(this.centreY) * RADIANS)) / this.scale;
-  }
-
-  metresADegree(fix) {
-    return METRES_A_DEGREE * Math.cos(this.review.lat[fix] * RADIANS);
-  }
-  errorRadiusM(fix) {
-    return this.review.detail("error_95_m", fix) ?? this.review.detail("error_m", fix);
   }
 
   look(centreX, centreY, scale) {
@@ -59,15 +58,9 @@ class TrackMap extends Panel {
 
   /** Frame those fixes from `first` to `last` that are `wanted`, or else all of them. */
   frameFixes(first, last, wanted = () => true) {
-    let west = Infinity,
-      east = -Infinity,
-      south = Infinity,
-      north = -Infinity;
-    for (let fix = first; fix <= last; fix++) {
-      if (!wanted(fix)) continue;
-      [west, east] = [Math.min(west, this.x[fix]), Math.max(east, this.x[fix])];
-      [south, north] = [Math.min(south, this.y[fix]), Math.max(north, this.y[fix])];
-    }
+    const extentOf = (axis) =>
+      extent(axis.subarray(first, last + 1).filter((_, n) => wanted(first + n)));
+    const [[west, east], [south, north]] = [this.x, this.y].map(extentOf);
     if (west > east) return this.frameFixes(first, last);
     const span = Math.max((east - west) / this.width, (north - south) / this.height);
     const scale = 0.78 / Math.max(span, SMALLEST_VIEW_DEG / this.height);
@@ -83,12 +76,7 @@ class TrackMap extends Panel {
   grab(fromX, fromY, selects) {
     if (!selects) return null;
     return (toX, toY) => {
-      const [west, east] = [fromX, toX]
-        .map((x) => (x - this.xAt(0)) / this.scale)
-        .sort((a, b) => a - b);
-      const [south, north] = [fromY, toY]
-        .map((y) => (this.yAt(0) - y) / this.scale)
-        .sort((a, b) => a - b);
+      const { west, south, east, north } = this.boxOf(fromX, fromY, toX, toY);
       const { x, y } = this;
       const isInside = (fix) =>
         x[fix] >= west && x[fix] <= east && y[fix] >= south && y[fix] <= north;
@@ -101,12 +89,8 @@ class TrackMap extends Panel {
     if (!this.review.selection.box) return;
     const { west, south, east, north } = this.review.selection.box;
     pen.beginPath();
-    pen.rect(
-      this.xAt(west),
-      this.yAt(north),
-      (east - west) * this.scale,
-      (north - south) * this.scale,
-    );
+    const [left, top] = [this.xAt(west), this.yAt(north)];
+    pen.rect(left, top, this.xAt(east) - left, this.yAt(south) - top);
     Object.assign(pen, { fillStyle: SELECTED, strokeStyle: ACCENT, lineWidth: 1 }).fill();
     pen.stroke();
   }
@@ -210,12 +194,8 @@ class TrackMap extends Panel {
       if (near) near.text += ` ${sayOffset(fix - selected)}`;
       else labels.push({ x, y, text: sayOffset(fix - selected) });
     }
-    Object.assign(pen, {
-      font: `bold ${FONT}`,
-      strokeStyle: "white",
-      lineWidth: 3,
-      fillStyle: INK,
-    });
+    pen.font = `bold ${FONT}`;
+    Object.assign(pen, { strokeStyle: "white", lineWidth: 3, fillStyle: INK });
     for (const { x, y, text } of labels) (pen.strokeText(text, x, y), pen.fillText(text, x, y));
     pen.font = FONT;
   }
@@ -225,23 +205,15 @@ class TrackMap extends Panel {
     const { review } = this,
       fix = review.selected;
     if (fix === null) return;
-    const pixelsAMetre = this.scale / this.metresADegree(fix);
-    const radiusM = this.errorRadiusM(fix);
-    const ellipse = ["semi_major_m", "semi_minor_m", "ellipse_deg"].map((name) =>
-      review.detail(name, fix),
-    );
+    const pixelsAMetre = this.scale / (METRES_A_DEGREE * Math.cos(review.lat[fix] * RADIANS));
+    const detail = (name) => review.detail(name, fix);
+    const radiusM = detail("error_95_m") ?? detail("error_m");
+    const ellipse = ["semi_major_m", "semi_minor_m", "ellipse_deg"].map(detail);
     for (const [majorM, minorM, bearing] of [[radiusM, radiusM, 0], ellipse]) {
       if (!majorM || !minorM || bearing === undefined) continue;
       pen.beginPath();
-      pen.ellipse(
-        this.px(fix),
-        this.py(fix),
-        minorM * pixelsAMetre,
-        majorM * pixelsAMetre,
-        bearing * RADIANS,
-        0,
-        2 * Math.PI,
-      );
+      const radii = [minorM * pixelsAMetre, majorM * pixelsAMetre];
+      pen.ellipse(this.px(fix), this.py(fix), ...radii, bearing * RADIANS, 0, 2 * Math.PI);
       Object.assign(pen, { strokeStyle: "#56b4e9", lineWidth: 2 }).stroke();
     }
   }
@@ -266,11 +238,8 @@ class TrackMap extends Panel {
       if (this.holds(this.px(fix), this.py(fix))) continue;
       const angle = Math.atan2(this.py(fix) - y, this.px(fix) - x);
       pen.beginPath();
-      for (const [radius, turn] of [
-        [17, 0],
-        [10, 0.4],
-        [10, -0.4],
-      ]) {
+      for (const turn of [0, 0.4, -0.4]) {
+        const radius = turn ? 10 : 17;
         pen.lineTo(x + radius * Math.cos(angle + turn), y + radius * Math.sin(angle + turn));
       }
       pen.fill();

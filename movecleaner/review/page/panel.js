@@ -11,7 +11,7 @@ const SELECTED = "#0072b226";
 
 /**
  * Subclasses give px(fix), py(fix), paint(pen, stride), paintSelection(pen), pan(dx, dy),
- * zoom(factor, x, y), and grab(x, y, selects): what a drag from there does, unless it pans.
+ * zoom(factor, x, y), click(fix), and grab(x, y, selects): what a drag does, unless it pans.
  */
 class Panel {
   constructor(element, review) {
@@ -36,10 +36,8 @@ class Panel {
     canvas.onpointerdown = ({ pointerId, offsetX: x, offsetY: y, shiftKey }) => {
       fingers.set(pointerId, { x, y });
       review.set({ hovered: null });
-      press =
-        fingers.size > 1
-          ? { dragged: true }
-          : { drag: this.grab(x, y, review.selecting || shiftKey) };
+      const selects = review.selecting || shiftKey;
+      press = fingers.size > 1 ? { dragged: true } : { drag: this.grab(x, y, selects) };
       canvas.setPointerCapture(pointerId);
     };
     canvas.onpointermove = ({ pointerId, pointerType, offsetX: x, offsetY: y }) => {
@@ -125,14 +123,14 @@ class Panel {
     return Object.assign(pen, { font: FONT, lineJoin: "round" });
   }
 
-  /** Draw a dot for each of a track's kept fixes, but no pixel twice. */
-  paintDots(pen, { start, stop }, stride, size) {
+  /** Draw a dot for each kept fix of a run, or for `all` its fixes, but no pixel twice. */
+  paintDots(pen, { start, stop }, stride, size, all = false) {
     const drawn = new Set();
     for (let fix = start; fix < stop; fix += stride) {
       const x = this.px(fix),
         y = this.py(fix),
         pixel = (x << 16) | y;
-      if (!this.review.kept[fix] || !this.holds(x, y) || drawn.has(pixel)) continue;
+      if (!(all || this.review.kept[fix]) || !this.holds(x, y) || drawn.has(pixel)) continue;
       drawn.add(pixel);
       if (size < 2.5) {
         pen.fillRect(x - size / 2, y - size / 2, size, size); // Quicker, and as round at this size.
@@ -170,33 +168,24 @@ class Panel {
     const pen = this.blankPen(this.canvas);
     pen.drawImage(this.picture, 0, 0, this.width, this.height);
     if (this.review.selection) this.paintSelection(pen);
-    for (const [fix, width] of [
-      [this.review.hovered, 1],
-      [this.review.selected, 2.5],
-    ]) {
+    const { hovered, selected } = this.review;
+    for (const fix of [hovered, selected]) {
+      const width = fix === selected ? 2.5 : 1;
       if (fix === null) continue;
       pen.beginPath();
       pen.arc(this.px(fix), this.py(fix), 10, 0, 2 * Math.PI);
       Object.assign(pen, { strokeStyle: "white", lineWidth: width + 2 }).stroke();
       Object.assign(pen, { strokeStyle: ACCENT, lineWidth: width }).stroke();
     }
-    if (this.review.hovered !== null) this.paintLabel(pen, this.review.hovered);
+    if (hovered !== null) this.paintLabel(pen, hovered);
   }
 
   /** Light up the selected fixes. */
   paintSelected(pen) {
-    const { review } = this,
-      drawn = new Set();
     pen.fillStyle = ACCENT;
-    for (const span of review.selection.spans) {
-      for (let [fix, stop] = review.fixes.range(span); fix < stop; fix++) {
-        const x = this.px(fix),
-          y = this.py(fix),
-          spot = ((x / 2) << 16) | (y / 2);
-        if (!this.holds(x, y) || drawn.has(spot)) continue;
-        drawn.add(spot);
-        pen.fillRect(x - 2.5, y - 2.5, 5, 5);
-      }
+    for (const span of this.review.selection.spans) {
+      const [start, stop] = this.review.fixes.range(span);
+      this.paintDots(pen, { start, stop }, Math.ceil((stop - start) / DRAFT_FIXES), 5, true);
     }
   }
 
@@ -205,9 +194,7 @@ class Panel {
       x = this.px(fix),
       y = this.py(fix);
     if (!this.canvas.matches(":hover") || !this.holds(x, y)) return;
-    const text = [review.trackOf(fix).name, sayTime(review.time[fix]), review.verdictOf(fix)].join(
-      " · ",
-    );
+    const text = listed(review.trackOf(fix).name, sayTime(review.time[fix]), review.verdictOf(fix));
     const width = pen.measureText(text).width + 14;
     const left = clamp(x - width / 2, 2, this.width - width - 2),
       top = y < 40 ? y + 15 : y - 36;

@@ -1,8 +1,10 @@
 // The fixes, and everything that the reviewer has chosen or is looking at.
 // A fix is its place in the columns, which are sorted by track and time.
 // A span is { track, time, until }, and one fix if `until` is null.
-// A choice is a line of the overrides file: { name, time, lon, lat, action, until, seen }.
-// A date of a deployment is held as the period on its inner side.
+// A choice is a line of the overrides file. That of a start date is the period from the date on,
+// and that of an end date the period up to it.
+
+const CHOICE_FIELDS = ["name", "time", "lon", "lat", "action", "until", "seen"];
 
 class Review extends EventTarget {
   animal = null; // The track on show, or null for all.
@@ -32,22 +34,15 @@ class Review extends EventTarget {
       number,
       start: this.fixes.bounds[number],
       stop: this.fixes.bounds[number + 1],
-      middle: data.middles[number], // Parts what was off the animal before from what was after.
+      middle: data.middles[number], // Fixes off the animal belong to the start or end, by this.
       notes: notes.get(name) ?? [],
       colour: data.trackColours[number % data.trackColours.length],
     }));
     this.named = new Map(this.tracks.map((track) => [track.name, track]));
     this.trackNumber = new Uint32Array(this.time.length);
     this.tracks.forEach(({ start, stop }, t) => this.trackNumber.fill(t, start, stop));
-    this.earlier = data.earlier.map(([name, time, lon, lat, action, until, seen]) => ({
-      name,
-      time,
-      lon,
-      lat,
-      action,
-      until,
-      seen,
-    }));
+    const toChoice = (row) => Object.fromEntries(CHOICE_FIELDS.map((field, n) => [field, row[n]]));
+    this.earlier = data.earlier.map(toChoice);
     this.file = new ChoicesFile(this);
     this.applied = new Set(this.earlier.map(this.file.line));
     this.setChoices(this.earlier);

@@ -1,17 +1,13 @@
-"use strict";
-const byId = (id) => document.getElementById(id);
-const { slots, startMs, low, high, colours, unit, ...data } = JSON.parse(byId("data").textContent);
-const light = new Float32Array(Uint8Array.from(atob(data.light), (c) => c.charCodeAt(0)).buffer);
+// The light by day and hour, and the curve of the day under the pointer.
+
+const { slots, startMs, low, high, colours, unit } = data;
+const light = new Float32Array(fromBase64(data.light).buffer);
 const days = light.length / slots;
 const CLICK_PX = 5;
 const DAY_MS = 86400000;
-const LEFT = 68,
-  TOP = 10,
-  BOTTOM = 24,
-  RIGHT = 20; // Margins, in pixels.
+const [LEFT, TOP, BOTTOM, RIGHT] = [68, 10, 24, 20]; // Margins, in pixels.
 const view = { first: 0, stop: days, day: 0, slot: slots >> 1, dragFrom: null, isHeld: false };
 
-const clamp = (value, least, most) => Math.min(Math.max(value, least), most);
 const scaled = (value) => Math.log(Math.max(value, low) / low) / Math.log(high / low);
 const stamp = (day) => new Date(startMs + Math.round(day * DAY_MS)).toISOString();
 
@@ -35,11 +31,8 @@ function frame(id, xTicks, yTicks, yLabel = "") {
   pen.translate(LEFT, TOP);
   const width = canvas.clientWidth - LEFT - RIGHT,
     height = canvas.clientHeight - TOP - BOTTOM;
-  Object.assign(pen, {
-    font: "12px system-ui, sans-serif",
-    fillStyle: "#26313b",
-    strokeStyle: "#8794a1",
-  });
+  pen.font = "12px system-ui, sans-serif";
+  Object.assign(pen, { fillStyle: "#26313b", strokeStyle: "#8794a1" });
   pen.strokeRect(0, 0, width, height);
   pen.textAlign = "center";
   for (const [x, text] of xTicks) pen.fillText(text, x * width, height + 16);
@@ -99,9 +92,7 @@ function chosenDays() {
 
 function draw() {
   const value = light[view.day * slots + view.slot];
-  const time = stamp(view.day + view.slot / slots)
-    .slice(0, 16)
-    .replace("T", " ");
+  const time = stamp(view.day + view.slot / slots).replace(/T(.{5}).*/, " $1");
   byId("reading").textContent =
     `${time} UTC: ${Number.isNaN(value) ? "no reading" : +value.toPrecision(6)}`;
   byId("unit").textContent = Number.isNaN(value) ? "" : unit === "lux" ? unit : `in ${unit}`;
@@ -111,26 +102,26 @@ function draw() {
   drawCurve();
 }
 
-function pointAt({ offsetX, offsetY, target }) {
-  const x = (offsetX - LEFT) / (target.clientWidth - LEFT - RIGHT);
-  const y = 1 - (offsetY - TOP) / (target.clientHeight - TOP - BOTTOM);
-  view.day = clamp(
-    view.first + Math.floor(x * (view.stop - view.first)),
-    view.first,
-    view.stop - 1,
-  );
-  view.slot = clamp(Math.floor(y * slots), 0, slots - 1);
+/** Go to a day and a slot, or as near as the view allows. */
+function goTo(day, slot) {
+  view.day = clamp(day, view.first, view.stop - 1);
+  view.slot = clamp(slot, 0, slots - 1);
   draw();
+}
+
+const shareAcross = ({ offsetX, target }) => (offsetX - LEFT) / (target.clientWidth - LEFT - RIGHT);
+
+function pointAt(event) {
+  const day = view.first + Math.floor(shareAcross(event) * (view.stop - view.first));
+  const y = 1 - (event.offsetY - TOP) / (event.target.clientHeight - TOP - BOTTOM);
+  goTo(day, Math.floor(y * slots));
 }
 
 byId("profile").onpointermove = (event) =>
   (!view.isHeld || view.dragFrom !== null) && pointAt(event);
 byId("profile").onpointercancel = () => (view.dragFrom = null);
-byId("curve").onpointermove = byId("curve").onpointerdown = ({ offsetX, target }) => {
-  const x = (offsetX - LEFT) / (target.clientWidth - LEFT - RIGHT);
-  view.slot = clamp(Math.round(x * slots), 0, slots - 1);
-  draw();
-};
+byId("curve").onpointermove = byId("curve").onpointerdown = (event) =>
+  goTo(view.day, Math.round(shareAcross(event) * slots));
 byId("release").onclick = () => {
   view.isHeld = false;
   draw();
@@ -155,13 +146,9 @@ document.onkeydown = (event) => {
   const { key } = event;
   if (key.startsWith("Arrow")) event.preventDefault();
   if (key === "Escape") view.isHeld = false;
-  view.slot = clamp(view.slot + ({ ArrowDown: -1, ArrowUp: 1 }[key] ?? 0), 0, slots - 1);
-  view.day = clamp(
-    view.day + ({ ArrowLeft: -1, ArrowRight: 1 }[key] ?? 0),
-    view.first,
-    view.stop - 1,
-  );
-  draw();
+  const along = (less, more) => (key === more) - (key === less);
+  goTo(view.day + along("ArrowLeft", "ArrowRight"), view.slot + along("ArrowDown", "ArrowUp"));
 };
 window.onresize = draw;
 draw();
+document.body.dataset.ready = true;
