@@ -9,7 +9,7 @@ from pickle import UnpicklingError
 from typing import Any, TypeVar, cast
 
 from numba import njit
-from numba.extending import overload
+from numba.extending import overload, register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -41,6 +41,11 @@ def kernel(function: Function) -> Function:
     # numba names a cache for its function, and misses changes to the other files that it draws on.
     function.__qualname__ += f"_{RELEASE}"
     return cast(Function, call)
+
+
+def kernel_part(function: Function) -> Function:
+    """Compile a small function only as a part of kernels. Called from Python, it runs as it is."""
+    return cast(Function, register_jitable(**OPTIONS)(function))
 
 
 def _compile(function: Callable[..., Any], cache: bool = True) -> Any:

@@ -4,7 +4,10 @@ import os
 import subprocess
 import sys
 
-CODE = "from movecleaner.tracks.geodesy import arc_m; print(arc_m(3.0, 4.0, 0.0))"
+CODE = (
+    "import numpy as np; from movecleaner.tracks.geodesy import step_lengths_m; "
+    "print(*step_lengths_m(np.array([[0.0, 0, 0], [3, 4, 0]])))"
+)
 FULL_DISK = "import resource as r; r.setrlimit(r.RLIMIT_FSIZE, (600, 600)); "
 
 

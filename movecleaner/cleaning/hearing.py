@@ -57,7 +57,7 @@ class Hearing:
         for name, detector in detectors.items():
             if type(detector).detect is not RunDetector.detect:  # A subclass may have its own.
                 rest[name] = detector
-            elif self.own[name].any():
+            elif np.count_nonzero(self.own[name]):
                 ready = fitted.get(name) or fit_to_part(detector, self.track, self.own[name])
                 if isinstance(ready, RunDetector):
                     self.fitted[name] = self._of_runs[name] = ready
@@ -93,7 +93,7 @@ class Hearing:
         claims = [claim for own in self._claims.values() for claim in own]
         weighing = Weighing(look, self._model, flags, claims)
         for name, detector in self._of_runs.items() if len(weighing.look.runs) else ():
-            own = None if self.own[name].all() else self.own[name]
+            own = _unless_all(self.own[name])
             for topic in (topics := detector.topics_for(self.track)):
                 weighing.hear(topic, own)
             if topics:
@@ -110,12 +110,12 @@ class Hearing:
         own, suspects = self.own[name], self._of_runs[name].suspects(self.track)
         if suspects is not None:
             return own & suspects
-        return None if own.all() else own
+        return _unless_all(own)
 
     def _ask_where_in_doubt(
         self, costly: Mapping[str, Detector], fitted: Mapping[str, Detector]
     ) -> None:
-        self.fitted |= {name: one for name, one in costly.items() if self.own[name].any()}
+        self.fitted |= {n: one for n, one in costly.items() if np.count_nonzero(self.own[n])}
         self._by_chain = self._weighing.weigh()
         in_doubt = np.abs(self._by_chain - 0.5) < 0.5 - DOUBTFUL_P_ERROR
         if not (costly and np.count_nonzero(in_doubt)):
@@ -174,6 +174,10 @@ class Hearing:
             if (own_m := answer.detection.error_95_m) is not None:
                 radii_m = np.where(np.isnan(own_m := answer.spread(own_m)), radii_m, own_m)
         return radii_m
+
+
+def _unless_all(fixes: Mask) -> Mask | None:
+    return None if np.count_nonzero(fixes) == len(fixes) else fixes
 
 
 def _has_signs(answer: Answer) -> bool:

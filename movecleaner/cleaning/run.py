@@ -37,7 +37,7 @@ from movecleaner.errors import InputError, MissingColumnError
 from movecleaner.tables import columns
 from movecleaner.tables.columns import has_dates_alone, time_column
 from movecleaner.tables.labels import track_name
-from movecleaner.tables.positions import check_points
+from movecleaner.tables.positions import check_frame
 from movecleaner.tables.verdicts import OVERRIDES, PROVENANCE, Status, without_verdicts
 from movecleaner.tracks.parallel import Progress, map_tracks
 from movecleaner.tracks.screening import before_hand_back
@@ -72,7 +72,7 @@ def judge_table(
     `all_tracks` names those of the whole study, if the table is a part. Unless `quiet`, the counts
     are logged, and the remarks on the tracks become one warning.
     """
-    check_points(table)
+    check_frame(table)
     check_detector(detector)
     detector.check_parameters()
     names = list(detector.by_name()) if isinstance(detector, Cascade) else [detector.name]

@@ -9,11 +9,10 @@ from movecleaner.arrays import Floats
 from movecleaner.detectors.base import Detection, Detector
 from movecleaner.detectors.thresholds import Limits, ratio_limit
 from movecleaner.tracks.sensors import NOISE_M
+from movecleaner.tracks.terms import gap_s
 from movecleaner.tracks.track import Track
 from movecleaner.weighing.evidence.jumps import say_step
 from movecleaner.weighing.screen import gross_errors, without_gross_errors
-
-GAP_LAGS = 2.5  # One missed fix is no gap.
 
 
 class StateSpeed(Detector):
@@ -32,7 +31,7 @@ class StateSpeed(Detector):
 
     def detect(self, track: Track) -> Detection:
         states = np.asarray(track.state)
-        steady = (states[1:] == states[:-1]) & (track.lags_s < GAP_LAGS * track.typical_lag_s)
+        steady = (states[1:] == states[:-1]) & (track.lags_s < gap_s(track.typical_lag_s))
         direct_m = np.linalg.norm(track.xyz[2:] - track.xyz[:-2], axis=1)
         turns_back = direct_m < np.minimum(track.steps_m[1:], track.steps_m[:-1]) / 2
         score = np.exp(_log_speeds(track) - self.limits_.of(track))

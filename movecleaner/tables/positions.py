@@ -15,8 +15,8 @@ MISSING_GEOMETRY = -1
 LEAST_EASTING_M = 100_000.0  # No UTM zone reaches farther west. Simulations may, and start at 0, 0.
 
 
-def check_points(table: pd.DataFrame) -> None:
-    """Raise unless `table` is a GeoDataFrame of points with a CRS, and has rows."""
+def check_frame(table: pd.DataFrame) -> None:
+    """Raise unless `table` is a GeoDataFrame with a CRS, and has rows."""
     if not isinstance(table, gpd.GeoDataFrame) or table.active_geometry_name not in table.columns:
         raise InputError(
             "This table has no geometry. Load the file with movecleaner.read, or make points with "
@@ -39,6 +39,11 @@ def check_points(table: pd.DataFrame) -> None:
         )
     if table.crs.is_geocentric:
         raise InputError(f"The CRS {table.crs.name!r} is earth-centred. Use gdf.to_crs(4326).")
+
+
+def check_points(table: gpd.GeoDataFrame) -> None:
+    """Raise unless `table` passes `check_frame`, and every row is a point or empty."""
+    check_frame(table)
     geometry = table.geometry.to_numpy()
     kinds = shapely.get_type_id(geometry)
     others = geometry[(kinds != shapely.GeometryType.POINT) & (kinds != MISSING_GEOMETRY)]

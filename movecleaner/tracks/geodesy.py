@@ -6,7 +6,7 @@ import numpy as np
 from pyproj import Geod
 
 from movecleaner.arrays import Floats
-from movecleaner.kernel import kernel
+from movecleaner.kernel import kernel, kernel_part
 
 WGS84 = Geod(ellps="WGS84")
 EQUATORIAL_RADIUS_M = WGS84.a
@@ -29,7 +29,7 @@ def to_xyz(lon: Floats, lat: Floats) -> Floats:
     return np.column_stack([from_axis_m * np.cos(lon), from_axis_m * np.sin(lon), height_m])
 
 
-@kernel
+@kernel_part
 def arc_m(x: float, y: float, z: float) -> float:
     """Return the distance over the ground that a straight displacement spans."""
     chord_m = math.sqrt(x * x + y * y + z * z)
@@ -38,7 +38,7 @@ def arc_m(x: float, y: float, z: float) -> float:
     return 2 * MEAN_RADIUS_M * math.asin(min(chord_m / (2 * MEAN_RADIUS_M), 1.0))
 
 
-@kernel
+@kernel_part
 def distance_m(xyz: Floats, i: int, j: int) -> float:
     """Return the distance over the ground between fixes `i` and `j`."""
     return arc_m(xyz[j, 0] - xyz[i, 0], xyz[j, 1] - xyz[i, 1], xyz[j, 2] - xyz[i, 2])

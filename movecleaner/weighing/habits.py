@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from movecleaner.arrays import Floats, median
-from movecleaner.kernel import kernel
+from movecleaner.kernel import kernel, kernel_part
 from movecleaner.tracks.geodesy import distance_m
 from movecleaner.tracks.track import Track
 
@@ -79,14 +79,14 @@ def log_m(metres: float) -> float:
     return math.log(STILL_M + metres)
 
 
-@kernel
+@kernel_part
 def lag_place(lag_s: float, usual_lag_s: float) -> tuple[int, float]:
     """Return the row of `Habits.lengths` below a lag, and how far the lag is towards the next."""
     place = min(max(math.log2(lag_s / usual_lag_s + 1e-9) + USUAL_LAG, 0.0), N_LAGS - 1.001)
     return int(place), place - int(place)
 
 
-@kernel
+@kernel_part
 def size_bin(metres: float) -> int:
     """Return the column of `Habits.as_long` for a distance."""
     return min(int(SIZES_AN_OCTAVE * math.log2(1 + metres)), N_SIZES - 1)

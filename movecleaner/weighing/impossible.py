@@ -5,10 +5,10 @@ from numpy.typing import NDArray
 
 from movecleaner.arrays import Floats, Ints, Mask, median
 from movecleaner.tracks.sensors import NOISE_M, is_coarse
+from movecleaner.tracks.terms import FASTEST_M_S
 from movecleaner.tracks.track import Track, once_per_track
 
-FASTEST_M_S = 60.0  # No animal holds a higher ground speed from one fix to the next.
-VEHICLE_RATIO = 3.0  # Unless the median step says that this is no animal.
+VEHICLE_RATIO = 3.0  # A vehicle's track may go so many times its median speed, if that is more.
 ARGOS_NOISE_M = 15_000.0  # Two ordinary Argos fixes can be this far apart with no movement at all.
 IMPOSSIBLE_LOG_ODDS = 4.0  # A step. Not infinite, as good fixes between errors have such steps too.
 OUTLASTING = 4  # So many times the fixes on either side of it make a run the likelier truth.

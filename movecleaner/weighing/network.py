@@ -60,13 +60,9 @@ def _add_product(total: Table, table: Table, experts: Table, families: Ints) -> 
                 total[row, unit] += table[row, k] * experts[own, k, unit]
 
 
-@kernel
 def _layer(inputs: Table, bias: Table, experts: Table, families: Ints) -> Table:
-    active = np.empty(inputs.shape, dtype=np.float32)
-    for row in range(len(inputs)):
-        own = families[row]
-        for unit in range(inputs.shape[1]):
-            active[row, unit] = max(inputs[row, unit] + bias[own, unit], np.float32(0))
+    active = bias.take(families, axis=0)
+    active += inputs
     outputs = np.zeros((len(inputs), experts.shape[2]), dtype=np.float32)
-    _add_product(outputs, active, experts, families)
+    _add_product(outputs, np.maximum(active, 0, out=active), experts, families)
     return outputs

@@ -6,7 +6,7 @@ import numpy as np
 
 from movecleaner import arrays
 from movecleaner.arrays import Floats, Ints, Mask
-from movecleaner.kernel import kernel
+from movecleaner.kernel import kernel, kernel_part
 from movecleaner.tracks.geodesy import arc_m, distance_m
 from movecleaner.tracks.sensors import is_argos, is_coarse
 from movecleaner.tracks.track import Track
@@ -65,13 +65,13 @@ def sum_over(values: Floats | Mask, runs: Ints) -> Floats:
     return totals[runs[:, 1]] - totals[runs[:, 0]]
 
 
-@kernel
+@kernel_part
 def anchors(first: int, stop: int, n_fixes: int) -> tuple[int, int]:
     """Return the fixes before and after a run. At an end of the track, both are the same."""
     return first - 1 if first else stop, stop if stop < n_fixes else first - 1
 
 
-@kernel
+@kernel_part
 def off_the_way_m(xyz: Floats, time_s: Floats, before: int, after: int, fix: int) -> float:
     """Return how far a fix is from where a steady way between two others would put the animal."""
     span_s = time_s[after] - time_s[before]

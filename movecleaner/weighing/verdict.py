@@ -98,7 +98,7 @@ class Weighing:
 
     def open(self, fixes: Mask | None = None) -> None:
         """Let the model judge the runs that lie within some fixes."""
-        self._is_open |= self.within(fixes)
+        self._is_open |= fixes is None or self.within(fixes)
 
     def pool(self, p_error: Floats, fixes: Mask) -> None:
         """Take a second model's opinion on the runs that lie within some fixes."""
@@ -162,7 +162,7 @@ class Weighing:
     def _conclude(self, names: Collection[str]) -> Table:
         if not self._heard:
             return np.zeros((0, 1 + len(CLASSES)), dtype=np.float32)
-        total = np.zeros_like(self._heard[SETTING.name])
+        total = np.zeros(self._heard[SETTING.name].shape, dtype=np.float32)
         for name in filter(self._heard.__contains__, names):
             total += self._heard[name]
         return self._judge.conclude(total, self.look.families)

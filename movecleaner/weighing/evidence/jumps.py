@@ -6,8 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from movecleaner.arrays import Floats, Ints
-from movecleaner.kernel import kernel
+from movecleaner.kernel import kernel, kernel_part
 from movecleaner.tracks.geodesy import distance_m
+from movecleaner.tracks.terms import FLIGHT_M_S
 from movecleaner.tracks.track import Track
 from movecleaner.weighing.evidence.topic import Look, Topic, put
 from movecleaner.weighing.habits import (
@@ -27,7 +28,6 @@ from movecleaner.weighing.network import Table
 from movecleaner.weighing.runs import anchors
 from movecleaner.wording import say_distance, say_duration
 
-FLIGHT_M_S = 22.0  # What a bird can keep up without a tail wind.
 RARE_SHARE = 0.1  # A reason does not cite a step that more of the animal's steps match.
 
 
@@ -101,7 +101,7 @@ def _put_way(
         table[run, column + N_PLAIN + k] = way.length - usual
 
 
-@kernel
+@kernel_part
 def _harder_and_easier(first: int, stop: int, steps_m: Floats, lags_s: Floats) -> tuple[int, int]:
     """Return the steps into and out of a run. An end of the track has the same step twice."""
     into, out = first - 1 if first else stop - 1, stop - 1 if stop <= len(steps_m) else first - 1

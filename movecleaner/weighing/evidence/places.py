@@ -7,6 +7,7 @@ import numpy as np
 
 from movecleaner.arrays import Floats, Ints, Mask
 from movecleaner.kernel import kernel
+from movecleaner.tracks.clock import DAY_S
 from movecleaner.tracks.geodesy import distance_m
 from movecleaner.tracks.track import Track, once_per_track
 from movecleaner.weighing.evidence.topic import NEAR_FIXES, TRUSTED_DOUBT, Look, Topic, put
@@ -17,7 +18,7 @@ from movecleaner.wording import say_distance
 
 SEARCHED_FIXES = 1000  # On either side, which keeps the time linear: six weeks of hourly fixes.
 SAME_PLACE = 1 / 4  # Of the way there. The same spot is as much nearer again.
-DAY_S, DAY_PARTS = 86_400.0, 12
+DAY_PARTS = 12
 
 
 class Places(NamedTuple):
@@ -40,7 +41,7 @@ def _activity(track: Track) -> Floats:
     """Return by how much the steps at each fix's time of day are longer than usual, as a log."""
     part = (track.time_s % DAY_S * (DAY_PARTS / DAY_S)).astype(np.int64)
     sizes = np.log1p(track.steps_m)
-    sums = np.bincount(part[1:], sizes - sizes.mean(), DAY_PARTS)
+    sums = np.bincount(part[1:], sizes - sizes.sum() / len(sizes), DAY_PARTS)
     return (sums / (np.bincount(part[1:], minlength=DAY_PARTS) + 2 * NEAR_FIXES))[part]
 
 

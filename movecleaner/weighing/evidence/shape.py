@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from movecleaner.arrays import Floats, Ints
-from movecleaner.kernel import kernel
+from movecleaner.kernel import kernel, kernel_part
 from movecleaner.tracks.geodesy import distance_m
 from movecleaner.weighing.evidence.topic import NEAR_FIXES, Look, Topic, put
 from movecleaner.weighing.habits import STILL_M, log_m
@@ -59,7 +59,7 @@ def _cosine(xyz: Floats, start: int, end: int, next_start: int, next_end: int) -
     return dot / math.sqrt((one + STILL_M**2) * (other + STILL_M**2))
 
 
-@kernel
+@kernel_part
 def _walk_away(xyz: Floats, beside: Ints, fix: int, side: int) -> tuple[int, float, float, float]:
     """Follow the trusted fixes. Return the last, and the steps' sum, mean and longest."""
     path_m, longest_m, count = 0.0, 0.0, 0
