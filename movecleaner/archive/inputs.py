@@ -30,8 +30,8 @@ def judging_arguments(
     sheet = load_deployments(animals, given("deployments"), given("deployment_options"))
     names = track_codes(track_ids(animals))[1]
     # Workers may have started in another folder.
-    cascade = run.with_files(lambda path: path.expanduser().absolute()).cascade()
-    cascade = with_new_names(cascade, animals, sheet)
+    absolute = run.with_files(lambda path: path.expanduser().absolute())
+    cascade = with_new_names(absolute.cascade(), animals, sheet)
     check_tracks(cascade, names := sheet.track_names(names) if sheet else names)
     reference, overrides = given("reference"), given("overrides")
     if overrides is not None:

@@ -108,8 +108,8 @@ class Schema:
 
     def plain_numbers(self, piece: pd.DataFrame) -> pd.DataFrame:
         """Return a piece without the marks between its thousands."""
-        marked = [name for name in self.thousands if piece[name].dtype == TEXT]
-        plain = {name: without_thousands(piece[name], self.decimal) for name in marked}
+        marked = (piece[name] for name in self.thousands if piece[name].dtype == TEXT)
+        plain = {cells.name: without_thousands(cells, self.decimal) for cells in marked}
         return piece.assign(**plain) if plain else piece
 
     def __repr__(self) -> str:
