@@ -29,6 +29,7 @@ DEGREES = (
     r"[°º'\"\u2032\u2033\s]*(?P<after>[NSEW]?)$"
 )
 SAMPLE_CELLS = 200
+FEW_CELLS = 2000  # So few are trimmed sooner than they are checked.
 
 
 def as_text(values: pd.Series) -> pd.Series:
@@ -40,7 +41,8 @@ def as_text(values: pd.Series) -> pd.Series:
 def trimmed(cells: pa.Array) -> pa.Array:
     """Return text without the blanks around it."""
     chunks = cells.chunks if isinstance(cells, pa.ChunkedArray) else [cells]
-    return pc.utf8_trim(cells, BLANKS) if any(map(_may_have_blanks, chunks)) else cells
+    is_needed = len(cells) < FEW_CELLS or any(map(_may_have_blanks, chunks))
+    return pc.utf8_trim(cells, BLANKS) if is_needed else cells
 
 
 def _may_have_blanks(cells: pa.LargeStringArray) -> bool:

@@ -98,7 +98,8 @@ def _layout(
     text = list(lines.values())
     separator = separator_for(text, len(names)) if names else find_separator(text, expected)
     # Of lines that differ only in their digits, only the first can be the header.
-    numbers = sorted({lines[n].translate(ZEROS): n for n in reversed(lines)}.values())
+    shapes = "\n".join(text).translate(ZEROS).split("\n")
+    numbers = sorted(dict(zip(reversed(shapes), reversed(lines), strict=True)).values())
     rows = [split_line(lines[number], separator) for number in numbers]
     first = numbers[first_data_row(rows) if names else find_header(rows, expected)]
     return separator, first, [split_line(lines[n], separator) for n in lines if n < first]

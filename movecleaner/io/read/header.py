@@ -54,6 +54,8 @@ def pathtrack_names(lines: Sequence[str]) -> list[str] | None:
 
 def split_line(line: str, separator: str) -> list[str]:
     """Return a line's cells."""
+    if separator != " " and '"' not in line:  # Several times quicker, and the same.
+        return [cell.strip() for cell in line.split(separator)]
     line = line.strip() if separator == " " else line
     cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
     return [cell.strip() for cell in cells]
@@ -61,7 +63,7 @@ def split_line(line: str, separator: str) -> list[str]:
 
 def filled_width(row: Sequence[str]) -> int:
     """Return the number of cells up to the last that is filled."""
-    return max((place + 1 for place, cell in enumerate(row) if cell), default=0)
+    return next((width for width in range(len(row), 0, -1) if row[width - 1]), 0)
 
 
 def find_separator(lines: Sequence[str], expected: Sequence[Hashable]) -> str:

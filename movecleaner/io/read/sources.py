@@ -158,14 +158,7 @@ def _sources(shown: Path, file: Path, options: Options, cutting: Cutting | None)
     for name, table in _tables(file, options, cutting):
         try:
             if name not in found and CHOSEN["time"] not in table.attrs:  # An export may be empty.
-                position_columns(table, options)
-                if table.empty:
-                    raise NoFixesError("It has a header, but no rows.")
-                if not (options.time or has_times(table)):
-                    raise no_time_column(table)
-                is_review = tuple(table.columns[:5]) == OVERRIDE_COLUMNS and table.shape[1] <= 7
-                if is_review and table["action"].isin(ACTIONS).all():
-                    raise NoFixesError("It holds a review's choices, for overrides= (--overrides).")
+                _require_fixes(table, options)
             found.setdefault(name, Source(shown)).add(table, cutting)
         except NoFixesError as error:
             faults[table.size] = error
@@ -174,6 +167,17 @@ def _sources(shown: Path, file: Path, options: Options, cutting: Cutting | None)
     for name, source in found.items() if len(found) > 1 else ():
         source.shown, source.is_part = shown / name.replace("/", "_"), True
     return list(found.values())
+
+
+def _require_fixes(table: pd.DataFrame, options: Options) -> None:
+    position_columns(table, options)
+    if table.empty:
+        raise NoFixesError("It has a header, but no rows.")
+    if not (options.time or has_times(table)):
+        raise no_time_column(table)
+    is_review = "action" in table and tuple(table)[:5] == OVERRIDE_COLUMNS and table.shape[1] <= 7
+    if is_review and table["action"].isin(ACTIONS).all():
+        raise NoFixesError("It holds a review's choices, for overrides= (--overrides).")
 
 
 def usable_sources(

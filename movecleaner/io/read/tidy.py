@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from functools import reduce
+from functools import lru_cache, reduce
 from itertools import chain, pairwise
 
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+from pandas.arrays import ArrowStringArray
 
 from movecleaner.io.cells import MISSING, trimmed
 from movecleaner.io.read.header import Rows, column_names, roles_named
@@ -64,8 +65,14 @@ def without_notes(pieces: Iterable[pa.Table]) -> Iterator[pd.DataFrame]:
             line = " ".join(last).strip()
             footer = bool(FOOTER.match(line)) and not (is_name or re.search(r"\d[:/-]\d", line))
             table = table[int(units and not place) : len(table) - (footer and following is None)]
-        columns = (pd.arrays.ArrowStringArray(cells) for cells in table.columns)
-        yield pd.DataFrame(dict(zip(names, columns, strict=True)), copy=False)
+        frame = pd.DataFrame(dict(enumerate(map(ArrowStringArray, table.columns))), copy=False)
+        frame.columns = _index(tuple(names))
+        yield frame
+
+
+@lru_cache(maxsize=16)  # Tables that share one index are quicker to search and to join.
+def _index(names: tuple[str, ...]) -> pd.Index:
+    return pd.Index(names)
 
 
 def _row(table: pa.Table, place: int) -> list[str]:
