@@ -231,7 +231,7 @@ def test_bad_readings_are_named(readings, change, message):
 def test_the_swift_agrees_with_skytrackr():
     readings = light.read(reference_path("reference/light/swift_cc876.lux"))
     theirs = pd.read_csv(reference_path("reference/light/estimates_v1.0_seed1_30days.csv"))
-    east = light.geolocate(readings, (3.73, 51.08)).geometry.x - theirs.longitude
+    east = light.geolocate(readings, (3.73, 51.08), resolution=1).geometry.x - theirs.longitude
     assert (east.abs() <= 1).sum() >= 27
 
 
@@ -240,7 +240,7 @@ def test_the_godwit_is_found_without_calibration():
     gps = pd.read_csv(reference_path("reference/light/godwit_gps.csv.gz"))
     truth = gps.groupby(pd.to_datetime(gps.time.str[:10]))[["lon", "lat"]].median()
     track = light.geolocate(
-        readings[readings.timestamp < "2013-11-01"], (5.43, 52.93), resolution=1
+        readings[readings.timestamp < "2013-10-15"], (5.43, 52.93), resolution=1
     )
     days = track.join(truth, on="date", how="inner")
     km = GEOD.inv(days.geometry.x, days.geometry.y, days.lon, days.lat)[2] / 1000

@@ -121,6 +121,7 @@ def test_the_mask_is_an_area_that_can_be_drawn(track):
     [("bee_eater_burrow", (11.96, 51.32), 0.9, 500), ("bunting_home", (-96.8, 33.9), 0.5, 60)],
 )
 def test_real_birds_at_home_are_placed_there(name, start, share, km):
-    track = light.geolocate(pd.read_csv(reference_path(f"cases/{name}.csv.gz")), start)
+    readings = pd.read_csv(reference_path(f"cases/{name}.csv.gz"))
+    track = light.geolocate(readings, start, resolution=1)
     off_m = GEOD.inv(track.geometry.x, track.geometry.y, *np.tile(start, (len(track), 1)).T)[2]
     assert np.quantile(off_m, share) < 1000 * km
