@@ -231,7 +231,7 @@ def test_bad_readings_are_named(readings, change, message):
 def test_the_swift_agrees_with_skytrackr():
     readings = light.read(reference_path("reference/light/swift_cc876.lux"))
     theirs = pd.read_csv(reference_path("reference/light/estimates_v1.0_seed1_30days.csv"))
-    east = light.geolocate(readings, (3.73, 51.08), resolution=1).geometry.x - theirs.longitude
+    east = light.geolocate(readings, (3.73, 51.08)).geometry.x - theirs.longitude
     assert (east.abs() <= 1).sum() >= 27
 
 
