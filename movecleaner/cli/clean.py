@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import pandas as pd
-import typer
 
 from movecleaner.cli import shared
+from movecleaner.cli.reading import with_reading
+from movecleaner.cli.shared import given
 from movecleaner.errors import InputError
 from movecleaner.io.write.replacing import check_output, locked
 
@@ -17,14 +18,8 @@ if TYPE_CHECKING:
 
 ANIMALS_SHOWN = 20
 
-
-def _cleaning(help: str, metavar: str, *flags: str) -> Any:
-    return typer.Option(*flags, help=help, metavar=metavar, rich_help_panel="Cleaning")
-
-
-def _life(help: str, metavar: str | None, *flags: str) -> Any:
-    return typer.Option(*flags, help=help, metavar=metavar, rich_help_panel="Deployments")
-
+_cleaning, _life = shared.panel("Cleaning"), shared.panel("Deployments")
+_writing, _archives = shared.panel("Writing"), shared.panel("Whole archives")
 
 Outputs = Annotated[
     list[Path] | None,
@@ -40,16 +35,11 @@ Report = Annotated[
 ]
 Tiles = Annotated[
     str | None,
-    typer.Option(
-        help="A base map for the page, such as https://tiles.example.org/{z}/{x}/{y}.png.",
-        metavar="ADDRESS",
-        rich_help_panel="Writing",
+    _writing(
+        "A base map for the page, such as https://tiles.example.org/{z}/{x}/{y}.png.", "ADDRESS"
     ),
 ]
-TilesCredit = Annotated[
-    str | None,
-    typer.Option(help="The credit for those tiles.", metavar="TEXT", rich_help_panel="Writing"),
-]
+TilesCredit = Annotated[str | None, _writing("The credit for those tiles.", "TEXT")]
 Movebank = Annotated[
     Path | None, shared.output_option("Your table, with its outliers marked for Movebank.")
 ]
@@ -121,24 +111,17 @@ Since = Annotated[Path | None, _cleaning("An earlier output: say what has change
 Jobs = Annotated[int | None, _cleaning("Tracks to clean at once; -1 uses every core.", "N")]
 Dask = Annotated[
     bool,
-    typer.Option(
-        "--dask",
-        help="For more fixes than fit in memory. Writes a folder of GeoParquet files.",
-        rich_help_panel="Whole archives",
+    _archives(
+        "For more fixes than fit in memory. Writes a folder of GeoParquet files.", None, "--dask"
     ),
 ]
 Scheduler = Annotated[
-    str | None,
-    typer.Option(
-        help="Run --dask on this cluster, in place of a local one.",
-        metavar="ADDRESS",
-        rich_help_panel="Whole archives",
-    ),
+    str | None, _archives("Run --dask on this cluster, in place of a local one.", "ADDRESS")
 ]
 
 
+@with_reading
 def clean(
-    context: typer.Context,
     files: shared.Files,
     output: Outputs = None,
     report: Report = None,
@@ -172,17 +155,8 @@ def clean(
     jobs: Jobs = None,
     dask: Dask = False,
     scheduler: Scheduler = None,
-    time: shared.Time = None,
-    track: shared.Track = None,
-    lon: shared.Lon = None,
-    lat: shared.Lat = None,
-    crs: shared.Crs = None,
-    dayfirst: shared.Dayfirst = None,
-    tz: shared.Tz = "UTC",
-    yearfirst: shared.Yearfirst = None,
-    names: shared.Names = None,
-    column: shared.Columns = None,
-    encoding: shared.Encoding = None,
+    *,
+    reading: dict[str, Any],
 ) -> None:
     """Remove the outliers and the unusable rows of every track, and say why."""
     from movecleaner.cleaning.run import judge_table
@@ -203,13 +177,9 @@ def clean(
     from movecleaner.tables.verdicts import require_verdicts
 
     with shared.plain_messages():
-        tz_given = getattr(context.get_parameter_source("tz"), "name", "") != "DEFAULT"
         saved = Settings.load(settings) if settings else Settings()
         run = Settings(
-            saved.read
-            | given(time=time, track=track, lon=lon, lat=lat, crs=crs, dayfirst=dayfirst)
-            | given(tz=tz if tz_given else None)
-            | shared.more_reading(yearfirst, names, column, encoding),
+            saved.read | reading,
             saved.clean
             | given(v_max=v_max, mass=mass, mode=mode, state=state, consensus=consensus)
             | given(max_p_error=max_p_error, pool_by=pool_by, model=model)
@@ -307,11 +277,6 @@ def _clean_archive(files: list[Path], folder: Path, run: Settings, **how: Any) -
         counts, concern = run_archive(files, folder, progress=progress, settings=settings, **how)
     _print_counts(counts, concern)
     shared.say(f"Wrote the kept rows to {folder}, and the others to {folder / '_removed'}.")
-
-
-def given(**options: Any) -> dict[str, Any]:
-    """Return the options that were given."""
-    return {name: value for name, value in options.items() if value is not None}
 
 
 def _check_targets(targets: list[Path], overwrite: bool, inputs: list[Path]) -> None:

@@ -11,6 +11,7 @@ import pandas as pd
 import typer
 
 from movecleaner.cli import shared
+from movecleaner.cli.reading import with_reading
 from movecleaner.errors import InputError
 from movecleaner.io.write.replacing import check_output, check_parent, writing
 
@@ -18,8 +19,7 @@ if TYPE_CHECKING:
     from movecleaner.evaluation.comparison import Comparison, Method
 
 
-def _truth(help: str, metavar: str | None, *flags: str) -> Any:
-    return typer.Option(*flags, help=help, metavar=metavar, rich_help_panel="The truth")
+_truth = shared.panel("The truth")
 
 
 Detectors = Annotated[
@@ -67,6 +67,7 @@ WITH_TRUTH = (*(f"{name}.csv" for name in SCORES), "accuracy.png")
 DOTS_PER_INCH = 200
 
 
+@with_reading
 def compare(
     files: shared.Files,
     detector: Detectors = None,
@@ -81,17 +82,8 @@ def compare(
     map_of: MapOf = None,
     disputed: Disputed = None,
     overwrite: shared.Overwrite = False,
-    time: shared.Time = None,
-    track: shared.Track = None,
-    lon: shared.Lon = None,
-    lat: shared.Lat = None,
-    crs: shared.Crs = None,
-    dayfirst: shared.Dayfirst = None,
-    tz: shared.Tz = "UTC",
-    yearfirst: shared.Yearfirst = None,
-    names: shared.Names = None,
-    column: shared.Columns = None,
-    encoding: shared.Encoding = None,
+    *,
+    reading: dict[str, Any],
 ) -> None:
     """Run cleaning methods side by side: which suits your animals, and does the choice matter?
 
@@ -125,14 +117,13 @@ def compare(
         for path in paths:
             check_output(path, overwrite, list_files(files))
 
-        more = shared.more_reading(yearfirst, names, column, encoding)
-        reading = (time, track, lon, lat, crs, dayfirst, tz)
-        table = read(files, *reading, **more)
+        table = read(files, **reading)
         if plant:
             table = table if has_verdicts(table) else table.move.clean_track(remove=False)
-            tag = read(like, *reading, **more) if like and is_file(like) else like
+            tag = read(like, **reading) if like and is_file(like) else like
             table = table.move.plant_errors(size_m=size_m, random_state=seed, like=tag)
-        known = "is_planted" if plant else load_truth(truth, table, dayfirst=dayfirst, tz=tz)
+        on_times = {name: reading[name] for name in reading.keys() & {"dayfirst", "tz"}}
+        known = "is_planted" if plant else load_truth(truth, table, **on_times)
         with shared.progress_bar("Comparing") as progress:
             result = comparison.compare(table, methods, known, progress=progress)
         if output:

@@ -1,7 +1,7 @@
 """``movecleaner geolocate``."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -9,11 +9,7 @@ from movecleaner.cli import shared
 from movecleaner.errors import InputError
 from movecleaner.io.write.replacing import check_output, writing
 
-
-def _option(help: str, metavar: str, *flags: str) -> Any:
-    return typer.Option(*flags, help=help, metavar=metavar, rich_help_panel="Model")
-
-
+_option = shared.panel("Model")
 Pair = tuple[float, float]
 File = Annotated[Path, typer.Argument(metavar="FILE", help="A .lux, .glf or .lig file.")]
 Start = Annotated[Pair, _option("Where the logger was on its first day.", "LON LAT")]

@@ -1,4 +1,4 @@
-"""What the subcommands share: the reading options, messages, tables and the progress bar."""
+"""What the subcommands share: options, messages, tables and the progress bar."""
 
 import logging
 import re
@@ -25,66 +25,31 @@ messages = Console(markup=False, emoji=False, highlight=False, stderr=True)
 PICTURE_FORMATS = (".png", ".pdf", ".svg")
 
 
+def panel(title: str) -> Callable[..., Any]:
+    """Return a maker of options that ``--help`` shows under one title."""
+
+    def option(help: str, metavar: str | None = None, *flags: str) -> Any:
+        return typer.Option(*flags, help=help, metavar=metavar, rich_help_panel=title)
+
+    return option
+
+
 def output_option(help: str, *flags: str) -> Any:
     """Return an option that names a file to write."""
-    return typer.Option(*flags, help=help, metavar="FILE", rich_help_panel="Writing")
-
-
-def _reading(help: str, metavar: str) -> Any:
-    return typer.Option(help=help, metavar=metavar, rich_help_panel="Reading")
+    return panel("Writing")(help, "FILE", *flags)
 
 
 Files = Annotated[
     list[Path], typer.Argument(metavar="FILE...", help="A file of fixes, several, or a folder.")
 ]
-Time = Annotated[str | None, _reading("The time column, if it is not recognised.", "COLUMN")]
-Track = Annotated[str | None, _reading("The column that tells the animals apart.", "COLUMN")]
-Lon = Annotated[str | None, _reading("The column of longitudes or eastings.", "COLUMN")]
-Lat = Annotated[str | None, _reading("The column of latitudes or northings.", "COLUMN")]
-Crs = Annotated[str | None, _reading("The CRS of the coordinates, such as EPSG:32633.", "CODE")]
-Tz = Annotated[str, _reading("The zone of times that name none, such as Europe/Berlin.", "ZONE")]
-Dayfirst = Annotated[
-    bool | None,
-    typer.Option(
-        "--dayfirst/--monthfirst",
-        help="Whether 03/04/2024 is in April or in March, where the file does not show it.",
-        rich_help_panel="Reading",
-    ),
-]
-Yearfirst = Annotated[
-    bool | None,
-    typer.Option(
-        "--yearfirst",
-        help="Read 24/03/04 as a day in 2024, where the file does not show it.",
-        rich_help_panel="Reading",
-    ),
-]
-Names = Annotated[
-    str | None, _reading("For a file without a header, a name for each column.", "time,lat,lon")
-]
-Columns = Annotated[
-    list[str] | None, _reading("A quality column, such as hdop=Dil. Can be repeated.", "ROLE=NAME")
-]
-Encoding = Annotated[str | None, _reading("For garbled names, such as cp1251.", "NAME")]
 Overwrite = Annotated[
     bool, typer.Option("--overwrite", help="Replace existing files. An input is never replaced.")
 ]
 
 
-def more_reading(
-    yearfirst: bool | None, names: str | None, column: list[str] | None, encoding: str | None
-) -> dict[str, Any]:
-    """Return those of these options that were given, as `read` and the settings take them."""
-    if wrong := [pair for pair in column or () if "=" not in pair]:
-        raise InputError(f"--column is {wrong[0]!r}. Give a role and its column, as in hdop=Dil.")
-    pairs = (pair.partition("=") for pair in column or ())
-    given = {
-        "yearfirst": yearfirst,
-        "encoding": encoding,
-        "names": names and [name.strip() for name in names.split(",")],
-        "columns": {role.strip(): name.strip() for role, _, name in pairs},
-    }
-    return {option: value for option, value in given.items() if value}
+def given(**options: Any) -> dict[str, Any]:
+    """Return the options that were given."""
+    return {name: value for name, value in options.items() if value is not None}
 
 
 def say(text: str, style: str | None = None) -> None:

@@ -1,11 +1,12 @@
 """``movecleaner smooth``."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from movecleaner.cli import shared
+from movecleaner.cli.reading import with_reading
 from movecleaner.io.write.replacing import check_output
 
 Output = Annotated[
@@ -38,6 +39,7 @@ Persistence = Annotated[
 Jobs = Annotated[int | None, typer.Option(help="Tracks to smooth at once; -1 uses every core.")]
 
 
+@with_reading
 def smooth(
     files: shared.Files,
     output: Output,
@@ -49,17 +51,8 @@ def smooth(
     move_persistence: Persistence = False,
     overwrite: shared.Overwrite = False,
     jobs: Jobs = None,
-    time: shared.Time = None,
-    track: shared.Track = None,
-    lon: shared.Lon = None,
-    lat: shared.Lat = None,
-    crs: shared.Crs = None,
-    dayfirst: shared.Dayfirst = None,
-    tz: shared.Tz = "UTC",
-    yearfirst: shared.Yearfirst = None,
-    names: shared.Names = None,
-    column: shared.Columns = None,
-    encoding: shared.Encoding = None,
+    *,
+    reading: dict[str, Any],
 ) -> None:
     """Estimate each animal's most likely path, with 95% ellipses, from Argos or other fixes."""
     from movecleaner.cleaning.for_models import judged_for_model
@@ -73,8 +66,7 @@ def smooth(
         for path in export_paths(output):
             check_output(path, overwrite, [*sources, *filter(None, [avoid])])
         with shared.progress_bar("Reading"):
-            more = shared.more_reading(yearfirst, names, column, encoding)
-            table = read(files, time, track, lon, lat, crs, dayfirst, tz, **more)
+            table = read(files, **reading)
         with shared.progress_bar("Smoothing") as progress:
             paths = smooth_table(
                 judged_for_model(table, jobs),

@@ -1,12 +1,13 @@
 """``movecleaner status``."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import pandas as pd
 import typer
 
 from movecleaner.cli import clean, shared
+from movecleaner.cli.reading import with_reading
 from movecleaner.io.write.replacing import check_output
 
 AsOf = Annotated[
@@ -33,6 +34,7 @@ SHOWN = {
 }
 
 
+@with_reading
 def status(
     files: shared.Files,
     as_of: AsOf = None,
@@ -41,17 +43,8 @@ def status(
     settings: clean.SettingsFile = None,
     deployments: clean.Deployments = None,
     deployments_tz: clean.DeploymentsTz = None,
-    time: shared.Time = None,
-    track: shared.Track = None,
-    lon: shared.Lon = None,
-    lat: shared.Lat = None,
-    crs: shared.Crs = None,
-    dayfirst: shared.Dayfirst = None,
-    tz: shared.Tz = "UTC",
-    yearfirst: shared.Yearfirst = None,
-    names: shared.Names = None,
-    column: shared.Columns = None,
-    encoding: shared.Encoding = None,
+    *,
+    reading: dict[str, Any],
 ) -> None:
     """Say which tags are moving, stationary or silent, from a cleaned file or from downloads."""
     from movecleaner.io.read.earlier import read_whole
@@ -63,11 +56,9 @@ def status(
         if output:
             check_output(check_waypoints_path(output), overwrite, files)
         run = Settings.load(settings) if settings else Settings()
-        reading = clean.given(time=time, track=track, lon=lon, lat=lat, crs=crs, dayfirst=dayfirst)
-        reading |= shared.more_reading(yearfirst, names, column, encoding)
         with shared.progress_bar("Reading"):
-            table = read_whole(files, **run.read | reading | ({"tz": tz} if tz != "UTC" else {}))
-        cleaning = run.clean | clean.given(deployments=deployments)
+            table = read_whole(files, **run.read | reading)
+        cleaning = run.clean | shared.given(deployments=deployments)
         if deployments_tz:
             sheet = cleaning.get("deployment_options", {})
             cleaning["deployment_options"] = sheet | {"tz": deployments_tz}

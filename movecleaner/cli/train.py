@@ -1,12 +1,13 @@
 """``movecleaner train``."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from movecleaner.cli import shared
 from movecleaner.cli.clean import Deployments, Jobs, Overrides
+from movecleaner.cli.reading import with_reading
 from movecleaner.io.write.replacing import check_output
 
 Tracks = Annotated[
@@ -19,6 +20,7 @@ Calibration = Annotated[
 ]
 
 
+@with_reading
 def train(
     output: Output,
     files: Tracks = None,
@@ -27,27 +29,16 @@ def train(
     deployments: Deployments = None,
     jobs: Jobs = None,
     overwrite: shared.Overwrite = False,
-    time: shared.Time = None,
-    track: shared.Track = None,
-    lon: shared.Lon = None,
-    lat: shared.Lat = None,
-    crs: shared.Crs = None,
-    dayfirst: shared.Dayfirst = None,
-    tz: shared.Tz = "UTC",
-    yearfirst: shared.Yearfirst = None,
-    names: shared.Names = None,
-    column: shared.Columns = None,
-    encoding: shared.Encoding = None,
+    *,
+    reading: dict[str, Any],
 ) -> None:
     """Teach the model with your own tests of tags, tracks and review choices."""
     from movecleaner import training
     from movecleaner.io.read.load import read
 
     with shared.plain_messages():
-        more = shared.more_reading(yearfirst, names, column, encoding)
         tracks, tests = (
-            read(paths, time, track, lon, lat, crs, dayfirst, tz, **more) if paths else None
-            for paths in (files, calibration)
+            read(paths, **reading) if paths else None for paths in (files, calibration)
         )
         check_output(output, overwrite, filter(None, [*(overrides or []), deployments]))
         with shared.progress_bar("Training"):
