@@ -13,7 +13,7 @@ from numba.extending import overload, register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-OPTIONS = {"error_model": "numpy"}  # A division by zero gives infinity, and raises nothing.
+OPTIONS: Any = {"error_model": "numpy"}  # A division by zero gives infinity, and raises nothing.
 RELEASE = re.sub(r"\W", "_", version("movecleaner"))
 
 
@@ -49,7 +49,8 @@ def kernel_part(function: Function) -> Function:
 
 
 def _compile(function: Callable[..., Any], cache: bool = True) -> Any:
+    options = OPTIONS | {"nogil": True, "no_cfunc_wrapper": True}  # No kernel is called from C.
     try:
-        return njit(function, cache=cache, nogil=True, no_cfunc_wrapper=True, **OPTIONS)
+        return njit(function, cache=cache, **options)
     except RuntimeError:  # No folder can be written to.
         return _compile(function, cache=False)

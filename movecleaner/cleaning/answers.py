@@ -60,7 +60,9 @@ def ask(detector: Detector, fitted: Detector | None, track: Track, own: Mask) ->
     part, fixes = track.take(own), np.flatnonzero(own)
     try:
         fitted = fitted or fit_to_part(detector, part, own[fixes])
-        return fitted and Answer(fitted, part, fixes, len(track), run_detector(fitted, part))
+        if fitted is None:
+            return None
+        return Answer(fitted, part, fixes, len(track), run_detector(fitted, part))
     except MissingColumnError:
         if detector.kind == "decisive":
             raise

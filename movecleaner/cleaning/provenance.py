@@ -34,9 +34,9 @@ def provenance(
     overrides: Mapping[str, Mask],
 ) -> dict[str, Any]:
     """Return the record, in the types of strict JSON."""
-    is_cascade = isinstance(detector, Cascade)
-    named = detector.by_name() if isinstance(detector, Cascade) else {detector.name: detector}
-    model = (detector.model if isinstance(detector, Cascade) else None) or shipped_model()
+    cascade = detector if isinstance(detector, Cascade) else None
+    named = cascade.by_name() if cascade else {detector.name: detector}
+    model = (cascade.model if cascade else None) or shipped_model()
     track, names = study.track, study.names
     counts = count_by_track(track, study.status, len(names), len(STATUSES))
     choices = np.transpose([np.bincount(track[r], None, len(names)) for r in overrides.values()])
@@ -50,8 +50,8 @@ def provenance(
     record = {
         "format": FORMAT_VERSION,
         "version": VERSION,
-        "consensus": detector.consensus if is_cascade else None,
-        "max_p_error": detector.max_p_error if is_cascade else None,
+        "consensus": cascade.consensus if cascade else None,
+        "max_p_error": cascade.max_p_error if cascade else None,
         "model": model.name,
         **({} if model.name == shipped_model().name else {"taught_from": shipped_model().name}),
         "detectors": named,

@@ -13,7 +13,7 @@ class HasParameters:
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         """Return the parameters. If `deep`, also those of each parameter, as ``outer__inner``."""
-        found = {name: getattr(self, name) for name in sorted(_defaults(type(self)))}
+        found = {name: getattr(self, name) for name in sorted(_defaults(self.__class__.__init__))}
         for name, value in list(found.items()) if deep else ():
             if hasattr(type(value), "get_params"):
                 found |= {f"{name}__{inner}": own for inner, own in value.get_params().items()}
@@ -23,7 +23,7 @@ class HasParameters:
         """Change some parameters, named as by `get_params`."""
         for key, value in sorted(parameters.items()):
             name, _, inner = key.partition("__")
-            if name not in _defaults(type(self)):
+            if name not in _defaults(self.__class__.__init__):
                 raise InputError(f"{type(self).__name__} has no parameter {name!r}.")
             if inner:
                 getattr(self, name).set_params(**{inner: value})
@@ -35,7 +35,7 @@ class HasParameters:
         return type(self)(**{name: clone(v) for name, v in self.get_params(deep=False).items()})
 
     def __repr__(self) -> str:
-        defaults = _defaults(type(self))
+        defaults = _defaults(self.__class__.__init__)
         said = {name: repr(getattr(self, name, defaults[name])) for name in sorted(defaults)}
         changed = [f"{name}={text}" for name, text in said.items() if text != repr(defaults[name])]
         return f"{type(self).__name__}({', '.join(changed)})"
@@ -49,7 +49,7 @@ def clone(value: Any) -> Any:
 
 
 @cache
-def _defaults(kind: Any) -> dict[str, Any]:
-    _, *given = signature(kind.__init__).parameters.values()
+def _defaults(constructor: Any) -> dict[str, Any]:
+    _, *given = signature(constructor).parameters.values()
     unnamed = Parameter.VAR_POSITIONAL, Parameter.VAR_KEYWORD
     return {one.name: one.default for one in given if one.kind not in unnamed}

@@ -123,7 +123,7 @@ def _repeats(table: gpd.GeoDataFrame, track: Ints, status: Ints) -> Mask:
     is_repeat = (status > Status.outlier) & (status != Status.no_position)
     if is_repeat.any():
         # Of a fix's copies, the one that counts is the one that got a verdict of its own.
-        order = np.lexsort([status, status == Status.duplicate])
+        order = np.lexsort((status, status == Status.duplicate))
         fixes = pd.DataFrame(np.column_stack([track, seconds(table), *lon_lat(table)])[order])
         is_repeat[order] &= (fixes.duplicated() & fixes.notna().all(axis="columns")).to_numpy()
     return is_repeat
