@@ -94,19 +94,34 @@ def movingpandas_seconds(table):
     return cpu_seconds(lambda: movingpandas.OutlierCleaner(trajectory).clean(), repeats=1)[0]
 
 
-def first_run_seconds():
-    """Return the CPU time of the command on the example, with nothing compiled yet."""
+def process_cost(command, environment):
+    """Return the CPU seconds and the peak megabytes of a command."""
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    _, failure, usage = os.wait4(subprocess.Popen(command, env=environment, **quiet).pid, 0)
+    if failure:
+        raise RuntimeError(f"{command} failed.")
+    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1000
+
+
+def report_command():
+    """Time the command on the example: with nothing compiled yet, and then warm."""
     with tempfile.TemporaryDirectory() as folder:
-        command = [Path(sys.executable).with_name("movecleaner"), "clean"]
+        command = [Path(sys.executable).with_name("movecleaner"), "clean", "--overwrite"]
         command += [ROOT / "data" / "example.csv", "-o", Path(folder) / "cleaned.gpkg"]
         environment = {**os.environ, "NUMBA_CACHE_DIR": folder}
-        subprocess.run(command, env=environment, check=True, capture_output=True)
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
+        first_s, _ = process_cost(command, environment)
+        jobs = command, [sys.executable, "-c", "import geopandas"]
+        costs = [[process_cost(job, environment) for job in jobs] for _ in range(5)]
+    (warm_s, warm_mb), (import_s, _) = np.min(costs, axis=0)
+    print(
+        f"The command on the example: {warm_s / import_s:.1f} times `import geopandas`, "
+        f"{warm_mb:.0f} MB, and {first_s - warm_s:.0f} s more on its first run"
+    )
 
 
 def main():
     warnings.simplefilter("ignore")
+    report_command()  # First, since a child's peak memory starts from its parent's.
     print(f"{'job':<38}{'time':>8}{'passes':>8}{'remove=False':>14}{'over a tenth':>14}")
     report("a million fixes as 100 tracks", vultures(MILLION, 100), vultures(MILLION // 10, 10))
     one_s = report("as one track", vultures(MILLION, 1), vultures(MILLION // 10, 1))
@@ -118,7 +133,6 @@ def main():
     print(f"Peak memory of this process: {peak_gb:.2f} GB")
     rival_s = movingpandas_seconds(vultures(MOVINGPANDAS_FIXES, 1)) * MILLION / MOVINGPANDAS_FIXES
     print(f"Fixes a second, over MovingPandas' OutlierCleaner: {rival_s / one_s:.0f} times")
-    print(f"First run of movecleaner {mc.__version__}, compiling: {first_run_seconds():.0f} s")
 
 
 if __name__ == "__main__":

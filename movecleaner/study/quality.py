@@ -139,7 +139,7 @@ def timed_rows(table: pd.DataFrame) -> Iterator[tuple[str, Ints]]:
     track, names = track_codes(columns.track_ids(table))
     time_s, status = seconds(table), statuses(table)
     rows = np.flatnonzero(np.isfinite(time_s) & (status != Status.bad_time) & (track >= 0))
-    rows = rows[np.lexsort([status[rows], time_s[rows], track[rows]])]
+    rows = rows[np.lexsort((status[rows], time_s[rows], track[rows]))]
     bounds = np.searchsorted(track[rows], np.arange(len(names) + 1))
     for name, (start, stop) in zip(names, pairwise(bounds), strict=True):
         yield name, rows[start:stop]
