@@ -123,7 +123,7 @@ def _repeats(table: gpd.GeoDataFrame, track: Ints, status: Ints) -> Mask:
     is_repeat = (status > Status.outlier) & (status != Status.no_position)
     if is_repeat.any():
         # Of a fix's copies, the one that counts is the one that got a verdict of its own.
-        order = np.lexsort([status, status == Status.duplicate])
+        order = np.lexsort((status, status == Status.duplicate))
         fixes = pd.DataFrame(np.column_stack([track, seconds(table), *lon_lat(table)])[order])
         is_repeat[order] &= (fixes.duplicated() & fixes.notna().all(axis="columns")).to_numpy()
     return is_repeat
@@ -139,7 +139,7 @@ def timed_rows(table: pd.DataFrame) -> Iterator[tuple[str, Ints]]:
     track, names = track_codes(columns.track_ids(table))
     time_s, status = seconds(table), statuses(table)
     rows = np.flatnonzero(np.isfinite(time_s) & (status != Status.bad_time) & (track >= 0))
-    rows = rows[np.lexsort([status[rows], time_s[rows], track[rows]])]
+    rows = rows[np.lexsort((status[rows], time_s[rows], track[rows]))]
     bounds = np.searchsorted(track[rows], np.arange(len(names) + 1))
     for name, (start, stop) in zip(names, pairwise(bounds), strict=True):
         yield name, rows[start:stop]

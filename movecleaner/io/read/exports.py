@@ -2,8 +2,10 @@
 
 import json
 import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
-from xml.etree.ElementTree import Element, ParseError, iterparse
+from xml.etree.ElementTree import Element, ParseError, TreeBuilder, XMLParser, iterparse
 
 import geopandas as gpd
 import numpy as np
@@ -14,14 +16,17 @@ import pyogrio
 from pyogrio.errors import DataLayerError, DataSourceError
 
 from movecleaner.errors import InputError
-from movecleaner.io.files import PathLike
+from movecleaner.io.files import PARQUET, PathLike
 from movecleaner.io.parts import FIXES, GPX, KML, OURS, REMOVED, record_path
-from movecleaner.io.read.coordinates import without_garbage_collection
+from movecleaner.io.read.coordinates import points_at, without_garbage_collection
 from movecleaner.io.record import RECORD_KEY, Record, parse_record, restore
 from movecleaner.io.spreadsheet import unescape_formulas
 
 OUR_PREFIX = f"{{{OURS}}}"
-FIX_TAGS = {f"{{{KML}}}Placemark", f"{{{GPX}}}trkpt", OUR_PREFIX + REMOVED}
+PLACEMARK, POINT = f"{{{KML}}}Placemark", f"{{{KML}}}Point/{{{KML}}}coordinates"
+DATA, VALUE, HEIGHT = f"{{{KML}}}Data", f"{{{KML}}}value", f"{{{GPX}}}ele"
+FIX_TAGS = {PLACEMARK, f"{{{GPX}}}trkpt", OUR_PREFIX + REMOVED}
+XML_CHUNK_BYTES = 1 << 16
 
 
 def read_export(path: PathLike) -> gpd.GeoDataFrame | None:
@@ -59,27 +64,16 @@ def _read_parquet(path: Path) -> gpd.GeoDataFrame | None:
     return restore(gpd.read_parquet(path).reset_index(drop=True), record) if record else None
 
 
-def _read_flatgeobuf(path: Path) -> gpd.GeoDataFrame | None:
-    record = _layer_record(path)
-    return restore(pyogrio.read_dataframe(path), record) if record else None
-
-
-def _read_geojson(path: Path) -> gpd.GeoDataFrame | None:
-    if not (record := _layer_record(path, key="DESCRIPTION")):
+def _read_layer(path: Path) -> gpd.GeoDataFrame | None:
+    """Read a Shapefile, FlatGeobuf or GeoJSON."""
+    is_shapefile, is_geojson = (path.suffix.lower() == end for end in (".shp", ".geojson"))
+    if not (record := _record_beside(path) if is_shapefile else _layer_record(path)):
         return None
-    flat = pyogrio.read_dataframe(path, DATE_AS_STRING="YES")
+    flat = pyogrio.read_dataframe(path, **({"DATE_AS_STRING": "YES"} if is_geojson else {}))
     fields = [column["field"] for column in record["columns"]]
-    # Only its features name a GeoJSON file's fields, and there may be none.
-    names = dict.fromkeys([*fields, *flat.columns])
-    return restore(flat.reindex(columns=list(names)), record)
-
-
-def _read_shapefile(path: Path) -> gpd.GeoDataFrame | None:
-    if not (record := _record_beside(path)):
-        return None
-    flat = pyogrio.read_dataframe(path)
-    is_ours = all(column["field"] in flat for column in record["columns"])
-    return restore(flat, record) if is_ours else None
+    if is_geojson:  # Only its features name its fields, and there may be none.
+        flat = flat.reindex(columns=list(dict.fromkeys([*fields, *flat.columns])))
+    return None if is_shapefile and not set(fields) <= set(flat) else restore(flat, record)
 
 
 def _read_csv(path: Path) -> gpd.GeoDataFrame | None:
@@ -89,55 +83,71 @@ def _read_csv(path: Path) -> gpd.GeoDataFrame | None:
     cells = pd.read_csv(path, dtype="string", keep_default_na=False, na_values=[""])
     cells.columns = unescape_formulas(cells.columns.to_series())
     coordinates = cells[record["coordinates"]].astype(float)
-    points = gpd.GeoSeries.from_xy(*coordinates.to_numpy().T, crs=4326)
     own = {c["field"]: unescape_formulas(cells[c["field"]]) for c in record["columns"]}
-    points = points.where(coordinates.iloc[:, :2].notna().all(axis="columns"), None)
-    return restore(gpd.GeoDataFrame(own, geometry=points), record)
+    return restore(gpd.GeoDataFrame(own, geometry=points_at(coordinates.to_numpy(), 4326)), record)
 
 
 def _read_xml(path: Path) -> gpd.GeoDataFrame | None:
-    record, rows, points = None, [], []
-    try:
-        with path.open("rb") as file, without_garbage_collection():
-            for _, element in iterparse(file):
-                if record is None:
-                    if element.get("name", element.tag.removeprefix(OUR_PREFIX)) == RECORD_KEY:
-                        record = parse_record("".join(element.itertext()))
-                    elif element.tag.endswith(("Placemark", "trkpt", "wpt")):
-                        return None
-                elif element.tag in FIX_TAGS and (fix := _read_fix(element)):
-                    rows.append(fix[0])
-                    points.append([*fix[1], np.nan, np.nan, np.nan][:3])
-                    element.clear()
-    except ParseError as error:
-        if record is not None:
-            raise InputError(f"{path} is damaged: {error}. Export it again.") from error
-    if record is None:
+    if not (record := _xml_record(path)):
         return None
-    fields = [column["field"] for column in record["columns"]]
-    cells = pd.DataFrame(rows, columns=[*fields, record["key"]], dtype="string")
-    x, y, z = np.array(points, dtype=float).reshape(-1, 3).T
-    geometry = gpd.GeoSeries.from_xy(x, y, None if np.isnan(z).all() else z, crs=4326)
-    flat = gpd.GeoDataFrame(cells[fields], geometry=geometry.where(np.isfinite(x), None))
-    return restore(flat.iloc[cells[record["key"]].astype(float).argsort(kind="stable")], record)
+    try:
+        with without_garbage_collection():
+            fixes = [fix for fix in map(_read_fix, _fix_elements(path)) if fix[0]]
+    except ParseError as error:
+        raise InputError(f"{path} is damaged: {error}. Export it again.") from error
+    rows, points = [own for own, _ in fixes], [(*xyz, None, None, None)[:3] for _, xyz in fixes]
+    fields = [*(column["field"] for column in record["columns"]), record["key"]]
+    tags = fields if path.suffix.lower() == ".kml" else [OUR_PREFIX + field for field in fields]
+    cells = pyarrow.array(rows, pyarrow.struct([(tag, pyarrow.large_string()) for tag in tags]))
+    cells = pd.DataFrame(dict(zip(fields, cells.flatten(), strict=True)), dtype="string")
+    order = cells.pop(record["key"]).astype(float).argsort(kind="stable")
+    geometry = points_at(np.array(points, dtype=float).reshape(-1, 3), 4326)
+    return restore(gpd.GeoDataFrame(cells, geometry=geometry).iloc[order], record)
 
 
-def _read_fix(element: Element) -> tuple[dict[str, str | None], list] | None:
-    """Return the fields and coordinates of an element, if it is a fix."""
-    if element.tag == f"{{{KML}}}Placemark":
-        data = element.iter(f"{{{KML}}}Data")
-        fields = {item.attrib["name"]: item.findtext(f"{{{KML}}}value") for item in data}
-        point = element.findtext(f"{{{KML}}}Point/{{{KML}}}coordinates")
-        return (fields, point.split(",") if point else []) if fields else None
-    data = (item for part in element if part.tag.endswith("}extensions") for item in part)
-    fields = {item.tag.removeprefix(OUR_PREFIX): item.text or "" for item in data}
-    height = next((part.text for part in element if part.tag.endswith("}ele")), None)
-    given = element.get("lon"), element.get("lat"), height
-    return (fields, [value for value in given if value]) if len(element) else None
+def _xml_record(path: Path) -> Record | None:
+    with path.open("rb") as file, suppress(ParseError):
+        for _, element in iterparse(file):
+            if element.get("name", element.tag.removeprefix(OUR_PREFIX)) == RECORD_KEY:
+                return parse_record("".join(element.itertext()))
+            if element.tag.endswith(("Placemark", "trkpt", "wpt")):  # Ours would have come first.
+                break
+    return None
 
 
-def _layer_record(path: Path, layer: str | None = None, key: str = RECORD_KEY) -> Record | None:
-    return parse_record((pyogrio.read_info(path, layer=layer)["layer_metadata"] or {}).get(key))
+def _fix_elements(path: Path) -> Iterator[Element]:
+    """Yield each fix as the file is parsed. `iterparse` would stop at each of its fields too."""
+    builder = TreeBuilder()
+    root, parser = builder.start("file", {}), XMLParser(target=builder)
+    with path.open("rb") as file:
+        while chunk := file.read(XML_CHUNK_BYTES):
+            parser.feed(chunk)
+            parent = root
+            while len(parent) and parent.tag not in FIX_TAGS:  # A last child may be unfinished.
+                yield from _fixes_among(parent[:-1])
+                del parent[:-1]
+                parent = parent[0]
+    parser.close()
+    yield from _fixes_among(root)
+
+
+def _fixes_among(elements: Iterable[Element]) -> Iterator[Element]:
+    for element in elements:
+        yield from [element] if element.tag in FIX_TAGS else _fixes_among(element)
+
+
+def _read_fix(element: Element) -> tuple[dict[str, str | None], list]:
+    """Return the fields and the coordinates of an element. A line has no fields."""
+    if element.tag == PLACEMARK:
+        fields = {item.attrib["name"]: item.findtext(VALUE) for item in element.iter(DATA)}
+        return fields, point.split(",") if (point := element.findtext(POINT)) else []
+    fields = {item.tag: item.text or "" for part in element for item in part}
+    return fields, [element.get("lon"), element.get("lat"), element.findtext(HEIGHT)]
+
+
+def _layer_record(path: Path, layer: str | None = None) -> Record | None:
+    metadata = pyogrio.read_info(path, layer=layer)["layer_metadata"] or {}
+    return parse_record(metadata.get(RECORD_KEY) or metadata.get("DESCRIPTION"))  # As in GeoJSON.
 
 
 def _record_beside(path: Path) -> Record | None:
@@ -149,12 +159,8 @@ def _record_beside(path: Path) -> Record | None:
 
 READERS = {
     ".gpkg": _read_geopackage,
-    ".parquet": _read_parquet,
-    ".geoparquet": _read_parquet,
-    ".fgb": _read_flatgeobuf,
-    ".geojson": _read_geojson,
-    ".shp": _read_shapefile,
     ".csv": _read_csv,
-    ".kml": _read_xml,
-    ".gpx": _read_xml,
+    **dict.fromkeys(PARQUET, _read_parquet),
+    **dict.fromkeys((".fgb", ".geojson", ".shp"), _read_layer),
+    **dict.fromkeys((".kml", ".gpx"), _read_xml),
 }

@@ -21,7 +21,7 @@ from movecleaner.io.read.time_source import (
     TimeSource,
     parts_named,
 )
-from movecleaner.io.read.times import UNIX_S, lacks_zone, read_clock, rough_times
+from movecleaner.io.read.times import UNIX_S, lacks_zone, read_clock, read_times
 from movecleaner.tables import words
 from movecleaner.tables.columns import ALIASES, describe_columns, matching, named, plain_name
 
@@ -38,8 +38,8 @@ CAUSES = {
     ),
 }
 PLAIN_WORDS = QUALIFIERS | words.TIME | words.FILLERS | {"stamp", "local", "lmt"}
-LONGEST_FIX_S = 900
-DATE_SHARE = 0.8  # Under half of the times of a day pass for dates.
+LONGEST_FIX_S = 900  # A column of shorter times holds how long each fix took.
+DATE_SHARE = 0.8  # Of a column of dates. Fewer clock times, such as 13.01.22, pass for dates.
 TIME_OPTION = "Name the column with time= (--time), or a date and a time as 'Date+Time'."
 
 
@@ -77,7 +77,7 @@ def find_time(table: pd.DataFrame) -> TimeSource:
     # A spreadsheet drops the seconds of a date with a time, but not those of a time alone.
     rows = _some_rows(table)
     for other in (source for source in sources if source != best):
-        rough, fine = rough_times(*best.cells(rows)), rough_times(*other.cells(rows))
+        rough, fine = read_times(*best.cells(rows)), read_times(*other.cells(rows))
         if (fine.dt.second > 0).any() and (fine.dt.floor("min") == rough)[rough.notna()].all():
             return other
     return best
@@ -156,7 +156,7 @@ def _spells_dates(values: pd.Series) -> bool:
         return values.dtype.kind == "M"
     cells = sample(values)
     spelled = cells[cells.str.contains(r"\d[-/. ]\w+[-/. ,]+\d")]
-    return len(spelled) > 0 and rough_times(spelled).count() > DATE_SHARE * len(cells)
+    return len(spelled) > 0 and read_times(spelled).count() > DATE_SHARE * len(cells)
 
 
 def _refuse_rivals(table: pd.DataFrame, sources: list[TimeSource]) -> None:
@@ -165,7 +165,7 @@ def _refuse_rivals(table: pd.DataFrame, sources: list[TimeSource]) -> None:
     for other in sources[1:]:
         best = sources[0]
         if _rank(other.names[0]) == _rank(best.names[0]) and not other.is_local():
-            lags = rough_times(*best.cells(rows)) - rough_times(*other.cells(rows))
+            lags = read_times(*best.cells(rows)) - read_times(*other.cells(rows))
             if lags.abs().median() > pd.Timedelta(minutes=1):
                 raise InputError(
                     f"The time may be in {best} or in {other}. Name it, as in "
@@ -196,7 +196,7 @@ def _dates_alone(table: pd.DataFrame, names: list[Hashable]) -> TimeSource:
 def _sources(table: pd.DataFrame, known: list[Hashable]) -> Iterator[TimeSource]:
     """Yield the ways to a date with its time of day, best first."""
     kinds = {name: _kind(table[name]) for name in known}
-    # A clock that never moves is an offset or a filler, and must not hide one that does.
+    # A time of day that never changes is an offset or a filler. Prefer one that does change.
     still = [name for name in known if kinds[name] in ("clock", "both") and _is_still(table[name])]
     if any(kinds[name] == "clock" and _tells_time(table[name]) for name in known):
         kinds |= {name: "date" if kinds[name] == "both" else None for name in still}
@@ -227,6 +227,7 @@ def _partner(name: Hashable, others: list[list[Hashable]]) -> list[Hashable]:
 
 
 def _family(name: Hashable) -> tuple[str, ...]:
+    """Return the words that a date's column shares with its clock's: "lmt" for LMT_Date."""
     return tuple(w for w in words.words(name) if w not in words.DATE | words.CLOCK | words.FILLERS)
 
 
@@ -280,7 +281,7 @@ def _kind(values: pd.Series) -> str | None:
     cells = sample(values)
     if cells.empty:
         return None
-    times = rough_times(cells).dropna()
+    times = read_times(cells).dropna()
     if cells.str.fullmatch(r"\d\d?\.\d\d?\.\d\d").mean() > 0.5:  # 13.01.22 could be either.
         is_time = "time" in (name := plain_name(values.name)) and "date" not in name
         return "date" if len(times) > DATE_SHARE * len(cells) and not is_time else "clock"
