@@ -15,7 +15,7 @@ SPIKES = [300, 600, 700]  # The last two are from the collar in the grass.
 
 
 def deer():
-    return displace(whole_life(), SPIKES, 60_000, bearing_deg=200)
+    return displace(whole_life(), SPIKES, 600_000, bearing_deg=np.array([200, 200, 80]))
 
 
 def typed(track, row):
