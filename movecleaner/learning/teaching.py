@@ -12,7 +12,7 @@ from threadpoolctl import threadpool_limits
 from movecleaner.arrays import Mask
 from movecleaner.cleaning.cascade import MAX_P_ERROR, Cascade
 from movecleaner.cleaning.hearing import DOUBTFUL_P_ERROR
-from movecleaner.learning import animals, tags
+from movecleaner.learning import tags
 from movecleaner.learning.case import Case, Random, log_uniform
 from movecleaner.learning.descent import RATE, descend
 from movecleaner.learning.examples import judge_example
@@ -102,14 +102,11 @@ def _split(lessons: Lessons) -> tuple[Lessons, Lessons]:
 
 def _like_the_study(lessons: Lessons, rng: Random, share_kept: float | None = None) -> Labelled:
     """Return a stretch of one of its animals, on its own schedule, with its tag's errors."""
-    n_fixes, case = int(log_uniform(rng, *STRETCH_FIXES)), None
-    if lessons.tracks:
-        track = lessons.tracks[int(rng.integers(len(lessons.tracks)))]
-        first = rng.integers(max(len(track) - n_fixes, 0) + 1)
-        case = Case.of(track.time_s, np.column_stack([track.lon, track.lat]))
-        case = case.take(slice(first, first + n_fixes))
-    while case is None or len(case) < SHORTEST_FIXES:
-        case = animals.invented(n_fixes, False, rng)
+    n_fixes = int(log_uniform(rng, *STRETCH_FIXES))
+    track = lessons.tracks[int(rng.integers(len(lessons.tracks)))]
+    first = rng.integers(max(len(track) - n_fixes, 0) + 1)
+    case = Case.of(track.time_s, np.column_stack([track.lon, track.lat]))
+    case = case.take(slice(first, first + n_fixes))
     errors = lessons.errors.stretch(len(case), rng) if lessons.errors else None
     return label(tags.by_gps(case, errors or tags.invented_gps(case, rng), rng, share_kept), 6)
 

@@ -42,7 +42,9 @@ def certain_log_odds(track: Track, runs: Ints) -> Floats | float:
     past_m = np.linalg.norm(track.xyz[after] - track.xyz[before], axis=1)
     edges, held = 1.0 * impossible[before] + impossible[after - 1], totals[after] - totals[before]
     # The run must be cut off, or be a burst: a long stay must not pay for errors that it holds.
-    mended = held * ((edges == 2) | (2 * held > after - before)).astype(float)
+    n_wild = np.append(0, np.cumsum(track.steps_m > step_limits_m(track, _fastest_m_s(track) / 3)))
+    is_burst = 2 * (n_wild[after] - n_wild[before]) > after - before
+    mended = held * ((edges == 2) | is_burst).astype(float)
     mended *= (mended > 1) & (past_m < limits_m(track, _fastest_m_s(track), before, after))
     # Between two brief visits to a false place, it is the true stretch that is cut off.
     sizes = np.bincount(totals)
