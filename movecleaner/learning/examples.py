@@ -17,7 +17,7 @@ from movecleaner.learning.descent import Fields, Packed, packed
 from movecleaner.learning.simulator import Labelled
 from movecleaner.weighing.evidence import scores
 from movecleaner.weighing.evidence.setting import SETTING, Setting
-from movecleaner.weighing.evidence.topic import Look
+from movecleaner.weighing.evidence.topic import COARSE, Look
 from movecleaner.weighing.impossible import certain_log_odds
 from movecleaner.weighing.network import Network, Table
 from movecleaner.weighing.radius import RADIUS_FIELDS, radius_tables
@@ -116,8 +116,8 @@ def _example(case: Labelled, look: Look, tables: Mapping[str, Table], fields: Fi
     n_good = sum_over(case.is_good, runs)
     setting = dict(zip(Setting._fields, tables[SETTING.name].T, strict=True))
     far = setting["off_the_way"] - np.log(np.where(setting["coarse_share"] > 0, 20_000, 1500))
-    # The fewer and sparser the fixes, the more is lost with each.
-    sparse = ((setting["usual_lag"] - np.log(600)) / 2).clip(0, 1)
+    # The fewer and sparser the GPS fixes, the more is lost with each.
+    sparse = ((setting["usual_lag"] - np.log(600)) / 1.5).clip(0, 1.25) * (look.families != COARSE)
     worth = far.clip(0, 3) + sparse * (np.log(400) - setting["track_fixes"]).clip(0, 2)
     counts = np.zeros((1 + len(CLASSES), len(runs)))
     for code in np.unique(case.error_class[case.is_bad]):

@@ -135,10 +135,12 @@ def _some_topics(one: Example, rng: Random) -> Packed:
     """Leave out what some list of detectors would lack. Most lists are the default."""
     if (way := rng.random()) < 0.35 and (costly := COSTLY & one.topics):
         wanted = costly if way < 0.25 else {name for name in sorted(costly) if rng.random() < 0.5}
-    elif way > 0.88:
+    elif way > 0.93:
         wanted = {topic.name for own in OF_RUNS if rng.random() < 0.4 for topic in own.topics}
         wanted |= {own.signs_name for own in OF_FIXES if rng.random() < 0.5}
-    elif way > 0.84:  # As when the topics are ranked for a reason.
+    elif way > 0.85:  # One detector alone.
+        wanted = {topic.name for topic in OF_RUNS[rng.integers(len(OF_RUNS))].topics}
+    elif way > 0.82:  # As when the topics are ranked for a reason.
         share = rng.choice([0.1, 0.9])
         wanted = {name for name in JUDGE_FIELDS if rng.random() < share}
     else:

@@ -26,7 +26,7 @@ INVENTED = -1
 FAULT_SHARES = np.array(list(FAULTS.values())) / sum(FAULTS.values())
 # Real movement that looks like an error, and the share of tracks that are given each.
 REAL_ODDITIES = {
-    animals.with_trip: 0.12,
+    animals.with_trip: 0.17,
     animals.commuting: 0.09,
     animals.wintering: 0.5,  # Few tracks are long and sparse enough.
     animals.carried: 0.1,
@@ -112,7 +112,7 @@ def _with_fault(case: Case, rng: Random, fault: Callable[[Case, Random], Case]) 
         return faulty if rng.random() * edges.sum() < 1.5 else case
     is_walk = speed_m_s < 1.5 and np.median(jumps_m / faulty.reach_m[1:][edges]) < 12
     is_season = speed_m_s < 15 and lags_s[is_hit[1:]].sum() > 60 * animals.DAY_S
-    return case if is_stay and rng.random() < max(0.5 * is_walk, 0.8 * is_season) else faulty
+    return case if is_stay and (is_walk or is_season) and rng.random() < 0.8 else faulty
 
 
 def _movement(sources: Sources, sensor: str, rng: Random) -> tuple[Case, bool]:

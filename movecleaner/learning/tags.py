@@ -143,7 +143,7 @@ def by_argos(case: Case, rng: Random) -> Case:
     grade = rng.choice(
         7, n, p=rng.dirichlet(np.array([1, 1.5, 2, 2, 3, 6, 0.2]) * rng.uniform(0.5, 3))
     )
-    scales_m = (ARGOS_SCALES_M * log_uniform(rng, 0.6, 1.7) * rng.lognormal(0, 0.3, 7))[grade]
+    scales_m = (ARGOS_SCALES_M * log_uniform(rng, 0.55, 2.2) * rng.lognormal(0, 0.3, 7))[grade]
     bearing, stretch = rng.normal(0, 0.5, n), rng.lognormal(0.4, 0.4, n)
     has_ellipses = rng.random() < 0.5
     scales_m = scales_m * rng.lognormal(0, 0.7 if has_ellipses else 0.3, n)
