@@ -55,7 +55,7 @@ def real_errors():
     return errors
 
 
-class SecondHalves(field.Run):
+class Halves(field.Run):
     """The scoreboard, with only the second half of each set of tags."""
 
     def sets(self, kind):
@@ -74,7 +74,8 @@ def left_out(n_tracks, seed, n_jobs):
 
     The five models share one simulation, from which each drops the tracks that have its tags'
     errors. They also share the first look and the error radius, which meet no real tag at all.
-    Each is then taught with the first half of its tags' tests, and scored on the second half.
+    Each is then taught with the first half of its tags' tests and a raw study of those species,
+    and scored on other stretches of their tracks, with the errors of the second half.
     """
     tracks, errors = real_tracks(), real_errors()
     unmet = sorted(tracks)[seed % 3 :: 3]
@@ -84,9 +85,10 @@ def left_out(n_tracks, seed, n_jobs):
     radius = fit_radius(invented(radius_example, n_tracks // 10, (0, 2)), seed=0)
     make = partial(simulate, Sources(met, list(errors.values())))
     simulated = examples(make, partial(judge_example, screen=screen), n_tracks, (0, 1), n_jobs)
-    grafts, halves = (
+    runs = field.Run(seed=seed, repeats=9), Halves(seed=seed, repeats=9), Halves(seed=seed + 9)
+    grafts, halves, studies = (
         dict(list(fixes[fixes["host"].isin(unmet)].groupby("donor")))
-        for fixes in (field.grafted(run(seed=seed, repeats=9)) for run in (field.Run, SecondHalves))
+        for fixes in map(field.grafted, runs)
     )
     rows, teaching = {}, {}
     for donor, fixes in grafts.items():
@@ -96,7 +98,9 @@ def left_out(n_tracks, seed, n_jobs):
         print(donor, rows[donor].round(3).to_dict(), flush=True)
         if donor in halves:
             half = errors[donor].take(np.arange(len(errors[donor].offsets_m) // 2))
-            taught, _ = teach(model, Lessons([], half, []), n_jobs=n_jobs)
+            study = field.as_tracks(studies[donor])
+            kept = judge_table(study, mc.Cascade(model=model), remove=True).move.tracks()
+            taught, _ = teach(model, Lessons(kept, half, []), n_jobs=n_jobs)
             for name, one in ("left out", model), ("taught", taught):
                 teaching[donor, name] = figures(one, halves[donor])
     table = pd.DataFrame(rows).T

@@ -57,7 +57,7 @@ class TaughtModel(Model):
 
 
 def train(
-    tracks: Fixes | None = None,
+    tracks: Fixes,
     calibration: Fixes | None = None,
     overrides: pd.DataFrame | PathLike | Sequence[PathLike] | None = None,
     deployments: pd.DataFrame | PathLike | None = None,
@@ -69,8 +69,8 @@ def train(
 
     Parameters
     ----------
-    tracks : GeoDataFrame or path, optional
-        Your animals' raw tracks, which show how they move. Without them, animals are invented.
+    tracks : GeoDataFrame or path
+        Your animals' raw tracks, which show how they move.
     calibration : GeoDataFrame or path, optional
         Fixes of the same make of tag at rest, with their quality columns. The site is in
         ``true_lon`` and ``true_lat``, or else is the median of each tag and ``site``.
@@ -92,7 +92,9 @@ def train(
 
     Examples
     --------
-    >>> model = mc.train(gdf, n_simulated=100)
+    >>> lat = np.where(np.arange(400) % 50 == 7, 47.004, 47.0)
+    >>> tests = gdf.set_geometry(gpd.points_from_xy([8.0] * 400, lat, crs=4326))
+    >>> model = mc.train(gdf, calibration=tests, n_simulated=100)
     >>> model.scores.index.tolist()
     ['shipped', 'taught']
     >>> len(gdf.move.clean_track(model=model.save("our_tags.npz")))
@@ -100,14 +102,15 @@ def train(
     """
     check_count("n_simulated", n_simulated, least=FEWEST_SIMULATED)
     check_count("random_state", random_state, least=0)
-    if tracks is None and not (overrides is deployments is None):
-        raise InputError("Review choices and deployments are of some tracks. Give those too.")
-    if tracks is None and calibration is None:
-        raise InputError("There is nothing to learn from. Give tracks, calibration, or both.")
     errors = None if calibration is None else tag_errors(_table(calibration))
     if errors and "argos_class" in errors.quality:
         raise InputError("The tests have Argos classes. Only the errors of GPS can be taught.")
-    good, reviewed = ([], []) if tracks is None else _study(_table(tracks), overrides, deployments)
+    good, reviewed = _study(_table(tracks), overrides, deployments)
+    if errors is None and not any((one.keep | one.remove).any() for one in reviewed):
+        raise InputError(
+            "Tracks alone do not say which fixes are wrong. Give tests of the tags as calibration, "
+            "or overrides with choices of single fixes."
+        )
     lessons = Lessons(good, errors, reviewed)
     model, scores = teach(shipped_model(), lessons, n_simulated, random_state, n_jobs)
     shipped, taught = scores["average_precision"]
@@ -144,6 +147,4 @@ def _study(
         if np.count_nonzero(is_good := is_kept & ~is_coarse(track)) >= SHORTEST_FIXES:
             good.append(track.take(is_good))
             reviewed.append(Reviewed(track, remove[rows] & ~is_kept, keep[rows] & is_kept))
-    if not good:
-        raise InputError(f"No track has {SHORTEST_FIXES} good GPS fixes to learn from.")
     return good, reviewed

@@ -9,9 +9,6 @@ from movecleaner.cli import shared
 from movecleaner.cli.clean import Deployments, Jobs, Overrides
 from movecleaner.io.write.replacing import check_output
 
-Tracks = Annotated[
-    list[Path] | None, typer.Argument(metavar="FILE...", help="Your animals' raw tracks.")
-]
 Output = Annotated[Path, shared.output_option("The model, for clean --model.", "--output", "-o")]
 Calibration = Annotated[
     list[Path] | None,
@@ -20,8 +17,8 @@ Calibration = Annotated[
 
 
 def train(
+    files: shared.Files,
     output: Output,
-    files: Tracks = None,
     calibration: Calibration = None,
     overrides: Overrides = None,
     deployments: Deployments = None,

@@ -26,7 +26,7 @@ class Excursion(RunDetector):
     --------
     >>> judged = gdf.move.flag_outliers(Excursion())
     >>> judged.loc[judged["is_outlier"], "outlier_reason"].to_dict()
-    {50: '...56 km off the way between the fixes before and after...'}
+    {50: '...56 km off the track...'}
     """
 
     kind = "geometric"

@@ -12,6 +12,7 @@ from threadpoolctl import threadpool_limits
 from movecleaner.arrays import Mask
 from movecleaner.cleaning.cascade import MAX_P_ERROR, Cascade
 from movecleaner.cleaning.hearing import DOUBTFUL_P_ERROR
+from movecleaner.errors import InputError
 from movecleaner.learning import tags
 from movecleaner.learning.case import Case, Random, log_uniform
 from movecleaner.learning.descent import RATE, descend
@@ -53,8 +54,12 @@ def teach(
     Only the weights for short runs of GPS fixes change: one study has too few of any other.
     """
     (taught, held), rng = _split(lessons), np.random.default_rng(seed)
+    if not (taught.tracks and held.tracks):
+        raise InputError(
+            f"The tracks have too few good GPS fixes. Give {HELD_EVERY * SHORTEST_FIXES} or more."
+        )
     draw = partial(examples, describe=partial(judge_example, screen=shipped.screen), n_jobs=n_jobs)
-    sources = Sources([taught.tracks] if taught.tracks else [], [*filter(None, [taught.errors])])
+    sources = Sources([taught.tracks], [*filter(None, [taught.errors])])
     with threadpool_limits(1):
         tracks = draw(partial(simulate, sources), count=n_tracks // 2, seed=(seed, 0))
         tracks += draw(partial(_like_the_study, taught), count=n_tracks // 2, seed=(seed, 1))
@@ -78,13 +83,14 @@ def _split(lessons: Lessons) -> tuple[Lessons, Lessons]:
         stretch = np.arange(n := len(errors.offsets_m)) * TEST_STRETCHES // n
         is_held = stretch % HELD_EVERY == 1
         taught_errors, held_errors = errors.take(~is_held), errors.take(is_held)
-    names = sorted({one.id for one in lessons.tracks} | {one.track.id for one in lessons.reviewed})
+    names = [one.id for one in lessons.tracks]
+    held_names = set(names[1::HELD_EVERY])
 
     def part(is_held: bool, errors: tags.TagErrors | None) -> Lessons:
         def rows(track: Track) -> Mask:
             if len(names) < HELD_EVERY:
                 return (np.linspace(HELD_EVERY, 0, len(track)) < 1) == is_held
-            return np.full(len(track), (names.index(track.id) % HELD_EVERY == 1) == is_held)
+            return np.full(len(track), (track.id in held_names) == is_held)
 
         tracks = [one.take(rows(one)) for one in lessons.tracks]
         reviewed = [

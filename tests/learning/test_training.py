@@ -27,8 +27,12 @@ def odd_tag(table, seed):
     return table.assign(hdop=np.where(is_bad, 0.5, rng.uniform(2, 3, len(table))), is_bad=is_bad)
 
 
+def at_rest(n):
+    return follow(np.zeros(n - 1), np.zeros(n - 1))
+
+
 def calibration():
-    return odd_tag(follow(np.zeros(1499), np.zeros(1499)), seed=0)
+    return odd_tag(at_rest(1500), seed=0)
 
 
 def study():
@@ -138,13 +142,12 @@ def test_a_file_that_is_no_model_is_refused(gdf, tmp_path, make, message):
 @pytest.mark.parametrize(
     ("given", "message"),
     [
-        ({}, "nothing to learn"),
-        ({"overrides": "choices.csv"}, "Give those too"),
-        ({"tracks": walk(5)}, "No track has 10"),
+        ({}, "Tracks alone"),
+        ({"tracks": walk(20), "calibration": at_rest(100)}, "too few good GPS fixes"),
         ({"calibration": walk()}, "did not stay"),
-        ({"calibration": follow(np.zeros(99), np.zeros(99)).assign(lc="B")}, "Argos"),
+        ({"calibration": at_rest(100).assign(lc="B")}, "Argos"),
     ],
 )
 def test_what_cannot_teach_is_refused(given, message):
     with pytest.raises(mc.InputError, match=message):
-        mc.train(**given)
+        mc.train(**{"tracks": walk()} | given)

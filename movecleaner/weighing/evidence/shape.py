@@ -155,9 +155,11 @@ def _say(look: Look, run: int, fix: int) -> str:
         _walk_away(track.xyz, look.beside, after, 1),
     )
     near_m = np.mean([mean_m for end, _, mean_m, _ in sides if not before <= end <= after] or [0])
-    where = "off the way between the fixes before and after" if before < after else "from the rest"
+    where = "off the track" if before < after else "from the rest"
     steps = (
-        f", where its steps are about {say_distance(float(near_m))}" if 0 < near_m < off_m else ""
+        f", where nearby steps are about {say_distance(float(near_m))}"
+        if 0 < near_m < off_m
+        else ""
     )
     return f"{say_distance(off_m)} {where}{steps}"
 
