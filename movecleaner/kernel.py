@@ -9,11 +9,11 @@ from pickle import UnpicklingError
 from typing import Any, TypeVar, cast
 
 from numba import njit
-from numba.extending import overload
+from numba.extending import overload, register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-OPTIONS = {"error_model": "numpy"}  # A division by zero gives infinity, and raises nothing.
+OPTIONS: Any = {"error_model": "numpy"}  # A division by zero gives infinity, and raises nothing.
 RELEASE = re.sub(r"\W", "_", version("movecleaner"))
 
 
@@ -43,8 +43,14 @@ def kernel(function: Function) -> Function:
     return cast(Function, call)
 
 
+def kernel_part(function: Function) -> Function:
+    """Compile a small function only as a part of kernels. Called from Python, it runs as it is."""
+    return cast(Function, register_jitable(**OPTIONS)(function))
+
+
 def _compile(function: Callable[..., Any], cache: bool = True) -> Any:
+    options = OPTIONS | {"nogil": True, "no_cfunc_wrapper": True}  # No kernel is called from C.
     try:
-        return njit(function, cache=cache, nogil=True, no_cfunc_wrapper=True, **OPTIONS)
+        return njit(function, cache=cache, **options)
     except RuntimeError:  # No folder can be written to.
         return _compile(function, cache=False)
