@@ -34,9 +34,8 @@ def train(
     from movecleaner.io.read.load import read
 
     with shared.plain_messages():
-        tracks, tests = (
-            read(paths, **reading) if paths else None for paths in (files, calibration)
-        )
+        tracks = read(files, **reading)
+        tests = read(calibration, **reading) if calibration else None
         check_output(output, overwrite, filter(None, [*(overrides or []), deployments]))
         with shared.progress_bar("Training"):
             model = training.train(tracks, tests, overrides or None, deployments, n_jobs=jobs or 1)

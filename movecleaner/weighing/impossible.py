@@ -10,6 +10,7 @@ from movecleaner.tracks.track import Track, once_per_track
 
 VEHICLE_RATIO = 3.0  # A vehicle's track may go so many times its median speed, if that is more.
 ARGOS_NOISE_M = 15_000.0  # Two ordinary Argos fixes can be this far apart with no movement at all.
+MARGIN_M = 250.0  # Two fixes a second apart can be so much farther apart, and neither be gross.
 IMPOSSIBLE_LOG_ODDS = 4.0  # A step. Not infinite, as good fixes between errors have such steps too.
 OUTLASTING = 4  # So many times the fixes on either side of it make a run the likelier truth.
 
@@ -30,7 +31,7 @@ def impossible_steps(track: Track) -> Mask:
     """Return the steps that are too fast for any animal."""
     if not np.count_nonzero(too_fast := track.steps_m > FASTEST_M_S * track.lags_s):
         return too_fast
-    return track.steps_m > step_limits_m(track, _fastest_m_s(track))
+    return track.steps_m > step_limits_m(track, _fastest_m_s(track)) + MARGIN_M
 
 
 def certain_log_odds(track: Track, runs: Ints) -> Floats | float:
@@ -42,9 +43,10 @@ def certain_log_odds(track: Track, runs: Ints) -> Floats | float:
     past_m = np.linalg.norm(track.xyz[after] - track.xyz[before], axis=1)
     edges, held = 1.0 * impossible[before] + impossible[after - 1], totals[after] - totals[before]
     # The run must be cut off, or be a burst: a long stay must not pay for errors that it holds.
-    n_wild = np.append(0, np.cumsum(track.steps_m > step_limits_m(track, _fastest_m_s(track) / 3)))
+    is_wild = track.steps_m > step_limits_m(track, _fastest_m_s(track) / 3) + MARGIN_M
+    n_wild = np.append(0, is_wild.cumsum())
     is_burst = 2 * (n_wild[after] - n_wild[before]) > after - before
-    mended = held * ((edges == 2) | is_burst).astype(float)
+    mended = np.where(is_burst, held, 2.0 * (edges == 2))
     mended *= (mended > 1) & (past_m < limits_m(track, _fastest_m_s(track), before, after))
     # Between two brief visits to a false place, it is the true stretch that is cut off.
     sizes = np.bincount(totals)
