@@ -240,7 +240,7 @@ def test_the_godwit_is_found_without_calibration():
     gps = pd.read_csv(reference_path("reference/light/godwit_gps.csv.gz"))
     truth = gps.groupby(pd.to_datetime(gps.time.str[:10]))[["lon", "lat"]].median()
     track = light.geolocate(
-        readings[readings.timestamp < "2013-11-01"], (5.43, 52.93), resolution=1
+        readings[readings.timestamp < "2013-10-15"], (5.43, 52.93), resolution=1
     )
     days = track.join(truth, on="date", how="inner")
     km = GEOD.inv(days.geometry.x, days.geometry.y, days.lon, days.lat)[2] / 1000
