@@ -171,8 +171,17 @@ def with_trip(case: Case, rng: Random) -> Case:
     stay_s = min(lag_s * log_uniform(rng, 1.5, 60), (time_s[-1] - time_s[0]) / 4)
     knots_s = rng.uniform(time_s[0] - stay_s, time_s[-1]) + np.cumsum([0, out_s, stay_s, back_s])
     away = np.interp(time_s, knots_s, [0, 1, 1, 0])
-    wander = lfilter([1], [1, -0.8], scatter(rng, len(case))) * log_uniform(rng, 0.005, 0.25)
+    wander = lfilter([1], [1, -0.8], scatter(rng, len(case))) * log_uniform(rng, 0.001, 0.25)
     return Case.of(time_s, moved(case.truth, away * metres * (heading(rng) + wander)))
+
+
+def with_dash(case: Case, rng: Random) -> Case:
+    """Let a resting animal go out and back between fixes, as far as it goes at other times."""
+    row = int(rng.integers(1, len(case) - 1))
+    metres, truth = case.reach_m[row] * rng.uniform(0.3, 1.1), case.truth.copy()
+    if case.own_steps_m[row] < metres / 5:
+        truth[row] = moved(truth[[row]], metres * heading(rng))
+    return Case.of(case.time_s, truth)
 
 
 def commuting(case: Case, rng: Random) -> Case:

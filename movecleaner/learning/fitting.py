@@ -39,8 +39,6 @@ CHUNK_TRACKS = 1000  # For one worker at a time.
 MOST_RUNS_A_TRACK = 20.0  # No track's mistakes count for more, or it would rule its batch.
 CAUTION = 0.3  # The log odds by which an account must win for each unit of `Example.harm`.
 CLASS_WEIGHT = 0.1  # To name an error rightly matters less than to find it.
-# A real track has its own small errors, which the simulator cannot count.
-RADIUS_SHARE = 1 - 0.8 * OUTSIDE_SHARE
 
 COSTLY = {one.signs_name for one in OF_FIXES if one.is_costly}
 JUDGE_WIDTHS = np.array(list(map(len, JUDGE_FIELDS.values())))
@@ -184,7 +182,7 @@ def fit_radius(tracks: Sequence[tuple[Packed, Floats]], seed: int, epochs: int =
         table, logs = map(np.concatenate, zip(*batch, strict=True))
 
         def slope_at(outputs: Table) -> Table:
-            return (((logs[:, None] < outputs) - RADIUS_SHARE) / len(logs)).astype(np.float32)
+            return ((OUTSIDE_SHARE - (logs[:, None] > outputs)) / len(logs)).astype(np.float32)
 
         return Batch(table, np.zeros(len(logs), dtype=np.int64), slope_at)
 

@@ -27,6 +27,7 @@ FAULT_SHARES = np.array(list(FAULTS.values())) / sum(FAULTS.values())
 # Real movement that looks like an error, and the share of tracks that are given each.
 REAL_ODDITIES = {
     animals.with_trip: 0.17,
+    animals.with_dash: 0.12,
     animals.commuting: 0.09,
     animals.wintering: 0.5,  # Few tracks are long and sparse enough.
     animals.carried: 0.1,
@@ -112,7 +113,7 @@ def _with_fault(case: Case, rng: Random, fault: Callable[[Case, Random], Case]) 
         return faulty if rng.random() * edges.sum() < 1.5 else case
     is_walk = speed_m_s < 1.5 and np.median(jumps_m / faulty.reach_m[1:][edges]) < 12
     is_season = speed_m_s < 15 and lags_s[is_hit[1:]].sum() > 60 * animals.DAY_S
-    return case if is_stay and (is_walk or is_season) and rng.random() < 0.8 else faulty
+    return case if is_stay and (is_walk or (is_season and rng.random() < 0.8)) else faulty
 
 
 def _movement(sources: Sources, sensor: str, rng: Random) -> tuple[Case, bool]:
@@ -125,7 +126,7 @@ def _movement(sources: Sources, sensor: str, rng: Random) -> tuple[Case, bool]:
         way, is_real = rng.random(), False
         if by_argos and way < 0.35:
             return animals.swimmer(n_fixes, rng), False
-        if (is_sparse and way < 0.1) or (by_argos and way < 0.5):
+        if (is_sparse and way < 0.1) or (by_argos and way < 0.45):
             case = animals.forager(n_fixes, rng)
         elif way < 0.07 + 0.05 * is_sparse:
             case = animals.lying_still(10 + n_fixes // 4, rng)
