@@ -10,9 +10,6 @@ from movecleaner.cli.clean import Deployments, Jobs, Overrides
 from movecleaner.cli.reading import with_reading
 from movecleaner.io.write.replacing import check_output
 
-Tracks = Annotated[
-    list[Path] | None, typer.Argument(metavar="FILE...", help="Your animals' raw tracks.")
-]
 Output = Annotated[Path, shared.output_option("The model, for clean --model.", "--output", "-o")]
 Calibration = Annotated[
     list[Path] | None,
@@ -22,8 +19,8 @@ Calibration = Annotated[
 
 @with_reading
 def train(
+    files: shared.Files,
     output: Output,
-    files: Tracks = None,
     calibration: Calibration = None,
     overrides: Overrides = None,
     deployments: Deployments = None,
@@ -37,9 +34,8 @@ def train(
     from movecleaner.io.read.load import read
 
     with shared.plain_messages():
-        tracks, tests = (
-            read(paths, **reading) if paths else None for paths in (files, calibration)
-        )
+        tracks = read(files, **reading)
+        tests = read(calibration, **reading) if calibration else None
         check_output(output, overwrite, filter(None, [*(overrides or []), deployments]))
         with shared.progress_bar("Training"):
             model = training.train(tracks, tests, overrides or None, deployments, n_jobs=jobs or 1)
