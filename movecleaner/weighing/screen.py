@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from movecleaner.arrays import Floats, Mask
+from movecleaner.arrays import Floats, Ints, Mask
+from movecleaner.tracks.sensors import is_argos, is_coarse
 from movecleaner.tracks.track import Track, once_per_track
 from movecleaner.weighing.chain import fix_chances, run_chances
 from movecleaner.weighing.evidence.alarm import ALARM
@@ -17,7 +18,7 @@ from movecleaner.weighing.habits import LASTING_TENTH, TRAVEL_FIFTIETH, Habits, 
 from movecleaner.weighing.impossible import certain_log_odds, impossible_steps
 from movecleaner.weighing.model import shipped_model
 from movecleaner.weighing.network import Network, Table
-from movecleaner.weighing.runs import find_runs
+from movecleaner.weighing.runs import find_runs, sum_over
 
 SCREEN_TOPICS = (SETTING, JUMPS, SHAPE, NOISE, ALARM)
 PLAINLY_GOOD = -6.5  # In log odds. A few errors in 100 look so good, and no evidence shows them.
@@ -30,7 +31,18 @@ def all_runs(track: Track) -> Look:
     habits = _habits(track)
     common_m = habits.longer_of_m(LASTING_TENTH, TRAVEL_FIFTIETH, track.lags_s)
     runs = find_runs(track, (track.steps_m > 2 * common_m) | impossible_steps(track))
-    return Look(track, runs, habits, np.empty(0))
+    return Look(track, _without_most_of_the_track(track, runs), habits, np.empty(0))
+
+
+def _without_most_of_the_track(track: Track, runs: Ints) -> Ints:
+    """Errors are told from what most fixes say, so a longer run needs a proof of its own."""
+    if not np.count_nonzero(is_most := 2 * (runs[:, 1] - runs[:, 0]) > len(track)):
+        return runs
+    is_one_position = sum_over(track.steps_m, runs[is_most] - np.array([0, 1])) == 0
+    is_at_towers = (is_coarse(track) & ~is_argos(track))[runs[is_most, 0]]
+    is_cut_off = np.greater(certain_log_odds(track, runs[is_most]), 0)
+    is_most[is_most] = ~(is_one_position | is_at_towers | is_cut_off)
+    return runs[~is_most]
 
 
 def screen_tables(look: Look) -> dict[str, Table]:

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from samples import walk
 
-from movecleaner.cleaning.remarks import tag_remarks
+from movecleaner.cleaning.remarks import _tag_remarks
 from movecleaner.tables.verdicts import STATUSES, Status
 from movecleaner.tracks.splitting import split_tracks
 
@@ -16,7 +16,7 @@ def bad_rows(table):
 
 
 def remarks(table):
-    return " ".join(tag_remarks(table, split_tracks(table))[0])
+    return " ".join(_tag_remarks(table, split_tracks(table))[0])
 
 
 def shifted(table, rows, by):
