@@ -1,7 +1,7 @@
 """Make the shipped model again, or score models on tags and species that they have not met.
 
     python benchmarks/fit_model.py             # writes movecleaner/weighing/model.npz
-    python benchmarks/fit_model.py --left-out  # five more fits; it writes nothing
+    python benchmarks/fit_model.py --left-out  # five smaller fits; it writes nothing
 
 Needs ../shared or MOVECLEANER_REFERENCE_DATA. Only the weights are kept, and none of the data.
 """
@@ -112,7 +112,7 @@ def left_out(n_tracks, seed, n_jobs):
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--left-out", action="store_true")
-    parser.add_argument("--tracks", type=int, default=N_TRACKS, help="how many to simulate")
+    parser.add_argument("--tracks", type=int, help="how many to simulate")
     parser.add_argument(
         "--seed", type=int, default=1, help="of the scoring, and which third is left out"
     )
@@ -121,10 +121,10 @@ def main():
     warnings.simplefilter("ignore", mc.TrackWarning)
     if options.left_out:
         with threadpool_limits(1):
-            left_out(options.tracks, options.seed, options.jobs)
+            left_out(options.tracks or N_TRACKS // 2, options.seed, options.jobs)
         return
     sources = Sources(list(real_tracks().values()), list(real_errors().values()))
-    model = fit_model(sources, options.tracks, n_jobs=options.jobs)
+    model = fit_model(sources, options.tracks or N_TRACKS, n_jobs=options.jobs)
     model.write(SHIPPED)
     print(f"Wrote {model.name} to {SHIPPED}")
 

@@ -179,7 +179,7 @@ def with_dash(case: Case, rng: Random) -> Case:
     """Let a resting animal go out and back between fixes, as far as it goes at other times."""
     row = int(rng.integers(1, len(case) - 1))
     metres, truth = case.reach_m[row] * rng.uniform(0.3, 1.1), case.truth.copy()
-    if case.own_steps_m[row] < metres / 5:
+    if case.own_steps_m[row] < metres / 25:
         truth[row] = moved(truth[[row]], metres * heading(rng))
     return Case.of(case.time_s, truth)
 

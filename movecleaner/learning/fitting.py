@@ -37,7 +37,7 @@ BATCH_TRACKS = 48
 MANY_RUNS = 40  # In one track, after the first look.
 CHUNK_TRACKS = 1000  # For one worker at a time.
 MOST_RUNS_A_TRACK = 20.0  # No track's mistakes count for more, or it would rule its batch.
-CAUTION = 0.3  # The log odds by which an account must win for each unit of `Example.harm`.
+CAUTION = 0.24  # The log odds by which an account must win for each unit of `Example.harm`.
 CLASS_WEIGHT = 0.1  # To name an error rightly matters less than to find it.
 
 COSTLY = {one.signs_name for one in OF_FIXES if one.is_costly}

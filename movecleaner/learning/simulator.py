@@ -27,7 +27,7 @@ FAULT_SHARES = np.array(list(FAULTS.values())) / sum(FAULTS.values())
 # Real movement that looks like an error, and the share of tracks that are given each.
 REAL_ODDITIES = {
     animals.with_trip: 0.17,
-    animals.with_dash: 0.12,
+    animals.with_dash: 0.08,
     animals.commuting: 0.09,
     animals.wintering: 0.5,  # Few tracks are long and sparse enough.
     animals.carried: 0.1,
