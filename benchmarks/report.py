@@ -19,7 +19,7 @@ from pyproj import Geod
 import movecleaner as mc
 
 N_FIXES = 1_000_000
-CASES = [(100, 0.001), (1, 0.001), (100, 0.15)]  # Tracks, and the share of fixes displaced.
+CASES = [(100, 0.001), (1, 0.001), (100, 0.15), (1000, 0.001)]  # Tracks, and the share displaced.
 
 
 def study(n_tracks, spike_share):
@@ -77,7 +77,7 @@ def main():
             full_mb = with_reports(judged).move.report(page, overwrite=True).stat().st_size / 1e6
         _, figure_s = timed(draw, judged)
         print(
-            f"{n_tracks:3} tracks, {judged['is_outlier'].sum():7,} outliers: page {size_mb:.1f} MB "
+            f"{n_tracks:4} tracks, {judged['is_outlier'].sum():7,} outliers: page {size_mb:.1f} MB "
             f"in {page_s:.1f} s ({page_s / pass_s:.1f} passes), "
             f"{full_mb:.1f} MB with the tag's reports, "
             f"figure {figure_s:.1f} s ({figure_s / pass_s:.1f} passes)"

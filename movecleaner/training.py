@@ -1,10 +1,10 @@
 """`train`: teach the model with a user's own tests of tags, tracks and review choices."""
 
 import logging
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import geopandas as gpd
 import numpy as np
@@ -15,6 +15,7 @@ from movecleaner.cleaning.cascade import Cascade
 from movecleaner.cleaning.overrides.choices import UNTIL, checked_choices
 from movecleaner.cleaning.overrides.matching import find_choices
 from movecleaner.cleaning.run import judge_table
+from movecleaner.cleaning.run_record import record_of_rows
 from movecleaner.errors import InputError
 from movecleaner.io.files import PathLike
 from movecleaner.io.read.inputs import load_inputs
@@ -22,6 +23,7 @@ from movecleaner.io.read.load import read
 from movecleaner.io.write.replacing import writing
 from movecleaner.learning.calibration import tag_errors
 from movecleaner.learning.simulator import SHORTEST_FIXES
+from movecleaner.learning.tags import TagErrors
 from movecleaner.learning.teaching import N_TRACKS, Lessons, Reviewed, teach
 from movecleaner.tables.verdicts import Status, without_verdicts
 from movecleaner.tracks.sensors import is_coarse
@@ -61,6 +63,7 @@ def train(
     calibration: Fixes | None = None,
     overrides: pd.DataFrame | PathLike | Sequence[PathLike] | None = None,
     deployments: pd.DataFrame | PathLike | None = None,
+    deployment_options: Mapping[str, Any] | None = None,
     n_simulated: int = N_TRACKS,
     random_state: int = 0,
     n_jobs: int = 1,
@@ -72,12 +75,14 @@ def train(
     tracks : GeoDataFrame or path
         Your animals' raw tracks, which show how they move.
     calibration : GeoDataFrame or path, optional
-        Fixes of the same make of tag at rest, with their quality columns. The site is in
+        Raw fixes of the same make of tag at rest, with their quality columns. The site is in
         ``true_lon`` and ``true_lat``, or else is the median of each tag and ``site``.
     overrides : path, list of paths or DataFrame, optional
         Your choices on `tracks`, from the review page. Those of single fixes teach.
     deployments : path or DataFrame, optional
         As in `clean_track`.
+    deployment_options : dict, optional
+        How to read that sheet, as in `clean_track`.
     n_simulated : int
         How many tracks to simulate from all that.
     random_state : int
@@ -102,11 +107,9 @@ def train(
     """
     check_count("n_simulated", n_simulated, least=FEWEST_SIMULATED)
     check_count("random_state", random_state, least=0)
-    errors = None if calibration is None else tag_errors(_table(calibration))
-    if errors and "argos_class" in errors.quality:
-        raise InputError("The tests have Argos classes. Only the errors of GPS can be taught.")
-    good, reviewed = _study(_table(tracks), overrides, deployments)
-    if errors is None and not any((one.keep | one.remove).any() for one in reviewed):
+    errors = None if calibration is None else _errors(_table(calibration))
+    good, reviewed = _study(_table(tracks), overrides, deployments, deployment_options, n_jobs)
+    if good and errors is None and not any((one.keep | one.remove).any() for one in reviewed):
         raise InputError(
             "Tracks alone do not say which fixes are wrong. Give tests of the tags as calibration, "
             "or overrides with choices of single fixes."
@@ -114,7 +117,12 @@ def train(
     lessons = Lessons(good, errors, reviewed)
     model, scores = teach(shipped_model(), lessons, n_simulated, random_state, n_jobs)
     shipped, taught = scores["average_precision"]
-    if not taught > shipped + GAIN:
+    if np.isnan(taught):
+        logger.warning(
+            "The part that was held back has no gross errors, so nothing shows that the taught "
+            "model is better. Give tests with errors of over 200 m, or keep to the shipped one."
+        )
+    elif taught <= shipped + GAIN:
         logger.warning(
             "On the part that was held back, the taught model ranks errors no better than the "
             "shipped one. Unless its other scores show a gain, keep to the shipped one."
@@ -126,12 +134,28 @@ def _table(fixes: Fixes) -> gpd.GeoDataFrame:
     return fixes if isinstance(fixes, pd.DataFrame) else read(fixes)
 
 
+def _errors(tests: gpd.GeoDataFrame) -> TagErrors:
+    n_found = (record_of_rows(tests) or {}).get("counts", {}).get("outlier", 0)
+    if n_found > np.sum(tests.get("is_outlier", 0)):
+        raise InputError(
+            "The tests have been cleaned, and so have lost the errors that teach. "
+            "Give them as they came from the tags."
+        )
+    if "argos_class" in (errors := tag_errors(tests)).quality:
+        raise InputError("The tests have Argos classes. Only the errors of GPS can be taught.")
+    return errors
+
+
 def _study(
-    table: gpd.GeoDataFrame, overrides: object, deployments: object
+    table: gpd.GeoDataFrame,
+    overrides: object,
+    deployments: object,
+    deployment_options: Mapping[str, Any] | None = None,
+    n_jobs: int = 1,
 ) -> tuple[list[Track], list[Reviewed]]:
     """Return the GPS fixes that cleaning keeps, and the tracks with choices of single fixes."""
-    inputs = load_inputs(table, overrides=overrides, deployments=deployments)
-    judged = judge_table(table, Cascade(), off_animal=True, quiet=True, **inputs)
+    inputs = load_inputs(table, None, overrides, deployments, deployment_options)
+    judged = judge_table(table, Cascade(), off_animal=True, quiet=True, n_jobs=n_jobs, **inputs)
     status = judged["fix_status"].cat.codes.to_numpy()
     keep = remove = by_period = np.zeros(len(judged), dtype=bool)
     if (choices := inputs["overrides"]) is not None:
@@ -142,7 +166,8 @@ def _study(
     set_aside = np.where(status > Status.outlier, status, by_period * Status.off_animal)
     study = split_tracks(without_verdicts(judged), set_aside=set_aside.astype(np.int8))
     good, reviewed = [], []
-    for track, rows in zip(study.tracks, study.rows, strict=True):
+    for whole, rows in zip(study.tracks, study.rows, strict=True):
+        track = replace(whole, own_columns=None)  # The table cannot be sent to other processes.
         is_kept = status[rows] == Status.kept
         if np.count_nonzero(is_good := is_kept & ~is_coarse(track)) >= SHORTEST_FIXES:
             good.append(track.take(is_good))

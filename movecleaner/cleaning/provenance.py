@@ -36,7 +36,6 @@ def provenance(
     """Return the record, in the types of strict JSON."""
     cascade = detector if isinstance(detector, Cascade) else None
     named = cascade.by_name() if cascade else {detector.name: detector}
-    model = (cascade.model if cascade else None) or shipped_model()
     track, names = study.track, study.names
     counts = count_by_track(track, study.status, len(names), len(STATUSES))
     choices = np.transpose([np.bincount(track[r], None, len(names)) for r in overrides.values()])
@@ -52,8 +51,7 @@ def provenance(
         "version": VERSION,
         "consensus": cascade.consensus if cascade else None,
         "max_p_error": cascade.max_p_error if cascade else None,
-        "model": model.name,
-        **({} if model.name == shipped_model().name else {"taught_from": shipped_model().name}),
+        **_model_names(cascade.model if cascade else None),
         "detectors": named,
         **settings,
         "overrides": {action: rows.sum() for action, rows in overrides.items()},
@@ -78,6 +76,12 @@ def provenance(
     return _plain(record) | {"tracks": tracks}
 
 
+def _model_names(model: Model | None) -> dict[str, str]:
+    """Return the name of the model and, if the user taught it, of the one that it started from."""
+    name, shipped = (model or shipped_model()).name, shipped_model().name
+    return {"model": name} | ({} if name == shipped else {"taught_from": shipped})
+
+
 def _plain(value: Any) -> Any:
     """Return `value` in the types of strict JSON."""
     if value is None or isinstance(value, (str, int)):
@@ -89,13 +93,13 @@ def _plain(value: Any) -> Any:
     if isinstance(value, (np.generic, np.ndarray)):
         return _plain(value.tolist())
     if isinstance(value, Detector):
-        own: dict[str, Any] = {"detectors": value.by_name()} if isinstance(value, Cascade) else {}
+        own: dict[str, Any] = {}
+        if isinstance(value, Cascade):
+            own = {"detectors": value.by_name(), **_model_names(value.model)}
         own |= {"error_class": value.error_class} if value.kind == "decisive" else {}
         if isinstance(value, Area) and isinstance(value.polygon, str | PathLike):
             own["polygon"] = Path(value.polygon).name  # Its folder is nobody else's business.
         return {"class": type(value).__name__, **_plain(value.get_params(deep=False) | own)}
-    if isinstance(value, Model):
-        return value.name
     if isinstance(value, list | tuple | set):
         return [
             _plain(item) for item in (sorted(value, key=str) if isinstance(value, set) else value)

@@ -11,7 +11,7 @@ import pandas as pd
 from movecleaner.arrays import Ints
 from movecleaner.detectors.base import FOR_EACH_ANIMAL
 from movecleaner.tables.columns import track_ids
-from movecleaner.tables.labels import track_codes
+from movecleaner.tables.labels import track_codes, track_name
 from movecleaner.tables.verdicts import PROVENANCE, STATUSES, Status, has_verdicts, statuses
 
 
@@ -37,6 +37,11 @@ def name_counts(counts: Ints) -> dict[str, int]:
     return {"rows": int(counts.sum()), **dict(zip(STATUSES, counts.tolist(), strict=True))}
 
 
+def recorded_tracks(run: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the record of each track. In those of 0.2.0, animal 7 may be named "7.0"."""
+    return {track_name(name): own for name, own in run.get("tracks", {}).items()}
+
+
 def record_of_rows(table: pd.DataFrame) -> dict[str, Any] | None:
     """Return the provenance, with nothing of the animals and the rows that have been dropped.
 
@@ -53,7 +58,8 @@ def record_of_rows(table: pd.DataFrame) -> dict[str, Any] | None:
     held = count_by_track(track, status, len(names), len(STATUSES))
     in_hand, only_kept = name_counts(held.sum(axis=0)), not status.any()
     places = {name: place for place, name in enumerate(names) if held[place, :2].any()}
-    tracks = {name: run["tracks"].get(name) for name in places}
+    recorded = recorded_tracks(run)
+    tracks: dict[str, Any] = {name: recorded.get(name) for name in places}
     run["detectors"] = _for_animals(run["detectors"], set(names))
     if None in tracks.values():  # Renamed or added: the record cannot say which is which.
         return run | {"counts": in_hand, "tracks": {}, "overrides": {}, "is_selection": True}
@@ -101,12 +107,8 @@ def _for_animals(settings: Any, names: set[str]) -> Any:
     if not isinstance(settings, Mapping):
         return settings
     return {
-        key: {name: own for name, own in value.items() if _is_among(name, names)}
+        key: {name: own for name, own in value.items() if track_name(name) in names}
         if key in FOR_EACH_ANIMAL and isinstance(value, Mapping)
         else _for_animals(value, names)
         for key, value in settings.items()
     }
-
-
-def _is_among(key: str, names: set[str]) -> bool:
-    return key in names or key.removesuffix(".0") in names

@@ -186,8 +186,8 @@ def clean(
             | given(detectors=make_detectors(detector) if detector else None)
             | given(off_animal=False if keep_off_animal else None),
         )
-        if sheet := _sheet_columns(deployments_column or []) | given(
-            tz=deployments_tz, dayfirst=deployments_dayfirst, drop_after_capture=drop_after_capture
+        if sheet := sheet_options(
+            deployments_column, deployments_tz, deployments_dayfirst, drop_after_capture
         ):
             run.clean["deployment_options"] = run.clean.get("deployment_options", {}) | sheet
         if rules := [*map(make_limit, limit or []), *map(Area, [area] if area else [])]:
@@ -248,13 +248,17 @@ def clean(
         shared.say(f"Wrote {written}." if written else "Nothing was written. Add -o cleaned.gpkg.")
 
 
-def _sheet_columns(pairs: list[str]) -> dict[str, Any]:
-    named = {role.strip(): name.strip() for role, _, name in (p.partition("=") for p in pairs)}
+def sheet_options(
+    columns: list[str] | None, tz: str | None, dayfirst: bool | None, drop_after_capture: str | None
+) -> dict[str, Any]:
+    """Return the ``deployment_options`` that were given on the command line."""
+    pairs = (pair.partition("=") for pair in columns or [])
+    named = {role.strip(): name.strip() for role, _, name in pairs}
     if set(named) - {"track", "start", "end"} or not all(named.values()):
         raise InputError(
             "--deployments-column takes track, start or end, and a column, as in end=Fate_date."
         )
-    return named
+    return named | given(tz=tz, dayfirst=dayfirst, drop_after_capture=drop_after_capture)
 
 
 def _archive_folder(output: list[Path] | None, **in_memory: Path | None) -> Path:

@@ -66,7 +66,9 @@ def match_names(typed: pd.Series, names: Sequence[str]) -> pd.Series:
 
 
 def _loosely(text: pd.Series) -> pd.Series:
-    return text.str.normalize("NFC").str.strip().str.replace(r"^0+(\d+)$", r"\1", regex=True)
+    return (
+        text.str.normalize("NFC").str.strip().str.replace(r"^0*(\d+)(?:\.0)?$", r"\1", regex=True)
+    )
 
 
 def to_cells(values: pd.Series) -> pd.Series:

@@ -8,8 +8,6 @@ from itertools import islice
 from pathlib import Path
 from typing import TextIO
 
-import chardet
-
 from movecleaner.errors import InputError, MovecleanerWarning
 
 WESTERN, OTHER_PAGES = "cp1252", ("cp1250", "cp1251")
@@ -43,6 +41,10 @@ def open_text(file: Path, encoding: str | None = None) -> TextIO:
 @lru_cache(maxsize=4)  # A folder's files mostly have the same words.
 def _likeliest(words: tuple[bytes, ...]) -> tuple[str, str]:
     """Return the encoding and, if another fits nearly as well, what to tell the user."""
+    if not words:
+        return UTF_8, ""
+    import chardet  # It takes 26 MB, and most files are plain ASCII.
+
     sample = b" ".join(map(UNITS.get, words, words)).lower() + SHORT_WORDS
     guesses = chardet.detect_all(
         sample, True, include_encodings=[*ENCODINGS, *OTHER_PAGES], compat_names=False

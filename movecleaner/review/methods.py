@@ -164,7 +164,7 @@ def _detectors(provenance: Mapping[str, Any]) -> Iterable[str]:
                 n: t | {"learned": t["learned"].get(name, {})}
                 for n, t in provenance["tracks"].items()
             }
-            yield from _detectors({**settings, "tracks": inner, "model": model})
+            yield from _detectors({**settings, "tracks": inner})
         elif "error_class" in settings:
             count = sum(
                 t.get("classes", {}).get(settings["error_class"] or name, 0) for t in tracks

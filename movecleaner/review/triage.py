@@ -50,7 +50,7 @@ def animals_table(
 
     `counts` are those of the page's head, and `found` holds the `notes`.
     """
-    animals = quality(table)
+    animals = quality(table, with_extents=False)
     asked = pd.DataFrame(found, columns=["track", "side", "status"])
     animals = animals.assign(
         status=asked.dropna(subset="status").set_index("track")["status"],
@@ -92,7 +92,7 @@ def notes(table: gpd.GeoDataFrame, study: Study, tracks: Mapping[str, Any]) -> l
     found = _proposals(table, study)
     proposed = pd.DataFrame(found, columns=["track", "text"]).groupby("track")["text"].agg(list)
     ended = {note["track"] for note in found if note["side"] == "end"}
-    for name, row in status(table).to_dict("index").items():
+    for name, row in status(table, with_success=False).to_dict("index").items():
         found.append({"track": name, "status": row["status"]})
         if row["status"] == "stationary" and name not in ended:
             text = f"Stationary since {row['since']:%Y-%m-%d %H:%M}: {row['evidence']}."

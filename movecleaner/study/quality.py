@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 import scipy
 
-from movecleaner.arrays import Floats, Ints, Mask
+from movecleaner.arrays import Floats, Ints, Mask, median
 from movecleaner.cleaning.hearing import DOUBTFUL_P_ERROR
-from movecleaner.cleaning.run_record import count_by_track
+from movecleaner.cleaning.run_record import count_by_track, recorded_tracks
 from movecleaner.study.schedule import fix_success
 from movecleaner.tables import columns
 from movecleaner.tables.labels import track_codes
@@ -27,31 +27,31 @@ OFF = (Status.off_animal, Status.outside_deployment)
 SET_ASIDE_WEIGHT, REMARK_WEIGHT = 0.1, 0.1
 SENSOR = ("sensor_type", "sensor_type_id", "sensor", "data_type", "record_type")
 RANKING = ["concern", "look_at"]
-MEASURES = [
-    *("days_tracked", "schedule_s", "fix_success", "longest_gap_s", "typical_error_m"),
-    *("path_km_before", "path_km_after", "area_km2_before", "area_km2_after"),
-]
+MEASURES = ["days_tracked", "schedule_s", "fix_success", "longest_gap_s", "typical_error_m"]
+EXTENTS = ["path_km_before", "path_km_after", "area_km2_before", "area_km2_after"]
 
 
-def quality(table: gpd.GeoDataFrame) -> pd.DataFrame:
+def quality(table: gpd.GeoDataFrame, with_extents: bool = True) -> pd.DataFrame:
     """Return the `concerns` and the measures of each track. docs/quality.md defines them."""
     require_verdicts(table, "quality()")
     status, time_s, (lon, lat) = statuses(table), seconds(table), lon_lat(table)
     error_m, tried = errors_m(table), attempts(table)
     measures = {}
     for name, rows in timed_rows(table):
-        located = rows[status[rows] != Status.no_position]
         kept = rows[status[rows] == Status.kept]
         known_m = error_m[kept][np.isfinite(error_m[kept])]
-        before, after = (_extent(lon[fixes], lat[fixes]) for fixes in (located, kept))
         measures[name] = [
             np.ptp(time_s[kept]) / DAY_S if len(kept) else 0.0,
             *fix_success(*tried(rows)),
             np.diff(time_s[kept]).max() if len(kept) > 1 else np.nan,
-            np.median(known_m) if len(known_m) else np.nan,
-            *(before[0], after[0], before[1], after[1]),
+            median(known_m) if len(known_m) else np.nan,
         ]
-    measured = pd.DataFrame.from_dict(measures, orient="index", columns=MEASURES, dtype=float)
+        if with_extents:
+            both = rows[status[rows] != Status.no_position], kept
+            measures[name] += [step_lengths_m(to_xyz(lon[f], lat[f])).sum() / 1000 for f in both]
+            measures[name] += [polygon_km2(lon[fixes], lat[fixes]) for fixes in both]
+    names = MEASURES + EXTENTS * with_extents
+    measured = pd.DataFrame.from_dict(measures, orient="index", columns=names, dtype=float)
     counted = concerns(table)
     remarks = [" ".join(own) for own in _remarks(table, list(counted.index))]
     ranked = counted[RANKING].assign(remarks=pd.array(remarks, "string"))
@@ -103,7 +103,7 @@ def concerns(table: gpd.GeoDataFrame) -> pd.DataFrame:
 
 def track_records(table: pd.DataFrame) -> dict[str, dict[str, Any]]:
     """Return what the run recorded of each track."""
-    return json.loads(table.attrs.get(PROVENANCE, "{}")).get("tracks", {})
+    return recorded_tracks(json.loads(table.attrs.get(PROVENANCE, "{}")))
 
 
 def _remarks(table: pd.DataFrame, names: list[str]) -> list[list[str]]:
@@ -152,20 +152,17 @@ def attempts(table: pd.DataFrame) -> Callable[[Ints], tuple[Floats, Floats]]:
     """
     status, time_s, sensors = statuses(table), seconds(table), columns.named(table, *SENSOR)
     sensor = pd.factorize(table[sensors[0]])[0] if sensors else np.zeros(len(table), dtype=int)
+    is_blank, is_off = status == Status.no_position, np.isin(status, OFF)
 
     def of_rows(rows: Ints) -> tuple[Floats, Floats]:
-        located = rows[status[rows] != Status.no_position]
-        blank = rows[(status[rows] == Status.no_position) & np.isin(sensor[rows], sensor[located])]
-        is_on = np.concatenate([[True], ~np.isin(status[located], OFF), [True]])
+        located, blank = rows[~is_blank[rows]], rows[is_blank[rows]]
+        if len(blank):
+            blank = blank[np.isin(sensor[blank], sensor[located])]
+        is_on = np.concatenate([[True], ~is_off[located], [True]])
         after = np.searchsorted(time_s[located], time_s[blank])
         return time_s[located[is_on[1:-1]]], time_s[blank[is_on[after] & is_on[after + 1]]]
 
     return of_rows
-
-
-def _extent(lon: Floats, lat: Floats) -> tuple[float, float]:
-    """Return the length of a path in km, and the area of its convex polygon in square km."""
-    return float(step_lengths_m(to_xyz(lon, lat)).sum()) / 1000, polygon_km2(lon, lat)
 
 
 def polygon_km2(lon: Floats, lat: Floats) -> float:

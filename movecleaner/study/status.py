@@ -50,7 +50,7 @@ class State(NamedTuple):
     place: tuple[float, float, float] | None = None  # Degrees, and their error in metres.
 
 
-def status(table: gpd.GeoDataFrame, as_of: Any = None) -> pd.DataFrame:
+def status(table: gpd.GeoDataFrame, as_of: Any = None, with_success: bool = True) -> pd.DataFrame:
     """Return a row for each animal. docs/running_study.md defines the columns."""
     require_verdicts(table, "status()")
     verdict, time_s = statuses(table), seconds(table)
@@ -83,7 +83,8 @@ def status(table: gpd.GeoDataFrame, as_of: Any = None) -> pd.DataFrame:
                 state = State("ended", time_s[last], ended)
             place = state.place or (study.lon[last], study.lat[last], _latest(error_m[good]))
             row |= dict(zip(("lon", "lat", "error_m"), place, strict=True))
-            row |= {"last_fix": time_s[last], "fix_success": _recent(*tried(rows))}
+            row["last_fix"] = time_s[last]
+            row["fix_success"] = _recent(*tried(rows)) if with_success else np.nan
         elif (verdict[rows] == Status.outside_deployment).any():
             state = State("ended", np.nan, "no fix lies within a deployment")
         else:
@@ -186,7 +187,7 @@ def _recent(fix_s: Floats, blank_s: Floats) -> float:
 
 
 def _latest(values: Floats) -> float:
-    return float(np.append(np.nan, values[np.isfinite(values)])[-1])
+    return float(known[-1]) if len(known := values[np.isfinite(values)]) else np.nan
 
 
 def _as_table(found: dict[str, dict[str, Any]], sensors: list[str]) -> pd.DataFrame:

@@ -7,8 +7,13 @@ from movecleaner.arrays import Ints
 
 
 def track_name(label: object) -> str:
-    """Return a track's label as text. A column of numbers with blanks holds 7 as 7.0."""
-    return str(int(label) if isinstance(label, float) and label.is_integer() else label)
+    """Return a track's label as text. A column of numbers with blanks holds, and saves, 7 as 7.0.
+
+    >>> [track_name(label) for label in (7, 7.0, "7.0", "7.10", "v7.0")]
+    ['7', '7', '7', '7.10', 'v7.0']
+    """
+    name = str(int(label) if isinstance(label, float) and label.is_integer() else label)
+    return name[:-2] if name.endswith(".0") and name[:-2].isdecimal() else name
 
 
 def track_codes(ids: pd.Series) -> tuple[Ints, list[str]]:

@@ -6,7 +6,7 @@ from matplotlib import dates, pyplot
 from samples import displace, follow
 
 import movecleaner as mc
-from movecleaner.study.schedule import fix_success
+from movecleaner.study.schedule import NEARBY_LAGS, _nearby_quantile, fix_success
 
 pytestmark = pytest.mark.filterwarnings("ignore::movecleaner.TrackWarning")
 
@@ -102,3 +102,13 @@ def test_overlapping_downloads_change_nothing_but_the_count_of_repeats():
     assert (single["repeats"].item(), repeated["repeats"].item()) == (0, 850)
     assert single["unusable_share"].item() == 1 / len(once)
     pd.testing.assert_frame_equal(single.drop(columns="repeats"), repeated.drop(columns="repeats"))
+
+
+@pytest.mark.parametrize("n", [1, 2, 30, 400])
+def test_the_quantiles_of_nearby_lags_are_those_of_pandas(n):
+    rng = np.random.default_rng(n)
+    lags_s = np.where(rng.random(n) < 0.2, np.nan, rng.integers(1, 30, n))
+    lags_s[100:170] = np.nan
+    nearby = pd.Series(lags_s).rolling(NEARBY_LAGS, 1, center=True)
+    np.testing.assert_equal(_nearby_quantile(lags_s, 0.2)[0], nearby.quantile(0.2, "lower").values)
+    np.testing.assert_equal(_nearby_quantile(lags_s, 0.5).mean(axis=0), nearby.median().values)

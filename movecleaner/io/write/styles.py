@@ -37,9 +37,10 @@ def layer_styles(flat: pd.DataFrame, record: Record, geometry: str) -> pd.DataFr
     field = {column["name"]: column["field"] for column in record["columns"]}
     track = field.get(record["track"])
     labels = flat[track].dropna().unique() if track else [ONLY_TRACK]
-    names = {track_name(label): label for label in labels}
-    colours = dict(zip(sorted(names), animal_colours(len(names)), strict=True))
-    dots = {_stored(names[name]): _dot(colour) for name, colour in colours.items()}
+    labels = sorted(labels, key=track_name)
+    names = dict.fromkeys(map(track_name, labels))
+    colours = dict(zip(names, animal_colours(len(names)), strict=True))
+    dots = {_stored(label): _dot(colours[track_name(label)]) for label in labels}
     lines = {name: {"line_color": colour, "line_width": "0.3"} for name, colour in colours.items()}
     styles = {
         FIXES: _style(_quoted(track) if track else f"'{ONLY_TRACK}'", dots, _dot(MUTED)),

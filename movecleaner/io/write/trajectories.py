@@ -23,8 +23,11 @@ def to_movingpandas(table: gpd.GeoDataFrame) -> Any:
         raise InputError("No track has the two usable fixes that a trajectory needs.")
     fixes = table.iloc[np.concatenate(study.rows)]
     time, track = columns.time_layout(table)[0], columns.track_ids(fixes)
+    # An animal that is spelled both 7 and 7.0 gets its first label throughout.
+    sizes = [len(rows) for rows in study.rows]
+    labels = track.array.take(np.cumsum(sizes) - sizes)
     # It would drop the zone and keep the clock's time, so it is given UTC.
     times = columns.utc_times(fixes).dt.tz_localize(None)
     fixes = fixes.reset_index(drop=True)
-    fixes[track.name], fixes[time] = track.array, times.array
+    fixes[track.name], fixes[time] = labels.repeat(sizes), times.array
     return movingpandas.TrajectoryCollection(fixes.set_index(time), track.name)
