@@ -114,13 +114,19 @@ def train(
             "Tracks alone do not say which fixes are wrong. Give tests of the tags as calibration, "
             "or overrides with choices of single fixes."
         )
+    reported = {name for track in good for name in track.quality}
+    if good and errors and (lacking := sorted(errors.quality.keys() - reported)):
+        logger.warning(
+            f"The tests report {', '.join(lacking)}, which the tracks lack. The scores hold only "
+            "for tracks that have those columns too."
+        )
     lessons = Lessons(good, errors, reviewed)
     model, scores = teach(shipped_model(), lessons, n_simulated, random_state, n_jobs)
     shipped, taught = scores["average_precision"]
     if np.isnan(taught):
         logger.warning(
             "The part that was held back has no gross errors, so nothing shows that the taught "
-            "model is better. Give tests with errors of over 200 m, or keep to the shipped one."
+            "model is better. Give tests with errors of over 200 m, or keep the shipped one."
         )
     elif taught <= shipped + GAIN:
         logger.warning(

@@ -231,8 +231,8 @@ def _plain(value: Any, key: str) -> Any:
         return {"class": type(value).__name__, **_plain(value.get_params(deep=False), key)}
     if hasattr(value, "items") and key not in ("state", "polygon", *FILES):
         return {track_name(k): _plain(item, k) for k, item in value.items() if item is not None}
-    if key in FILES:
-        raise InputError(f"The setting {key} must be a file's path. Save it first, and give that.")
+    if key == "model":
+        raise InputError("Settings hold a model's path. Save it first, with model.save(path).")
     raise InputError(
         f"The setting {key} holds a {type(value).__name__}, which a file cannot. Settings hold "
         "numbers, names, paths and movecleaner's own detectors."

@@ -53,12 +53,18 @@ def test_a_projection_repeated_labels_and_old_verdicts_change_nothing(teach):
 
 def test_tests_that_have_lost_their_errors_are_refused():
     with pytest.raises(mc.InputError, match="have been cleaned"):
-        mc.train(walk(), displace(at_rest(), 50, 5000).move.clean_track())
+        mc.train(walk(), displace(walk(step_m=3), 50, 40_000).move.clean_track())
 
 
 def test_tests_without_errors_are_said_to_show_nothing(caplog):
     mc.train(walk(), at_rest(), n_simulated=100)
     assert "has no gross errors" in caplog.text
+
+
+def test_columns_that_only_the_tests_have_are_named(teach, caplog):
+    tests = at_rest().assign(hdop=np.arange(200) % 5 + 1.0, satellites=np.arange(200) % 6 + 4)
+    mc.train(walk().assign(hdop=tests["hdop"]), tests)
+    assert "The tests report satellites, which the tracks lack" in caplog.text
 
 
 def test_choices_on_argos_tracks_are_refused_for_that_reason():

@@ -93,7 +93,8 @@ def with_new_names(detector: Detector, table: pd.DataFrame, sheet: Deployments |
         if setting in FOR_EACH_ANIMAL and isinstance(value, Mapping | pd.Series):
             values = {track_name(key): one for key, one in value.items()}
             moved = renamed(values, table, sheet).sort_values("old")[["old", "name"]].to_numpy()
-            if len(moved):
+            is_respelt = any(isinstance(key, str) and key not in values for key, _ in value.items())
+            if len(moved) or is_respelt:
                 stay = {key: one for key, one in values.items() if key not in moved[:, 0]}
                 setattr(detector, setting, {name: values[old] for old, name in moved} | stay)
         elif setting == "detectors" and isinstance(value, list | tuple):
