@@ -133,7 +133,9 @@ def train(
             "On the part that was held back, the taught model ranks errors no better than the "
             "shipped one. Unless its other scores show a gain, keep to the shipped one."
         )
-    return TaughtModel(model.screen, model.judge, model.radius, scores)
+    return TaughtModel(
+        model.screen, model.judge, model.radius, scores, taught_from=model.taught_from
+    )
 
 
 def _table(fixes: Fixes) -> gpd.GeoDataFrame:

@@ -77,9 +77,8 @@ def provenance(
 
 
 def _model_names(model: Model | None) -> dict[str, str]:
-    """Return the name of the model and, if the user taught it, of the one that it started from."""
-    name, shipped = (model or shipped_model()).name, shipped_model().name
-    return {"model": name} | ({} if name == shipped else {"taught_from": shipped})
+    model = model or shipped_model()
+    return {"model": model.name} | ({"taught_from": model.taught_from} if model.taught_from else {})
 
 
 def _plain(value: Any) -> Any:

@@ -67,7 +67,7 @@ def teach(
             tracks += draw(partial(_around_a_choice, chosen), count=n_tracks // 8, seed=(seed, 2))
         n_steps, batches = 1 + EPOCHS * len(tracks) // BATCH_TRACKS, judge_batches(tracks, rng)
         judge = descend(shipped.judge, batches, n_steps, rng, RATE / GENTLER, only=DETOURS)
-    model = replace(shipped, judge=judge)
+    model = replace(shipped, judge=judge, taught_from=shipped.name)
     cases = [_like_the_study(held, rng, share_kept=1) for _ in range(n_tracks // 10)]
     scores = {
         name: _scores(one, cases, held.reviewed)

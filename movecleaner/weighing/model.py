@@ -1,10 +1,11 @@
 """The fitted model, and its file of plain arrays. The file is a stored format: docs/training.md."""
 
 import hashlib
+import re
 import zipfile
 import zlib
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache, cached_property
 from os import PathLike
 from pathlib import Path
@@ -19,6 +20,7 @@ SHIPPED = Path(__file__).with_name("model.npz")
 FORMAT_VERSION = 1
 ROLES = ("screen", "judge", "radius")
 LAYERS = Network._fields[1:]
+NAME = r"(cascade-[0-9a-f]{8})?"
 MOST_BYTES = 20_000_000  # Unpacked. A model has a twentieth of that.
 
 
@@ -34,11 +36,14 @@ class Model:
         A run's log odds from all the evidence, followed by a score for each class.
     radius : Network
         The log of the distance that holds 95% of the errors of fixes like this one.
+    taught_from : str
+        The name of the model that a user's data were added to, if any.
     """
 
     screen: Network
     judge: Network
     radius: Network
+    taught_from: str = field(default="", kw_only=True)
 
     @cached_property
     def name(self) -> str:
@@ -52,7 +57,8 @@ class Model:
     def write(self, path: Path) -> None:
         """Write the weights."""
         with path.open("wb") as file:  # Given a name, NumPy would add an ending to it.
-            np.savez_compressed(file, allow_pickle=False, format=FORMAT_VERSION, **self._arrays())
+            about = {"format": FORMAT_VERSION, "taught_from": self.taught_from}
+            np.savez_compressed(file, allow_pickle=False, **about, **self._arrays())
 
     def _arrays(self) -> dict[str, Table]:
         arrays: dict[str, Table] = {}
@@ -66,7 +72,7 @@ class Model:
 @cache
 def shipped_model() -> Model:
     """Return the model that comes with movecleaner."""
-    return _of_arrays(_read(SHIPPED))
+    return _of_arrays(*_read(SHIPPED))
 
 
 def open_model(model: Any) -> Model | None:
@@ -75,37 +81,40 @@ def open_model(model: Any) -> Model | None:
         return model
     if not isinstance(model, str | PathLike):
         raise InputError(f"model is {model!r}. Give what train returned, or its file.")
-    found, usual = _read(path := Path(model).expanduser()), shipped_model()._arrays()
+    found, taught_from = _read(path := Path(model).expanduser())
+    usual = shipped_model()._arrays()
     # Compiled loops do not check their bounds, so every shape must be right.
     if {n: w.shape for n, w in found.items()} != {n: w.shape for n, w in usual.items()} or not all(
         np.isfinite(weights).all() for weights in found.values()
     ):
         raise InputError(f"{path} does not hold the weights of a model. Make one with train.")
-    return _of_arrays({name: found[name] for name in usual})
+    return _of_arrays({name: found[name] for name in usual}, taught_from)
 
 
-def _read(path: Path) -> dict[str, Table]:
-    """Return a file's weights. They are read as numbers only, so no code can run."""
+def _read(path: Path) -> tuple[dict[str, Table], str]:
+    """Return a file's weights and `taught_from`. Nothing is unpickled, so no code can run."""
     try:
         with zipfile.ZipFile(path) as packed:
             if sum(part.file_size for part in packed.infolist()) > MOST_BYTES:
                 raise ValueError("It is too large.")
         with np.load(path, allow_pickle=False) as file:
             version = float(file["format"].item())
-            arrays = {n: file[n].astype("f4", order="C") for n in file if n != "format"}
+            arrays = {n: file[n].astype("f4", order="C") for n in file if n.startswith(ROLES)}
+            if not re.fullmatch(NAME, taught_from := str(file.get("taught_from", ""))):
+                raise ValueError("That is no model's name.")
     except OSError as error:
         raise InputError(f"{path} cannot be opened: {error.strerror or error}.") from error
     except (zipfile.BadZipFile, zlib.error, ValueError, KeyError, AttributeError) as error:
         raise InputError(f"{path} is not a model, or is damaged. Make one with train.") from error
     if version != FORMAT_VERSION:
         raise InputError(f"{path} is in format {version:g}. Upgrade movecleaner to read it.")
-    return arrays
+    return arrays, taught_from
 
 
-def _of_arrays(arrays: Mapping[str, Table]) -> Model:
+def _of_arrays(arrays: Mapping[str, Table], taught_from: str) -> Model:
     def network(role: str) -> Network:
         prefix = f"{role}.first."
         first = {n.removeprefix(prefix): w for n, w in arrays.items() if n.startswith(prefix)}
         return Network(first, *(arrays[f"{role}.{layer}"] for layer in LAYERS))
 
-    return Model(*map(network, ROLES))
+    return Model(*map(network, ROLES), taught_from=taught_from)

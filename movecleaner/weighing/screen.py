@@ -38,11 +38,16 @@ def _without_most_of_the_track(track: Track, runs: Ints) -> Ints:
     """Errors are told from what most fixes say, so a longer run needs a proof of its own."""
     if not np.count_nonzero(is_most := 2 * (runs[:, 1] - runs[:, 0]) > len(track)):
         return runs
-    is_one_position = sum_over(track.steps_m, runs[is_most] - np.array([0, 1])) == 0
     is_at_towers = (is_coarse(track) & ~is_argos(track))[runs[is_most, 0]]
     is_cut_off = np.greater(certain_log_odds(track, runs[is_most]), 0)
-    is_most[is_most] = ~(is_one_position | is_at_towers | is_cut_off)
+    is_most[is_most] = ~(_is_repeat(track, runs[is_most]) | is_at_towers | is_cut_off)
     return runs[~is_most]
+
+
+def _is_repeat(track: Track, runs: Ints) -> Mask:
+    """Return the runs of several fixes that all give one position."""
+    steps = runs - np.array([0, 1])
+    return (steps[:, 1] > steps[:, 0]) & (sum_over(track.steps_m > 0, steps) == 0)
 
 
 def screen_tables(look: Look) -> dict[str, Table]:
@@ -61,6 +66,8 @@ def first_look(track: Track, screen: Network) -> Look:
     runs, log_odds = runs[log_odds > PLAINLY_GOOD], log_odds[log_odds > PLAINLY_GOOD]
     chances = run_chances(len(track), runs, log_odds)
     is_open = chances > np.exp(PLAINLY_GOOD - 1)  # Others explain the rest far better.
+    if np.count_nonzero(rivals := ~is_open & (log_odds > 0)):  # But this look is blind to copies.
+        is_open[rivals] = _is_repeat(track, runs[rivals])
     runs, log_odds = runs[is_open], log_odds[is_open]
     track = track.with_doubt(fix_chances(len(track), runs, chances[is_open])[0])
     return Look(track, runs, trusted_habits([track]), log_odds)

@@ -10,12 +10,12 @@ from movecleaner.arrays import Floats, Ints, Mask
 from movecleaner.weighing.chain import fix_chances, run_chances
 from movecleaner.weighing.evidence.setting import SETTING
 from movecleaner.weighing.evidence.shape import SHAPE
-from movecleaner.weighing.evidence.topic import Look, Topic
+from movecleaner.weighing.evidence.topic import COARSE, Look, Topic
 from movecleaner.weighing.impossible import certain_log_odds, with_certain
 from movecleaner.weighing.model import Model
 from movecleaner.weighing.network import Table
 from movecleaner.weighing.runs import SHORT_FIXES, join_runs, run_keys, runs_of, sum_over
-from movecleaner.weighing.screen import PLAINLY_GOOD
+from movecleaner.weighing.screen import PLAINLY_GOOD, SCREEN_TOPICS
 
 # The states of the chain, in the order of the model's outputs.
 CLASSES = (
@@ -29,6 +29,7 @@ UNHEARD_LOG_ODDS, FLAG_LOG_ODDS = -3.0, 2.0
 # say. On real tags, it cuts the loss of good fixes to a third.
 SECOND_OPINION = 0.4
 REASONS_GIVEN = 3
+SCREENED = {topic.name for topic in SCREEN_TOPICS}
 
 
 class Flags(NamedTuple):
@@ -165,7 +166,12 @@ class Weighing:
         total = np.zeros(self._heard[SETTING.name].shape, dtype=np.float32)
         for name in filter(self._heard.__contains__, names):
             total += self._heard[name]
-        return self._judge.conclude(total, self.look.families)
+        outputs = self._judge.conclude(total, self.look.families)
+        # With only a part of what the first look had, the judge takes Argos's noise for errors.
+        if SCREENED.issuperset(filter(self._heard.__contains__, names)):
+            coarse = self.look.families == COARSE
+            outputs[coarse, 0] = np.minimum(outputs[:, 0], self.look.first_log_odds)[coarse]
+        return outputs
 
     def _chain(self, log_odds: Floats, claims: Sequence[Claim]) -> tuple[Floats, Ints, Ints]:
         """Return each fix's probability and likeliest run, and the claim that raised each run."""

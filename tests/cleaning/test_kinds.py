@@ -10,6 +10,7 @@ from life_samples import life, roam
 from samples import displace, follow, outliers, perch_and_fly, reference_path, walk
 
 import movecleaner as mc
+from movecleaner.weighing.screen import all_runs
 
 pytestmark = pytest.mark.filterwarnings("ignore::movecleaner.TrackWarning")
 RNG = np.random.default_rng
@@ -88,6 +89,18 @@ def test_network_fixes_two_kilometres_off_among_gps():
     assert outliers(judge(table.rename(columns={"accuracy": "error_m"}))) == rows.tolist()
 
 
+def test_a_stay_that_is_most_of_a_track_is_never_a_candidate():
+    track = displace(walk(150), slice(20, 145), 300_000).move.tracks()[0]
+    track = mc.Track.from_degrees(track.time_s * 100, track.lon, track.lat)
+    assert np.diff(all_runs(track).runs).max() <= 75
+
+
+def test_a_noisy_tag_at_a_fix_a_second_loses_no_stretch_between_two_strays():
+    table = with_jitter(walk(600, step_m=15, turn_deg=10, lag_s=1))
+    strays = [100, 180, 260, 400]
+    assert {*removed(displace(table, strays, 150))} <= {*strays}
+
+
 def test_height_tells_an_error_from_a_step_of_the_same_size():
     table = displace(with_jitter(walk(600, step_m=120, turn_deg=90, lag_s=1800)), 300, 220)
     heights = 400 + RNG(0).normal(0, 12, 600).round()
@@ -103,6 +116,7 @@ def test_height_tells_an_error_from_a_step_of_the_same_size():
 )
 def test_a_column_in_another_unit_changes_nothing(column, factor):
     table = collar()
+    table["hdop"] = table["hdop"].replace(9.9, 9.8)  # Tags write 99 for a blank.
     usual, rescaled = judge(table), judge(table.assign(**{column: table[column] * factor}))
     assert usual["is_outlier"].sum() > 3
     np.testing.assert_allclose(rescaled["p_error"], usual["p_error"], atol=0.02)

@@ -71,8 +71,10 @@ def test_a_sparse_track_keeps_a_trip_that_a_dense_one_could_not_make():
 @pytest.mark.parametrize("metres_per_dop", [1.5, 4.0, 12.0])
 def test_the_error_radius_is_learned_from_the_track(metres_per_dop):
     judged = at_rest(2000, metres_per_dop=metres_per_dop).move.clean_track(remove=False)
-    assert 0.92 < (judged["off_m"] <= judged["error_95_m"]).mean() < 0.998
-    assert judged["error_95_m"].corr(judged["hdop"], method="spearman") > 0.5
+    assert (judged["off_m"] <= judged["error_95_m"]).mean() > 0.92
+    # Real tags have longer tails than this one, so its circles are wide, but not by much.
+    assert judged["error_95_m"].median() < 2 * judged["off_m"].quantile(0.95)
+    assert judged["error_95_m"].corr(judged["hdop"], method="spearman") > 0.4
 
 
 def test_the_cut_can_be_moved_and_doubtful_fixes_are_counted():

@@ -130,6 +130,7 @@ def bomb(path):
         (lambda path: changed(path, format=2), "format 2. Upgrade"),
         (lambda path: changed(path, **{"judge.last": np.zeros((1, 2, 3))}), "weights of a model"),
         (lambda path: changed(path, **{"radius.last_bias": [[np.nan]]}), "weights of a model"),
+        (lambda path: changed(path, taught_from="<script>"), "not a model"),
         (bomb, "not a model"),
     ],
 )

@@ -6,7 +6,6 @@ import pytest
 from samples import walk
 
 import movecleaner as mc
-from movecleaner.learning.descent import averaged
 from movecleaner.review.methods import COSTLY, DETECTORS, methods_text
 from movecleaner.weighing.model import shipped_model
 from movecleaner.wording import say_distance
@@ -72,7 +71,7 @@ def test_settings_and_a_review_are_stated(gdf):
 SHEET = pd.DataFrame({"animal": ["ada", "bo"], "start": "2024-05-01 03:00", "fin": "2024-04-30"})
 PERIOD = {"track_id": "ada", "timestamp": "start", "until": "2024-05-01"}
 # For each setting, a value, and the words that state it.
-TAUGHT = replace(shipped_model(), judge=averaged([shipped_model().judge] * 2))
+TAUGHT = replace(shipped_model(), taught_from="cascade-0123abcd")
 STATED = {
     "detectors": ([mc.Detour(k=2)], "k = 2"),
     "consensus": ("majority", "majority vote"),
@@ -86,7 +85,7 @@ STATED = {
     "off_animal": (False, "No fix was removed for seeming to be off the animal"),
     "max_p_error": (0.35, "0.35"),
     "pool_by": ("phase", "each group (phase)"),
-    "model": (TAUGHT, "taught that model"),
+    "model": (TAUGHT, "starting from the package's cascade-0123abcd"),
 }
 STATED_OF_SHEET = {
     "tz": ("Europe/Berlin", "Europe/Berlin"),
