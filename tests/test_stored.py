@@ -67,3 +67,10 @@ def test_the_sheet_and_the_six_columns_of_choices_still_apply():
     judged = raw.move.clean_track(**settings.clean, remove=False)
     assert judged.index[judged["error_class"] == "manual"].tolist() == [0, 1, 8, 35]
     assert judged["fix_status"][10] == "kept"
+
+
+def test_a_model_file_still_opens_and_weighs_the_same_evidence():
+    raw = mc.read(STORED / "0.2.0/input.csv")
+    judged = raw.move.clean_track(model=STORED / "0.3.0/model.npz", remove=False)
+    assert judged.move.provenance["model"] == "cascade-0416ec25"
+    assert judged["p_error"][[0, 1, 10]].tolist() == pytest.approx([0.057, 0.033, 0.994], abs=0.01)

@@ -5,6 +5,7 @@ import re
 import zipfile
 import zlib
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from os import PathLike
@@ -82,13 +83,21 @@ def open_model(model: Any) -> Model | None:
     if not isinstance(model, str | PathLike):
         raise InputError(f"model is {model!r}. Give what train returned, or its file.")
     found, taught_from = _read(path := Path(model).expanduser())
-    usual = shipped_model()._arrays()
-    # Compiled loops do not check their bounds, so every shape must be right.
-    if {n: w.shape for n, w in found.items()} != {n: w.shape for n, w in usual.items()} or not all(
-        np.isfinite(weights).all() for weights in found.values()
-    ):
-        raise InputError(f"{path} does not hold the weights of a model. Make one with train.")
-    return _of_arrays({name: found[name] for name in usual}, taught_from)
+    with suppress(KeyError, IndexError):
+        opened, usual = _of_arrays(found, taught_from), shipped_model()
+        if all(_is_like(getattr(opened, role), getattr(usual, role)) for role in ROLES):
+            return opened
+    raise InputError(f"{path} does not hold the weights of a model. Make one with train.")
+
+
+def _is_like(network: Network, usual: Network) -> bool:
+    """Compiled loops do not check their bounds, so only the hidden layers may differ in width."""
+    lower, upper = network.second.shape[1], network.second.shape[2]
+    families, outputs = usual.last_bias.shape
+    wanted = [(network.first[topic], (own.shape[1], lower)) for topic, own in usual.first.items()]
+    shapes = (lower,), (lower, upper), (upper,), (upper, outputs), (outputs,)
+    wanted += zip(network[1:], shapes, strict=True)
+    return all(w.shape == (families, *shape) and np.isfinite(w).all() for w, shape in wanted)
 
 
 def _read(path: Path) -> tuple[dict[str, Table], str]:
