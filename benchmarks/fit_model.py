@@ -29,7 +29,7 @@ from movecleaner.weighing.model import SHIPPED, Model
 sys.path.append(str(SHARED / "scoreboard"))
 import field
 
-N_TRACKS = 100_000
+N_TRACKS = 200_000
 
 
 def real_tracks():

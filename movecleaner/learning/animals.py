@@ -94,7 +94,7 @@ def forager(n_fixes: int, rng: Random) -> Case:
     time_s = np.ceil(lag_s * rng.lognormal(0, 0.01, 2 * n_fixes)).cumsum()
     time_s = time_s[_is_made(time_s, rng)][:n_fixes]
     trips_s = min(lag_s * log_uniform(rng, 0.4, 6), 3 * DAY_S) * rng.lognormal(0, 0.6, 4 * n_fixes)
-    rests_s = trips_s.mean() * log_uniform(rng, 0.5, 12) * rng.lognormal(0, 0.7, len(trips_s))
+    rests_s = trips_s.mean() * log_uniform(rng, 0.5, 30) * rng.lognormal(0, 0.7, len(trips_s))
     ends_s = (rests_s + trips_s).cumsum() - rests_s[0] * rng.random()
     trip = ends_s.searchsorted(time_s).clip(max=len(ends_s) - 1)
     share = (1 - (ends_s[trip] - time_s) / trips_s[trip]).clip(0, 1)

@@ -32,12 +32,12 @@ from movecleaner.weighing.network import Network, Table
 from movecleaner.weighing.radius import OUTSIDE_SHARE, RADIUS_FIELDS
 from movecleaner.weighing.verdict import CLASSES
 
-N_JUDGES = 2  # One fit alone has quirks where examples are few.
+N_JUDGES = 3  # One fit alone has quirks where examples are few.
 BATCH_TRACKS = 48
 MANY_RUNS = 40  # In one track, after the first look.
 CHUNK_TRACKS = 1000  # For one worker at a time.
 MOST_RUNS_A_TRACK = 20.0  # No track's mistakes count for more, or it would rule its batch.
-CAUTION = 0.24  # The log odds by which an account must win for each unit of `Example.harm`.
+CAUTION = 0.25  # The log odds by which an account must win for each unit of `Example.harm`.
 CLASS_WEIGHT = 0.1  # To name an error rightly matters less than to find it.
 
 COSTLY = {one.signs_name for one in OF_FIXES if one.is_costly}
@@ -102,7 +102,7 @@ def fit_screen(tracks: Sequence[Example], seed: int, epochs: int = 8) -> Network
     return descend(start, draw, 1 + 2 * epochs * len(tracks) // BATCH_TRACKS, rng)
 
 
-def fit_judge(tracks: Sequence[Example], seed: int, epochs: int = 20) -> Network:
+def fit_judge(tracks: Sequence[Example], seed: int, epochs: int = 16) -> Network:
     """Return the network that has all the evidence, or any part of it."""
     start = blank(JUDGE_FIELDS, len(FAMILIES), (64, 32), [-3] + [0] * len(CLASSES))
     rng = np.random.default_rng(seed)
