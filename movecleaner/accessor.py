@@ -140,7 +140,7 @@ class MoveAccessor:
         >>> len(gdf.move.to_movingpandas())
         2
         """
-        from movecleaner.io.write.trajectories import to_movingpandas
+        from movecleaner.io.write.layouts import to_movingpandas
 
         return to_movingpandas(self._table)
 
@@ -380,7 +380,7 @@ class MoveAccessor:
         >>> gdf.move.clean_track(remove=False).move.status()["status"].to_dict()
         {'ada': 'moving', 'bo': 'moving'}
         """
-        from movecleaner.io.write.waypoints import write_waypoints
+        from movecleaner.io.write.xml import write_waypoints
         from movecleaner.study.status import status
 
         found = status(self._table, as_of)
@@ -558,7 +558,7 @@ class MoveAccessor:
         {'default': 1, 'bridge': 1}
         """
         from movecleaner.evaluation.comparison import compare
-        from movecleaner.io.read.truth import load_truth
+        from movecleaner.io.read.inputs import load_truth
 
         return compare(self._table, methods, load_truth(truth, self._table), n_jobs)
 
@@ -613,8 +613,8 @@ class MoveAccessor:
         4
         """
         from movecleaner.evaluation.planting import plant_errors
+        from movecleaner.io.read.inputs import is_file
         from movecleaner.io.read.load import read
-        from movecleaner.io.read.truth import is_file
 
         gross: dict[str, Any] = {"spikes": spikes, "bursts": bursts, "blocks": blocks}
         gross |= {"ends": ends, "size": size, "size_m": size_m}

@@ -29,9 +29,9 @@ from samples import displace, walk
 from typer.testing import CliRunner
 
 import movecleaner as mc
-from movecleaner.archive import clean_archive, cluster, cutting, dealing
+from movecleaner.archive import clean_archive, cluster, dealing, reading
 from movecleaner.cli import app
-from movecleaner.io.write.deployments import write_deployments
+from movecleaner.io.write.csv import write_deployments
 from movecleaner.io.write.replacing import locked
 from movecleaner.weighing.model import shipped_model
 
@@ -53,7 +53,7 @@ def client():
 def _small_parts(tmp_path, monkeypatch):
     """Let a few thousand rows make several pieces and batches."""
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(cutting, "PIECE_BYTES", 30_000)
+    monkeypatch.setattr(reading, "PIECE_BYTES", 30_000)
     monkeypatch.setattr(dealing, "BATCH_ROWS", 500)
 
 
@@ -201,7 +201,7 @@ def test_what_only_one_piece_shows_holds_for_all(client):
 
 
 def test_dates_that_no_file_settles_are_refused(client, monkeypatch):
-    monkeypatch.setattr(cutting, "PIECE_BYTES", 10**6)
+    monkeypatch.setattr(reading, "PIECE_BYTES", 10**6)
     table = fixes(names=["ada"])
     save(thirds(table.assign(timestamp=table["timestamp"].dt.strftime("%d/%m/%Y %H:%M"))))
     with pytest.raises(mc.InputError, match="No date shows whether"):
@@ -361,7 +361,7 @@ def test_parts_that_look_alike_all_count(client, monkeypatch):
 def test_a_large_export_is_cleaned_again_as_it_was_read(client):
     table = mc.read(fixes(100).assign(own=np.repeat(["x", "y", "z", "w"], 100)), track="own")
     table.move.clean_track(remove=False).move.export("first.parquet")
-    assert Path("first.parquet").stat().st_size > cutting.PIECE_BYTES
+    assert Path("first.parquet").stat().st_size > reading.PIECE_BYTES
     assert set(clean_both_ways(client, "first*.parquet").move.track_id) == set("xyzw")
 
 
@@ -479,7 +479,7 @@ def run(*arguments, status=0):
 
 
 def test_the_command_prints_the_counts_of_a_run_in_memory(client, monkeypatch):
-    monkeypatch.setattr(cutting, "PIECE_BYTES", 10**6)
+    monkeypatch.setattr(reading, "PIECE_BYTES", 10**6)
     save({"one": messy()})
     on_cluster = ["raw/*.csv", "--dask", "--scheduler", client.scheduler.address, "-o", "out"]
     table = [line for line in run("raw").splitlines() if line.startswith(("(", *NAMES))]

@@ -16,8 +16,7 @@ from movecleaner.cleaning.overrides.matching import find_choices
 from movecleaner.cleaning.run import judge_table
 from movecleaner.deployments.proposals import find_deployments
 from movecleaner.io.field_names import free_name
-from movecleaner.io.files import about
-from movecleaner.io.read.parsing import check_dates
+from movecleaner.io.read.swapped import refuse_swapped
 from movecleaner.io.write.gis import write_parquet
 from movecleaner.study.quality import concerns
 from movecleaner.study.summary import counts
@@ -52,11 +51,10 @@ def clean_batch(
     for schema, alike in groupby(zip(batch, sizes, strict=True), lambda pair: pair[0].schema):
         rows = slice(stop, stop := stop + sum(size for _, size in alike))
         if schema:
-            with about(schema.shown):
-                check_dates(table.iloc[rows], schema)
+            refuse_swapped(table.iloc[rows], schema)
     proposed = find_deployments(table) if propose else None
     judged = judge_table(table, **arguments, quiet=True)
-    judged[free_name(ROW_NUMBER, list(map(str, judged.columns)))] = numbers
+    judged[free_name(ROW_NUMBER, judged)] = numbers
     kept, removed = new_file(folder), new_file(folder)
     write_parquet(_with_firm_types(judged), {kept: is_kept(judged), removed: ~is_kept(judged)})
     status, found = judged["fix_status"].cat.codes.to_numpy(), np.zeros(0, dtype=bool)

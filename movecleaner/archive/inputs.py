@@ -8,17 +8,18 @@ import geopandas as gpd
 import pandas as pd
 
 from movecleaner.archive.cluster import Cluster
-from movecleaner.archive.reading import Piece, all_animals, gather
+from movecleaner.archive.reading import Piece, gather
 from movecleaner.archive.scratch import Rows, stack_rows
 from movecleaner.arrays import Ints
 from movecleaner.cleaning.overrides.renaming import with_new_names
 from movecleaner.cleaning.run import check_tracks
 from movecleaner.deployments.sheet import Deployments, apply_deployments
-from movecleaner.io.read.inputs import load_deployments, load_overrides
+from movecleaner.io.read.inputs import load_overrides
 from movecleaner.io.read.load import read
+from movecleaner.io.read.matching import load_deployments
 from movecleaner.io.read.overrides import possible_fixes, telling_rows
 from movecleaner.io.settings import Settings
-from movecleaner.tables.columns import track_ids
+from movecleaner.tables.columns import CHOSEN, FILE_TRACK, track_ids
 from movecleaner.tables.labels import track_codes
 
 
@@ -26,7 +27,7 @@ def judging_arguments(
     run: Settings, pieces: Sequence[Piece], like: gpd.GeoDataFrame, cluster: Cluster
 ) -> dict[str, Any]:
     """Return the arguments of `judge_table` that every batch is given."""
-    given, animals = run.clean.get, all_animals(pieces, like)
+    given, animals = run.clean.get, _all_animals(pieces, like)
     sheet = load_deployments(animals, given("deployments"), given("deployment_options"))
     names = track_codes(track_ids(animals))[1]
     # Workers may have started in another folder.
@@ -53,18 +54,28 @@ def judging_arguments(
     }
 
 
+def _all_animals(pieces: Sequence[Piece], like: gpd.GeoDataFrame) -> pd.DataFrame:
+    """Return each track and tag, which is all that a deployment sheet is matched to."""
+    animals = pd.concat([piece.animals for piece in pieces])
+    animals[like.attrs[CHOSEN["track"]]] = animals.index
+    # A sheet's own columns must not replace any of the archive's.
+    animals = animals.reindex(columns=like.columns)
+    animals.attrs = {k: v for k, v in like.attrs.items() if k in (CHOSEN["track"], FILE_TRACK)}
+    return animals.reset_index(drop=True)
+
+
 def pooled_groups(
     pieces: Sequence[Piece], sheet: Deployments | None, pool_by: str | None
 ) -> list[tuple[str, str]]:
     """Return each track with its animal, and with its group in the fixes or in the sheet."""
-    animals = (
-        [] if sheet is None else list(map(tuple, sheet.periods[["track_id", "name"]].to_numpy()))
-    )
-    if sheet is None or pool_by not in sheet.details:
-        return [pair for piece in pieces for pair in piece.groups] + animals
-    group, names = track_codes(sheet.details[pool_by])
-    pairs = zip(sheet.periods["track_id"], group, strict=True)
-    return [(track, names[number]) for track, number in pairs if number >= 0] + animals
+    groups = [pair for piece in pieces for pair in piece.groups]
+    if sheet is None:
+        return groups
+    tracks = sheet.periods["track_id"]
+    if pool_by in sheet.details:
+        group, names = track_codes(sheet.details[pool_by])
+        groups = [(track, names[n]) for track, n in zip(tracks, group, strict=True) if n >= 0]
+    return [*groups, *zip(tracks, sheet.periods["name"], strict=True)]
 
 
 def _telling_rows(

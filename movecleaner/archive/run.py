@@ -11,21 +11,20 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from movecleaner.archive import cutting
 from movecleaner.archive.batches import clean_batch
 from movecleaner.archive.cluster import Cluster, connect
 from movecleaner.archive.dealing import deal
 from movecleaner.archive.folder import PROVENANCE_FILE, check_folder, publish, scratch_folder
 from movecleaner.archive.inputs import judging_arguments, pooled_groups
-from movecleaner.archive.reading import read_makes
+from movecleaner.archive.reading import cut, read_makes
 from movecleaner.cleaning.messages import tell
 from movecleaner.errors import InputError
 from movecleaner.io.extras import optional
 from movecleaner.io.files import PathLike, find_files, protect
-from movecleaner.io.read.options import Options, checked
+from movecleaner.io.read.options import Options
 from movecleaner.io.record import merge_provenance
 from movecleaner.io.settings import KEYS, Settings
-from movecleaner.io.write.deployments import check_sheet_path, write_deployments
+from movecleaner.io.write.csv import check_sheet_path, write_deployments
 from movecleaner.io.write.replacing import check_output, locked
 from movecleaner.study.summary import NO_TRACK
 from movecleaner.tables.verdicts import class_dtype
@@ -129,12 +128,12 @@ def run_archive(
     with scratch_folder(output) as scratch, connect(scheduler, n_jobs) as client:
         cluster = Cluster(client, progress)
         cluster.check(scratch)
-        cut, as_read, dealt = folders = [scratch / name for name in ("cut", "read", "dealt")]
+        as_cut, as_read, dealt = folders = [scratch / name for name in ("cut", "read", "dealt")]
         for folder in folders:
             folder.mkdir()
-        makes = cutting.cut(files or source, options, cluster, cut)
+        makes = cut(files or source, options, cluster, as_cut)
         pieces, like = read_makes(makes, options, run.clean.get("pool_by"), cluster, as_read)
-        shutil.rmtree(cut, ignore_errors=True)
+        shutil.rmtree(as_cut, ignore_errors=True)
         arguments = judging_arguments(run, pieces, like, cluster)
         groups = pooled_groups(pieces, arguments["deployments"], arguments["pool_by"])
         batches = deal(pieces, groups, like, cluster, dealt)
@@ -170,7 +169,7 @@ def _sort_settings(given: dict[str, Any]) -> tuple[Options, Settings]:
             raise InputError(f"For an archive, give {name} as the name of a column.")
     run = Settings(*({key: given[key] for key in given if key in KEYS[part]} for part in KEYS))
     run.check()
-    return checked(Options(**run.read)), run
+    return Options(**run.read), run
 
 
 def _all_counts(tables: list[pd.DataFrame]) -> pd.DataFrame:

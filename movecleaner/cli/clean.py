@@ -166,7 +166,7 @@ def clean(
     from movecleaner.io.read.inputs import load_inputs
     from movecleaner.io.read.load import read, read_whole
     from movecleaner.io.settings import TABLES, Settings, make_detectors, make_limit
-    from movecleaner.io.write.deployments import check_sheet_path, write_deployments
+    from movecleaner.io.write.csv import check_sheet_path, write_deployments
     from movecleaner.io.write.export import SHAPEFILE_PARTS, export, export_paths
     from movecleaner.io.write.movebank import check_hand_back, hand_back
     from movecleaner.review.map_data import base_maps

@@ -92,8 +92,8 @@ def compare(
     from movecleaner.checks import check_within
     from movecleaner.evaluation import comparison
     from movecleaner.io.files import list_files
+    from movecleaner.io.read.inputs import is_file, load_truth
     from movecleaner.io.read.load import read
-    from movecleaner.io.read.truth import is_file, load_truth
     from movecleaner.io.write.export import export, export_paths
     from movecleaner.tables.verdicts import has_verdicts
 

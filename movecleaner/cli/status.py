@@ -49,7 +49,7 @@ def status(
     """Say which tags are moving, stationary or silent, from a cleaned file or from downloads."""
     from movecleaner.io.read.load import read_whole
     from movecleaner.io.settings import Settings
-    from movecleaner.io.write.waypoints import check_waypoints_path
+    from movecleaner.io.write.xml import check_waypoints_path
     from movecleaner.tables.verdicts import has_verdicts
 
     with shared.plain_messages():

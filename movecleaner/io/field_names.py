@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from itertools import count
 
 from movecleaner.tables.columns import plain_name
@@ -63,22 +63,17 @@ def xml_name(name: str) -> str:
     return name if name[:1].isalpha() else f"x{name}"
 
 
-def free_name(name: str, taken: Collection[str], width: int | None = None) -> str:
+def free_name(name: str, taken: Iterable[Hashable], width: int | None = None) -> str:
     """Return `name`, numbered if it is taken in any letter case."""
-    lowered = {other.lower() for other in taken}
+    lowered = {str(other).lower() for other in taken}
     endings = (f"_{number}" if number > 1 else "" for number in count(1))
     choices = (name[: width and width - len(ending)] + ending for ending in endings)
     return next(choice for choice in choices if choice.lower() not in lowered)
 
 
-def field_names(
-    names: Sequence[str],
-    spell: Callable[[str], str] = str,
-    width: int | None = None,
-    reserved: Iterable[str] = (),
-) -> list[str]:
+def field_names(names: Sequence[str], spell: Callable[[str], str], width: int | None) -> list[str]:
     """Return a distinct field for each name. Names that need no respelling choose first."""
     fields: dict[str, str] = {}
     for name in sorted(names, key=lambda name: spell(name) != name):
-        fields[name] = free_name(spell(name) or "unnamed", [*reserved, *fields.values()], width)
+        fields[name] = free_name(spell(name) or "unnamed", ["geometry", *fields.values()], width)
     return [fields[name] for name in names]

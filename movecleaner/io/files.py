@@ -16,7 +16,7 @@ import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import IO, Any, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -95,14 +95,18 @@ def find_files(path: PathLike | Iterable[PathLike], tell: bool = False) -> dict[
     With `tell`, name those in its folders that are passed over.
     """
     is_one = isinstance(path, str | Mapping) or hasattr(path, "columns") or hasattr(path, "read")
-    paths = [_path(one) for one in (path if isinstance(path, Iterable) and not is_one else [path])]
+    files: dict[Path, tuple[Path, bool]] = {}
     contents: list[Path] = []
-    files = {f.resolve(): (f, f == one) for one in paths for f in _expand(one, contents)}
+    for one in path if isinstance(path, Iterable) and not is_one else [path]:
+        if not isinstance(one, str | os.PathLike):
+            raise InputError(f"Give the path of a file, not a {type(one).__name__}.")
+        found, covered = _expand(given := Path(one).expanduser())
+        files |= {file.resolve(): (file, file == given) for file in found}
+        contents += set(covered) - set(found)
     if not files:
         raise InputError("The list of files is empty.")
-    others = {*contents} - {file for file, _ in files.values()}
-    if tell and (others := {file for file in others if file.resolve() not in files}):
-        if doubtful := sorted(others & _doubtful(contents)):
+    if tell and (others := {file for file in contents if file.resolve() not in files}):
+        if doubtful := sorted(others & _worth_a_look([*contents, *dict(files.values())])):
             warnings.warn(f"Left out {name_ignored(doubtful)}", MovecleanerWarning, stacklevel=4)
         if rest := sorted(others - {*doubtful[:NAMES_IN_WARNING]}):
             logger.info(f"Passed over {', '.join(map(str, rest))}.")
@@ -115,30 +119,24 @@ def name_ignored(files: list[Path]) -> str:
     return f"{names}. If one of these holds fixes, give its own name."
 
 
-def _path(given: object) -> Path:
-    if not isinstance(given, str | os.PathLike):
-        raise InputError(f"Give the path of a file, not a {type(given).__name__}.")
-    return Path(given).expanduser()
-
-
-def _expand(path: Path, seen: list[Path]) -> list[Path]:
-    """Return the data files that one path means. All that it covers are added to `seen`."""
+def _expand(path: Path) -> tuple[list[Path], list[Path]]:
+    """Return the data files that one path means, and all the files that it covers."""
     if path.is_file():
-        return [path]
+        return [path], []
     if path.is_dir():
-        contents = sorted(_contents(path, set()))
-        found = _outermost(_data_files(contents))
+        contents = list(_contents(path, set()))
+        found = _outermost(sorted(f for f in _worth_a_look(contents) if f.suffix.lower() in SOUGHT))
         fault = f"The folder {path} holds no CSV, Excel, GPX, GIS or other data file."
     else:
         matches = sorted(map(Path, glob.glob(str(path), recursive=True)))  # noqa: PTH207
         contents = [file for file in matches if _is_seen(file)]
         contents = [file for file in contents if file.is_file() or "**" not in str(path)]
-        found = [file for file in contents if _may_hold_fixes(file, SOUGHT | {path.suffix.lower()})]
+        found = [file for file in contents if file.suffix.lower() in {*SOUGHT, path.suffix.lower()}]
+        found = [file for file in found if file.is_file() and not NOTES.match(file.name)]
         fault = f"There is no file {path}. Check the name and the folder."
     if not found:
         raise InputError(fault)
-    seen += contents
-    return found
+    return found, contents
 
 
 def _contents(folder: Path, visited: set[Path]) -> Iterator[Path]:
@@ -170,54 +168,35 @@ def _first_line(file: Path) -> bytes:
     """Return the header or title of a text file, less the digits that may name its tag."""
     if file.suffix.lower() not in DELIMITED:
         return b""
+    return re.sub(rb"\d|\W", b"", re.split(rb"[\r\n]", head(file, 1 << 12).lstrip())[0])
+
+
+def head(file: Path, n_bytes: int) -> bytes:
+    """Return the start of a file."""
     with file.open("rb") as raw:
-        return re.sub(rb"\d|\W", b"", re.split(rb"[\r\n]", raw.read(1 << 12).lstrip())[0])
+        return raw.read(n_bytes)
 
 
-def _may_hold_fixes(file: Path, suffixes: set[str] = SOUGHT) -> bool:
-    return file.is_file() and file.suffix.lower() in suffixes and not NOTES.match(file.name)
-
-
-def _data_files(contents: Iterable[Path]) -> list[Path]:
-    """Return the files of a folder or an archive that are worth reading."""
-    files = sorted(filter(_may_hold_fixes, contents))
-    repeats = _portal_repeats(files)
-    return [file for file in files if file not in repeats]
-
-
-def _portal_repeats(files: list[Path]) -> set[Path]:
-    """Return the files of a Wildlife Computers download that only repeat its positions."""
+def _worth_a_look(files: list[Path]) -> set[Path]:
+    """Leave out notes, and the files of a Wildlife Computers download that repeat its positions."""
     parts = {file: part for file in files if (part := PORTAL_FILE.fullmatch(file.name))}
     kinds: dict[Path, set[str]] = {}
     for file, part in parts.items():
         kinds.setdefault(file.parent / part[1], set()).add(part[2])
     tags = {tag for tag, own in kinds.items() if "Locations" in own and own & PORTAL_SIGNS}
-    return {f for f, p in parts.items() if f.parent / p[1] in tags and p[2] not in PORTAL_FIXES}
-
-
-def _doubtful(contents: list[Path]) -> set[Path]:
-    """Return the files to warn of if they are skipped: all but notes and known copies."""
-    return {file for file in contents if not NOTES.match(file.name)} - _portal_repeats(contents)
-
-
-def stem(file: Path) -> str:
-    """Return a file's name without its format and compression.
-
-    >>> stem(Path("tags/ada.2024.csv.gz"))
-    'ada.2024'
-    """
-    return Path(file.stem).stem if file.suffix.lower() in STREAMS else file.stem
+    copies = {f for f, p in parts.items() if f.parent / p[1] in tags and p[2] not in PORTAL_FIXES}
+    return {file for file in files if not NOTES.match(file.name)} - copies
 
 
 @contextmanager
-def unpacked(file: Path, ignored: list[Path] | None = None) -> Iterator[dict[Path, Path]]:
-    """Yield a file, or the data files in an archive: the name to show, and where each now lies.
+def unpacked(file: Path) -> Iterator[tuple[dict[Path, Path], list[Path]]]:
+    """Yield an archive's data files, with where each now lies, and its files of other kinds.
 
-    The archive's other files are added to `ignored`, if they might hold fixes.
+    They are named from within it. A file that is no archive holds only itself, as ``Path()``.
     """
     with ExitStack() as cleanup:
         try:
-            found = _Unpacker(file, cleanup, [] if ignored is None else ignored).unpack(file, file)
+            members = dict(_unpack(file, Path(), Allowance(file), cleanup, 0))
         except (OSError, EOFError, RuntimeError, *BAD_PACKS) as error:
             if getattr(error, "errno", None) in NO_ROOM or "temporary directory" in str(error):
                 raise InputError(
@@ -228,9 +207,9 @@ def unpacked(file: Path, ignored: list[Path] | None = None) -> Iterator[dict[Pat
                 f"{file} is damaged, locked or not what its name says ({error}). "
                 "Download or save it again."
             ) from error
-        if not found:
+        if not (found := {name: member for name, member in members.items() if member}):
             raise InputError(f"{file} holds no CSV, Excel, GPX, GIS or other data file.")
-        yield found
+        yield found, [name for name in members if name not in found]
 
 
 class Allowance:
@@ -251,56 +230,47 @@ class Allowance:
             )
 
 
-class _Unpacker(Allowance):
-    """Unpacks one file, and the archives in it, on one allowance of bytes."""
-
-    def __init__(self, file: Path, cleanup: ExitStack, ignored: list[Path]) -> None:
-        super().__init__(file)
-        self.cleanup, self.ignored = cleanup, ignored
-
-    def unpack(self, shown: Path, file: Path, depth: int = 0) -> dict[Path, Path]:
-        suffix, inner_name = file.suffix.lower(), file.stem
-        if suffix in (".zip", *ZIPPED_INSIDE):
-            with zipfile.ZipFile(file) as archive:  # It never reads past the declared sizes.
-                self.spend(sum(member.file_size for member in archive.infolist()))
-        elif suffix in FEATHER:
-            self.spend(_feather_bytes(file))
-        elif suffix in R_FILES:
-            with file.open("rb") as raw:
-                suffix, inner_name = STREAM_STARTS.get(raw.read(2), suffix), file.name
-        elif suffix in SHORT_TARS:
-            suffix, inner_name = SHORT_TARS[suffix], f"{file.stem}.tar"
-        elif suffix in OTHER_PACKS:
-            raise InputError(f"{shown} is packed in a way that cannot be read. Unpack it first.")
-        if suffix not in (".zip", ".tar", *STREAMS):
-            return {shown: file}
-        if depth == MAX_DEPTH:
-            raise InputError(f"{self.file} holds archives within archives. Unpack it first.")
-        folder = Path(self.cleanup.enter_context(tempfile.TemporaryDirectory("", "movecleaner-")))
-        if suffix in STREAMS:
-            with STREAMS[suffix](file) as source, (folder / inner_name).open("wb") as target:
-                self._copy(source, target)
-            return self.unpack(shown, folder / inner_name, depth + (inner_name[-4:] != ".tar"))
-        if suffix == ".tar":
-            with tarfile.open(file, "r:") as tar:  # Links and devices stay behind.
-                plain = [member for member in tar if member.isfile()]
-                self.spend(max(sum(member.size for member in plain) - file.stat().st_size, 0))
-                tar.extractall(folder, plain, filter="data")
-        else:
-            with zipfile.ZipFile(file) as archive:
-                archive.extractall(folder)
-        members = _data_files(contents := list(_contents(folder, set())))
-        others = sorted(_doubtful(contents) - {*members})
-        self.ignored += [shown / other.relative_to(folder) for other in others]
-        found: dict[Path, Path] = {}
-        for member in members:
-            found |= self.unpack(shown / member.relative_to(folder), member, depth + 1)
-        return found
-
-    def _copy(self, source: IO[bytes], target: IO[bytes]) -> None:
-        while chunk := source.read(CHUNK_BYTES):
-            self.spend(len(chunk))
-            target.write(chunk)
+def _unpack(
+    file: Path, name: Path, allowance: Allowance, cleanup: ExitStack, depth: int
+) -> Iterator[tuple[Path, Path | None]]:
+    """Yield the members of a file and of the archives in it, with None for those of no data."""
+    suffix, inner = file.suffix.lower(), file.stem
+    if suffix in (".zip", *ZIPPED_INSIDE):
+        with zipfile.ZipFile(file) as archive:  # It never reads past the declared sizes.
+            allowance.spend(sum(member.file_size for member in archive.infolist()))
+    elif suffix in FEATHER:
+        allowance.spend(_feather_bytes(file))
+    elif suffix in R_FILES:
+        suffix, inner = STREAM_STARTS.get(head(file, 2), suffix), file.name
+    elif suffix in SHORT_TARS:
+        suffix, inner = SHORT_TARS[suffix], f"{file.stem}.tar"
+    elif suffix in OTHER_PACKS:
+        shown = allowance.file / name
+        raise InputError(f"{shown} is packed in a way that cannot be read. Unpack it first.")
+    if suffix not in (".zip", ".tar", *STREAMS):
+        yield name, file
+        return
+    if depth == MAX_DEPTH:
+        raise InputError(f"{allowance.file} holds archives within archives. Unpack it first.")
+    folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory("", "movecleaner-")))
+    if suffix in STREAMS:
+        with STREAMS[suffix](file) as source, (folder / inner).open("wb") as target:
+            while chunk := source.read(CHUNK_BYTES):
+                allowance.spend(target.write(chunk))
+        yield from _unpack(folder / inner, name, allowance, cleanup, depth + (inner[-4:] != ".tar"))
+        return
+    if suffix == ".tar":
+        with tarfile.open(file, "r:") as tar:  # Links and devices stay behind.
+            plain = [member for member in tar if member.isfile()]
+            allowance.spend(max(sum(member.size for member in plain) - file.stat().st_size, 0))
+            tar.extractall(folder, plain, filter="data")
+    else:
+        with zipfile.ZipFile(file) as archive:
+            archive.extractall(folder)
+    for member in sorted(_worth_a_look(list(_contents(folder, set())))):
+        own = name / member.relative_to(folder)
+        is_data = member.suffix.lower() in SOUGHT
+        yield from _unpack(member, own, allowance, cleanup, depth + 1) if is_data else [(own, None)]
 
 
 def _feather_bytes(file: Path) -> int:

@@ -1,11 +1,12 @@
-"""A table as plain fields, and the record that turns those back into the table.
+"""An export: its files and layers of plain fields, and the record that makes them a table again.
 
 Every export stores the record, as JSON. Its keys are a stored format: see docs/export.md.
 """
 
 import json
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
+from pathlib import Path
 from typing import Any, TypeAlias
 
 import geopandas as gpd
@@ -14,31 +15,48 @@ import pandas as pd
 import shapely
 from pandas.api import types
 
+from movecleaner.arrays import Mask
 from movecleaner.errors import InputError
 from movecleaner.io.cells import LARGEST_EXACT_FLOAT
 from movecleaner.io.field_names import field_names, free_name
 from movecleaner.io.spreadsheet import as_dense
-from movecleaner.tables import columns
-from movecleaner.tables.verdicts import (
-    DETECTOR_COLUMNS,
-    FLAG_PREFIX,
-    PROVENANCE,
-    STATUSES,
-    class_dtype,
-    verdict_columns,
-)
+from movecleaner.tables import columns, verdicts
+from movecleaner.tables.verdicts import PROVENANCE
 
 Record: TypeAlias = dict[str, Any]
+Files: TypeAlias = Mapping[Path, Mask | slice]  # The rows of each file, the main one first.
 FORMAT_VERSION = 1
 RECORD_KEY = "movecleaner"
+FIXES, REMOVED, TRACKS = "fixes", "removed", "tracks"
+# The namespaces of KML, of GPX, and of our own elements in GPX.
+KML = "http://www.opengis.net/kml/2.2"
+GPX = "http://www.topografix.com/GPX/1/1"
+OURS = "urn:movecleaner:export"
 VERDICT_TYPES = {
-    "fix_status": pd.CategoricalDtype(STATUSES),
+    "fix_status": pd.CategoricalDtype(verdicts.STATUSES),
     "is_outlier": "bool",
     **dict.fromkeys(("outlier_score", "p_error", "error_95_m"), "float64"),
     "block_id": "Int64",
     **dict.fromkeys(("outlier_reason", "doubt_reason"), "string"),
-    **dict.fromkeys(DETECTOR_COLUMNS, "float64"),
+    **dict.fromkeys(verdicts.DETECTOR_COLUMNS, "float64"),
 }
+
+
+def rows_by_layer(table: pd.DataFrame) -> dict[str, Mask]:
+    """Return the rows of each layer of points. A table without verdicts has no removed rows."""
+    if not verdicts.has_verdicts(table):
+        return {FIXES: np.ones(len(table), dtype=bool)}
+    return {FIXES: verdicts.is_kept(table), REMOVED: ~verdicts.is_kept(table)}
+
+
+def removed_path(path: Path) -> Path:
+    """Return the file of the removed rows, for a format that holds one table."""
+    return path.with_stem(f"{path.stem}_{REMOVED}")
+
+
+def record_path(path: Path) -> Path:
+    """Return the file of the record, for a format that holds no metadata."""
+    return path.with_name(f"{path.name}.json")
 
 
 def flatten(
@@ -49,25 +67,22 @@ def flatten(
     `spell` and `width` say what the format allows of a field's name.
     """
     own = _own_columns(table)
-    fields = field_names(list(own), spell, width, reserved=["geometry"])
+    fields = field_names(list(own), spell, width)
     plain, described = {}, []
     for (name, values), field in zip(own.items(), fields, strict=True):
         plain[field], dtypes = _plain_column(values)
         described.append({"name": name, "field": field, "types": dtypes})
     points = table.geometry.reset_index(drop=True)
-    coordinates, rows = shapely.get_coordinates(points.to_numpy(), return_index=True)
-    is_placed = np.zeros(len(points), dtype=bool)
-    is_placed[rows] = np.isfinite(coordinates[:, 0]) & np.isfinite(coordinates[:, 1])
-    points = points.where(is_placed, None)
-    time = columns.time_column(table)
-    track = columns.track_column(table)
+    points = points.where(np.isfinite(shapely.bounds(points.to_numpy())).all(axis=1), None)
+    time, track = columns.time_column(table), columns.track_column(table)
+    from_index = len(own) - (len(table.columns) - 1)
     record = {
         "format": FORMAT_VERSION,
         "provenance": json.loads(table.attrs.get(PROVENANCE, "null")),
         "time": next(iter(own)) if time is None else str(time),
         "track": None if track is None else str(track),
         "crs": table.crs.to_string(),
-        "geometry": {"name": str(points.name), "place": _geometry_place(table, len(own))},
+        "geometry": {"name": str(points.name), "place": from_index + [*table].index(points.name)},
         "columns": described,
     }
     if columns.QUALITY in table.attrs:
@@ -132,19 +147,16 @@ def restore(flat: gpd.GeoDataFrame, record: Record) -> gpd.GeoDataFrame:
 
 def restore_verdicts(table: pd.DataFrame) -> pd.DataFrame:
     """Give the verdict columns their types, which most formats forget."""
-    typed = {}
-    for name in map(str, verdict_columns(table)):
-        usual = (
-            class_dtype(table[name].unique()) if name == "error_class" else VERDICT_TYPES.get(name)
-        )
-        typed[name] = _cast(table[name], "bool" if name.startswith(FLAG_PREFIX) else usual)
-    return table.assign(**typed) if typed else table
+    names = list(map(str, verdicts.verdict_columns(table)))
+    usual = VERDICT_TYPES | {n: "bool" for n in names if n.startswith(verdicts.FLAG_PREFIX)}
+    if "error_class" in names:
+        usual["error_class"] = verdicts.class_dtype(table["error_class"].unique())
+    return table.assign(**{name: _cast(table[name], usual.get(name)) for name in names})
 
 
 def _own_columns(table: gpd.GeoDataFrame) -> dict[str, pd.Series]:
     """Return the columns but the geometry, after any index that does more than number the rows."""
     own: dict[str, pd.Series] = {}
-    taken = [str(name) for name in table.columns]
     for level, name in enumerate(table.index.names):
         values = pd.Series(table.index.get_level_values(level))
         repeats = name in table.columns and values.equals(table[name].reset_index(drop=True))
@@ -152,15 +164,10 @@ def _own_columns(table: gpd.GeoDataFrame) -> dict[str, pd.Series]:
             continue
         if not repeats or columns.time_column(table) is None:
             default = "timestamp" if types.is_datetime64_any_dtype(values) else "index"
-            own[free_name(str(name or default), [*taken, *own])] = values
+            own[free_name(str(name or default), [*table, *own])] = values
     for name in table.columns.drop(table.geometry.name):
         own[str(name)] = table[name].reset_index(drop=True)
     return own
-
-
-def _geometry_place(table: gpd.GeoDataFrame, n_own: int) -> int:
-    from_index = n_own - (len(table.columns) - 1)
-    return from_index + list(table.columns).index(table.geometry.name)
 
 
 def _plain_column(values: pd.Series) -> tuple[pd.Series, list[str]]:

@@ -90,13 +90,13 @@ class Settings:
         clean = stored.get("clean", {})
         if "detectors" in clean:
             clean["detectors"] = make_detectors(clean["detectors"])
-        clean |= _with_files(clean, lambda name: path.parent / Path(str(name)).expanduser())
-        return cls(stored.get("read", {}), clean)
+        settings = cls(stored.get("read", {}), clean)
+        return settings.with_files(lambda name: path.parent / name.expanduser())
 
     def save(self, path: PathLike, overwrite: bool = False) -> Path:
         """Write a TOML file, and return its path."""
         path = Path(path).expanduser()
-        clean = self.clean | _with_files(self.clean, lambda name: _relative(name, path.parent))
+        clean = self.with_files(lambda name: _relative(name, path.parent)).clean
         usual = default_detectors()
         if repr(list(clean.get("detectors") or [])[: len(usual)]) == repr(usual):
             clean["detectors"] = [DEFAULT, *clean["detectors"][len(usual) :]]
@@ -118,9 +118,20 @@ class Settings:
 
     def with_files(self, change: Callable[[Path], Any]) -> Self:
         """Return the settings with `change` of each file that they name."""
-        return type(self)(
-            self.read, self.clean | _with_files(self.clean, lambda n: change(Path(n)))
-        )
+        clean = dict(self.clean)
+        for key in FILES:
+            if isinstance(names := clean.get(key), list | tuple):
+                clean[key] = [change(Path(str(name))) for name in names]
+            elif isinstance(names, str | os.PathLike):
+                clean[key] = change(Path(names))
+        if isinstance(detectors := clean.get("detectors"), list | tuple):
+            clean["detectors"] = [
+                Area(change(Path(one.polygon)), one.inside)
+                if type(one) is Area and isinstance(one.polygon, str | os.PathLike)
+                else one
+                for one in detectors
+            ]
+        return type(self)(self.read, clean)
 
     def files(self) -> list[Path]:
         """Return the files that the settings name."""
@@ -131,9 +142,8 @@ class Settings:
 
 def make_detectors(entries: Iterable[str | Mapping[str, Any]]) -> list[Detector]:
     """Return `make_detector` of each entry, and the default list for "default"."""
-    return [
-        d for e in entries for d in (default_detectors() if e == DEFAULT else [make_detector(e)])
-    ]
+    lists = (default_detectors() if e == DEFAULT else [make_detector(e)] for e in entries)
+    return [detector for own in lists for detector in own]
 
 
 def make_limit(rule: str) -> Limit:
@@ -165,18 +175,17 @@ def make_detector(entry: str | Mapping[str, Any]) -> Detector:
         return make_limit(entry)
     parameters = dict(entry) if isinstance(entry, Mapping) else {"class": entry}
     name = parameters.pop("class", None)
-    for public, kind in DETECTORS.items():
-        if public.lower() == plain_name(name).replace("_", ""):
-            if unknown := set(parameters) - set(allowed := signature(kind).parameters):
-                raise InputError(
-                    f"{public} has no parameter {unknown.pop()!r}. It has {', '.join(allowed)}."
-                )
-            if missing := [
-                n for n, p in allowed.items() if p.default is p.empty and n not in parameters
-            ]:
-                raise InputError(f"{public} needs its {missing[0]}. See --limit and --area.")
-            return kind(**parameters)
-    raise InputError(f"There is no detector {name!r}. Give one of {', '.join(DETECTORS)}.")
+    public = {own.lower(): own for own in DETECTORS}.get(plain_name(name).replace("_", ""))
+    if public is None:
+        raise InputError(f"There is no detector {name!r}. Give one of {', '.join(DETECTORS)}.")
+    allowed = signature(DETECTORS[public]).parameters
+    if unknown := set(parameters) - set(allowed):
+        raise InputError(
+            f"{public} has no parameter {unknown.pop()!r}. It has {', '.join(allowed)}."
+        )
+    if missing := [n for n, p in allowed.items() if p.default is p.empty and n not in parameters]:
+        raise InputError(f"{public} needs its {missing[0]}. See --limit and --area.")
+    return DETECTORS[public](**parameters)
 
 
 def _check_keys(stored: Mapping[str, Any]) -> None:
@@ -194,26 +203,9 @@ def _check_keys(stored: Mapping[str, Any]) -> None:
                 raise InputError(f"The setting {key} is {value!r}. Give {kind}.")
 
 
-def _with_files(clean: Mapping[str, Any], change: Any) -> dict[str, Any]:
-    """Return the settings that name files, with `change` of each file's name."""
-    changed = {
-        key: [change(name) for name in value] if isinstance(value, list | tuple) else change(value)
-        for key, value in clean.items()
-        if key in FILES and isinstance(value, str | os.PathLike | list | tuple)
-    }
-    if isinstance(detectors := clean.get("detectors"), list | tuple):
-        changed["detectors"] = [
-            Area(change(one.polygon), one.inside)
-            if type(one) is Area and isinstance(one.polygon, str | os.PathLike)
-            else one
-            for one in detectors
-        ]
-    return changed
-
-
-def _relative(name: str | Path, folder: Path) -> str:
+def _relative(name: Path, folder: Path) -> str:
     """Return a path from `folder`, so that a project can be moved or shared."""
-    path = Path(name).expanduser().resolve()
+    path = name.expanduser().resolve()
     with suppress(ValueError):  # On another drive.
         path = Path(os.path.relpath(path, folder.resolve()))
     return path.as_posix()

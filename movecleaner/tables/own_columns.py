@@ -1,6 +1,6 @@
 """Any column of the table that a user, or a user's detector, asks for by name."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Hashable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,21 +9,26 @@ from numpy.typing import NDArray
 
 from movecleaner.arrays import Ints
 from movecleaner.errors import InputError, MissingColumnError
-from movecleaner.tables.columns import (
-    ALIASES,
-    chosen_quality,
-    describe_columns,
-    matching,
-    named,
-    plain_name,
-)
+from movecleaner.tables import columns
+from movecleaner.tables.columns import ALIASES, describe_columns, matching, named, plain_name
 
 
 class OwnColumns(NamedTuple):
-    """The way to whole columns, each with its name, and a track's rows in them."""
+    """A table, a track's rows in it, and the columns that any of its tracks has asked for."""
 
-    find: Callable[[Hashable], tuple[Hashable, NDArray[Any]]]
+    table: pd.DataFrame
     rows: Ints
+    found: dict[Hashable, tuple[Hashable, NDArray[Any]]]
+
+    def find(self, name: Hashable) -> tuple[Hashable, NDArray[Any]]:
+        """Return `find_column` of the whole table."""
+        if name not in self.found:
+            self.found[name] = find_column(self.table, name)
+        return self.found[name]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Pickle only the track's own rows."""
+        return OwnColumns, (self.table.take(self.rows), np.arange(len(self.rows)), {})
 
 
 def find_column(table: pd.DataFrame, name: Hashable) -> tuple[Hashable, NDArray[Any]]:
@@ -36,7 +41,7 @@ def find_column(table: pd.DataFrame, name: Hashable) -> tuple[Hashable, NDArray[
     found = found or [n for n in table.columns if plain_name(n).endswith(f"_{plain_name(name)}")]
     for role in ("dop", "satellites", "fix_type"):
         if not found and matching([name], *ALIASES[role]):
-            if found := list(chosen_quality(table, role)):
+            if found := list(columns.chosen_quality(table, role)):
                 break
             found = named(table, *ALIASES[role])
             if role == "dop" and plain_name(name) != "dop":  # An HDOP is no PDOP.

@@ -9,20 +9,11 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from movecleaner.arrays import Floats, Mask
-from movecleaner.tables import words
-from movecleaner.tables.columns import (
-    ALIASES,
-    CLASS_COLUMN,
-    QUALITY_ROLES,
-    chosen_quality,
-    matching,
-    named,
-    quality_names,
-    track_ids,
-)
+from movecleaner.tables import columns, words
+from movecleaner.tables.columns import matching, named, track_ids
 
 ELLIPSE_COLUMNS = ["semi_major_m", "semi_minor_m", "ellipse_deg"]
-NUMERIC_QUALITY = [role for role in QUALITY_ROLES if role != "argos_class"]
+NUMERIC_QUALITY = [role for role in columns.QUALITY_ROLES if role != "argos_class"]
 # For "unknown", tags fill a field with nines, or write the largest number that its bytes hold.
 NINES = [round(10**digits - last, 3) for digits in range(2, 10) for last in (1, 0.1, 0.01, 0.001)]
 UNKNOWN_CODES = np.array([*NINES, 32767, 32768, 65535, 6553.5, 655.35, 2**32 - 1, 4294967.295])
@@ -80,10 +71,10 @@ def is_by_gps(table: pd.DataFrame) -> Mask:
 
 def quality_columns(table: pd.DataFrame, role: str) -> dict[Hashable, Hashable]:
     """Return the columns of a role, best first, each with the name that tells its unit."""
-    by_name = quality_names(table.columns, role)
+    by_name = columns.quality_names(table.columns, role)
     if role == "time_to_fix_s":
         by_name += [n for n in named(table, "fix_time", "duration") if _is_search(table, n)]
-    chosen = chosen_quality(table, role)
+    chosen = columns.chosen_quality(table, role)
     return {**chosen, **{name: name for name in by_name if name not in chosen}}
 
 
@@ -183,11 +174,11 @@ def _class(label: object) -> str:
 def class_columns(table: pd.DataFrame) -> Iterator[Hashable]:
     """Yield the columns of Argos classes: those so named, and those whose values show it."""
     yield from (by_name := quality_columns(table, "argos_class"))
-    if (chosen := table.attrs.get(CLASS_COLUMN)) and chosen in table.columns:
+    if (chosen := table.attrs.get(columns.CLASS_COLUMN)) and chosen in table.columns:
         yield chosen
         return
     sample = table.iloc[:: len(table) // SAMPLE_ROWS + 1]
-    labels = {*by_name, *named(table, *ALIASES["track"]), "fix_status"}
+    labels = {*by_name, *named(table, *columns.ALIASES["track"]), "fix_status"}
     for name, dtype in table.dtypes.items():
         # Wildlife Computers calls the class "Quality", but so is many another grade called.
         is_expected = bool(matching([name], "quality") and named(table, "ptt"))

@@ -1,7 +1,6 @@
 """Turn a GeoDataFrame into tracks, and a status for every row."""
 
 from dataclasses import dataclass
-from functools import cache, partial
 from itertools import pairwise
 from typing import Any
 
@@ -12,7 +11,7 @@ from numpy.typing import NDArray
 from movecleaner.arrays import Floats, Ints, Mask
 from movecleaner.tables import columns
 from movecleaner.tables.labels import track_codes
-from movecleaner.tables.own_columns import OwnColumns, find_column
+from movecleaner.tables.own_columns import OwnColumns
 from movecleaner.tables.positions import check_points, lon_lat
 from movecleaner.tables.quality import quality_arrays
 from movecleaner.tables.verdicts import Status, has_verdicts, statuses
@@ -110,7 +109,7 @@ def split_tracks(
 
     bounds = np.flatnonzero(np.diff(track[rows], prepend=-1, append=-1))
     rows_by_track = [rows[start:stop] for start, stop in pairwise(bounds.tolist())]
-    find = cache(partial(find_column, table))
+    found: dict[Any, Any] = {}
     tracks = [
         Track(
             id=names[track[own[0]]],
@@ -121,7 +120,7 @@ def split_tracks(
             quality=_reported(quality, own),
             state=None if state is None else state[own],
             start=np.datetime64(int(time_us[own[0]]), "us"),
-            own_columns=OwnColumns(find, own),
+            own_columns=OwnColumns(table, own, found),
         )
         for own in rows_by_track
     ]

@@ -1,3 +1,5 @@
+import pickle
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -5,6 +7,7 @@ import pytest
 from movecleaner import InputError
 from movecleaner.tables import columns
 from movecleaner.tables.quality import quality_arrays
+from movecleaner.tracks.splitting import split_tracks
 
 STAMPS = ["2024-03-13 10:00", "2024-03-13 11:00"]
 
@@ -91,3 +94,10 @@ def test_each_make_of_tag_keeps_its_own_quality_column():
 
 def test_a_grade_called_quality_is_no_argos_class():
     assert quality_arrays(pd.DataFrame({"quality": [1, 2, 3]})) == {}
+
+
+def test_a_track_is_pickled_with_its_own_rows_of_the_table(gdf):
+    track = split_tracks(gdf.assign(count=range(400))).tracks[1]
+    copy = pickle.loads(pickle.dumps(track))
+    assert copy.column("Count").tolist() == list(range(200, 400))
+    assert len(copy.own_columns.table) == 200

@@ -1,62 +1,39 @@
-"""When clocks go back in autumn, one hour comes twice: its first and its second *round*.
+"""Local clocks. When they go back in autumn, one hour comes twice, in two *rounds*.
 
-The order of the rows shows which round a fix belongs to. *Wall* times are local clock times.
+The order of the rows shows which round a fix belongs to. *Wall* times are those on a local clock.
 """
-
-from collections.abc import Callable, Sequence
-from typing import NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
 
-from movecleaner.arrays import Ints, Mask
-
-FIRST, SECOND, UNCLEAR = range(3)
-# From each row's time on the clock, and whether that comes twice, the round of those that do.
-FindRounds: TypeAlias = Callable[[pd.Series, Mask], Ints]
+ZONED_YEARS = (2, 9998)  # A zone would push the year 1 or 9999, as tags write, off the calendar.
 
 
-class RowOrder(NamedTuple):
-    """What `find_rounds` must know of a table, or of a piece of one."""
-
-    repeated: pd.DataFrame  # The ``track`` and the ``wall`` time of the rows in such an hour.
-    ends: pd.DataFrame  # By track: ``first`` and ``last`` time; ``onward`` steps less backward.
-
-    @classmethod
-    def of(cls, wall: pd.Series, is_repeated: Mask, track: pd.Series | None) -> "RowOrder":
-        rows = pd.DataFrame({"wall": wall.array, "track": 0 if track is None else track.array})
-        timed = rows.dropna(subset="wall")
-        times = timed.groupby("track", dropna=False, observed=True)["wall"]
-        onward = _signs(times.diff()).groupby(timed["track"], dropna=False, observed=True).sum()
-        return cls(rows[is_repeated], times.agg(["first", "last"]).assign(onward=onward.array))
+def repeated_rows(wall: pd.Series, tz: str, track: pd.Series | None = None) -> pd.DataFrame:
+    """Return the rows in an hour that comes twice. ``onward`` is negative for newest first."""
+    rows = pd.DataFrame({"wall": wall, "track": 0 if track is None else track})
+    rows = rows[wall.dt.year.between(*ZONED_YEARS)]
+    zoned = rows["wall"].dt.tz_localize(tz, ambiguous="NaT", nonexistent="shift_forward")
+    if zoned.notna().all():
+        return rows[:0].assign(onward=0)
+    codes = pd.factorize(rows["track"])[0]
+    steps = np.sign(rows["wall"].groupby(codes).diff().dt.total_seconds())
+    return rows.assign(onward=steps.groupby(codes).transform("sum"))[zoned.isna()]
 
 
-def by_row_order(track: pd.Series | None) -> FindRounds:
-    """Return the way to find the rounds in a whole table, whose rows are of these animals."""
-
-    def find(wall: pd.Series, is_repeated: Mask) -> Ints:
-        if not is_repeated.any():
-            return np.zeros(0, dtype=int)
-        return find_rounds([RowOrder.of(wall, is_repeated, track)])
-
-    return find
-
-
-def find_rounds(pieces: Sequence[RowOrder]) -> Ints:
-    """Return the round of each row in a repeated hour, through all the pieces of a table."""
-    rows = pd.concat([piece.repeated for piece in pieces], ignore_index=True)
-    ends = pd.concat([piece.ends for piece in pieces]).reset_index()
-    track, _ = pd.factorize(pd.concat([ends["track"], rows["track"]]), use_na_sentinel=False)
-    ends["track"], rows["track"] = np.split(track, [len(ends)])
-    between = _signs(ends["first"] - ends.groupby("track")["last"].shift())
-    onward = (ends["onward"] + between).groupby(ends["track"]).sum()
-    rounds = np.full(len(rows), UNCLEAR)
-    for (animal, _), hour in rows["wall"].groupby([rows["track"], rows["wall"].dt.normalize()]):
-        hour = hour[::-1] if onward[animal] < 0 else hour  # The newest row is first.
-        if (goes_back := hour.diff() <= pd.Timedelta(0)).sum() == 1:
-            rounds[hour.index] = np.where(goes_back.cummax(), SECOND, FIRST)
-    return rounds
+def first_rounds(repeated: pd.DataFrame) -> pd.Series:
+    """Say whether each of the `repeated_rows` is in the first round. It is NA where unclear."""
+    is_first = pd.Series(pd.NA, repeated.index, "boolean")
+    for _, hour in repeated.groupby(["track", repeated["wall"].dt.normalize()], dropna=False):
+        wall = hour["wall"][::-1] if hour["onward"].sum() < 0 else hour["wall"]
+        if (goes_back := wall.diff() <= pd.Timedelta(0)).sum() == 1:
+            is_first[wall.index] = ~goes_back.cummax()
+    return is_first
 
 
-def _signs(lags: pd.Series) -> pd.Series:
-    return np.sign(lags.dt.total_seconds()).fillna(0)
+def to_utc(wall: pd.Series, tz: str, is_first: pd.Series) -> pd.Series:
+    """Return the instants, or NaT in an hour that is skipped, or is repeated in no clear order."""
+    is_first = is_first.reindex(wall.index, fill_value=True)
+    wall = wall.where(is_first.notna() & wall.dt.year.between(*ZONED_YEARS))
+    zoned = wall.dt.tz_localize(tz, is_first.to_numpy(bool, na_value=True), nonexistent="NaT")
+    return zoned.dt.tz_convert("UTC")

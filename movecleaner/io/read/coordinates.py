@@ -1,10 +1,10 @@
-"""Choose the columns that hold the position, and make points of them."""
+"""Choose the columns that hold the position, read their numbers, and make points of them."""
 
 import gc
 import re
 from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, TypeAlias
 
 import geopandas as gpd
 import numpy as np
@@ -17,11 +17,12 @@ from movecleaner.arrays import Floats
 from movecleaner.errors import InputError
 from movecleaner.io.cells import as_text, sample, to_coordinates
 from movecleaner.io.files import NoFixesError
-from movecleaner.io.read.header import NUMERIC, roles_named
+from movecleaner.io.read.grid import NUMERIC, roles_of
+from movecleaner.io.read.options import Options, column
 from movecleaner.tables import words
 from movecleaner.tables.columns import ALIASES, describe_columns, matching, named
 
-CRS_OPTION = "crs= (--crs), as in crs='EPSG:32632' for UTM zone 32 north"
+Pair: TypeAlias = tuple[Hashable, Hashable]  # The columns of x and y.
 NAMES_OPTION = "a name for each column with names= (--names), as in names=['time', 'lat', 'lon']"
 DECIMAL = re.compile(r"[+-]?\d+[.,]\d")
 COMPASS = frozenset(["n", "s", "e", "w", "ns", "ew", "north", "south", "east", "west"])
@@ -33,15 +34,16 @@ NORTH_SOUTH = ("n_s", *(f"{lat}_{side}" for lat in ALIASES["lat"] for side in (*
 EAST_WEST = ("e_w", *(f"{lon}_{side}" for lon in ALIASES["lon"] for side in (*SIDES, "ew")))
 
 
-def find_coordinates(
-    table: pd.DataFrame, lon: Hashable | None, lat: Hashable | None, crs: CRS | None
-) -> tuple[Hashable, Hashable]:
-    """Return the columns of x and y. Degrees are preferred, unless `crs` is a projection."""
+def position_columns(table: pd.DataFrame, options: Options) -> Pair | None:
+    """Return the columns of x and y, or None if the table's own geometry will do."""
+    if isinstance(table, gpd.GeoDataFrame) and not (options.lon or options.lat):
+        return None
+    lon, lat = column(table, "lon", options.lon), column(table, "lat", options.lat)
     has_no_header = sum(bool(NUMERIC.match(str(name))) for name in table) > table.shape[1] / 2
     if lon is not None and lat is not None:
         if not (has_no_header and DECIMAL.match(str(lat))):  # Or the first fix would be lost.
             return lon, lat
-    elif found := _find_pair(table, lon, lat, crs):
+    elif found := _find_pair(table, lon, lat, options.crs):
         return found
     listed = describe_columns(table)[:500]
     if has_no_header:
@@ -52,37 +54,24 @@ def find_coordinates(
     )
 
 
-def _find_pair(
-    table: pd.DataFrame, lon: Hashable | None, lat: Hashable | None, crs: CRS | None
-) -> tuple[Hashable, Hashable] | None:
-    in_degrees, on_grid = (
-        _by_alias(table, lon, lat, *roles) for roles in (("lon", "lat"), ("x", "y"))
-    )
+def _find_pair(table: pd.DataFrame, lon: Hashable, lat: Hashable, crs: CRS | None) -> Pair | None:
+    """Degrees are preferred, unless `crs` is a projection. The user may have named one column."""
+    lons, xs = (named(table, *ALIASES[role]) if lon is None else [lon] for role in ("lon", "x"))
+    lats, ys = (named(table, *ALIASES[role]) if lat is None else [lat] for role in ("lat", "y"))
+    on_grid = None
+    if xs and ys:  # Beside x and y, X is what R calls the rows' numbers.
+        on_grid = min(xs, key=lambda x: str(x)[0].islower() != str(ys[0])[0].islower()), ys[0]
     if on_grid and crs and crs.is_projected:
         return on_grid
-    if in_degrees:
-        return in_degrees
+    if lons and lats:
+        return lons[0], lats[0]
     worded = _by_words(table, lon, lat)
     # "GPS Lat (deg)" beats X and Y, which may be an accelerometer's. "lat_smooth" does not.
     is_plain = worded and set(words.words(worded[1])) <= PLAIN_WORDS
     return worded if is_plain else on_grid or worded
 
 
-def _by_alias(
-    table: pd.DataFrame, lon: Hashable | None, lat: Hashable | None, x_role: str, y_role: str
-) -> tuple[Hashable, Hashable] | None:
-    xs = named(table, *ALIASES[x_role]) if lon is None else [lon]
-    ys = named(table, *ALIASES[y_role]) if lat is None else [lat]
-    if not (xs and ys):
-        return None
-    if x_role == "x":  # Beside x and y, X is what R calls the rows' numbers.
-        xs.sort(key=lambda name: str(name)[0].islower() != str(ys[0])[0].islower())
-    return xs[0], ys[0]
-
-
-def _by_words(
-    table: pd.DataFrame, lon: Hashable | None, lat: Hashable | None
-) -> tuple[Hashable, Hashable] | None:
+def _by_words(table: pd.DataFrame, lon: Hashable, lat: Hashable) -> Pair | None:
     """Return the two columns that are named alike but for their axis, and hold the fixes."""
 
     def rest(name: Hashable) -> list[str]:
@@ -111,11 +100,11 @@ def _by_words(
     return best[0] if best else None
 
 
-def are_run_together(table: pd.DataFrame, xy: tuple[Hashable, Hashable]) -> bool:
+def are_run_together(table: pd.DataFrame, xy: Pair) -> bool:
     """Say whether two columns spell 48° 16.19' as 4816.19, as NMEA does."""
-    if "lat" not in roles_named(xy[1:]) or matching(xy[1:], *ALIASES["y"]):
+    if "lat" not in roles_of(xy[1]) or matching(xy[1:], *ALIASES["y"]):
         return False
-    x, y = map(np.abs, read_xy(table, xy))
+    x, y = map(np.abs, read_xy(table, xy, False))
     located = np.isfinite(x + y) & (x + y > 0)
     x, y = x[located], y[located]
     # Near the equator and Greenwich, only the leading zeros tell them from degrees.
@@ -125,10 +114,7 @@ def are_run_together(table: pd.DataFrame, xy: tuple[Hashable, Hashable]) -> bool
 
 
 def read_xy(
-    table: pd.DataFrame,
-    xy: tuple[Hashable, Hashable],
-    strict: bool = False,
-    run_together: bool = False,
+    table: pd.DataFrame, xy: Pair, run_together: bool, strict: bool = False
 ) -> tuple[Floats, Floats]:
     """Return the numbers in two columns. If `strict`, raise where one has none, but is filled."""
     x, y = _read(table, xy[0], EAST_WEST, strict), _read(table, xy[1], NORTH_SOUTH, strict)
@@ -141,10 +127,8 @@ def from_minutes(numbers: Floats) -> Floats:
     return np.where(minutes < 60, np.copysign(degrees + minutes / 60, numbers).round(9), np.nan)
 
 
-def _read(
-    table: pd.DataFrame, name: Hashable, hemispheres: tuple[str, ...], strict: bool
-) -> Floats:
-    """Return a column's numbers, signed by any column that has a name in `hemispheres`."""
+def _read(table: pd.DataFrame, name: Hashable, sides: tuple[str, ...], strict: bool) -> Floats:
+    """Return a column's numbers, signed by any column that has a name in `sides`."""
     numbers = to_coordinates(table[name])
     is_blank = strict and not np.nan_to_num(numbers).any()  # Tags write 0 for a failed fix.
     if is_blank and len(given := sample(table[name][np.isnan(numbers)])):
@@ -152,56 +136,18 @@ def _read(
             f"No coordinate can be read in {name!r}, which holds {given.iloc[0]!r}. Write them "
             "as in -47.25, or name other columns with lon= and lat= (--lon and --lat)."
         )
-    sides = {word[0] for word in COMPASS.intersection(words.words(name)) if len(word) != 2}
-    if sides in ({"s"}, {"w"}):  # "Longitude (W)" may or may not spell out the minus.
+    letters = {word[0] for word in COMPASS.intersection(words.words(name)) if len(word) != 2}
+    if letters in ({"s"}, {"w"}):  # "Longitude (W)" may or may not spell out the minus.
         if strict and (numbers > 0).any() and (numbers < 0).any():
             raise InputError(
                 f"{name!r} has both signs. Rename it, and make west and south negative."
             )
         numbers = -np.abs(numbers)
     stem = "_".join(words.words(name))
-    for side in named(table, *hemispheres, *(f"{stem}_{side}" for side in SIDES)):
+    for side in named(table, *sides, *(f"{stem}_{side}" for side in SIDES)):
         negative = as_text(table[side]).str.upper().isin(["S", "W", "SOUTH", "WEST"])
         numbers = np.where(negative, -np.abs(numbers), numbers)
     return numbers
-
-
-def settle_crs(
-    x: Floats, y: Floats, crs: CRS | None, xy: tuple[Hashable, Hashable] | None = None
-) -> CRS:
-    """Return `crs`, or WGS 84 if none is given, unless the coordinates speak against it."""
-    located = np.isfinite(x) & np.isfinite(y) & ((x != 0) | (y != 0))
-    x, y = x[located], y[located]
-    fits = (np.abs(x) <= 360) & (np.abs(y) <= 90)
-    if crs and not crs.is_geographic:
-        return crs
-    # Some tags write one impossible position, such as 999, 999, for every failed fix.
-    if len(np.unique(y[~fits])) > fits.sum() or (len(x) and not fits.any()):
-        found = f"Coordinates such as {x[~fits][0]:.8g}, {y[~fits][0]:.8g}"
-        if xy and (np.abs(x) <= 90).all() and (np.abs(y) <= 360).all():
-            raise InputError(
-                f"{found} seem to have the latitude first. Give lon={xy[1]!r}, lat={xy[0]!r} "
-                f"(--lon and --lat), or, if they are not degrees, their system with {CRS_OPTION}."
-            )
-        raise InputError(
-            f"{found} are not degrees of longitude and latitude. If they are on a grid, give its "
-            f"system with {CRS_OPTION}. If not, write them as in -47.25."
-        )
-    return crs or CRS(4326)
-
-
-def own_crs(table: gpd.GeoDataFrame, crs: CRS | None) -> CRS:
-    """Return the system of a GIS file's points, unless `crs` or they themselves contradict it."""
-    x, y = table.geometry.array.bounds[:, :2].T
-    # GeoJSON claims degrees whatever it holds.
-    if table.crs is None or (table.crs.is_geographic and (np.abs(y) > 90).any()):
-        return settle_crs(x, y, crs or table.crs)
-    if crs and not crs.equals(table.crs, ignore_axis_order=True):
-        raise InputError(
-            f"crs= (--crs) is {crs.name}, but the file says {table.crs.name}. Leave it out. "
-            "Then use to_crs to change the system, or set_crs if the file is wrong."
-        )
-    return table.crs
 
 
 @contextmanager
@@ -214,13 +160,6 @@ def without_garbage_collection() -> Iterator[None]:
     finally:
         if was_collecting:
             gc.enable()
-
-
-def make_points(x: Floats, y: Floats, crs: CRS) -> GeometryArray:
-    """Return points, with longitudes from -180 to 180, and None where there is no position."""
-    if crs.is_geographic:
-        x = np.where((x > 180) & (x <= 360), (x - 360).round(12), x)
-    return points_at(np.column_stack([x, y]), crs)
 
 
 def points_at(xyz: Floats, crs: Any) -> GeometryArray:

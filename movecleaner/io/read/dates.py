@@ -56,10 +56,8 @@ def date_order(counts: pd.Series, dayfirst: bool | None, yearfirst: bool | None 
         return None
     dates = counts.index.to_series().astype(object).reset_index(drop=True)
     words, rows = list(map(date_words, dates)), counts.to_numpy()
-    plain, by_day, by_month, by_year = (
-        seconds_since_1970(words, forms)
-        for forms in (PLAIN_DATES, DAY_FIRST, MONTH_FIRST, YEAR_FIRST)
-    )
+    readings = PLAIN_DATES, DAY_FIRST, MONTH_FIRST, YEAR_FIRST
+    plain, by_day, by_month, by_year = (seconds_since_1970(words, forms) for forms in readings)
     by_day, by_month = (np.where(np.isnan(plain), s, np.nan) for s in (by_day, by_month))
     if yearfirst and np.isnan(by_year).all() and np.isfinite([by_day, by_month]).any():
         raise InputError(
@@ -150,10 +148,8 @@ def _is_year_first(
     if counts[fits].sum() < max(read):
         return False
     rivals = [seconds for seconds, n in zip(others, read, strict=True) if n == max(read)]
-    boths = [(seconds, fits & np.isfinite(seconds)) for seconds in rivals]
-    spans = [
-        (np.ptp(by_year[both]), np.ptp(seconds[both])) for seconds, both in boths if both.any()
-    ]
+    shared = [(seconds, fits & np.isfinite(seconds)) for seconds in rivals]
+    spans = [(np.ptp(by_year[both]), np.ptp(s[both])) for s, both in shared if both.any()]
     if spans and not np.any(spans):
         _refuse_lone_day(dates[fits].iloc[0], by_year[fits][0], [s[fits][0] for s in rivals])
     if not spans or not all(own < other for own, other in spans):

@@ -11,13 +11,12 @@ import pandas as pd
 
 from movecleaner.deployments.sheet import SHEET, TAG
 from movecleaner.errors import InputError, TrackWarning
-from movecleaner.io.cells import TEXT
+from movecleaner.io.cells import TEXT, typed_cells
 from movecleaner.io.files import PathLike
 from movecleaner.io.read.dates import Order, date_order
-from movecleaner.io.read.metadata import typed_cells
-from movecleaner.io.read.tables import read_text_table
-from movecleaner.io.read.time_columns import TimeSource, require_zone
-from movecleaner.io.read.times import count_dates, lacks_zone, read_times, time_zone
+from movecleaner.io.read.formats import read_text_table
+from movecleaner.io.read.time_source import TimeSource
+from movecleaner.io.read.times import count_dates, read_times, time_zone, written_times
 from movecleaner.io.spreadsheet import to_cells, unescape_formulas
 from movecleaner.tables import columns
 from movecleaner.wording import say_names
@@ -101,7 +100,8 @@ def read_deployments(
     sheet = (read_text_table(path) if is_file else pd.DataFrame(path)).reset_index(drop=True)
     sources = {"start": _source(sheet, "start", start), "end": _source(sheet, "end", end)}
     animal = _named(sheet, "track", track) if track else None
-    if not (animal or columns.named(sheet, *NAMES)) or not any(sources.values()):
+    label = animal or next(iter(columns.named(sheet, *NAMES)), None)
+    if label is None or not any(sources.values()):
         raise InputError(
             "A deployment table needs the columns animal-id (or tag-id), deploy-on-date and "
             f"deploy-off-date, but this one has {columns.describe_columns(sheet)}. Name its own "
@@ -110,18 +110,21 @@ def read_deployments(
     rest = sheet.drop(columns=[name for one in sources.values() if one for name in one.names])
     zone = time_zone(tz).key
     times, order = _times(sheet, sources, dayfirst, zone)
+    used = {side: source and source.option for side, source in sources.items()}
     for side, given in ("end", end), ("start", start):
         # A table that this function or `find_deployments` made has been through these questions.
-        if not given and not (side in sheet and isinstance(sheet[side].dtype, pd.DatetimeTZDtype)):
-            _ask_about_unused_dates(rest, times, side, sources[side], order, zone)
+        is_settled = given or (side in sheet and isinstance(sheet[side].dtype, pd.DatetimeTZDtype))
+        if not is_settled and (unused := _unused_dates(rest, times, side, order, zone)):
+            raise InputError(
+                f"Some deployments have no {side}, but there are dates in {say_names(unused)}. "
+                f"If those are the {side}, say so, as in {_how_to_say(side, str(unused[0]))}. "
+                f"If not, give {side}={used[side] or NONE!r}."
+            )
     if (backwards := times["end"] < times["start"]).any():
         row = sheet.loc[backwards.idxmax()]
         off, on = (" ".join(map(str, row[s.names])) for s in reversed(sources.values()) if s)
-        raise InputError(
-            f"The deployment of {row[animal or columns.named(sheet, *NAMES)[0]]!r} ends ({off}) "
-            f"before it starts ({on}). {ADVICE}"
-        )
-    used = {side: source and _spelling(source) for side, source in sources.items()}
+        fault = f"The deployment of {row[label]!r} ends ({off}) before it starts ({on})."
+        raise InputError(f"{fault} {ADVICE}")
     earlier = getattr(path, "attrs", {}).get(SHEET)  # Cleaning reads our own result again.
     record = json.loads(earlier) if earlier else used | {"tz": zone, "recovery_s": 0}
     if drop_after_capture is not None:  # A start is never put off beyond its end.
@@ -130,20 +133,16 @@ def read_deployments(
         record["recovery_s"] += length.total_seconds()
     animal = animal or next(iter(columns.named(rest, *ANIMAL)), None)
     if is_file:
-        used = {"track": str(animal or columns.named(sheet, *NAMES)[0])} | used
+        used = {"track": str(animal or label)} | used
         said = ", ".join(f"{role}={name or NONE}" for role, name in used.items())
         logger.info(f"Columns of the deployment sheet: {said}.")
         labels = [animal, *columns.named(rest, *NAMES)]
-        rest = rest.apply(lambda cells: cells if cells.name in labels else _typed(cells))
+        rest = rest.apply(lambda c: c if c.name in labels else typed_cells(unescape_formulas(c)))
     if animal is not None:
         times.insert(0, "track_id", rest.pop(animal))
     times = times.join(rest.rename(columns={name: f"{name}_in_sheet" for name in times}))
     times.attrs[SHEET] = json.dumps(record)
     return times
-
-
-def _typed(cells: pd.Series) -> pd.Series:
-    return typed_cells(unescape_formulas(cells))
 
 
 def _named(sheet: pd.DataFrame, option: str, name: str) -> Hashable:
@@ -169,9 +168,7 @@ def _source(sheet: pd.DataFrame, side: str, given: str | Sequence[str] | None) -
         dates, clocks = _headed(sheet, event, DATE_WORDS), _headed(sheet, event, ["time"])
         is_sure = place < SURE_EVENTS
         # A column "Recovered" may say yes or no.
-        dates += [
-            name for name in _headed(sheet, event, [""]) if is_sure or _has_dates(sheet[name])
-        ]
+        dates += [n for n in _headed(sheet, event, [""]) if is_sure or _has_dates(sheet[n])]
         if names := dates[:1] + clocks[:1]:
             found.append(TimeSource(names[:1], names[1:]))
             if is_sure:
@@ -179,7 +176,7 @@ def _source(sheet: pd.DataFrame, side: str, given: str | Sequence[str] | None) -
     if len(found) > 1:
         raise InputError(
             f"A deployment's {side} could be in {' or in '.join(map(str, found))}. Say which, as "
-            f"in {_how_to_say(side, _spelling(found[0]))}."
+            f"in {_how_to_say(side, found[0].option)}."
         )
     return found[0] if found else None
 
@@ -198,43 +195,27 @@ def _has_dates(values: pd.Series) -> bool:
     return bool(_as_typed(values).str.match(LOOKS_LIKE_DATE).any())
 
 
-def _spelling(source: TimeSource) -> str:
-    return "+".join(map(str, source.names))
-
-
 def _how_to_say(side: str, name: str) -> str:
     option = shlex.quote(f"{side}={name}")
     return f"movecleaner.read_deployments(..., {side}={name!r}), or --deployments-column {option}"
 
 
-def _ask_about_unused_dates(
-    rest: pd.DataFrame,
-    times: pd.DataFrame,
-    side: str,
-    source: TimeSource | None,
-    order: Order,
-    tz: str,
-) -> None:
-    """Raise rather than leave a side open, where a column that was not used could close it."""
+def _unused_dates(
+    rest: pd.DataFrame, times: pd.DataFrame, side: str, order: Order, tz: str
+) -> list[Hashable]:
+    """Return the columns that were not used, and could close a side that is left open."""
     other = "start" if side == "end" else "end"
     orders: list[Order] = [order] if order else ["day", "month"]
     found = []
     for name, values in rest[times[side].isna()].items():
         words = set(columns.plain_name(name).split("_"))
         is_for_other = words & {*EVENTS[other][:SURE_EVENTS]} and not words & {*EVENTS[side]}
-        if is_for_other or not ("date" in words or _has_dates(values)):
-            continue
-        limit = times[other][values.index]
-        for dates in (read_times(_as_typed(values), None, one, tz) for one in orders):
-            is_ruled_out = dates <= limit if side == "end" else dates >= limit
-            if (dates.notna() & ~is_ruled_out).any() and name not in found:
-                found.append(name)
-    if found:
-        raise InputError(
-            f"Some deployments have no {side}, but there are dates in {say_names(found)}. "
-            f"If those are the {side}, say so, as in {_how_to_say(side, str(found[0]))}. "
-            f"If not, give {side}={_spelling(source) if source else NONE!r}."
-        )
+        if not is_for_other and ("date" in words or _has_dates(values)):
+            limit = times[other][values.index]
+            for dates in (read_times(_as_typed(values), None, one, tz) for one in orders):
+                is_ruled_out = dates <= limit if side == "end" else dates >= limit
+                found += [name] if (dates.notna() & ~is_ruled_out).any() else []
+    return list(dict.fromkeys(found))
 
 
 def _times(
@@ -257,10 +238,7 @@ def _times(
         ) from error
     times = pd.DataFrame(pd.NaT, sheet.index, list(sources), dtype="datetime64[us, UTC]")
     for side, source in given.items():
-        try:
-            require_zone(cells, source, tz)
-        except InputError as error:
-            raise InputError(str(error).replace("--tz", "--deployments-tz")) from error
+        source.require_zone(cells, tz, "--deployments-tz")
         times[side] = _instants(cells, source, order, source.zone(tz), is_end=side == "end")
     if tz == "UTC" and (local := [one for one in given.values() if _may_be_local(cells, one)]):
         warnings.warn(
@@ -279,7 +257,7 @@ def _may_be_local(cells: pd.DataFrame, source: TimeSource) -> bool:
         return False
     date, clock = source.cells(cells)
     has_clock = date.str.contains(":").any() or (clock is not None and (clock != "").any())
-    return has_clock and lacks_zone(date, clock)
+    return has_clock and written_times(date, clock).wall.count() > 0
 
 
 def _instants(

@@ -17,9 +17,19 @@ from pyogrio.errors import DataLayerError, DataSourceError
 
 from movecleaner.errors import InputError
 from movecleaner.io.files import PARQUET, PathLike
-from movecleaner.io.parts import FIXES, GPX, KML, OURS, REMOVED, record_path
 from movecleaner.io.read.coordinates import points_at, without_garbage_collection
-from movecleaner.io.record import RECORD_KEY, Record, parse_record, restore
+from movecleaner.io.record import (
+    FIXES,
+    GPX,
+    KML,
+    OURS,
+    RECORD_KEY,
+    REMOVED,
+    Record,
+    parse_record,
+    record_path,
+    restore,
+)
 from movecleaner.io.spreadsheet import unescape_formulas
 
 OUR_PREFIX = f"{{{OURS}}}"

@@ -11,9 +11,6 @@ from movecleaner.io.cells import TEXT
 from movecleaner.io.field_names import free_name
 from movecleaner.tables.columns import CHOSEN
 
-SHOWN = "The table"  # In messages, where a file would be named.
-NO_NAMES = "names= is for a file without a header. Leave it out."
-
 
 def as_frame(given: Any) -> pd.DataFrame | None:
     """Return a table, or the fixes of a MovingPandas trajectory or collection. Else None."""
@@ -40,11 +37,6 @@ def _trajectory_fixes(trajectory: Any) -> gpd.GeoDataFrame:
     return table
 
 
-def has_own_index(table: pd.DataFrame) -> bool:
-    """Say whether the index holds data, such as the time, rather than labels of rows."""
-    return isinstance(table.index, pd.DatetimeIndex) or any(table.index.names)
-
-
 def plain_frame(table: pd.DataFrame) -> pd.DataFrame:
     """Return a table as the reader takes it: its rows numbered, and its index among the columns."""
     if not table.columns.is_unique:
@@ -54,7 +46,7 @@ def plain_frame(table: pd.DataFrame) -> pd.DataFrame:
     for level, name in reversed(list(enumerate(index.names))):
         values = index.get_level_values(level)
         if name is None and isinstance(values, pd.DatetimeIndex):
-            name = free_name("timestamp", list(map(str, table)))
+            name = free_name("timestamp", table)
         if name is not None and name not in table:
             table.insert(0, name, values)
     if isinstance(table, gpd.GeoDataFrame) and table.active_geometry_name not in table:

@@ -1,6 +1,8 @@
-"""Load the files that the settings of a cleaning name."""
+"""Load the files that the settings of a cleaning or a comparison name."""
 
 from collections.abc import Mapping
+from os import PathLike
+from pathlib import Path
 from typing import Any
 
 import geopandas as gpd
@@ -9,15 +11,16 @@ import pandas as pd
 from movecleaner.cleaning.overrides.renaming import follow_choices, renamed
 from movecleaner.deployments.file_names import tracks_of_files
 from movecleaner.deployments.sheet import Deployments, apply_deployments
-from movecleaner.errors import InputError
+from movecleaner.io.read.formats import read_text_table
 from movecleaner.io.read.load import read
-from movecleaner.io.read.matching import match_deployments
+from movecleaner.io.read.matching import load_deployments
 from movecleaner.io.read.overrides import read_overrides
-from movecleaner.io.read.tables import read_text_table
 from movecleaner.io.spreadsheet import match_names, unescape_formulas
 from movecleaner.tables import columns
 from movecleaner.tables.labels import track_codes, track_name
 from movecleaner.tables.positions import check_points
+
+SHEETS = (".csv", ".tsv", ".txt", ".xlsx", ".xls", ".ods")
 
 
 def load_inputs(
@@ -79,15 +82,17 @@ def _under_all_names(
     return fixes.reset_index(drop=True)
 
 
-def load_deployments(
-    table: pd.DataFrame, deployments: Any, options: Mapping[str, Any] | None
-) -> Deployments | None:
-    """Return the sheet, matched to the table's tracks, if there is one."""
-    if deployments is None and options:
-        raise InputError(
-            f"{', '.join(options)} can only apply to a deployment sheet. "
-            "Give one with deployments= (--deployments)."
-        )
-    if isinstance(deployments, Deployments | None):
-        return deployments
-    return match_deployments(deployments, table, options)
+def is_file(given: Any) -> bool:
+    """Tell a file's name from the name of a column, or of a kind of tag."""
+    return isinstance(given, PathLike) or (
+        isinstance(given, str) and (bool(Path(given).suffix) or Path(given).is_dir())
+    )
+
+
+def load_truth(given: Any, table: gpd.GeoDataFrame, **reading: Any) -> Any:
+    """Return the review's choices or the second tag's fixes in a file, and all else as it is."""
+    if not is_file(given) or given in table.columns:
+        return given
+    if Path(given).suffix.lower() in SHEETS and columns.named(read_text_table(given), "action"):
+        return load_overrides(given, table, None, table)
+    return read(given, **reading)

@@ -16,6 +16,7 @@ from pyogrio.errors import DataLayerError, DataSourceError
 from movecleaner.errors import InputError
 from movecleaner.io.files import FEATHER, PARQUET, NoFixesError
 from movecleaner.io.read.exports import parquet_record
+from movecleaner.io.read.options import Cutting, Options
 from movecleaner.io.record import restore
 from movecleaner.tables.columns import track_column
 
@@ -28,15 +29,12 @@ CELL_BYTES = 16  # For Parquet, whose size on disk says little.
 DATED_NAME = r"\d{4}-?\d\d-?\d\d|\d\d?[./ ]\w+[./ ]\d{2,4}"
 
 
-def point_layers(
-    file: Path, piece_bytes: int | None, encoding: str | None
-) -> Iterator[tuple[str, pd.DataFrame]]:
+def point_layers(file: Path, options: Options) -> Iterator[tuple[str, pd.DataFrame]]:
     """Yield a file's layers of points by name. Parquet may come in pieces, and lack a geometry."""
     suffix = file.suffix.lower()
     try:
         if suffix in PARQUET + FEATHER:
-            pieces = _parquet_pieces(file, piece_bytes) if suffix in PARQUET else [_feather(file)]
-            for table in pieces:
+            for table in _parquet(file, options.cutting) if suffix in PARQUET else [_feather(file)]:
                 if not _holds_points(table):
                     raise NoFixesError(NO_POINTS)
                 has_names = any(table.index.names)  # MovingPandas keeps the time in the index.
@@ -46,7 +44,7 @@ def point_layers(
             layers = {"": _read_gpx(file)}
         else:
             names = [name for name, shape in pyogrio.list_layers(file) if shape]
-            encoding = encoding if suffix == ".shp" else None  # The others state their own.
+            encoding = options.encoding if suffix == ".shp" else None  # Others state their own.
             layers = {name: pyogrio.read_dataframe(file, name, encoding) for name in names}
     except (DataSourceError, DataLayerError, pyarrow.ArrowException, OSError) as error:
         raise InputError(f"It cannot be read as a {suffix} file ({error}).") from error
@@ -67,14 +65,14 @@ def _feather(file: Path) -> pd.DataFrame:
         return gpd.read_feather(file) if is_geo else arrow.read_pandas()
 
 
-def _parquet_pieces(file: Path, piece_bytes: int | None) -> Iterator[pd.DataFrame]:
+def _parquet(file: Path, cutting: Cutting | None) -> Iterator[pd.DataFrame]:
     with pyarrow.parquet.ParquetFile(file, buffer_size=1 << 18, pre_buffer=False) as parquet:
         schema = parquet.schema_arrow
         load = gpd.read_parquet if b"geo" in (schema.metadata or {}) else pd.read_parquet
-        if piece_bytes is None:
+        if cutting is None:
             yield load(file)
             return
-        n_rows, record = piece_bytes // (CELL_BYTES * len(schema)), parquet_record(schema)
+        n_rows, record = cutting.piece_bytes // (CELL_BYTES * len(schema)), parquet_record(schema)
         for rows in parquet.iter_batches(n_rows, use_threads=False):
             piece = BytesIO()  # As a file of its own, it is read exactly as the whole would be.
             table = pyarrow.Table.from_batches([rows], schema)

@@ -1,6 +1,6 @@
 """Load tracking files as one GeoDataFrame."""
 
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -11,26 +11,16 @@ from pyproj import CRS
 
 from movecleaner.errors import InputError
 from movecleaner.io.field_names import free_name
-from movecleaner.io.files import PathLike, about, find_files, protect
-from movecleaner.io.parts import removed_path
-from movecleaner.io.read.downloads import find_tags, fingerprints, with_tags
-from movecleaner.io.read.frames import NO_NAMES, SHOWN, as_frame, has_own_index, plain_frame
-from movecleaner.io.read.options import Options, checked
-from movecleaner.io.read.parsing import JOINED_TIME, check_dates, conclude, parse, with_hidden_track
-from movecleaner.io.read.repeats import run_here, without_repeats
-from movecleaner.io.read.schema import Schema, decide
-from movecleaner.io.read.sources import (
-    ADDED_TRACK,
-    Make,
-    Source,
-    load_file,
-    makes,
-    stack_named,
-    usable_sources,
-)
-from movecleaner.io.record import merge_provenance, restore_verdicts
+from movecleaner.io.files import PathLike, find_files, protect
+from movecleaner.io.read import overlaps, sources
+from movecleaner.io.read.deciding import decide, is_ready
+from movecleaner.io.read.frames import as_frame, plain_frame
+from movecleaner.io.read.options import Options
+from movecleaner.io.read.schema import JOINED_TIME, Schema, conclude, parse
+from movecleaner.io.read.swapped import refuse_swapped
+from movecleaner.io.record import merge_provenance, removed_path, restore_verdicts
 from movecleaner.io.text import ENCODING
-from movecleaner.tables.columns import CHOSEN, CLASS_COLUMN, FILE_TRACK, ONLY_TRACK, names_animals
+from movecleaner.tables.columns import CHOSEN, CLASS_COLUMN, names_animals
 from movecleaner.tables.verdicts import PROVENANCE
 
 
@@ -99,21 +89,16 @@ def read(
     >>> fixes.move.track_id[0], fixes.move.time[0], fixes.geometry[0]
     ('ada', Timestamp('2024-03-31 14:05:00+0000', tz='UTC'), <POINT (9.05 47.75)>)
     """
-    options = checked(
-        Options(time, track, lon, lat, crs, dayfirst, tz, yearfirst, names, columns, encoding)
-    )
-    loaded = [_fixes(make, options) for make in _load(path, options)]
-    fixes = restore_verdicts(join_makes(_one_track_a_tag(without_repeats(loaded))))
-    if isinstance(path, pd.DataFrame) and not has_own_index(path):
-        fixes.index = path.index
+    options = Options(time, track, lon, lat, crs, dayfirst, tz, yearfirst, names, columns, encoding)
+    makes = _load(path, options)
+    tables = [read_make(make, options) for make in makes]
+    if overlaps.may_overlap(makes):
+        tables = _without_overlaps(makes, tables)
+    fixes = restore_verdicts(join_makes(tables))
+    if isinstance(path, pd.DataFrame) and not any(path.index.names):
+        fixes.index = fixes.index if isinstance(path.index, pd.DatetimeIndex) else path.index
     fixes.attrs |= {ENCODING: encoding} if encoding else {}
     return fixes
-
-
-def read_cells(cells: pd.DataFrame, shown: str, options: Options) -> gpd.GeoDataFrame:
-    """Return the fixes in a table of text, as `read` would from a file of it."""
-    [make] = makes([Source(Path(shown)).add(cells)], options)
-    return _fixes(make, options)[1]
 
 
 def read_schema(
@@ -135,8 +120,8 @@ def read_schema(
     >>> schema.layout["separator"], schema.dayfirst, schema.types["Lat"]
     (';', True, 'float')
     """
-    given = checked(Options(**options))
-    return [_schema(make, _stacked(make), given)[1] for make in _load(path, given)]
+    given = Options(**options)
+    return [decide(make, partial(_whole, make.rows()), given) for make in _load(path, given)]
 
 
 def read_whole(paths: Sequence[PathLike], **options: Any) -> gpd.GeoDataFrame:
@@ -146,69 +131,46 @@ def read_whole(paths: Sequence[PathLike], **options: Any) -> gpd.GeoDataFrame:
     return read([*dict.fromkeys([*given, *filter(Path.exists, removed)])], **options)
 
 
-def _load(path: Any, options: Options) -> Iterator[Make]:
+def _load(path: Any, options: Options) -> list[sources.Make]:
     if (frame := as_frame(path)) is not None:
         if frame.empty:
             raise InputError("The table has no rows. Check the file, or the filter that made it.")
-        if options.names:
-            raise InputError(NO_NAMES)
-        return makes([Source(Path(ONLY_TRACK)).add(plain_frame(frame))], options, SHOWN)
+        return sources.makes_of_table([sources.Piece.of(plain_frame(frame), options)], options)
     files = find_files(path, tell=True)
     for file in files:
         protect(file)
-    loaded = (load_file(file, options) for file in files)
-    return makes(usable_sources(files, loaded), options)
+    return sources.makes_of_files(files, (sources.load_file(f, f, options) for f in files), options)
 
 
-def _stacked(make: Make) -> pd.DataFrame:
-    sources, namings = zip(*make.members, strict=True)
-    return stack_named([source.pieces[0] for source in sources], namings)
+def _whole(table: pd.DataFrame, survey: Callable[[pd.DataFrame], Any]) -> list[Any]:
+    """In memory, a make is one piece."""
+    return [survey(table)]
 
 
-def _schema(
-    make: Make, table: pd.DataFrame, options: Options, numbers: dict[Hashable, Any] | None = None
-) -> tuple[Make, Schema]:
-    with about(make.shown):
-        schema = decide(
-            make.shown, make.sample, lambda look: [look(table, numbers=numbers)], options
-        )
-        return with_hidden_track(make, schema, options)
-
-
-def _fixes(make: Make, options: Options) -> tuple[Make, gpd.GeoDataFrame]:
-    if is_ready(table := _stacked(make), options):
-        return make, table
-    numbers: dict[Hashable, Any] = {}
-    make, schema = _schema(make, table, options, numbers)
-    if schema.track != table.attrs[CHOSEN["track"]]:
-        table = _stacked(make)
-        numbers.pop(schema.track, None)
-    for name, values in numbers.items():  # These were cast to find their types. Once is enough.
-        table[name] = values
-    with about(make.shown):
-        fixes, unread = parse(table, schema)
-        check_dates(fixes, schema)
+def read_make(make: sources.Make, options: Options) -> gpd.GeoDataFrame:
+    """Return the fixes of a make that is in memory, and say how they were read."""
+    if is_ready(table := make.rows(), options):
+        return table
+    schema = decide(make, partial(_whole, table), options)
+    is_same_track = schema.track == table.attrs[CHOSEN["track"]]
+    fixes, unread = parse(table if is_same_track else make.rows(), schema)
+    refuse_swapped(fixes, schema)
     is_guessed = options.track is None and names_animals(fixes)
     conclude(schema, len(fixes), unread, fixes if is_guessed else None)
-    return make, fixes
+    return fixes
 
 
-def _one_track_a_tag(tables: list[gpd.GeoDataFrame]) -> list[gpd.GeoDataFrame]:
-    by_file = [table for table in tables if FILE_TRACK in table.attrs]
-    if sum(table[table.attrs[FILE_TRACK]].nunique() for table in by_file) < 2:
-        return tables
-    pieces = [partial(lambda prints: prints, fingerprints(table)) for table in by_file]
-    tags = find_tags(pieces, run_here)
-    return [with_tags(t, tags) if tags and FILE_TRACK in t.attrs else t for t in tables]
-
-
-def is_ready(table: pd.DataFrame, options: Options) -> bool:
-    """Say whether a table is a cleaned export, which needs no parsing."""
-    if options.named_columns or options.crs is not None:
-        return False
-    times = table.get(table.attrs.get(CHOSEN["time"]))
-    in_utc = times is not None and times.dtype == "datetime64[us, UTC]"
-    return in_utc and PROVENANCE in table.attrs and isinstance(table, gpd.GeoDataFrame)
+def _without_overlaps(makes: list[sources.Make], tables: list[Any]) -> list[gpd.GeoDataFrame]:
+    """Leave out the files that are copies, and make one track of each tag's downloads."""
+    shown = [
+        pd.Categorical([str(s.shown) for s, _ in m.pieces]).repeat([p.size for _, p in m.pieces])
+        for m in makes
+    ]
+    pieces: list[Any] = [[bare.copy] for bare in map(overlaps.bare_fixes, tables, shown)]
+    copies, tags = overlaps.find_overlaps(makes, tables, pieces, lambda tasks: [t() for t in tasks])
+    if copies:
+        tables = [table[~own.isin(copies)] for table, own in zip(tables, shown, strict=True)]
+    return [overlaps.with_tags(t.reset_index(drop=True), tags) for t in tables if len(t)]
 
 
 def join_makes(tables: list[gpd.GeoDataFrame]) -> gpd.GeoDataFrame:
@@ -216,7 +178,7 @@ def join_makes(tables: list[gpd.GeoDataFrame]) -> gpd.GeoDataFrame:
     if len(tables) == 1:
         return tables[0]
     attrs = {k: v for k, v in tables[0].attrs.items() if all(t.attrs.get(k) == v for t in tables)}
-    for key, usual in (CHOSEN["time"], JOINED_TIME), (CHOSEN["track"], ADDED_TRACK):
+    for key, usual in (CHOSEN["time"], JOINED_TIME), (CHOSEN["track"], sources.ADDED_TRACK):
         if key not in attrs:
             others = [name for table in tables for name in table if name != table.attrs[key]]
             attrs[key] = free_name(usual, others)

@@ -16,7 +16,6 @@ from movecleaner.deployments.proposals import EXPLANATIONS
 from movecleaner.deployments.sheet import TAG, Deployments
 from movecleaner.errors import InputError, TrackWarning
 from movecleaner.io.field_names import free_name
-from movecleaner.io.files import PathLike
 from movecleaner.io.read.deployments import NAMES, read_deployments
 from movecleaner.io.spreadsheet import match_names, unescape_formulas
 from movecleaner.tables import columns
@@ -34,12 +33,17 @@ NOT_CARRIED = (
 )
 
 
-def match_deployments(
-    deployments: pd.DataFrame | PathLike,
-    table: pd.DataFrame,
-    options: Mapping[str, Any] | None = None,
-) -> Deployments:
-    """Read a sheet with these options of `read_deployments`, and match it to a table's tracks."""
+def load_deployments(
+    table: pd.DataFrame, deployments: Any, options: Mapping[str, Any] | None
+) -> Deployments | None:
+    """Read any sheet with these options of `read_deployments`, and match it to the tracks."""
+    if deployments is None and options:
+        raise InputError(
+            f"{', '.join(options)} can only apply to a deployment sheet. "
+            "Give one with deployments= (--deployments)."
+        )
+    if isinstance(deployments, Deployments | None):
+        return deployments
     known = list(signature(read_deployments).parameters)[1:]
     if unknown := set(options or ()) - set(known):
         raise InputError(f"deployment_options has no {unknown.pop()!r}. It has {', '.join(known)}.")
@@ -56,7 +60,7 @@ def match_deployments(
             f"The deployment table has no row for {say_names(unlisted)}. "
             "No dates are applied to them.",
             TrackWarning,
-            stacklevel=5,
+            stacklevel=4,
         )
     sheet = sheet.loc[owners.index].reset_index(drop=True)
     periods = sheet[["start", "end"]].apply(lambda times: times.dt.tz_localize(None))
@@ -67,16 +71,13 @@ def match_deployments(
     if is_by_tag or is_within or not columns.names_animals(table):
         periods["name"] = _new_names(periods, _animals(sheet, column), names)
     if is_by_tag:
-        sheet = sheet.assign(
-            **{free_name(WORN_BY, list(map(str, sheet))): _animals(sheet, "track_id")}
-        )
+        sheet[free_name(WORN_BY, sheet)] = _animals(sheet, "track_id")
     details = _details(sheet, table)
     if (periods["name"] == periods["track_id"]).all():
         return Deployments(periods, details, None)
     if table.attrs.get(columns.FILE_TRACK) and not columns.names_animals(table):
         return Deployments(periods, details, table.attrs[columns.FILE_TRACK])  # We added it.
-    taken = list(map(str, [*table.columns, *details.columns]))
-    return Deployments(periods, details, free_name("track_id", taken))
+    return Deployments(periods, details, free_name("track_id", [*table, *details]))
 
 
 def _owners(
@@ -101,9 +102,8 @@ def _owners(
 
     def merit(name: Hashable) -> tuple[int, int]:
         """Count tracks, then labels: an animal "8" fits every file named "..._V8" by chance."""
-        return found[name].nunique(), min(
-            sheet[name][found[name].index].nunique(), found[name].nunique()
-        )
+        n_tracks = found[name].nunique()
+        return n_tracks, min(sheet[name][found[name].index].nunique(), n_tracks)
 
     if (owners := found[column := max(found, key=merit)]).empty:
         raise InputError(

@@ -7,10 +7,10 @@ import geopandas as gpd
 import pandas as pd
 
 from movecleaner.errors import InputError, TrackWarning
-from movecleaner.io.cells import TEXT, as_type, narrowest
+from movecleaner.io.cells import typed_cells
 from movecleaner.io.files import PathLike
+from movecleaner.io.read.formats import read_text_table
 from movecleaner.io.read.frames import plain_frame
-from movecleaner.io.read.tables import read_text_table
 from movecleaner.io.spreadsheet import match_names
 from movecleaner.tables import columns
 from movecleaner.tables.labels import track_codes, track_name
@@ -63,13 +63,3 @@ def _keys(about: pd.DataFrame, on: Hashable | None, names: list[str]) -> tuple[H
         )
     best = max(found, key=found.__getitem__)
     return best, keys[best]
-
-
-def typed_cells(cells: pd.Series) -> pd.Series:
-    """Return a column of text as numbers, if it holds them with either decimal mark."""
-    cells = cells.astype(TEXT)
-    may_be_thousands = not cells.str.contains(r",(?:\d\d?|\d{4,})$|^-?0,", na=False).any()
-    for decimal in "." if may_be_thousands else ".,":
-        if (kind := narrowest(cells, decimal)[0]) not in ("text", "blank"):
-            return as_type(cells, kind, decimal)
-    return as_type(cells, "text", ".")

@@ -1,7 +1,8 @@
 """A study's positions and deployments, from Movebank."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from datetime import date
+from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
@@ -12,10 +13,11 @@ from rich.progress import BarColumn, DownloadColumn, Progress, TimeElapsedColumn
 
 from movecleaner.errors import InputError
 from movecleaner.io.cells import TEXT
-from movecleaner.io.read.load import read_cells
+from movecleaner.io.read.load import read_make
 from movecleaner.io.read.login import agree_to_licence, find_login
 from movecleaner.io.read.options import Options
 from movecleaner.io.read.service import NO_ACCESS, Service, address, connect
+from movecleaner.io.read.sources import Make, Piece, Source
 from movecleaner.io.read.times import parse_times
 from movecleaner.wording import say_names
 
@@ -121,7 +123,8 @@ def download(
     if events.empty:
         raise InputError(f"{shown} has no positions of those animals, sensors and dates.")
     options = Options(time="timestamp", track=ANIMAL, yearfirst=True)
-    fixes = read_cells(events.reset_index(drop=True), shown, options)
+    source = Source(Path(shown), shown, [Piece.of(events.reset_index(drop=True), options)])
+    fixes = read_make(Make(shown, [source], ANIMAL), options)
     for name in DEPLOYMENT[1:] if DEPLOYMENT[1] in fixes else ():
         fixes[name] = parse_times(fixes[name])
     if names is not None:
@@ -162,14 +165,12 @@ def _period(start: Any, end: Any) -> dict[str, str]:
     return filters
 
 
-def _name_filters(names: list[str] | None) -> Iterator[dict[str, str]]:
-    """Yield filters that fit in a URL. If a name cannot be asked for, all animals are."""
+def _name_filters(names: list[str] | None) -> list[dict[str, str]]:
+    """Return filters that fit in a URL. If a name cannot be asked for, all animals are."""
     if names is None or any("," in name or name.startswith(UNNAMED) for name in names):
-        yield {}
-        return
-    per_request = max(LONGEST_FILTER // max(len(quote(f"{name},", safe="")) for name in names), 1)
-    for first in range(0, len(names), per_request):
-        yield {ANIMAL: ",".join(names[first : first + per_request])}
+        return [{}]
+    size = max(LONGEST_FILTER // max(len(quote(f"{name},", safe="")) for name in names), 1)
+    return [{ANIMAL: ",".join(names[first : first + size])} for first in range(0, len(names), size)]
 
 
 def _require(table: pd.DataFrame, *names: str) -> pd.DataFrame:
@@ -181,24 +182,20 @@ def _require(table: pd.DataFrame, *names: str) -> pd.DataFrame:
 def _deployments(service: Service, names: list[str] | None) -> pd.DataFrame:
     """Return each deployment's animal, tag, name and times, under its number."""
 
-    def by_id(entity: str, **filters: str) -> pd.DataFrame:
-        return (
-            _require(service.table(entity, **filters), "id").drop_duplicates("id").set_index("id")
-        )
+    def by_id(entity: str, *needed: str, **filters: str) -> pd.DataFrame:
+        table = _require(service.table(entity, **filters), "id", *needed)
+        return table.drop_duplicates("id").set_index("id")
 
-    animals = _require(by_id("individual"), "local_identifier")["local_identifier"]
+    animals = by_id("individual", "local_identifier")["local_identifier"]
     animals = animals.where(animals.str.strip() != "", UNNAMED + animals.index.to_series())
     if unknown := [name for name in names or () if name not in set(animals)]:
         some = say_names(animals, NAMES_SHOWN)
         raise InputError(f"The study has no animal {unknown[0]!r}. It has {some or 'none'}.")
-    tags = _require(by_id("tag"), "local_identifier")["local_identifier"]
+    tags = by_id("tag", "local_identifier")["local_identifier"]
     own = by_id("deployment").rename(columns={"local_identifier": DEPLOYMENT[0]})
-    links = by_id("deployment", attributes="id,tag_id,individual_id")
-    links = _require(links, "tag_id", "individual_id").reindex(own.index)
-    table = own.reindex(columns=list(DEPLOYMENT))
-    table.insert(0, "animal_id", links["individual_id"].map(animals))
-    table.insert(1, "tag_id", links["tag_id"].map(tags))
-    return table.astype(TEXT).fillna("")
+    links = by_id("deployment", "tag_id", "individual_id", attributes="id,tag_id,individual_id")
+    own["animal_id"], own["tag_id"] = links["individual_id"].map(animals), links["tag_id"].map(tags)
+    return own.reindex(columns=["animal_id", "tag_id", *DEPLOYMENT]).astype(TEXT).fillna("")
 
 
 def _with_deployments(events: pd.DataFrame, deployments: pd.DataFrame) -> pd.DataFrame:

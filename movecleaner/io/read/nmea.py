@@ -11,9 +11,9 @@ import pyarrow.compute as pc
 from movecleaner.arrays import Floats, Ints, Mask
 from movecleaner.errors import InputError
 from movecleaner.io.cells import TEXT, to_numbers
+from movecleaner.io.files import head
 from movecleaner.io.read.coordinates import from_minutes
-from movecleaner.io.read.header import TITLE_ROWS
-from movecleaner.io.read.tidy import UNREAD_ROW
+from movecleaner.io.read.grid import TITLE_ROWS, UNREAD_ROW
 from movecleaner.io.read.times import DAY_S
 
 # What each kind of sentence holds after its name, as far as we read it.
@@ -35,8 +35,7 @@ JITTER_S = 60.0  # A clock that goes back by more has passed midnight.
 
 def is_nmea(file: Path) -> bool:
     """Say whether a file has a line that starts as a receiver's sentences do."""
-    with file.open("rb") as raw:
-        top = raw.read(1 << 14).replace(b"\0", b"")
+    top = head(file, 1 << 14).replace(b"\0", b"")
     lines = top.splitlines()[:TITLE_ROWS] if b"$" in top else []
     return any(SENTENCE.match(line.lstrip(b" \t\xef\xbb\xbf")) for line in lines)
 
@@ -101,19 +100,13 @@ def _fields(sentences: pa.Array) -> pd.DataFrame:
     is_valid = field("status").isin(MEASURED) & (field("mode") != "N")
     is_valid &= field("north").isin(["N", "S"]) & field("east").isin(["E", "W"])
     said = {"name": names.indices.to_numpy()}
-    for name, axis, side, minus in (
-        ("longitude", "lon", "east", "W"),
-        ("latitude", "lat", "north", "S"),
-    ):
-        degrees = np.where(is_valid, from_minutes(number(axis)).round(8), np.nan)
-        said[name] = np.where(field(side) == minus, -degrees, degrees)
-    clock, date = number("clock"), field("date")
+    for name, side in ("longitude", "east"), ("latitude", "north"):
+        degrees = np.where(is_valid, from_minutes(number(name[:3])).round(8), np.nan)
+        said[name] = np.where(field(side).isin(["W", "S"]), -degrees, degrees)
+    clock, long_date = number("clock"), field("year") + field("month") + field("day")
     said["clock_s"] = clock // 10_000 * 3600 + clock // 100 % 100 * 60 + clock % 100
-    days = pd.to_datetime(date, format="%d%m%y", errors="coerce").fillna(
-        pd.to_datetime(
-            field("year") + field("month") + field("day"), format="%Y%m%d", errors="coerce"
-        )
-    )
+    days = pd.to_datetime(field("date"), format="%d%m%y", errors="coerce")
+    days = days.fillna(pd.to_datetime(long_date, format="%Y%m%d", errors="coerce"))
     said["day_s"] = (days - pd.Timestamp(0)).dt.total_seconds().to_numpy()
     return pd.DataFrame(said | {name: number(name) for name in REPORTED})
 

@@ -1,30 +1,35 @@
-"""What a user can tell the reader, and the columns that those options name."""
+"""What a user can tell the reader."""
 
-from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass, replace
-from typing import Any
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
 
-import geopandas as gpd
 import pandas as pd
 from pyproj import CRS
 from pyproj.exceptions import CRSError
 
 from movecleaner.errors import InputError
-from movecleaner.io.cells import to_numbers
 from movecleaner.io.files import NoFixesError
-from movecleaner.io.read.coordinates import find_coordinates
-from movecleaner.io.read.time_columns import find_time, require_zone
-from movecleaner.io.read.time_source import DATE_PARTS, DAY_OF_YEAR, HOUR, TimeSource, parts_named
 from movecleaner.io.read.times import time_zone
 from movecleaner.io.text import ENCODING_OPTION
-from movecleaner.tables.columns import CHOSEN, QUALITY_ROLES, describe_columns, named, quality_role
+from movecleaner.tables.columns import QUALITY_ROLES, describe_columns, named, quality_role
 
 BY_FILE = "file"  # As `track`: each file is one animal, whatever its columns suggest.
+EXAMPLE = "columns={'hdop': 'Dil'} (--column hdop=Dil)"
 
 
-@dataclass(frozen=True)
+class Cutting(NamedTuple):
+    """How a file that may not fit in memory is cut into pieces, and where those are stored."""
+
+    piece_bytes: int
+    folder: Path
+    store: Callable[[pd.DataFrame, Path], Path]
+
+
+@dataclass
 class Options:
-    """What the user told `read`."""
+    """What the user told `read`, checked, and with the CRS and the zone looked up."""
 
     time: str | Sequence[str] | None = None
     track: str | None = None
@@ -37,16 +42,55 @@ class Options:
     names: Sequence[str] | None = None
     columns: Mapping[str, str] | None = None
     encoding: str | None = None
+    cutting: Cutting | None = None  # For an archive.
+    trim: bool = True  # The hand-back keeps the spaces around a cell: "Ada " is another animal.
+
+    def __post_init__(self) -> None:
+        for name in "dayfirst", "yearfirst":
+            if getattr(self, name) not in (None, True, False):
+                raise InputError(f"{name} is {getattr(self, name)!r}. Give True or False.")
+        if self.yearfirst and self.dayfirst is not None:
+            raise InputError(
+                "yearfirst means year, month, day. Leave out dayfirst (or --monthfirst)."
+            )
+        if not isinstance(self.time, str | Sequence | None):
+            raise InputError(f"time is {self.time!r}. Give the name of a column.")
+        if not isinstance(given := self.columns, Mapping | None):
+            raise InputError(f"columns is {given!r}. Give each role its column, as in {EXAMPLE}.")
+        for role, name in (self.columns or {}).items():
+            if quality_role(role) is None or not isinstance(name, str):
+                raise InputError(
+                    f"columns has {role!r}: {name!r}. Give a role, then its column, as in "
+                    f"{EXAMPLE}. The roles are hdop, {', '.join(QUALITY_ROLES)}."
+                )
+        try:
+            "".encode("utf-8" if self.encoding is None else self.encoding)
+            self.crs = None if self.crs is None else CRS.from_user_input(self.crs)
+        except CRSError as error:
+            fault = f"crs is {self.crs!r}, which is unknown. Give a code such as 'EPSG:32632'."
+            raise InputError(fault) from error
+        except (LookupError, TypeError) as error:
+            fault = f"The encoding {self.encoding!r} is unknown. Give {ENCODING_OPTION}."
+            raise InputError(fault) from error
+        self.tz = time_zone(self.tz).key
+        self.names = None if self.names is None else _names(self.names)
 
     @property
     def time_names(self) -> list[str]:
         return self.time.split("+") if isinstance(self.time, str) else list(self.time or ())
 
     @property
-    def named_columns(self) -> list[str]:
+    def named_columns(self) -> tuple[str, ...]:
         """The columns that the user named."""
         track = None if self.track == BY_FILE else self.track
-        return [*self.time_names, *filter(None, [track, self.lon, self.lat])]
+        return (*self.time_names, *filter(None, [track, self.lon, self.lat]))
+
+
+def _names(given: Any) -> list[str]:
+    names = given.split(",") if isinstance(given, str) else given
+    if not pd.api.types.is_list_like(names) or not all(isinstance(name, str) for name in names):
+        raise InputError(f"names is {given!r}. Give a list, as in names=['time', 'lat', 'lon'].")
+    return [name.strip() for name in names]
 
 
 def column(table: pd.DataFrame, option: str, name: str | None) -> Hashable | None:
@@ -59,88 +103,3 @@ def column(table: pd.DataFrame, option: str, name: str | None) -> Hashable | Non
         f"{option}= (--{option.removesuffix('s')}) names the column {name!r}, but there are only "
         f"{describe_columns(table)}."
     )
-
-
-def position_columns(table: pd.DataFrame, options: Options) -> tuple[Hashable, Hashable] | None:
-    """Return the columns of x and y, or None if the table's own geometry will do."""
-    if isinstance(table, gpd.GeoDataFrame) and not (options.lon or options.lat):
-        return None
-    lon, lat = column(table, "lon", options.lon), column(table, "lat", options.lat)
-    return find_coordinates(table, lon, lat, options.crs)
-
-
-def checked(options: Options) -> Options:
-    """Return what the user gave, with the CRS and the zone looked up."""
-    for name in "dayfirst", "yearfirst":
-        if getattr(options, name) not in (None, True, False):
-            raise InputError(f"{name} is {getattr(options, name)!r}. Give True or False.")
-    if options.yearfirst and options.dayfirst is not None:
-        raise InputError("yearfirst means year, month, day. Leave out dayfirst (or --monthfirst).")
-    if not isinstance(options.time, str | Sequence | None):
-        raise InputError(f"time is {options.time!r}. Give the name of a column.")
-    _check_columns(options.columns)
-    try:
-        "".encode("utf-8" if options.encoding is None else options.encoding)
-    except (LookupError, TypeError) as error:
-        raise InputError(
-            f"The encoding {options.encoding!r} is unknown. Give {ENCODING_OPTION}."
-        ) from error
-    return replace(
-        options, crs=_crs(options.crs), tz=time_zone(options.tz).key, names=_names(options.names)
-    )
-
-
-def _names(given: Any) -> list[str] | None:
-    if given is None:
-        return None
-    names = given.split(",") if isinstance(given, str) else given
-    if not pd.api.types.is_list_like(names) or not all(isinstance(name, str) for name in names):
-        raise InputError(f"names is {given!r}. Give a list, as in names=['time', 'lat', 'lon'].")
-    return [name.strip() for name in names]
-
-
-def _check_columns(given: Any) -> None:
-    example = "columns={'hdop': 'Dil'} (--column hdop=Dil)"
-    if not isinstance(given, Mapping | None):
-        raise InputError(f"columns is {given!r}. Give each role its column, as in {example}.")
-    for role, name in (given or {}).items():
-        if quality_role(role) is None or not isinstance(name, str):
-            raise InputError(
-                f"columns has {role!r}: {name!r}. Give a role, then its column, as in {example}. "
-                f"The roles are hdop, {', '.join(QUALITY_ROLES)}."
-            )
-
-
-def _crs(crs: Any) -> CRS | None:
-    try:
-        return None if crs is None else CRS.from_user_input(crs)
-    except CRSError as error:
-        raise InputError(
-            f"crs is {crs!r}, which is unknown. Give a code such as 'EPSG:32632'."
-        ) from error
-
-
-def time_source(table: pd.DataFrame, options: Options) -> TimeSource:
-    """Return the columns of the time: those that were named, or else the best."""
-    if not options.time and (chosen := table.attrs.get(CHOSEN["time"])) in table.columns:
-        return TimeSource([chosen])
-    if isinstance(options.time, str) and options.time in table.columns:
-        source = TimeSource([options.time])
-    elif options.time:
-        names = [column(table, "time", name) for name in options.time_names]
-        n_date = _date_columns(table, names)
-        source = TimeSource(names[:n_date], names[n_date:])
-    else:
-        source = find_time(table)
-    require_zone(table, source, options.tz)
-    return source
-
-
-def _date_columns(table: pd.DataFrame, names: list[Hashable]) -> int:
-    """Count the date's columns: itself; the year and its day; or year, month and day."""
-    if len(names) > 1 and parts_named(names[:1], DATE_PARTS[0]):
-        is_month = parts_named(names[1:2], DATE_PARTS[1])
-        is_day = parts_named(names[1:2], DAY_OF_YEAR + DATE_PARTS[2])
-        if is_day or (not is_month and (to_numbers(table[names[1]]) > 12).any()):
-            return 2
-    return 1 if len(names) < 3 or parts_named(names[1:2], HOUR) else 3

@@ -25,7 +25,7 @@ from movecleaner.cleaning.overrides.matching import SAME_PLACE_M
 from movecleaner.errors import InputError
 from movecleaner.io.cells import TEXT, to_numbers
 from movecleaner.io.files import PathLike
-from movecleaner.io.read.tables import read_text_table
+from movecleaner.io.read.formats import read_text_table
 from movecleaner.io.read.times import parse_times
 from movecleaner.io.spreadsheet import match_names, unescape_formulas
 from movecleaner.tables import columns

@@ -70,9 +70,8 @@ def _frame(columns: Mapping[str, Any], attributes: Attributes) -> pd.DataFrame:
     if "sf_column" in attributes:
         table = gpd.GeoDataFrame(table, geometry=str(attributes["sf_column"][0]))
     elif isinstance(crs := attributes.get("crs_"), CRS) and {"x_", "y_"} <= set(table):
-        table = gpd.GeoDataFrame(
-            table, geometry=points_at(table[["x_", "y_"]].to_numpy(float), crs)
-        )
+        points = points_at(table[["x_", "y_"]].to_numpy(float), crs)
+        table = gpd.GeoDataFrame(table, geometry=points)
     for role, key in ("time", "time_column"), ("track", "track_id_column"):
         if key in attributes and str(attributes[key][0]) in table:
             table.attrs[CHOSEN[role]] = str(attributes[key][0])

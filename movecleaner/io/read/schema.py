@@ -1,52 +1,32 @@
-"""The first step of reading: look at a table, whole or in pieces, and decide how to read it."""
+"""How a make of file is read, and the reading of any piece of it under that schema."""
 
-import re
-from collections.abc import Callable, Hashable, Iterable, Mapping
-from dataclasses import dataclass, field, replace
-from functools import partial
-from typing import Any, TypeAlias
+import logging
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
+import geopandas as gpd
 import numpy as np
 import pandas as pd
 from pyproj import CRS
 
 from movecleaner.errors import InputError
-from movecleaner.io.cells import (
-    TEXT,
-    common_type,
-    marks_thousands,
-    narrowest,
-    sample,
-    without_thousands,
-)
-from movecleaner.io.read.coordinates import (
-    CRS_OPTION,
-    are_run_together,
-    own_crs,
-    read_xy,
-    settle_crs,
-)
-from movecleaner.io.read.dates import Order, date_order
-from movecleaner.io.read.header import LAYOUT
-from movecleaner.io.read.options import Options, position_columns, time_source
-from movecleaner.io.read.time_columns import no_times
+from movecleaner.io.cells import TEXT, as_text, as_type, filled, without_thousands
+from movecleaner.io.field_names import free_name
+from movecleaner.io.files import about
+from movecleaner.io.read.coordinates import points_at, read_xy
+from movecleaner.io.read.dates import Order
+from movecleaner.io.read.grid import LAYOUT, UNREAD_ROW, ZONE_IN_TITLE
+from movecleaner.io.read.systems import from_zones
 from movecleaner.io.read.time_source import TimeSource
-from movecleaner.io.read.times import count_dates, is_six_digits, read_times
-from movecleaner.io.read.utm import zone_column
-from movecleaner.tables.columns import (
-    ALIASES,
-    CHOSEN,
-    CIRCUMSTANCES,
-    QUALITY_ROLES,
-    named,
-    plain_name,
-    track_names,
-)
-from movecleaner.tables.quality import class_columns, quality_columns
+from movecleaner.io.read.times import Written, with_zeros, written_times
+from movecleaner.tables.columns import CHOSEN, CLASS_COLUMN
+from movecleaner.tracks.animals import check_animals
 
-LENGTHS = ("height_m", "error_m", "semi_major_m", "semi_minor_m")
-# Calls a function on each piece of a table, here or on a cluster, and returns the results.
-EachPiece: TypeAlias = Callable[[Callable[..., Any]], Iterable[Any]]
+JOINED_TIME = "timestamp_utc"  # The first of the aliases, so that it is found again.
+UNREAD_TIME = "unread_time"
+
+logger = logging.getLogger("movecleaner")
 
 
 @dataclass(frozen=True, repr=False)
@@ -106,12 +86,6 @@ class Schema:
         """Whether 03/04/2024 is in April. None if no date ends with its year."""
         return self.order == "day" if self.order in ("day", "month") else None
 
-    def plain_numbers(self, piece: pd.DataFrame) -> pd.DataFrame:
-        """Return a piece without the marks between its thousands."""
-        marked = (piece[name] for name in self.thousands if piece[name].dtype == TEXT)
-        plain = {cells.name: without_thousands(cells, self.decimal) for cells in marked}
-        return piece.assign(**plain) if plain else piece
-
     def __repr__(self) -> str:
         order = f"{self.order} first" if self.order else "not in doubt"
         lines = {
@@ -140,85 +114,93 @@ class Schema:
         )
 
 
-def decide(shown: str, rows: pd.DataFrame, each_piece: EachPiece, options: Options) -> Schema:
-    """Return the schema: the roles from some `rows`, and the types and date order from all."""
-    position = position_columns(rows, options)
-    in_degrees = options.crs is None or options.crs.is_geographic
-    run_together = bool(position and in_degrees and are_run_together(rows, position))
-    crs, utm_zone = _system(rows, position, run_together, options)
-    time = time_source(rows, options)
-    date, clock = time.cells(rows)
-    if len(rows) and read_times(date, clock).isna().all():
-        raise no_times(rows, time)
-    decimal = "," if position and sample(rows[position[1]]).str.contains(",").any() else "."
-    # Beside decimal commas, 1.234 is surely 1234 only in a length. It could be a battery's volts.
-    lengths = [n for role in LENGTHS for n in quality_columns(rows, role) if rows[n].dtype == TEXT]
-    roles, classes = [r for r in QUALITY_ROLES if r not in CIRCUMSTANCES], [*class_columns(rows)]
-    quality = [name for role in roles for name in quality_columns(rows, role)]
-    schema = Schema(
-        shown=shown,
-        layout=rows.attrs.get(LAYOUT, {}),
-        track=rows.attrs[CHOSEN["track"]],
-        time=time,
-        zone=time.zone(options.tz),
-        position=position,
-        crs=crs,
-        utm_zone=utm_zone,
-        argos_class=unnamed_classes(rows, classes),
-        decimal=decimal,
-        thousands=tuple(name for name in lengths if marks_thousands(rows[name], decimal)),
-        run_together=run_together,
-        six_digit_clock=clock is not None and is_six_digits(clock),
-        quality=tuple(dict.fromkeys([*quality, *classes])),
-        is_order_given=options.dayfirst is not None or options.yearfirst is not None,
-    )
-    dates, types = zip(*each_piece(partial(_survey, schema=schema)), strict=True)
-    counts = pd.concat(dates).groupby(level=0, sort=False).sum()
-    names = [name for name in rows if any(name in piece for piece in types)]
-    return replace(
-        schema,
-        order=date_order(counts, options.dayfirst, options.yearfirst),
-        types={name: common_type(piece.get(name, "blank") for piece in types) for name in names},
-    )
+class Unread(NamedTuple):
+    """The cells of a piece that have one fault: how many, and the first of them."""
+
+    fault: str
+    n_rows: int
+    example: str
 
 
-def unnamed_classes(rows: pd.DataFrame, classes: Iterable[Hashable]) -> Hashable | None:
-    """Return that of the `class_columns` whose name does not tell what it is."""
-    return min(set(classes) - set(named(rows, *ALIASES["argos_class"])), key=str, default=None)
+def parse(
+    piece: pd.DataFrame, schema: Schema, is_first: pd.Series | None = None
+) -> tuple[gpd.GeoDataFrame, list[Unread]]:
+    """Return the rows with their points, times in UTC and types, and what could not be read.
 
-
-def _survey(
-    piece: pd.DataFrame, schema: Schema, numbers: dict[Hashable, Any] | None = None
-) -> tuple[pd.Series, dict[Hashable, str]]:
-    """Return a piece's dates and types. The columns cast on the way are put into `numbers`."""
-    labels = [schema.track, *schema.time.names, *track_names(piece.columns)]
-    types = {}
-    for name, values in schema.plain_numbers(piece).items():
+    The index numbers the rows of the whole make, and `is_first` is the whole's `first_rounds`.
+    """
+    fixes, source, faulty = dict(plain_numbers(piece, schema).items()), schema.time, {}
+    if UNREAD_ROW in piece:
+        unread = as_text(piece[UNREAD_ROW])
+        faulty["too many cells or a fault, and the text is in 'unread_row'"] = unread[unread != ""]
+    with about(schema.shown):
+        points = _points(piece, schema, faulty)
+    times = piece_times(piece, schema).in_utc(schema.zone, piece[schema.track], is_first)
+    unread = faulty[f"no readable time in {source}"] = filled(piece[source.names[-1]][times.isna()])
+    time = source.names[0]
+    if len(source.names) > 1 or source.is_local():  # UTC must not stand under a local name.
+        time = free_name(JOINED_TIME, piece)
+    elif len(unread):
+        fixes[free_name(UNREAD_TIME, piece)] = unread.reindex(piece.index, fill_value="")
+    fixes[time] = times
+    for name, values in fixes.items():
         if values.dtype == TEXT:
-            types[name], cast = (
-                ("text", None) if name in labels else narrowest(values, schema.decimal)
+            fixes[name] = as_type(values, schema.types.get(name, "text"), schema.decimal)
+    if not (geometry := getattr(piece, "active_geometry_name", None)):
+        geometry, aside = "geometry", free_name("geometry_text", piece)
+        fixes = {aside if name == geometry else name: values for name, values in fixes.items()}
+    table = gpd.GeoDataFrame(fixes | {geometry: points}, geometry=geometry, copy=False)
+    table.attrs = {key: v for key, v in piece.attrs.items() if key not in (LAYOUT, ZONE_IN_TITLE)}
+    table.attrs |= {CHOSEN["time"]: time, CHOSEN["track"]: schema.track}
+    table.attrs |= {CLASS_COLUMN: schema.argos_class} if schema.argos_class else {}
+    return table, [
+        Unread(fault, len(cells), f"{cells.iloc[0]!r} in row {cells.index[0] + 1}")
+        for fault, cells in faulty.items()
+        if len(cells)
+    ]
+
+
+def plain_numbers(piece: pd.DataFrame, schema: Schema) -> pd.DataFrame:
+    """Return a piece without the marks between its thousands."""
+    marked = (piece[name] for name in schema.thousands if piece[name].dtype == TEXT)
+    return piece.assign(**{c.name: without_thousands(c, schema.decimal) for c in marked})
+
+
+def piece_times(piece: pd.DataFrame, schema: Schema) -> Written:
+    """Return a piece's times, before they are given their zone."""
+    date, clock = schema.time.cells(piece)
+    return written_times(date, with_zeros(clock) if schema.six_digit_clock else clock, schema.order)
+
+
+def _points(piece: pd.DataFrame, schema: Schema, faulty: dict[str, pd.Series]) -> Any:
+    """Return the points. The cells that are no numbers are put into `faulty`."""
+    if schema.position is None:
+        return piece.geometry.set_crs(schema.crs, allow_override=True).array
+    x, y = read_xy(piece, schema.position, schema.run_together)
+    for name, numbers in zip(schema.position, (x, y), strict=True):
+        unread = faulty[f"no readable number in {name!r}"] = filled(piece[name][np.isnan(numbers)])
+        if len(header := unread[unread.isin([str(other) for other in piece if other != name])]):
+            raise InputError(
+                f"Row {header.index[0] + 1} is a second header, with {header.iloc[0]!r} under "
+                f"{name!r}. Keep tables with different columns in separate files."
             )
-            if numbers is not None and cast is not None:
-                numbers[name] = cast
-    return count_dates(schema.time.cells(piece)[0]), types
+    if schema.utm_zone is not None:
+        x, y = from_zones(x, y, piece[schema.utm_zone], schema.crs)
+    if schema.crs.is_geographic:
+        x = np.where((x > 180) & (x <= 360), (x - 360).round(12), x)
+    return points_at(np.column_stack([x, y]), schema.crs)
 
 
-def _system(
-    rows: pd.DataFrame, xy: tuple[Hashable, Hashable] | None, run_together: bool, options: Options
-) -> tuple[CRS, Hashable | None]:
-    """Return the system of the coordinates, and the column of their UTM zones if it matters."""
-    if xy is None:
-        return own_crs(rows, options.crs), None
-    x, y = read_xy(rows, xy, strict=True, run_together=run_together)
-    if (zone := zone_column(rows, x, y, options.crs)) is not None:
-        return options.crs or CRS(4326), zone
-    crs = settle_crs(x, y, options.crs, xy)
-    if options.crs is None and re.search("easting|utm", plain_name(xy[0])):
-        raise InputError(f"{xy[0]!r} and {xy[1]!r} name a grid. Give its system with {CRS_OPTION}.")
-    in_degrees = xy[0] in named(rows, *ALIASES["lon"]) and not (np.abs(x) > 360).any()
-    if in_degrees and not crs.is_geographic:
-        raise InputError(
-            f"crs= (--crs) is {crs.name}, but {xy[0]!r} and {xy[1]!r} hold degrees. It says "
-            "what the file's coordinates are: leave it out, and use to_crs afterwards."
-        )
-    return crs, None
+def conclude(
+    schema: Schema, n_rows: int, faults: Sequence[Unread], to_check: gpd.GeoDataFrame | None
+) -> None:
+    """Say how a make was read. Raise if, in `to_check`, a guessed track holds several animals."""
+    for fault in dict.fromkeys(one.fault for one in faults):
+        found = [one for one in faults if one.fault == fault]
+        count = sum(one.n_rows for one in found)
+        rows = "1 row has" if count == 1 else f"{count:,} rows have"
+        logger.warning(f"{schema.shown}: {rows} {fault}: {found[0].example}.")
+    if to_check is not None:
+        with about(schema.shown):
+            check_animals(to_check, schema.track)
+    logger.info(f"{schema.shown}: {n_rows:,} rows. {schema.roles}")

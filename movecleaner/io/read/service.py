@@ -7,6 +7,7 @@ import re
 import threading
 import time
 from collections.abc import Callable
+from dataclasses import dataclass
 from io import BytesIO
 
 import httpx
@@ -22,6 +23,7 @@ URL, URL_VARIABLE = "https://www.movebank.org/movebank/service/direct-read", "MO
 THIS_MACHINE = ("127.0.0.1", "localhost", "::1")
 TIMEOUT = httpx.Timeout(300.0, connect=20.0)  # A large study is slow to start.
 WAITS_S = (2.0, 10.0, 30.0)  # Before each retry.
+ASKS_FOR_LICENCE = "accept-license"  # A header of the reply.
 NO_ACCESS = "Check the study's number, and ask its owner for permission to download."
 REFUSAL = re.compile(rb"(?i)no data (are |is )?available")  # It may come with the status 200.
 _one_at_a_time = threading.Lock()  # Movebank refuses a second request from one address.
@@ -44,17 +46,14 @@ def address() -> httpx.URL:
     return url
 
 
+@dataclass
 class Service:
     """One study. `agree` is given its terms, and raises to decline. `on_bytes` counts."""
 
-    def __init__(
-        self,
-        client: httpx.Client,
-        study_id: int,
-        agree: Callable[[str], None],
-        on_bytes: Callable[[int], None],
-    ) -> None:
-        self.client, self.study_id, self.agree, self.on_bytes = client, study_id, agree, on_bytes
+    client: httpx.Client
+    study_id: int
+    agree: Callable[[str], None]
+    on_bytes: Callable[[int], None]
 
     def table(self, entity: str, **filters: str) -> pd.DataFrame:
         """Return one of the study's tables as text, with "" for a blank."""
@@ -83,11 +82,11 @@ class Service:
 
     def _licensed(self, query: dict[str, str]) -> tuple[httpx.Response, bytes]:
         reply, body = self._get(query)
-        if _asks_for_licence(reply):
+        if reply.headers.get(ASKS_FOR_LICENCE, "").lower() == "true":
             self.agree(_plain_text(body.decode(reply.encoding or "utf-8", "replace")))
             signed = hashlib.md5(body, usedforsecurity=False).hexdigest()
             reply, body = self._get(query | {"license-md5": signed})  # The client keeps cookies.
-        if _asks_for_licence(reply):
+        if reply.headers.get(ASKS_FOR_LICENCE, "").lower() == "true":
             raise InputError("Movebank did not take the acceptance. Accept the terms on its site.")
         return reply, body
 
@@ -138,10 +137,6 @@ class Service:
         except pa.ArrowInvalid:
             raise _TryAgainError("The transfer was cut") from None
         return table.to_pandas(types_mapper=lambda _: TEXT)
-
-
-def _asks_for_licence(reply: httpx.Response) -> bool:
-    return bool(reply.headers.get("accept-license", "").lower() == "true")
 
 
 def _plain_text(page: str) -> str:

@@ -4,6 +4,7 @@ A spreadsheet in the wrong language turns 1 to 12 June into the 6th of each mont
 13 June as it is. The test is to swap them back, and see whether the track then makes more sense.
 """
 
+import geopandas as gpd
 import numpy as np
 import pandas as pd
 import shapely
@@ -11,6 +12,8 @@ from geopandas.array import GeometryArray
 
 from movecleaner.arrays import Floats, Ints, Mask
 from movecleaner.errors import InputError
+from movecleaner.io.read.schema import Schema
+from movecleaner.tables.columns import track_ids, utc_times
 from movecleaner.tracks.geodesy import to_xyz
 
 DAY_US = 86_400_000_000
@@ -22,46 +25,51 @@ LEAP_SCATTER = 6.0  # and by more than chance: four times the 1.5 by which a lea
 LONGER_RATIO = 1.5  # Leaps that grow by more speak for the dates as they are.
 NOISE_M = 10.0
 LONGEST_MONTH_DAYS = 31  # A swap that scatters the dates further over the year mends nothing.
+STATED_ORDER = {"day": "dayfirst=True (--dayfirst)", "month": "dayfirst=False (--monthfirst)"}
 
 
-def refuse_swapped(wall: pd.Series, track: pd.Series, points: GeometryArray, if_right: str) -> None:
-    """Raise if swapping day and month would mend a track. `wall` is the time as written."""
-    time_us = wall.to_numpy("datetime64[us]").view(np.int64)
-    rows = np.flatnonzero(wall.notna().to_numpy() & ~points.isna())
-    day, (animal, names) = time_us[rows] // DAY_US, pd.factorize(track)
-    # A run of rows of one day and one animal is known by its ends, which spares most of the work.
-    changes = (np.diff(day) != 0) | (np.diff(animal[rows]) != 0)
-    if not changes.any():
+def refuse_swapped(fixes: gpd.GeoDataFrame, schema: Schema) -> None:
+    """Raise if swapping day and month would mend a track. Only whole tracks can show that."""
+    if schema.is_order_given or (days := _days(fixes, schema.zone)) is None:
         return
-    rows = rows[np.append(True, changes) | np.append(changes, True)]
-    ends = pd.DataFrame({"animal": animal[rows], "day": time_us[rows] // DAY_US}, index=rows)
-    by_day = pd.Series(time_us[rows], rows).groupby([ends["animal"], ends["day"]])
-    days = pd.DataFrame({"first": by_day.idxmin(), "last": by_day.idxmax()}).reset_index()
-    dates = pd.DatetimeIndex(days["day"].to_numpy().astype("datetime64[D]"))
-    months = dates.to_numpy().astype("datetime64[Y]").astype("datetime64[M]")
-    other = (months + (dates.day.to_numpy() - 1)).astype("datetime64[D]").astype(np.int64)
-    written = days["day"].to_numpy()
-    swapped = np.where(dates.day > 12, written, other + dates.month.to_numpy() - 1)
-    first, last = (_places(points[days[end].to_numpy()]) for end in ("first", "last"))
-    for code, own in days.groupby("animal").indices.items():
+    dates = days["day"].to_numpy().astype("datetime64[D]")
+    day_of_month, month = (getattr(pd.DatetimeIndex(dates), p).to_numpy() for p in ("day", "month"))
+    other = (dates.astype("M8[Y]").astype("M8[M]") + (day_of_month - 1)).astype("M8[D]")
+    written = dates.astype(np.int64)
+    swapped = np.where(day_of_month > 12, written, other.astype(np.int64) + month - 1)
+    first, last = (_places(fixes.geometry.array[days[end].to_numpy()]) for end in ("first", "last"))
+    for own in days.groupby("animal").indices.values():
         moved = own[written[own] != swapped[own]]
-        if code < 0 or len(moved) < LEAST_CHANGES:
+        if len(moved) < LEAST_CHANGES:
             continue
-        gain, n_leaps = _shortening(
-            swapped[own], dates.day.to_numpy()[own] > 12, first[own], last[own]
-        )
+        gain, n_leaps = _shortening(swapped[own], day_of_month[own] > 12, first[own], last[own])
         is_shorter = gain > max(n_leaps * np.log(LEAP_RATIO), LEAP_SCATTER * np.sqrt(n_leaps))
         is_shorter &= np.ptp(swapped[own]) <= np.ptp(written[own]) + LONGEST_MONTH_DAYS
         is_longer = gain < -n_leaps * np.log(LONGER_RATIO)
-        fills = _fills_calendar(written[own], swapped[own], dates.day.to_numpy()[own])
+        fills = _fills_calendar(written[own], swapped[own], day_of_month[own])
         if (is_shorter and n_leaps >= LEAST_CHANGES) or (fills and not is_longer):
             was, meant = (np.datetime64(int(d[moved[0]]), "D") for d in (written, swapped))
+            name = str(track_ids(fixes).iloc[days["first"][own[0]]])
+            option = STATED_ORDER.get(str(schema.order), "yearfirst=True (--yearfirst)")
             raise InputError(
-                f"Day and month seem to be swapped in {len(moved)} dates of {str(names[code])!r}, "
-                f"as a spreadsheet may do: the track is far more continuous if {was} is {meant}, "
-                "and so on. Use the file as the tag wrote it, or mend the dates. If they are "
-                f"right as they stand, give {if_right}."
+                f"{schema.shown}: Day and month seem to be swapped in {len(moved)} dates of "
+                f"{name!r}, as a spreadsheet may do: the track is far more continuous if {was} is "
+                f"{meant}, and so on. Use the file as the tag wrote it, or mend the dates. If they "
+                f"are right as they stand, give {option}."
             )
+
+
+def _days(fixes: gpd.GeoDataFrame, zone: str) -> pd.DataFrame | None:
+    """Return each animal's days as they were written, with their first and their last row."""
+    wall = utc_times(fixes).dt.tz_convert(zone).dt.tz_localize(None).to_numpy("datetime64[us]")
+    animal, day = pd.factorize(track_ids(fixes))[0], wall.view(np.int64) // DAY_US
+    rows = np.flatnonzero(~np.isnat(wall) & ~fixes.geometry.array.isna() & (animal >= 0))
+    # A run of rows of one day and one animal is known by its ends, which spares most of the work.
+    if not (changes := (np.diff(day[rows]) != 0) | (np.diff(animal[rows]) != 0)).any():
+        return None
+    rows = rows[np.append(True, changes) | np.append(changes, True)]
+    ends = pd.DataFrame({"animal": animal[rows], "day": day[rows], "time": wall[rows]}, rows)
+    return ends.groupby(["animal", "day"])["time"].agg(first="idxmin", last="idxmax").reset_index()
 
 
 def _places(points: GeometryArray) -> Floats:

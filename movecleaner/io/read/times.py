@@ -1,5 +1,6 @@
 """Read dates and times in the usual spellings."""
 
+from typing import NamedTuple
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 import numpy as np
@@ -10,7 +11,7 @@ import pyarrow.compute as pc
 from movecleaner.arrays import Floats, Ints, Mask
 from movecleaner.errors import InputError
 from movecleaner.io.cells import TEXT, as_text, to_numbers, try_cast
-from movecleaner.io.read.autumn import FIRST, SECOND, UNCLEAR, FindRounds, by_row_order
+from movecleaner.io.read.autumn import first_rounds, repeated_rows, to_utc
 from movecleaner.io.read.dates import FORMS, Order, date_order, date_words, seconds_since_1970
 
 CLOCK = (
@@ -26,8 +27,8 @@ OTHER_CLOCKS = {
     r"((?:\d\s+|^\d{8}T?)\d\d)(\d\d)(\d\d)(Z?)$": r"\1:\2:\3\4",  # 140500
     r"^(\d{8})(\d\d:)": r"\1 \2",
 }
+SIX_DIGITS = r"\d{6}"  # A time of day such as 143000.
 DAY_S = 86_400
-ZONED_YEARS = (2, 9998)  # A zone would push the year 1 or 9999, as tags write, off the calendar.
 EXCEL_DAYS = (25_569, 73_051)  # 1970 to 2100. Other numbers are more likely counts than times.
 UNIX_S = (3e8, 4.1e9)  # 1979 to 2100.
 
@@ -57,35 +58,52 @@ def parse_times(
 
 def count_dates(values: pd.Series) -> pd.Series:
     """Count the rows of each date whose order of day and month may be in doubt."""
-    if values.dtype.kind == "M" or _iso_times(text := as_text(values)) is not None:
+    if _iso_times(values) is not None:
         return pd.Series(dtype=int)
-    codes, dates, numbered_s, _ = _dates(_with_colons(text))
+    codes, dates, numbered_s, _ = _dates(_with_colons(as_text(values)))
     return pd.Series(np.bincount(codes), dates.astype(object))[np.isnan(numbered_s)]
 
 
-def lacks_zone(values: pd.Series, clock: pd.Series | None = None) -> bool:
-    """Say whether some of these times state no zone, so that they depend on the one given."""
-    return not read_times(values, clock).equals(read_times(values, clock, tz="+01:00"))
-
-
 def read_times(
-    values: pd.Series,
-    clock: pd.Series | None = None,
-    order: Order = "any",
-    tz: str = "UTC",
-    find_rounds: FindRounds | None = None,
+    values: pd.Series, clock: pd.Series | None = None, order: Order = "any", tz: str = "UTC"
 ) -> pd.Series:
     """Return each cell's time in UTC, or NaT. `tz` is the zone of times that state none.
 
     `values` are dates, with their times unless `clock` holds those. Without an `order`, day and
     month are taken in whichever fits, which will do for a first look.
     """
-    if clock is None and values.dtype.kind == "M":
-        return _in_utc(values, tz, find_rounds)
-    text = as_text(values)
-    if clock is None and (times := _iso_times(text)) is not None:
-        return _in_utc(times.to_pandas().set_axis(values.index), tz, find_rounds)
-    codes, dates, day_s, is_unix = _dates(cells := _with_colons(text))
+    return written_times(values, clock, order).in_utc(tz)
+
+
+class Written(NamedTuple):
+    """Times as their cells give them: in UTC if they state a zone, and else on a local clock."""
+
+    times: pd.Series
+    has_zone: Mask | bool
+
+    @property
+    def wall(self) -> pd.Series:
+        """The times that state no zone."""
+        return self.times.mask(np.broadcast_to(self.has_zone, len(self.times)))
+
+    def in_utc(
+        self, tz: str, track: pd.Series | None = None, is_first: pd.Series | None = None
+    ) -> pd.Series:
+        """Return the instants. For a piece of a table, give the `first_rounds` of the whole."""
+        stated = self.times.dt.tz_localize("UTC")
+        if tz == "UTC":
+            return stated
+        if is_first is None:
+            is_first = first_rounds(repeated_rows(self.wall, tz, track))
+        return stated.mask(self.wall.notna(), to_utc(self.wall, tz, is_first))
+
+
+def written_times(values: pd.Series, clock: pd.Series | None, order: Order = "any") -> Written:
+    """Do as `read_times` does, but for the zone."""
+    if clock is None and (times := _iso_times(values)) is not None:
+        in_utc = pd.to_datetime(times, utc=True, cache=False).dt.as_unit("us")
+        return Written(in_utc.dt.tz_localize(None), times.dt.tz is not None)
+    codes, dates, day_s, is_unix = _dates(cells := _with_colons(as_text(values)))
     spelled = np.isnan(day_s)
     day_s[spelled] = seconds_since_1970(list(map(date_words, dates[spelled])), FORMS[order])
     if clock is None:
@@ -94,21 +112,17 @@ def read_times(
     else:
         day_s, (clock_s, offset_s) = day_s // DAY_S * DAY_S, read_clock(clock)
     wall_us = np.round(day_s[codes] * 1e3) * 1e3 + np.round(clock_s * 1e6)
-    wall = pd.Series(wall_us.astype("datetime64[us]"), index=values.index)
-    stated = pd.Series((wall_us - offset_s * 1e6).astype("datetime64[us]"), index=values.index)
-    return _in_utc(wall, tz, find_rounds).where(np.isnan(offset_s), stated.dt.tz_localize("UTC"))
+    times = (wall_us - np.nan_to_num(offset_s) * 1e6).astype("datetime64[us]")
+    return Written(pd.Series(times, values.index), np.isfinite(offset_s))
 
 
-def _iso_times(text: pd.Series) -> pa.Array | None:
-    """Return the times if all are in ISO 8601, which is the usual case, and quick."""
-    cells = pa.array(text.mask(text == ""))
+def _iso_times(values: pd.Series) -> pd.Series | None:
+    """Return the times if they are typed, or all in ISO 8601. That is the usual case, and quick."""
+    if values.dtype.kind == "M":
+        return values
+    cells = pa.array((text := as_text(values)).mask(text == ""))
     casts = (try_cast(cells, pa.timestamp("us", zone)) for zone in (None, "UTC"))
-    return next((times for times in casts if times is not None), None)
-
-
-def is_six_digits(clocks: pd.Series) -> bool:
-    """Say whether times of day are spelled as in 143000."""
-    return bool(as_text(clocks).str.fullmatch(r"\d{6}").any())
+    return next((c.to_pandas().set_axis(values.index) for c in casts if c is not None), None)
 
 
 def with_zeros(clocks: pd.Series) -> pd.Series:
@@ -119,28 +133,14 @@ def with_zeros(clocks: pd.Series) -> pd.Series:
 
 def read_clock(values: pd.Series) -> tuple[Floats, Floats]:
     """Return times of day, and their offsets from UTC where stated, in seconds."""
-    text = with_zeros(values) if is_six_digits(values) else as_text(values)
+    text = as_text(values)
+    text = with_zeros(text) if text.str.fullmatch(SIX_DIGITS).any() else text
     clock_s, offset_s = _clock_seconds(_with_colons("1 " + text))
     share_of_day = to_numbers(text)  # As a spreadsheet stores a time.
     is_share = (share_of_day >= 0) & (share_of_day < 1)
     if is_share.sum() > np.isfinite(share_of_day).sum() / 2:  # Not a count that starts at 0.
         clock_s = np.where(is_share, np.round(share_of_day * DAY_S, 3), clock_s)
     return clock_s, offset_s
-
-
-def _in_utc(wall: pd.Series, tz: str, find_rounds: FindRounds | None) -> pd.Series:
-    """Return the instants, or NaT in an hour that is skipped, or is repeated in no clear order."""
-    if wall.dt.tz is not None or tz == "UTC":
-        return pd.to_datetime(wall, utc=True, cache=False).dt.as_unit("us")
-    wall = wall.where(wall.dt.year.between(*ZONED_YEARS))
-    summer, winter = (
-        wall.dt.tz_localize(tz, ambiguous=np.full(len(wall), is_summer), nonexistent="NaT")
-        for is_summer in (True, False)
-    )
-    is_repeated = ((summer != winter) & summer.notna()).to_numpy()
-    rounds = np.full(len(wall), FIRST)
-    rounds[is_repeated] = (find_rounds or by_row_order(None))(wall, is_repeated)
-    return _in_utc(summer.mask(rounds == SECOND, winter).mask(rounds == UNCLEAR), tz, None)
 
 
 def _dates(cells: pa.Array) -> tuple[Ints, pd.Series, Floats, Mask]:
@@ -151,15 +151,11 @@ def _dates(cells: pa.Array) -> tuple[Ints, pd.Series, Floats, Mask]:
     dates = pc.replace_substring_regex(cells, CLOCK, " ", max_replacements=1)
     codes, distinct = pd.factorize(pd.Series(dates, dtype=TEXT))
     distinct = pd.Series(distinct).str.strip()
-    numbers = to_numbers(distinct)
-    unix_s = np.where(_within(numbers, UNIX_S), numbers, numbers * 1e-3)  # Or in milliseconds.
-    unix_s[~_within(unix_s, UNIX_S)] = np.nan
-    day_s = np.where(_within(numbers, EXCEL_DAYS), (numbers - EXCEL_DAYS[0]) * DAY_S, unix_s)
-    return codes, distinct, day_s, np.isfinite(unix_s)
-
-
-def _within(numbers: Floats, bounds: tuple[float, float]) -> Mask:
-    return (numbers >= bounds[0]) & (numbers < bounds[1])
+    numbers = pd.Series(to_numbers(distinct))
+    unix_s = numbers.where(numbers < UNIX_S[1], numbers * 1e-3)  # Or in milliseconds.
+    unix_s = unix_s.where(unix_s.between(*UNIX_S, "left"))
+    day_s = unix_s.mask(numbers.between(*EXCEL_DAYS, "left"), (numbers - EXCEL_DAYS[0]) * DAY_S)
+    return codes, distinct, np.array(day_s), unix_s.notna().to_numpy()
 
 
 def _with_colons(text: pd.Series) -> pa.Array:

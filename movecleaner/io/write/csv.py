@@ -1,4 +1,4 @@
-"""CSV, with the positions as columns of degrees."""
+"""CSV files: fixes, with their positions as columns of degrees, and proposed deployments."""
 
 import zlib
 from pathlib import Path
@@ -7,11 +7,12 @@ import geopandas as gpd
 import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
+from movecleaner.errors import InputError
 from movecleaner.io.field_names import free_name
 from movecleaner.io.files import CHUNK_BYTES
-from movecleaner.io.parts import Files, record_path
-from movecleaner.io.record import Record, dump_record, flatten
+from movecleaner.io.record import Files, Record, dump_record, flatten, record_path
 from movecleaner.io.spreadsheet import escape_table, write_csv
+from movecleaner.io.write.replacing import writing
 from movecleaner.tables import columns
 
 SAME_DEG = 1e-7  # About a centimetre, which is more than a change of CRS moves a point.
@@ -40,10 +41,8 @@ def plain_cells(table: gpd.GeoDataFrame) -> tuple[pd.DataFrame, Record]:
     flat, record = flatten(table)
     points = flat.geometry.to_crs(4326)
     cells = pd.DataFrame(flat, copy=False).drop(columns="geometry")
-    record["coordinates"] = [
-        _add_degrees(cells, record, "lon", points.x),
-        _add_degrees(cells, record, "lat", points.y),
-    ]
+    axes = {"lon": points.x, "lat": points.y}
+    record["coordinates"] = [_add_degrees(cells, record, *axis) for axis in axes.items()]
     if points.has_z.any():
         record["coordinates"].append(free_name("z", cells.columns))
         cells[record["coordinates"][-1]] = points.z
@@ -54,11 +53,8 @@ def _add_degrees(cells: pd.DataFrame, record: Record, axis: str, degrees: pd.Ser
     """Return the column that holds `degrees`, and add it if the table has none."""
     known = degrees.notna()
     for name in columns.named(cells, *columns.ALIASES[axis]):
-        values = cells[name][known]
-        if (
-            is_numeric_dtype(values)
-            and (abs(values.astype(float) - degrees[known]) < SAME_DEG).all()
-        ):
+        own = cells[name][known]
+        if is_numeric_dtype(own) and (abs(own.astype(float) - degrees[known]) < SAME_DEG).all():
             return str(name)
         if columns.matching([name, axis], *columns.ALIASES[axis])[0] == name:
             # Such as a position from before smoothing, which a reader would take for the fix's.
@@ -68,3 +64,16 @@ def _add_degrees(cells: pd.DataFrame, record: Record, axis: str, degrees: pd.Ser
     name = free_name(axis, cells.columns)
     cells[name] = degrees
     return name
+
+
+def check_sheet_path(path: Path) -> Path:
+    """Return the path, if it is that of a CSV file."""
+    if path.suffix.lower() != ".csv":
+        raise InputError(f"The proposed deployments are a CSV file. Name it {path.stem}.csv.")
+    return path
+
+
+def write_deployments(proposed: pd.DataFrame, path: Path, overwrite: bool) -> None:
+    """Write the table of ``find_deployments``, with times that a spreadsheet leaves as they are."""
+    with writing(path, overwrite) as draft:
+        write_csv(escape_table(proposed), draft)

@@ -4,12 +4,13 @@ import json
 from pathlib import Path
 
 import geopandas as gpd
+from pyogrio.errors import DataLayerError, DataSourceError
 
 from movecleaner.cleaning.run_record import record_of_rows
 from movecleaner.errors import InputError
-from movecleaner.io.files import PathLike
-from movecleaner.io.parts import record_path, removed_path
+from movecleaner.io.files import PARQUET, PathLike
 from movecleaner.io.read.exports import is_export
+from movecleaner.io.record import record_path, removed_path
 from movecleaner.io.write import gis, xml
 from movecleaner.io.write.csv import write_csv_files
 from movecleaner.io.write.layouts import write_layout
@@ -18,17 +19,11 @@ from movecleaner.tables.positions import check_points
 from movecleaner.tables.verdicts import PROVENANCE, has_verdicts, is_kept
 
 # These hold the kept and the removed rows apart, in one file.
-LAYERED = {
-    ".gpkg": gis.write_geopackage,
-    ".kml": xml.write_kml,
-    ".gpx": xml.write_gpx,
-}
+LAYERED = {".gpkg": gis.write_geopackage, ".kml": xml.write_kml, ".gpx": xml.write_gpx}
 # These hold one table, so the removed rows get a file of their own.
 SINGLE = {
-    ".parquet": gis.write_parquet,
-    ".geoparquet": gis.write_parquet,
-    ".geojson": gis.write_geojson,
-    ".fgb": gis.write_flatgeobuf,
+    **dict.fromkeys(PARQUET, gis.write_parquet),
+    **dict.fromkeys((".geojson", ".fgb"), gis.write_geojson_or_fgb),
     ".shp": gis.write_shapefile,
     ".csv": write_csv_files,
 }
@@ -48,10 +43,12 @@ def export(
     if record := record_of_rows(table):
         table = table.copy(deep=False)
         table.attrs[PROVENANCE] = json.dumps(record, ensure_ascii=False)
+    removed = removed_path(path)
     with locked(path):
         # An earlier run's removed rows must not be left beside this run's kept ones.
-        earlier = _removed_files(path) if suffix in SINGLE and is_export(removed_path(path)) else []
-        with writing(path, overwrite, superseded=earlier) as draft:
+        has_earlier = suffix in SINGLE and is_export(removed)
+        earlier = [part for part in export_paths(path) if has_earlier and part.stem == removed.stem]
+        with writing(path, overwrite, earlier, (DataSourceError, DataLayerError)) as draft:
             if suffix in LAYERED:
                 LAYERED[suffix](table, draft)
             elif not has_verdicts(table) or (kept := is_kept(table)).all():
@@ -59,14 +56,10 @@ def export(
             else:
                 SINGLE[suffix](table, {draft: kept, removed_path(draft): ~kept})
     if suffix == ".shp":  # An old index would hide the new points.
-        for shapefile in [path, removed_path(path)] if has_verdicts(table) or earlier else [path]:
+        for shapefile in [path, removed] if has_verdicts(table) or earlier else [path]:
             for index in SHAPEFILE_INDEXES:
                 shapefile.with_suffix(index).unlink(missing_ok=True)
     return path
-
-
-def _removed_files(path: Path) -> list[Path]:
-    return [part for part in export_paths(path) if part.stem == removed_path(path).stem]
 
 
 def export_paths(path: PathLike) -> list[Path]:

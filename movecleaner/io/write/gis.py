@@ -12,20 +12,25 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyogrio
 import shapely
-from pyogrio.errors import DataLayerError, DataSourceError
 
 from movecleaner.arrays import Mask
 from movecleaner.errors import InputError
 from movecleaner.io.cells import try_cast
 from movecleaner.io.field_names import SHAPEFILE_WIDTH, free_name, short_name
-from movecleaner.io.parts import TRACKS, Files, record_path, rows_by_layer
-from movecleaner.io.record import RECORD_KEY, dump_record, flatten
+from movecleaner.io.record import (
+    RECORD_KEY,
+    TRACKS,
+    Files,
+    dump_record,
+    flatten,
+    record_path,
+    rows_by_layer,
+)
 from movecleaner.io.spreadsheet import to_cells
 from movecleaner.io.write.styles import STYLES_TABLE, layer_styles
 from movecleaner.study.lines import to_lines
 
 GEOPACKAGE_VERSION = "1.2"  # GDAL before 3.7, as in older QGIS, warns of the default 1.4.
-IN_MEMORY = {".geojson": "GeoJSON", ".fgb": "FlatGeobuf"}
 WKB_POINT = np.dtype([("little_endian", "u1"), ("type", "<u4"), ("xy", "<f8", 2)])
 AFTER_GDAL_DATES = np.datetime64("10000")
 SHAPEFILE_TEXT_BYTES = 254
@@ -38,24 +43,18 @@ def write_geopackage(table: gpd.GeoDataFrame, path: Path) -> None:
     flat, record = flatten(table, _gdal_name)
     key, geometry = free_name("fid", flat.columns), free_name("geom", flat.columns)
     flat[key] = np.arange(1, len(flat) + 1)
+    options = {
+        "layer_metadata": {RECORD_KEY: dump_record(record)},
+        "dataset_options": {"VERSION": GEOPACKAGE_VERSION},
+        "layer_options": {"FID": key, "GEOMETRY_NAME": geometry},
+    }
     for layer, rows in rows_by_layer(table).items():
-        _write(
-            flat,
-            rows,
-            path,
-            layer=layer,
-            layer_metadata={RECORD_KEY: dump_record(record)},
-            dataset_options={"VERSION": GEOPACKAGE_VERSION},
-            layer_options={"FID": key, "GEOMETRY_NAME": geometry},
-        )
-    _write(to_lines(table), slice(None), path, "MultiLineString", layer=TRACKS)
+        _write(flat, rows, path, layer, **options)
+    _write(to_lines(table), slice(None), path, TRACKS)
     styles = layer_styles(flat, record, geometry)
-    try:
-        pyogrio.write_dataframe(styles, path, layer=STYLES_TABLE, layer_options={"FID": "id"})
-        if pyogrio.read_info(path, STYLES_TABLE)["features"] != len(styles):
-            raise OSError("Its end is missing")
-    except (DataSourceError, DataLayerError) as error:
-        raise OSError(str(error)) from error
+    pyogrio.write_dataframe(styles, path, layer=STYLES_TABLE, layer_options={"FID": "id"})
+    if pyogrio.read_info(path, STYLES_TABLE)["features"] != len(styles):
+        raise OSError("Its end is missing")
 
 
 def write_parquet(table: gpd.GeoDataFrame, files: Files) -> None:
@@ -66,25 +65,20 @@ def write_parquet(table: gpd.GeoDataFrame, files: Files) -> None:
         flat[rows].to_parquet(path, index=False)
 
 
-def write_geojson(table: gpd.GeoDataFrame, files: Files) -> None:
-    """Write GeoJSON, whose standard allows only WGS 84."""
+def write_geojson_or_fgb(table: gpd.GeoDataFrame, files: Files) -> None:
+    """GDAL can fail to report a full disk, so it writes these to memory, and Python to the disk."""
     flat, record = flatten(table, _gdal_name)
-    options = {
-        "DESCRIPTION": dump_record(record),
-        "AUTODETECT_JSON_STRINGS": "NO",
-        "ID_GENERATE": "YES",  # Or readers take a column `id`, often the animal's, for the key.
-    }
-    flat = flat.to_crs(4326)
+    if next(iter(files)).suffix.lower() == ".fgb":  # Its index reorders rows, and forbids blanks.
+        options = {"SPATIAL_INDEX": "NO"}
+        how = {"driver": "FlatGeobuf", "layer_metadata": {RECORD_KEY: dump_record(record)}}
+    else:
+        flat, how = flat.to_crs(4326), {"driver": "GeoJSON"}  # Its standard allows no other.
+        # Without keys of its own, readers take a column `id`, often the animal's, for the key.
+        options = {"ID_GENERATE": "YES", "AUTODETECT_JSON_STRINGS": "NO"}
+        options["DESCRIPTION"] = dump_record(record)
     for path, rows in files.items():
-        _write(flat, rows, path, layer_options=options)
-
-
-def write_flatgeobuf(table: gpd.GeoDataFrame, files: Files) -> None:
-    """Write FlatGeobuf without its index, which reorders rows and forbids empty ones."""
-    flat, record = flatten(table, _gdal_name)
-    metadata = {RECORD_KEY: dump_record(record)}
-    for path, rows in files.items():
-        _write(flat, rows, path, layer_metadata=metadata, layer_options={"SPATIAL_INDEX": "NO"})
+        _write(flat, rows, target := BytesIO(), path.stem, layer_options=options, **how)
+        path.write_bytes(target.getbuffer())
 
 
 def write_shapefile(table: gpd.GeoDataFrame, files: Files) -> None:
@@ -105,35 +99,29 @@ def write_shapefile(table: gpd.GeoDataFrame, files: Files) -> None:
                 f"{SHAPEFILE_TEXT_BYTES} letters. Export to .gpkg instead."
             )
     for path, rows in files.items():
-        _write(flat, rows, path)
+        _write(flat, rows, path, path.stem)
     record_path(next(iter(files))).write_text(dump_record(record))
 
 
-def _write(
-    flat: gpd.GeoDataFrame, rows: Mask | slice, path: Path, shape: str = "Point", **options: Any
-) -> None:
-    shapes = flat.geometry.to_numpy()[rows]
-    fields = _arrow_fields(flat, rows, fitted=path.suffix == ".shp")
-    # GDAL can fail to report a full disk, so it writes these to memory, and Python to the disk.
-    driver = IN_MEMORY.get(path.suffix.lower())
-    target = BytesIO() if driver else path
-    options.setdefault("layer", path.stem)
-    try:
-        pyogrio.write_arrow(
-            fields.append_column("geometry", _to_wkb(shapes, shape)),
-            target,
-            driver=driver,
-            geometry_name="geometry",
-            geometry_type=shape + " Z" * bool(shapely.has_z(shapes).any()),
-            crs=f"EPSG:{code}" if (code := flat.crs.to_epsg()) else flat.crs.to_wkt("WKT1_GDAL"),
-            **options,
-        )
-        if isinstance(target, BytesIO):
-            path.write_bytes(target.getbuffer())
-        elif not _is_whole(path, options["layer"], len(shapes)):
-            raise OSError("Its end is missing")
-    except (DataSourceError, DataLayerError) as error:
-        raise OSError(str(error)) from error
+def _write(flat: gpd.GeoDataFrame, rows: Mask | slice, target: Any, layer: str, **how: Any) -> None:
+    """Write one layer through Arrow, which is several times quicker than row by row."""
+    suffix, shapes = getattr(target, "suffix", "").lower(), flat.geometry.to_numpy()[rows]
+    shape = "MultiLineString" if (suffix, layer) == (".gpkg", TRACKS) else "Point"
+    chosen = None if isinstance(rows, slice) or rows.all() else pa.array(rows)
+    fields = pa.table({"geometry": _to_wkb(shapes, shape)})
+    for name in flat.columns.drop("geometry"):
+        array, hints = _arrow_column(flat[name])
+        array = array if chosen is None else array.filter(chosen)
+        # Fields as wide as their values. GDAL's own RESIZE takes six times as long.
+        if suffix == ".shp" and flat[name].dtype.kind in "iuO":
+            hints = {"GDAL:OGR:width": str(width := _width(array))}
+            array = array.cast(pa.large_string()) if width > SHAPEFILE_DIGITS else array
+        fields = fields.append_column(pa.field(name, array.type, metadata=hints), array)
+    how["geometry_type"] = shape + " Z" * bool(shapely.has_z(shapes).any())
+    how["crs"] = f"EPSG:{code}" if (code := flat.crs.to_epsg()) else flat.crs.to_wkt("WKT1_GDAL")
+    pyogrio.write_arrow(fields, target, layer, geometry_name="geometry", **how)
+    if suffix and not _is_whole(target, layer, len(shapes)):
+        raise OSError("Its end is missing")
 
 
 def _to_wkb(shapes: np.ndarray, shape: str) -> pa.Array:
@@ -143,25 +131,8 @@ def _to_wkb(shapes: np.ndarray, shape: str) -> pa.Array:
     is_missing = shapely.is_missing(shapes)
     points = np.ones(len(shapes), WKB_POINT)  # 1 means little-endian, and a point.
     points["xy"][~is_missing] = shapely.get_coordinates(shapes)
-    cells = pa.array(
-        points.view(f"S{WKB_POINT.itemsize}"), pa.binary(WKB_POINT.itemsize), is_missing
-    )
-    return cells.cast(pa.large_binary())
-
-
-def _arrow_fields(flat: pd.DataFrame, rows: Mask | slice, fitted: bool) -> pa.Table:
-    """Return the columns but the geometry. `fitted` makes each just as wide as its values."""
-    fields, arrays = [], []
-    chosen = None if isinstance(rows, slice) or rows.all() else pa.array(rows)
-    for name in flat.columns.drop("geometry"):
-        array, hints = _arrow_column(flat[name])
-        array = array if chosen is None else array.filter(chosen)
-        if fitted and flat[name].dtype.kind in "iuO":  # GDAL's RESIZE takes six times as long.
-            hints = {"GDAL:OGR:width": str(width := _width(array))}
-            array = array.cast(pa.large_string()) if width > SHAPEFILE_DIGITS else array
-        fields.append(pa.field(name, array.type, metadata=hints))
-        arrays.append(array)
-    return pa.table(arrays, pa.schema(fields))
+    size = WKB_POINT.itemsize
+    return pa.array(points.view(f"S{size}"), pa.binary(size), is_missing).cast(pa.large_binary())
 
 
 def _arrow_column(values: pd.Series) -> tuple[pa.Array, dict[str, str]]:

@@ -1,7 +1,9 @@
-"""The kept fixes as the CSV files that R's movement packages read."""
+"""The kept fixes as other packages take them: R's CSV files, and MovingPandas' trajectories."""
 
 import re
+import warnings
 from collections.abc import Callable, Hashable
+from operator import attrgetter
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -10,7 +12,8 @@ import numpy as np
 import pandas as pd
 
 from movecleaner.arrays import Floats
-from movecleaner.errors import InputError
+from movecleaner.errors import InputError, TrackWarning
+from movecleaner.io.extras import optional
 from movecleaner.io.field_names import free_name
 from movecleaner.io.files import PathLike
 from movecleaner.io.spreadsheet import csv_blocks, escape_table, movebank_times
@@ -28,6 +31,7 @@ LEARNED_ERROR = "error_95_m"
 RADIUS_95_IN_SD = float(np.sqrt(2 * np.log(20)))
 ELLIPSE = {"semi_major_m": "smaj", "semi_minor_m": "smin", "ellipse_deg": "eor"}
 ERROR_ROLES = ("error_m", "dop", "sd_east_m", "sd_north_m")
+NOT_FOR_R = ("visible", *MOVEBANK_MARKS, *columns.ALIASES["lon"], *columns.ALIASES["lat"])
 # ctmm takes a column of such a name before ours, or for an Argos fix's class or ellipse. It looks
 # at neither case nor punctuation, and each release knows more names of errors.
 TAKEN_BY_CTMM = re.compile(
@@ -46,6 +50,12 @@ class Kept(NamedTuple):
     def each(self, values: Callable[[Track], Any]) -> np.ndarray:
         """Return something of each track, fix by fix."""
         return np.concatenate([np.broadcast_to(values(t), len(t)) for t in self.tracks])
+
+    def fixes(self, *names: str) -> dict[str, Any]:
+        """Return the animal, the time, the longitude and the latitude, under these names."""
+        animal, lon, lat = (self.each(attrgetter(name)) for name in ("id", "lon", "lat"))
+        times = movebank_times(columns.utc_times(self.rows)).array
+        return dict(zip(names, (animal, times, lon, lat), strict=True))
 
     def stated(self, role: str) -> Floats:
         """Return one of the tag's numbers, or NaN."""
@@ -75,18 +85,9 @@ def write_layout(table: gpd.GeoDataFrame, path: PathLike, layout: str, overwrite
     return path
 
 
-def _times(kept: Kept) -> pd.api.extensions.ExtensionArray:
-    return movebank_times(columns.utc_times(kept.rows)).array
-
-
 def _movebank(kept: Kept) -> pd.DataFrame:
     argos = kept.each(is_argos)
-    cells = {
-        "individual-local-identifier": kept.each(lambda track: track.id),
-        "timestamp": _times(kept),
-        "location-long": kept.each(lambda track: track.lon),
-        "location-lat": kept.each(lambda track: track.lat),
-    }
+    cells = kept.fixes("individual-local-identifier", "timestamp", "location-long", "location-lat")
     if argos.any() and not argos.all():  # Without it, ctmm looks for an Argos error on every row.
         cells["sensor-type"] = np.where(argos, "argos-doppler-shift", "gps")
     has_learned = np.isfinite(kept.sd_m).any()
@@ -110,11 +111,9 @@ def _with_own_columns(
     standard: pd.DataFrame, rows: gpd.GeoDataFrame, rivals: list[Hashable]
 ) -> pd.DataFrame:
     """Add the user's other columns. One that R could take for ours gets another name."""
-    replaced = {rows.geometry.name, columns.time_column(rows), *verdict_columns(rows)}
-    replaced |= {LEARNED_ERROR, *columns.named(rows, "visible", *MOVEBANK_MARKS)}
-    replaced |= {*columns.named(rows, *columns.ALIASES["lon"], *columns.ALIASES["lat"])}
+    replaced = {rows.geometry.name, columns.time_column(rows), columns.track_column(rows)}
+    replaced |= {LEARNED_ERROR, *verdict_columns(rows), *columns.named(rows, *NOT_FOR_R)}
     replaced |= {*columns.named(rows, *(name for name in standard if name.startswith("argos")))}
-    replaced.add(columns.track_column(rows))
     rivals = [*rivals, *columns.named(rows, *standard)]
     rivals += [n for n in rows if TAKEN_BY_CTMM.fullmatch(columns.plain_name(n).replace("_", ""))]
     for name, values in rows.items():
@@ -128,15 +127,9 @@ def _animotum(kept: Kept) -> pd.DataFrame:
     classes, argos = kept.each(classes_of), kept.each(is_argos)
     is_light = ~argos & np.isfinite(kept.stated("sd_east_m") + kept.stated("sd_north_m"))
     is_light |= classes == LIGHT_CLASS
-    cells = pd.DataFrame(
-        {
-            "id": kept.each(lambda track: track.id),
-            "date": _times(kept),
-            "lc": np.select([argos & (classes != ""), is_light], [classes, LIGHT_CLASS], GPS_CLASS),
-            "lon": kept.each(lambda track: track.lon),
-            "lat": kept.each(lambda track: track.lat),
-        }
-    )
+    cells = pd.DataFrame(kept.fixes("id", "date", "lon", "lat"))
+    lc = np.select([argos & (classes != ""), is_light], [classes, LIGHT_CLASS], GPS_CLASS)
+    cells.insert(2, "lc", lc)
     # An ellipse is the one error whose unit aniMotum's manual and code agree on. Its axes are
     # Argos's: the root of two times a standard deviation.
     radius_m = np.where(argos | is_light, np.nan, np.sqrt(2) * kept.sd_m).round(3)
@@ -149,3 +142,24 @@ def _animotum(kept: Kept) -> pd.DataFrame:
 
 
 LAYOUTS = {"movebank": _movebank, "animotum": _animotum}
+
+
+def to_movingpandas(table: gpd.GeoDataFrame) -> Any:
+    """Return a TrajectoryCollection of the usable, kept fixes, with their times in UTC."""
+    movingpandas = optional("movingpandas", "movingpandas", "to_movingpandas")
+    study = split_tracks(table)
+    if lone := [track.id for track in study.tracks if len(track) == 1]:
+        message = f"A trajectory needs two fixes, so {', '.join(map(repr, lone))} is left out."
+        warnings.warn(message, TrackWarning, stacklevel=3)
+    if len(lone) == len(study.tracks):
+        raise InputError("No track has the two usable fixes that a trajectory needs.")
+    fixes = table.iloc[np.concatenate(study.rows)]
+    time, track = columns.time_layout(table)[0], columns.track_ids(fixes)
+    # An animal that is spelled both 7 and 7.0 gets its first label throughout.
+    sizes = [len(rows) for rows in study.rows]
+    labels = track.array.take(np.cumsum(sizes) - sizes)
+    # It would drop the zone and keep the clock's time, so it is given UTC.
+    times = columns.utc_times(fixes).dt.tz_localize(None)
+    fixes = fixes.reset_index(drop=True)
+    fixes[track.name], fixes[time] = labels.repeat(sizes), times.array
+    return movingpandas.TrajectoryCollection(fixes.set_index(time), track.name)

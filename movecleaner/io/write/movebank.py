@@ -12,10 +12,11 @@ import pandas as pd
 
 from movecleaner.arrays import Ints, Mask
 from movecleaner.errors import InputError
-from movecleaner.io.cells import FALSE_ABROAD, TEXT, TRUE_ABROAD, to_numbers
+from movecleaner.io.cells import FALSE_ABROAD, TRUE_ABROAD, to_numbers
 from movecleaner.io.files import GIS, JSON, R_FILES, NoFixesError, PathLike, list_files, unpacked
-from movecleaner.io.read.tables import read_text_table
-from movecleaner.io.spreadsheet import ROWS_AT_ONCE, movebank_times, to_cells, write_csv
+from movecleaner.io.read.formats import read_text_table
+from movecleaner.io.read.grid import ROLE_NAMES
+from movecleaner.io.spreadsheet import movebank_times, to_cells, write_csv
 from movecleaner.io.text import ENCODING
 from movecleaner.io.write.csv import plain_cells
 from movecleaner.io.write.replacing import check_output, writing
@@ -52,10 +53,10 @@ def hand_back(
     was_marked, was_hidden = _is_marked(cells), columns.says(cells, "visible", False)
     # A marked fix that we kept was either marked valid in Movebank, or restored by the reviewer.
     restored = kept & ~valid
-    _set(cells, OUR_MARK, outlier | (columns.says(cells, OUR_MARK, True) & ~restored), blank=False)
+    _set(cells, OUR_MARK, outlier | (columns.says(cells, OUR_MARK, True) & ~restored))
     # A download may leave out the mark that hides a fix, and that fix must stay hidden.
     visible = valid | ~(_is_marked(cells) | (was_hidden & ~was_marked & ~kept))
-    _set(cells, "visible", visible, blank=None)
+    _set(cells, "visible", visible)
     if overruled := np.count_nonzero((kept & ~visible) | (outlier & visible)):
         logger.warning(
             f"Marks made in Movebank outrank {overruled:,} of the overrides. "
@@ -78,16 +79,13 @@ def _is_marked(cells: pd.DataFrame) -> Mask:
     return np.any([columns.says(cells, mark, True) for mark in MOVEBANK_MARKS], axis=0)
 
 
-def _set(cells: pd.DataFrame, alias: str, answers: Mask, blank: bool | None) -> None:
-    """Change the cells that say otherwise, in the table's own spelling, or add the column.
-
-    `blank` is what an empty cell says, if anything.
-    """
+def _set(cells: pd.DataFrame, alias: str, answers: Mask) -> None:
+    """Change the cells that say otherwise, in the table's own spelling, or add the column."""
     in_capitals = cells[columns.named(cells, *FLAGS)].isin(["TRUE", "FALSE"]).any(axis=None)
     text = np.where(answers, *(("TRUE", "FALSE") if in_capitals else ("true", "false")))
     if found := columns.named(cells, alias):
-        true = columns.says(cells, alias, True)
-        false = ~true if blank is False else columns.says(cells, alias, False)
+        true = columns.says(cells, alias, True)  # A blank mark says false, but no other blank.
+        false = ~true if alias == OUR_MARK else columns.says(cells, alias, False)
         cells[found[0]] = cells[found[0]].where(np.where(answers, true, false), text)
     else:
         model = "".join(map(str, columns.named(cells, "location_long")[:1]))
@@ -101,7 +99,7 @@ def _source_cells(table: pd.DataFrame, sources: list[Path]) -> Cells | None:
     parts = []
     for source in sources:
         with suppress(NoFixesError):
-            parts.append(_exact_cells(source, table.attrs.get(ENCODING)))
+            parts.append(read_text_table(source, encoding=table.attrs.get(ENCODING), trim=False))
     # A folder may also hold tables that `read` left out, such as the reference data.
     parts = [part for part in parts if set(part) <= set(table)] or parts
     parts = [part for part in parts if set(part) & set(table)]  # Not those read with names=.
@@ -120,38 +118,17 @@ def _source_cells(table: pd.DataFrame, sources: list[Path]) -> Cells | None:
     return cells, rows
 
 
-def _exact_cells(source: Path, encoding: str | None) -> pd.DataFrame:
-    """Return a file's cells. Those of a plain CSV keep their spaces: "Ada " is another animal."""
-    cells = read_text_table(source, encoding)
-    untrimmed: list[pd.DataFrame] = []
-    with (
-        suppress(ValueError),
-        pd.read_csv(source, dtype=TEXT, keep_default_na=False, chunksize=ROWS_AT_ONCE) as pieces,
-    ):
-        for piece in pieces:
-            if list(piece) != list(cells):
-                return cells
-            trimmed = cells.iloc[len(untrimmed) * ROWS_AT_ONCE :][: len(piece)]
-            # Most pieces are the same, and need no memory of their own.
-            untrimmed.append(trimmed if piece.equals(trimmed) else piece)
-        if sum(map(len, untrimmed)) == len(cells):
-            return pd.concat(untrimmed)
-    return cells
-
-
 def _holds_other_than_text(source: Path) -> bool:
-    with unpacked(source) as members:
+    with unpacked(source) as (members, _):
         return any(member.suffix.lower() in GIS + JSON + R_FILES for member in members.values())
 
 
 def _same_rows(table: pd.DataFrame, cells: pd.DataFrame, rows: Ints) -> bool:
     """Say whether the events and coordinates agree, wherever both are numbers."""
-    telling = columns.named(table, "event_id", *columns.ALIASES["lat"], *columns.ALIASES["y"])
-    for name in telling:
-        if name in cells:
-            ours = pd.to_numeric(table[name], errors="coerce").to_numpy(float, na_value=np.nan)
-            if (np.abs(ours - to_numbers(cells[name].fillna(""))[rows]) > 1e-6).any():
-                return False
+    for name in columns.named(table, "event_id", *ROLE_NAMES["lat"]):
+        ours = pd.to_numeric(table[name], errors="coerce").to_numpy(float, na_value=np.nan)
+        if name in cells and (np.abs(ours - to_numbers(cells[name])[rows]) > 1e-6).any():
+            return False
     return True
 
 

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 from movecleaner.errors import InputError
 from movecleaner.io.files import PathLike, is_input
@@ -16,11 +17,7 @@ from movecleaner.io.files import PathLike, is_input
 ENDINGS = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
 
 
-def check_output(
-    path: PathLike,
-    overwrite: bool = False,
-    inputs: Iterable[PathLike] = (),
-) -> Path:
+def check_output(path: PathLike, overwrite: bool = False, inputs: Iterable[PathLike] = ()) -> Path:
     """Return `path`, or raise if it cannot or may not be written. Call this before long work."""
     path = Path(path).expanduser()
     if path.is_dir():
@@ -55,12 +52,13 @@ def check_overwrite(path: Path, overwrite: bool) -> None:
 
 @contextmanager
 def writing(
-    path: PathLike, overwrite: bool = False, superseded: Iterable[Path] = ()
+    path: PathLike, overwrite: bool = False, superseded: Iterable[Path] = (), faults: Any = ()
 ) -> Iterator[Path]:
     """Yield a temporary path, which becomes `path` if the block ends without an error.
 
     It has the same name, in a folder of its own. Files written beside it, such as the parts of a
-    Shapefile, move with it, and the files in `superseded` are deleted.
+    Shapefile, move with it, and the files in `superseded` are deleted. `faults` are further
+    exceptions that mean that the disk failed.
 
     >>> with writing("notes.txt") as draft:
     ...     _ = draft.write_text("whole")
@@ -81,7 +79,7 @@ def writing(
             for part, target in zip(parts, targets, strict=True):
                 part.replace(target)
                 is_input[target.resolve()] = False
-    except OSError as error:
+    except (OSError, *faults) as error:
         raise _not_written(path, error) from error
 
 
@@ -106,9 +104,9 @@ def locked(*outputs: Path) -> Iterator[None]:
         yield
 
 
-def _not_written(path: Path, error: OSError) -> InputError:
+def _not_written(path: Path, error: Exception) -> InputError:
     return InputError(
-        f"{path} could not be written: {error.strerror or error}. "
+        f"{path} could not be written: {getattr(error, 'strerror', None) or error}. "
         "Check that the disk has room, and that no other program has the file open."
     )
 

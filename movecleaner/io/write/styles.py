@@ -7,14 +7,17 @@ from html import escape
 
 import pandas as pd
 
-from movecleaner.io.parts import FIXES, REMOVED, TRACKS
-from movecleaner.io.record import Record
+from movecleaner.io.record import FIXES, REMOVED, TRACKS, Record
 from movecleaner.plotting.style import INK, MUTED, TRACK_COLOURS, class_colour, class_marker
 from movecleaner.tables.columns import ONLY_TRACK
 from movecleaner.tables.labels import track_name
 from movecleaner.tables.verdicts import class_dtype, has_verdicts, is_kept
 
 STYLES_TABLE = "layer_styles"
+STYLES_COLUMNS = """
+    f_table_catalog f_table_schema f_table_name f_geometry_column styleName styleQML styleSLD
+    useAsDefault description owner ui update_time
+""".split()  # noqa: SIM905
 QGIS_VERSION = "3.22.0"  # The oldest in which the styles have been looked at.
 VERDICTS = ["fix_status", "error_class"]
 GOLDEN_TURN = 0.381966  # Of the circle of hues: no two animals in a row look alike.
@@ -48,21 +51,14 @@ def layer_styles(flat: pd.DataFrame, record: Record, geometry: str) -> pd.DataFr
     }
     if has_verdicts(flat):
         styles[REMOVED] = _removed_style(flat.filter(VERDICTS)[~is_kept(flat)].drop_duplicates())
-    return pd.DataFrame(
-        {
-            "f_table_catalog": "",
-            "f_table_schema": "",
-            "f_table_name": list(styles),
-            "f_geometry_column": ["geom" if layer == TRACKS else geometry for layer in styles],
-            "styleName": list(styles),
-            "styleQML": list(styles.values()),
-            "styleSLD": "",
-            "useAsDefault": True,
-            "description": "",
-            "owner": "",
-            "ui": "",
-            "update_time": pd.Series(pd.NaT, range(len(styles)), "datetime64[ms, UTC]"),
-        }
+    table = pd.DataFrame("", range(len(styles)), STYLES_COLUMNS)
+    return table.assign(
+        f_table_name=list(styles),
+        f_geometry_column=["geom" if layer == TRACKS else geometry for layer in styles],
+        styleName=list(styles),
+        styleQML=list(styles.values()),
+        useAsDefault=True,
+        update_time=pd.Series(pd.NaT, table.index, "datetime64[ms, UTC]"),
     )
 
 

@@ -1,11 +1,12 @@
-"""KML and GPX, in degrees, with every column as text.
+"""KML and GPX: fixes, in degrees and with every column as text, and waypoints for a handheld GPS.
 
-They are written here, as GDAL's drivers turn an empty point into 0, 0, and hold no metadata.
+Fixes are written here, as GDAL's drivers turn an empty point into 0, 0, and hold no metadata.
 """
 
 import re
 from collections.abc import Iterator
 from html import escape
+from itertools import groupby
 from pathlib import Path
 
 import geopandas as gpd
@@ -15,10 +16,24 @@ import pyarrow as pa
 from shapely import get_coordinates
 
 from movecleaner.arrays import Ints
+from movecleaner.errors import InputError
 from movecleaner.io.field_names import free_name, xml_name
-from movecleaner.io.parts import FIXES, GPX, KML, OURS, REMOVED, TRACKS, rows_by_layer
-from movecleaner.io.record import RECORD_KEY, Record, dump_record, flatten
+from movecleaner.io.files import PathLike
+from movecleaner.io.record import (
+    FIXES,
+    GPX,
+    KML,
+    OURS,
+    RECORD_KEY,
+    REMOVED,
+    TRACKS,
+    Record,
+    dump_record,
+    flatten,
+    rows_by_layer,
+)
 from movecleaner.io.spreadsheet import ARROW_TEXT, ROWS_AT_ONCE, joined, to_cells
+from movecleaner.io.write.replacing import writing
 from movecleaner.study.lines import to_lines
 from movecleaner.tables import columns
 from movecleaner.tables.labels import track_codes
@@ -42,7 +57,8 @@ class _Fixes:
     def __init__(self, table: gpd.GeoDataFrame, flat: gpd.GeoDataFrame, record: Record) -> None:
         self.lon, self.lat = lon_lat(table)
         self.height = flat.geometry.z.to_numpy()
-        self.track, self.names = track_codes(columns.track_ids(table))
+        self.track, names = track_codes(columns.track_ids(table))
+        self.name = np.array([*names, ""], dtype=object)[self.track]
         self.time = columns.utc_times(table).reset_index(drop=True)
         record["key"] = free_name("row", flat.columns)
         self.cells = flat.drop(columns="geometry").assign(**{record["key"]: flat.index + 1})
@@ -81,8 +97,7 @@ def write_kml(table: gpd.GeoDataFrame, path: Path) -> None:
         for layer, rows in rows_by_layer(table).items():
             file.write(f"<Folder><name>{layer}</name>\n")
             for row, time, fields in fixes.each(np.flatnonzero(rows), data):
-                name = fixes.names[fixes.track[row]] if fixes.track[row] >= 0 else ""
-                about = ", ".join(filter(None, [name, time, reasons[row]]))
+                about = ", ".join(filter(None, [fixes.name[row], time, reasons[row]]))
                 when = time and f"<TimeStamp><when>{time}</when></TimeStamp>"
                 file.write(
                     f"<Placemark>{_description(about)}{when}<styleUrl>#{layer}</styleUrl>"
@@ -107,18 +122,38 @@ def write_gpx(table: gpd.GeoDataFrame, path: Path) -> None:
             f"<metadata><extensions><mc:{RECORD_KEY}>{_text(dump_record(record))}"
             f"</mc:{RECORD_KEY}></extensions></metadata>\n"
         )
-        track = None
-        for row, time, fields in fixes.each(rows[shown[rows]], field):
-            if fixes.track[row] != track:
-                file.write("" if track is None else "</trkseg></trk>\n")
-                track = fixes.track[row]
-                name = fixes.names[track] if track >= 0 else ""
-                file.write(f"<trk><name>{_text(name)}</name><trkseg>\n")
-            file.write(_gpx_point("trkpt", fixes, row, time, fields))
-        file.write("<extensions>\n" if track is None else "</trkseg></trk>\n<extensions>\n")
-        for row, time, fields in fixes.each(np.flatnonzero(~shown), field):
-            file.write(_gpx_point(f"mc:{REMOVED}", fixes, row, time, fields))
+        for name, own in groupby(fixes.each(rows[shown[rows]], field), lambda f: fixes.name[f[0]]):
+            file.write(f"<trk><name>{_text(name)}</name><trkseg>\n")
+            file.writelines(_gpx_point("trkpt", fixes, *fix) for fix in own)
+            file.write("</trkseg></trk>\n")
+        file.write("<extensions>\n")
+        for fix in fixes.each(np.flatnonzero(~shown), field):
+            file.write(_gpx_point(f"mc:{REMOVED}", fixes, *fix))
         file.write("</extensions></gpx>\n")
+
+
+def check_waypoints_path(path: PathLike) -> PathLike:
+    """Return the path, if it names a GPX file."""
+    if Path(path).suffix.lower() != ".gpx":
+        raise InputError(f"Waypoints are written as GPX, so {Path(path).name!r} must end in .gpx.")
+    return path
+
+
+def write_waypoints(status: pd.DataFrame, path: PathLike, overwrite: bool = False) -> None:
+    """Write a waypoint for each tag that has a place, and is still out."""
+    check_waypoints_path(path)
+    out = status[(status["status"] != "ended") & status["lon"].notna()]
+    about = [
+        f"{row.status} since {row.since:%Y-%m-%d}: {row.evidence}"
+        + f"; to within {row.error_m:.0f} m" * pd.notna(row.error_m)
+        for row in out.itertuples()
+    ]
+    names = [NOT_XML.sub("\ufffd", name) for name in out.index]
+    fields = pd.DataFrame({"name": names, "desc": about}, dtype="string")
+    points = gpd.points_from_xy(out["lon"], out["lat"], crs=4326)
+    with writing(path, overwrite) as draft:
+        waypoints = gpd.GeoDataFrame(fields.assign(time=out["last_fix"].array), geometry=points)
+        waypoints.to_file(draft, driver="GPX", geometry_type="Point")
 
 
 def _reasons(table: pd.DataFrame) -> np.ndarray:

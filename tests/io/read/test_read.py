@@ -9,7 +9,7 @@ import pyogrio
 import pytest
 
 import movecleaner as mc
-from movecleaner.io.read.tables import read_text_table
+from movecleaner.io.read.formats import read_text_table
 from movecleaner.tables.quality import quality_arrays
 
 CLEAN = """id,time,lon,lat,hdop
@@ -49,6 +49,10 @@ SAVED = {
     "title": 'Report; "Date, time and place\nDate,2024-04-01\n,,,,\n\n' + CLEAN,
     "sep line": "sep=;\n" + CLEAN.replace(",", ";"),
     "units": CLEAN.replace("hdop\n", "hdop\n,,deg,deg,\n"),
+    "units with blanks": CLEAN.replace("hdop\n", "hdop\n,UTC,,,-\n"),
+    "full-width digits": CLEAN.replace("-47.75", "-\uff14\uff17\uff0e75").replace(
+        "14:", "\uff114:"
+    ),
     "total": CLEAN + "Total,,18.11,-95.51,3.5\n",
     "blank rows": CLEAN.replace("\n", "\n\n  \n,,,,\n"),
     "trailing separator": CLEAN.replace("\n", ",\n"),
@@ -254,6 +258,10 @@ def test_the_advice_on_a_column_of_hours_works(read):
 
 def test_an_animal_is_not_taken_for_a_total(read):
     assert len(read("id,time,lon,lat\nSum 1,45364.5,9,47\nSum 1,45364.6,9,47")) == 2
+
+
+def test_a_first_row_without_a_fix_is_not_taken_for_units(read):
+    assert len(read(CLEAN.replace("hdop\n", "hdop\nZoé,,,,none\n"))) == 3
 
 
 def test_dates_alone_are_midnights(read):

@@ -107,8 +107,7 @@ def test_a_csv_of_several_blocks(tmp_path, monkeypatch, rows, has_mark):
     )
 
 
-def test_the_hand_back_keeps_a_space_in_a_later_block(gdf, tmp_path, monkeypatch):
-    monkeypatch.setattr(movebank, "ROWS_AT_ONCE", 150)
+def test_the_hand_back_keeps_the_spaces_around_a_cell(gdf, tmp_path):
     notes = ["a"] * 399 + [" b "]
     cells = gdf.assign(lon=gdf.geometry.x, lat=gdf.geometry.y, note=notes).drop(columns="geometry")
     cells.to_csv(source := tmp_path / "study.csv", index=False)
