@@ -19,6 +19,7 @@ LONG_STEP = 6.0  # In those fixed distances. A longer step counts as no more.
 NEAR_STEPS = 15  # What would be lost in a flight is plain at a stopover.
 SURE_DOUBT = 0.99  # Only a far run in more doubt is left out of the fit: the rest may be trips.
 PATH_SDS = 2.5  # An error within the path's own uncertainty is no cause to lose the fix.
+TOLERANCE = 1.0  # Of the fit's log-likelihood. A finer fit changes hardly any verdict.
 MEDIANS_TO_95 = 3.3  # For Student-t errors with three degrees of freedom.
 
 
@@ -99,7 +100,7 @@ def _fit(track: Track, least_m: float) -> tuple[Floats, Floats, Floats, Floats]:
     """Return each fix's gross distance, its chance of that, its miss, and its usual error."""
     from movecleaner.statespace.smoothing.model import fit_track
 
-    plane, fit = fit_track(track)
+    plane, fit = fit_track(track, tolerance=TOLERANCE)
     stretch = plane.stretch(fit.positions)
     steps_m = np.linalg.norm(np.diff(fit.positions, axis=0), axis=1) / stretch[1:]
     steps_m = np.append(steps_m, steps_m[-1]).clip(max=LONG_STEP * least_m)

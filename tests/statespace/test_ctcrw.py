@@ -11,7 +11,7 @@ from scipy.stats import multivariate_normal, multivariate_t
 from movecleaner import InputError
 from movecleaner.statespace.ctcrw import fit_ctcrw, simulate_ctcrw
 from movecleaner.statespace.ctcrw.banded import invert
-from movecleaner.statespace.ctcrw.laplace import find_mode
+from movecleaner.statespace.ctcrw.laplace import FINE, find_mode
 from movecleaner.statespace.ctcrw.movement import make_steps
 from movecleaner.statespace.ctcrw.student import PLACE_DF, Errors, chance_of_missing
 
@@ -27,8 +27,7 @@ def simulated(n=400, seed=0, drift=0.0, df=4):
 @pytest.mark.parametrize("lag", [1e-4, 0.039, 0.041, 1.0, 10.0])
 def test_a_step_equals_the_matrix_exponential(lag):
     beta, sigma, drift = 0.5, 2.0, 3.0
-    both = np.ones(2)
-    steps = make_steps(np.array([0, lag]), beta, sigma * both, drift * both, True, np.ones(1))
+    steps = make_steps(np.array([0, lag]), beta, (sigma, sigma), (drift, drift), True, np.ones(1))
     # Van Loan's method, with a constant third state that carries the drift.
     rates = np.array([[0, 1, 0], [0, -beta, beta * drift], [0, 0, 0]])
     blocks = expm(np.block([[-rates, np.diag([0, sigma**2, 0])], [0 * rates, rates.T]]) * lag)
@@ -41,9 +40,9 @@ def test_a_step_equals_the_matrix_exponential(lag):
 
 def test_the_likelihood_equals_a_dense_laplace_approximation():
     t, y, _, _ = simulated(8)
-    steps = make_steps(t, 0.3, np.array([1.0, 2.0]), np.array([0.5, -0.2]), False, np.ones(7))
+    steps = make_steps(t, 0.3, (1.0, 2.0), (0.5, -0.2), False, np.ones(7))
     whiten = np.array([[1.0, 0.3], [-0.2, 0.6]])
-    mode = find_mode(steps, Errors(y, np.tile(whiten, (8, 1, 1)), np.full(8, 0.25)), y, exact=True)
+    mode = find_mode(steps, Errors(y, np.tile(whiten, (8, 1, 1)), np.full(8, 0.25)), y, True, FINE)
     error = multivariate_t(shape=np.linalg.inv(whiten.T @ whiten), df=4)
     shocks = {
         (i, axis): multivariate_normal(
@@ -74,28 +73,30 @@ def test_the_likelihood_equals_a_dense_laplace_approximation():
 @pytest.mark.parametrize("robust", [False, True])
 def test_the_gradient_equals_finite_differences(robust):
     t, y, classes, truth = simulated(100)
-    model = fit_ctcrw(t, y, classes, drift=True, robust=robust)._likelihood
-    theta = model.usual - 0.3 * model.unit
+    model = fit_ctcrw(t, y, classes, drift=True, robust=robust)._search
+    unit = model.prior.curvature.diagonal() ** -0.5
+    theta = model.prior.usual - 0.3 * unit
 
     def at(theta):
         return model.evaluate(theta, truth, exact=not robust)
 
-    slopes = [at(theta + h).value - at(theta - h).value for h in np.diag(model.unit / 1000)]
-    np.testing.assert_allclose(at(theta).gradient * model.unit, 500 * np.array(slopes), atol=2e-3)
+    slopes = [at(theta + h).value - at(theta - h).value for h in np.diag(unit / 1000)]
+    np.testing.assert_allclose(at(theta).gradient * unit, 500 * np.array(slopes), atol=2e-3)
 
 
 @pytest.mark.parametrize("seed", range(4))
 def test_scipy_cannot_better_the_search(seed):
     t, y, classes, _ = simulated(200, seed, drift=(300.0, -0.5))
     fit = fit_ctcrw(t, y, classes, drift=True)
-    model, best = fit._likelihood, fit._best
+    model, unit = fit._search, fit._search.prior.curvature.diagonal() ** -0.5
+    best = model.evaluate(model.theta, model.mode.path.positions, exact=True)
 
     def objective(scaled):
-        point = model.evaluate(scaled * model.unit, best.mode.path.positions, exact=True)
-        return point.value, point.gradient * model.unit
+        point = model.evaluate(scaled * unit, best.positions, exact=True)
+        return point.value, point.gradient * unit
 
-    bounds = np.column_stack([model.lower, model.upper]) / model.unit[:, None]
-    further = minimize(objective, best.theta / model.unit, jac=True, bounds=bounds)
+    bounds = np.column_stack([model.prior.lower, model.prior.upper]) / unit[:, None]
+    further = minimize(objective, best.theta / unit, jac=True, bounds=bounds)
     assert fit.converged
     assert best.value - further.fun < 0.01
 
@@ -133,11 +134,11 @@ def test_t_errors_resist_wild_fixes_better_than_gaussian_ones():
 def test_leaving_one_out_equals_a_fix_that_weighs_nothing():
     t, y, classes, _ = simulated(60)
     fit = fit_ctcrw(t, y, classes, "gaussian")
-    steps, errors, *_ = fit._best.mode
+    steps, errors, *_ = fit._mode
     expected, covariance = fit.leave_one_out()
     for fix in (1, 30):
         muted = errors._replace(whiten=errors.whiten * (np.arange(60) != fix)[:, None, None])
-        mode = find_mode(steps, muted, y, exact=True)
+        mode = find_mode(steps, muted, y, True, FINE)
         np.testing.assert_allclose(expected[fix], mode.path.positions[fix], rtol=1e-6)
         without = invert(steps, mode.hessian)[0][fix, ::2, ::2]
         np.testing.assert_allclose(covariance[fix], without, rtol=1e-6, atol=1e-9)
@@ -218,9 +219,9 @@ def test_draws_have_the_posterior_covariance():
 def test_a_gaussian_residual_is_the_miss_of_a_fit_to_the_earlier_fixes():
     t, y, classes, _ = simulated(40)
     fit = fit_ctcrw(t, y, classes, "gaussian", robust=True)
-    steps, errors, *_ = fit._best.mode
+    steps, errors, *_ = fit._mode
     earlier = errors._replace(whiten=errors.whiten * (np.arange(40) < 25)[:, None, None])
-    mode = find_mode(steps, earlier, y, exact=True)
+    mode = find_mode(steps, earlier, y, True, FINE)
     variance = (
         invert(steps, mode.hessian)[0][25].diagonal()[::2] + errors.whiten[25].diagonal() ** -2
     )

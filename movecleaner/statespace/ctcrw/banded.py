@@ -13,7 +13,7 @@ import numpy as np
 
 from movecleaner.arrays import Floats
 from movecleaner.kernel import kernel
-from movecleaner.statespace.ctcrw.movement import Steps
+from movecleaner.statespace.ctcrw.movement import Pair, Steps
 
 
 class Hessian(NamedTuple):
@@ -93,8 +93,8 @@ def _dot(rows: Floats, i: int, k: int, p: float, v: float, q: float, w: float) -
 
 
 @kernel
-def _drifted(shift: Floats, drift: Floats, i: int) -> tuple[float, float, float, float]:
-    first, second = drift[0], drift[1]
+def _drifted(shift: Floats, drift: Pair, i: int) -> tuple[float, float, float, float]:
+    first, second = drift
     return shift[i, 0] * first, shift[i, 1] * first, shift[i, 0] * second, shift[i, 1] * second
 
 
@@ -147,32 +147,31 @@ def invert(steps: Steps, hessian: Hessian) -> tuple[Floats, Floats]:
     """Return the states' (n, 4, 4) covariances, and the shocks' (n, 4) variances."""
     carry, roots, gains, pivots = steps.carry, steps.roots, hessian.gains, hessian.pivots
     covariances, shocks = np.empty(gains.shape), np.empty(pivots.shape)
-    spread, with_shock = np.zeros((4, 4)), np.zeros(4)
+    pp = pv = vv = qq = qw = ww = pq = pw = vq = vw = 0.0  # Covariances, named as in `factorise`.
     for i in range(len(roots)):
-        for p in (0, 2):  # Carry the covariance through the step: its columns, then its rows.
-            for a in range(4):
-                spread[a, p] += carry[i, 0] * spread[a, p + 1]
-                spread[a, p + 1] *= carry[i, 1]
-            for a in range(4):
-                spread[p, a] += carry[i, 0] * spread[p + 1, a]
-                spread[p + 1, a] *= carry[i, 1]
+        moves, keeps = carry[i, 0], carry[i, 1]
+        pp, qq = pp + moves * (2 * pv + moves * vv), qq + moves * (2 * qw + moves * ww)
+        pq += moves * (pw + vq + moves * vw)
+        pv, qw = keeps * (pv + moves * vv), keeps * (qw + moves * ww)
+        pw, vq = keeps * (pw + moves * vw), keeps * (vq + moves * vw)
+        vv, ww, vw = keeps * keeps * vv, keeps * keeps * ww, keeps * keeps * vw
         for k in range(3, -1, -1):
-            p, on_position, on_velocity = _shock(roots, i, k)
-            variance = 1 / pivots[i, k]
-            for a in range(4):
-                with_shock[a] = 0.0
-                for b in range(4):
-                    with_shock[a] -= spread[a, b] * gains[i, k, b]
-                variance -= with_shock[a] * gains[i, k, a]
-            shocks[i, k] = variance
-            with_shock[p] += variance * on_position / 2
-            with_shock[p + 1] += variance * on_velocity / 2
-            for a in range(4):
-                spread[a, p] += with_shock[a] * on_position
-                spread[a, p + 1] += with_shock[a] * on_velocity
-                spread[p, a] += with_shock[a] * on_position
-                spread[p + 1, a] += with_shock[a] * on_velocity
-        for a in range(4):
-            for b in range(4):
-                covariances[i, a, b] = spread[a, b]
+            if k % 2:
+                pp, pv, vv, qq, qw, ww, pw, vq = qq, qw, ww, pp, pv, vv, vq, pw
+            at, on_position, on_velocity = _shock(roots, i, k)
+            a, b = gains[i, k, at], gains[i, k, at + 1]
+            c, d = gains[i, k, 2 - at], gains[i, k, 3 - at]
+            # The covariance of the shock with each part of the state.
+            p, v = -(pp * a + pv * b + pq * c + pw * d), -(pv * a + vv * b + vq * c + vw * d)
+            q, w = -(pq * a + vq * b + qq * c + qw * d), -(pw * a + vw * b + qw * c + ww * d)
+            shocks[i, k] = variance = 1 / pivots[i, k] - (p * a + v * b + q * c + w * d)
+            p, v = p + variance * on_position / 2, v + variance * on_velocity / 2
+            pp, vv = pp + 2 * p * on_position, vv + 2 * v * on_velocity
+            pv += p * on_velocity + v * on_position
+            pq, pw = pq + q * on_position, pw + w * on_position
+            vq, vw = vq + q * on_velocity, vw + w * on_velocity
+        _put(covariances[i, 0], pp, pv, pq, pw)
+        _put(covariances[i, 1], pv, vv, vq, vw)
+        _put(covariances[i, 2], pq, vq, qq, qw)
+        _put(covariances[i, 3], pw, vw, qw, ww)
     return covariances, shocks

@@ -1,33 +1,29 @@
 """Fit the model to one track, and read the path off it."""
 
 from collections.abc import Mapping
-from copy import copy
-from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from movecleaner.arrays import Floats, Ints
-from movecleaner.checks import check_choice
+from movecleaner.checks import check_choice, check_number
 from movecleaner.errors import InputError
 from movecleaner.statespace.ctcrw.banded import invert
 from movecleaner.statespace.ctcrw.forecasts import Posterior, leave_one_out, one_step_residuals
-from movecleaner.statespace.ctcrw.likelihood import (
+from movecleaner.statespace.ctcrw.pace import hold_path
+from movecleaner.statespace.ctcrw.parameters import (
     DRIFT,
     LOG_BETA,
     LOG_DIFFUSION,
-    MAX_DF,
+    N_MOVEMENT,
     Fixes,
-    Likelihood,
-    Point,
-    running_median,
+    first_tail,
 )
-from movecleaner.statespace.ctcrw.pace import hold_path
 from movecleaner.statespace.ctcrw.persistence import move_persistence
-from movecleaner.statespace.ctcrw.prior import ErrorPrior, unit_free_priors
-from movecleaner.statespace.ctcrw.search import search_plain, search_robust
+from movecleaner.statespace.ctcrw.prior import MAX_DF, ErrorPrior, make_prior, unit_free_priors
+from movecleaner.statespace.ctcrw.search import USUAL_TOLERANCE, Search
 from movecleaner.statespace.ctcrw.student import chance_of_missing, inverse
 from movecleaner.statespace.ctcrw.widening import Widening, learn_widening
 
@@ -35,7 +31,6 @@ MIN_TIMES = 4
 ERRORS = ("t", "gaussian")
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class CtcrwFit:
     """A fitted track. Arrays follow the rows, columns and units that were given.
 
@@ -45,10 +40,11 @@ class CtcrwFit:
         Whether the search had stopped gaining.
     """
 
-    converged: bool
-    _likelihood: Likelihood
-    _best: Point
-    _rank: Ints  # Each row's place in time order.
+    def __init__(self, search: Search, labels: list[str], order: Ints) -> None:
+        self.converged, self._search, self._labels = search.converged, search, labels
+        self._fixes, self._theta, self._mode = search.fixes, search.theta, search.mode
+        # The rows in time order, and each row's place in that order.
+        self._order, self._rank = order, order.argsort()
 
     def __repr__(self) -> str:
         return f"<CtcrwFit: {len(self._rank):,} fixes, nll {self.nll:.2f}>"
@@ -56,48 +52,47 @@ class CtcrwFit:
     @property
     def nll(self) -> float:
         """The negative log-likelihood, with all its constants and without the prior."""
-        return self._best.mode.nll
+        return self._mode.nll
 
     @property
     def log_beta(self) -> float:
         """The log of the rate at which the velocity is forgotten."""
-        return float(self._best.theta[LOG_BETA])
+        return float(self._theta[LOG_BETA])
 
     @property
     def log_sigma(self) -> Floats:
         """The log of the intensity of the velocity's noise, on each axis."""
-        return self._best.theta[LOG_DIFFUSION] + self.log_beta
+        return self._theta[LOG_DIFFUSION] + self.log_beta
 
     @property
     def drift(self) -> Floats:
         """The mean velocity on each axis."""
-        return self._best.theta[DRIFT].copy()
+        return self._theta[DRIFT].copy()
 
     @property
     def classes(self) -> pd.DataFrame:
         """For each class, its number of fixes, its two scales and its degrees of freedom."""
-        model, theta = self._likelihood, self._best.theta
-        scales, tails = np.exp(theta[model.scales]), theta[model.tails]
+        scales, tails = np.split(self._theta, [N_MOVEMENT, first_tail(self._theta)])[1:]
         return pd.DataFrame(
             {
-                "fixes": np.bincount(model.fixes.group),
-                "scale_0": scales[::2],
-                "scale_1": scales[1::2],
+                "fixes": np.bincount(self._fixes.group),
+                "scale_0": np.exp(scales[::2]),
+                "scale_1": np.exp(scales[1::2]),
                 "df": np.where(tails < 1 / (2 * MAX_DF), np.inf, 1 / tails),
             },
-            index=pd.Index(model.fixes.labels, name="class"),
+            index=pd.Index(self._labels, name="class"),
         )
 
     @cached_property
     def params(self) -> pd.DataFrame:
         """Each parameter's ``estimate`` and standard error ``se``: NaN if fixed or at a bound."""
-        model, labels = self._likelihood, self._likelihood.fixes.labels
-        covariance = model.covariance(self._best)
+        labels, tails = self._labels, slice(first_tail(self._theta), None)
+        covariance = self._search.covariance()
         variance = covariance.diagonal().copy()
         variance[LOG_DIFFUSION] += variance[LOG_BETA] + 2 * covariance[LOG_BETA, LOG_DIFFUSION]
-        estimate, df = self._best.theta.copy(), self.classes["df"].to_numpy()
-        estimate[LOG_DIFFUSION], estimate[model.tails] = self.log_sigma, df
-        variance[model.tails] *= df**4
+        estimate, df = self._theta.copy(), self.classes["df"].to_numpy()
+        estimate[LOG_DIFFUSION], estimate[tails] = self.log_sigma, df
+        variance[tails] *= df**4
         names = ["log_beta", "log_sigma_0", "log_sigma_1", "drift_0", "drift_1"]
         names += [f"log_scale_{axis}[{label}]" for label in labels for axis in (0, 1)]
         names += [f"df[{label}]" for label in labels]
@@ -107,12 +102,12 @@ class CtcrwFit:
     @property
     def positions(self) -> Floats:
         """The most likely position at each fix, of shape (n, 2)."""
-        return self._best.mode.path.positions[self._rank]
+        return self._mode.path.positions[self._rank]
 
     @property
     def sd(self) -> Floats:
         """The standard deviations of `positions`, given the parameters."""
-        mode = self._best.mode
+        mode = self._mode
         return np.sqrt(invert(mode.steps, mode.hessian)[0][:, (0, 2), (0, 2)])[self._rank]
 
     def predict(self, t: ArrayLike) -> tuple[Floats, Floats]:
@@ -122,9 +117,7 @@ class CtcrwFit:
 
     def posterior(self, t: ArrayLike) -> Posterior:
         """Return the positions and velocities at any times, from which paths can be drawn."""
-        return Posterior(
-            _numbers("t", t).ravel(), self._likelihood, self._best.theta, self._best.mode
-        )
+        return Posterior(_numbers("t", t).ravel(), self._fixes, self._theta, self._mode)
 
     def residuals(self, to_axes: Floats | None = None) -> Floats:
         """Return each fix's normal scores, forecast from the fixes before it. The first has none.
@@ -132,35 +125,34 @@ class CtcrwFit:
         They are on the axes of `y`, unless the (n, 2, 2) matrices `to_axes` turn those to others.
         """
         to_axes = np.tile(np.eye(2), (len(self._rank), 1, 1)) if to_axes is None else to_axes
-        return one_step_residuals(self._best.mode, to_axes[np.argsort(self._rank)])[self._rank]
+        return one_step_residuals(self._mode, to_axes[self._order])[self._rank]
 
-    def held(self, within: Floats) -> "CtcrwFit":
-        """Return the fit with its path no farther than this from each fix. NaN sets no limit."""
-        model, best = copy(self._likelihood), self._best
-        mode = hold_path(model, best.theta, best.mode, within[np.argsort(self._rank)])
-        return replace(self, _likelihood=model, _best=best._replace(mode=mode))
+    def hold(self, within: Floats) -> None:
+        """Bring the path no farther than this from each fix. NaN sets no limit."""
+        held = hold_path(self._fixes, self._theta, self._mode, within[self._order])
+        self._fixes, self._mode = self._search.fixes, self._search.mode = held
 
     def move_persistence(self, t: Floats, step: float) -> Floats:
         """Return the share of the velocity that outlasts a `step`, and its interval, at `t`."""
-        return move_persistence(self._likelihood.fixes.t, self._best.mode, step, t)
+        return move_persistence(self._fixes.t, self._mode, step, t)
 
     def widening(self) -> Widening:
         """Return how much farther the path misses fixes that it was not shown than it expects."""
-        return learn_widening(self._likelihood, self._best.theta)
+        return learn_widening(self._fixes, self._theta)
 
     def leave_one_out(self) -> tuple[Floats, Floats]:
         """Return where the other fixes put the animal at each fix, with (n, 2, 2) covariances."""
-        expected, covariance = leave_one_out(self._best.mode)
+        expected, covariance = leave_one_out(self._mode)
         return expected[self._rank], covariance[self._rank]
 
     def chance_of_missing(self, by: Floats) -> Floats:
         """Return the probability that each fix lies over `by` from the animal."""
-        mode, by = self._best.mode, by[np.argsort(self._rank)]
+        mode, by = self._mode, by[self._order]
         return chance_of_missing(mode.errors, *leave_one_out(mode), by)[self._rank]
 
     def median_errors(self) -> Floats:
         """Return the median length of each fix's error, were it round with the same variance."""
-        errors = self._best.mode.errors
+        errors = self._mode.errors
         squared = errors.squared_scales() / 2 * np.expm1(np.log(4) * errors.tail) / errors.tail
         return np.sqrt(squared)[self._rank]
 
@@ -175,6 +167,7 @@ def fit_ctcrw(
     drift: bool = False,
     priors: Mapping[str, ErrorPrior] | None = None,
     robust: bool = False,
+    tolerance: float = USUAL_TOLERANCE,
 ) -> CtcrwFit:
     """Fit a continuous-time correlated random walk to one track (Albertsen et al. 2015).
 
@@ -203,6 +196,8 @@ def fit_ctcrw(
         Depart from the paper as ``gdf.move.smooth`` does: the pace varies along the track, the
         first velocity is like any other, the two sigmas are alike, no class is Gaussian, and the
         Hessian's determinant is that of weighted Gaussian fixes. Both axes need the same unit.
+    tolerance : float
+        A robust fit ends with the first step that promises less log-likelihood than this.
 
     Returns
     -------
@@ -224,14 +219,24 @@ def fit_ctcrw(
     array([0.4, 1.9, 1.9])
     """
     check_choice("errors", errors, ERRORS)
-    fixes, order = _sorted_fixes(t, y, classes, axes)
-    priors = priors or {}
-    if not priors.keys() >= set(fixes.labels):
-        scatter = np.einsum("nab,nb->na", fixes.to_axes, fixes.y - running_median(fixes.y))
-        priors = {**unit_free_priors(scatter, np.array(fixes.labels)[fixes.group]), **priors}
-    model = Likelihood(fixes, priors, gaussian=errors == "gaussian", drift=drift, robust=robust)
-    best, converged = search_robust(model) if robust else search_plain(model)
-    return CtcrwFit(converged, model, best, np.argsort(order))
+    check_number("tolerance", tolerance)
+    t, y, classes, axes = _checked(t, y, classes, axes)
+    names, group = np.unique(classes, return_inverse=True)
+    order = np.lexsort([*axes.reshape(-1, 4).T, group, *y.T, t])  # The rows' order cannot matter.
+    y = np.ascontiguousarray(y[order])  # The kernels are compiled for one layout.
+    to_axes, group, labels, priors = (
+        inverse(axes[order]),
+        group[order],
+        names.tolist(),
+        priors or {},
+    )
+    if not priors.keys() >= set(labels):
+        priors = {**unit_free_priors(y, to_axes, group, labels), **priors}
+    usual = [priors[label] for label in labels]
+    precise = np.isfinite([each.ceiling for each in usual])[group]
+    fixes = Fixes(t[order], y, to_axes, group, precise, np.ones(len(t) - 1), bool(robust))
+    prior = make_prior(fixes, usual, errors == "gaussian", drift)
+    return CtcrwFit(Search(fixes, prior, tolerance), labels, order)
 
 
 def _numbers(name: str, given: ArrayLike) -> Floats:
@@ -247,10 +252,9 @@ def _numbers(name: str, given: ArrayLike) -> Floats:
     return values
 
 
-def _sorted_fixes(
+def _checked(
     t: ArrayLike, y: ArrayLike, classes: ArrayLike | None, axes: ArrayLike | None
-) -> tuple[Fixes, Ints]:
-    """Check the arrays, and sort them so that the rows' order cannot matter."""
+) -> tuple[Floats, Floats, NDArray[np.str_], Floats]:
     t, y = _numbers("t", t), _numbers("y", y)
     n = t.size
     classes = np.full(n, "") if classes is None else np.asarray(classes).astype(str)
@@ -264,7 +268,4 @@ def _sorted_fixes(
         raise InputError("axes gives some fix an error of zero. Give each two distinct axes.")
     if (n_times := len(np.unique(t))) < MIN_TIMES:
         raise InputError(f"Too short to fit: fixes at {n_times} times, and {MIN_TIMES} are needed.")
-    labels, group = np.unique(classes, return_inverse=True)
-    order = np.lexsort([*axes.reshape(n, 4).T, group, *y.T, t])
-    y = np.ascontiguousarray(y[order])  # The kernels are compiled for one layout.
-    return Fixes(t[order], y, inverse(axes[order]), group[order], labels.tolist()), order
+    return t, y, classes, axes

@@ -9,8 +9,8 @@ from scipy.special import chdtri, ndtr, ndtri
 from movecleaner.arrays import Floats
 from movecleaner.statespace.ctcrw.banded import factorise, invert, solve
 from movecleaner.statespace.ctcrw.laplace import Mode
-from movecleaner.statespace.ctcrw.likelihood import Likelihood
 from movecleaner.statespace.ctcrw.movement import Steps
+from movecleaner.statespace.ctcrw.parameters import Fixes, steps_at
 from movecleaner.statespace.ctcrw.student import WEIGHTED, inverse, quadratic
 from movecleaner.statespace.kalman import Filtered, System, run_filter
 
@@ -28,16 +28,17 @@ class Posterior:
         The most likely position and velocity on one axis, then on the other.
     """
 
-    def __init__(self, t: Floats, model: Likelihood, theta: Floats, mode: Mode) -> None:
-        times = np.append(model.fixes.t, t)
+    def __init__(self, t: Floats, fixes: Fixes, theta: Floats, mode: Mode) -> None:
+        times = np.append(fixes.t, t)
         order = np.argsort(times, kind="stable")
         curvature, self._pull = (
             np.concatenate([terms, np.zeros((len(t), *terms.shape[1:]))])[order]
             for terms in quadratic(mode.errors, mode.path.positions, WEIGHTED)
         )
-        self._steps = model.steps(theta, times[order])
+        pace = fixes.pace.take(fixes.t.searchsorted(times[order][1:]) - 1, mode="clip")
+        self._steps = steps_at(fixes._replace(t=times[order], pace=pace), theta)
         self._hessian = factorise(self._steps, curvature)
-        self._asked = np.argsort(order)[len(model.fixes.t) :]
+        self._asked = np.argsort(order)[len(fixes.t) :]
         self.states = self._solve(np.zeros((len(times), 4)))
 
     def covariances(self) -> Floats:
@@ -56,7 +57,8 @@ class Posterior:
 def leave_one_out(mode: Mode) -> tuple[Floats, Floats]:
     """Return where the other fixes put the animal at each fix, with (n, 2, 2) covariances."""
     curvature, pull = quadratic(mode.errors, mode.path.positions, WEIGHTED)
-    with_it = invert(mode.steps, factorise(mode.steps, curvature))[0][:, ::2, ::2]
+    hessian = factorise(mode.steps, curvature) if mode.exact else mode.hessian
+    with_it = invert(mode.steps, hessian)[0][:, ::2, ::2]
     covariance, positions = inverse(inverse(with_it) - curvature), mode.path.positions[..., None]
     return (positions - covariance @ (pull[..., None] - curvature @ positions))[..., 0], covariance
 

@@ -20,8 +20,7 @@ from movecleaner.statespace.ctcrw.student import (
 
 MAX_NEWTON_STEPS = 100
 MAX_HALVINGS = 20
-# Two tolerances: the Newton steps end with the first that gains less log-density than this.
-FINE, ROUGH = 1e-7, 0.1
+FINE = 1e-7  # A gain of log-density that is lost in rounding.
 
 
 class Mode(NamedTuple):
@@ -41,35 +40,28 @@ class Mode(NamedTuple):
     nll: float  # The negative log-likelihood, with all its constants.
 
 
-def find_mode(
-    steps: Steps, errors: Errors, start: Floats, exact: bool, settled: float = FINE
-) -> Mode:
-    """Climb from the positions `start` to a most likely path, by damped Newton steps."""
-    path, newton, hessian, nll = _climb(steps, errors, start, EXACT if exact else WEIGHTED, settled)
-    if not hessian.is_positive:
-        raise FloatingPointError("The path's Hessian is not positive definite.")
-    return Mode(steps, errors, exact, path, hessian if exact else newton, hessian, nll)
-
-
 @kernel
-def _climb(
-    steps: Steps, errors: Errors, start: Floats, last_bend: float, settled: float
-) -> tuple[Path, Hessian, Hessian, float]:
+def find_mode(steps: Steps, errors: Errors, start: Floats, exact: bool, settled: float) -> Mode:
+    """Climb from the positions `start` to a most likely path, by damped Newton steps.
+
+    They end with the first that gains less log-density than `settled`.
+    """
+
     def expand(positions: Floats, bend: float) -> tuple[Hessian, Floats]:
         """Return the Hessian and the pull, with `bend` raised until the Hessian is positive."""
         while True:
             curvature, pull = quadratic(errors, positions, bend)
             hessian = factorise(steps, curvature)
-            if hessian.is_positive or bend == WEIGHTED:
+            if hessian.is_positive:
                 return hessian, pull
+            if bend == WEIGHTED:
+                raise FloatingPointError("The path's Hessian is not positive definite.")
             bend = CONVEX if bend == EXACT else WEIGHTED
 
     zeros = np.zeros((len(start), 4))
     path, cost = Path(start, zeros, zeros, zeros), math.inf
     for done in range(MAX_NEWTON_STEPS):
         newton, pull = expand(path.positions, EXACT if done else WEIGHTED)
-        if not newton.is_positive:
-            return path, newton, newton, math.nan
         trial = solve(steps, newton, pull, zeros)
         for _ in range(MAX_HALVINGS):
             trial_cost = _cost(errors, trial)
@@ -83,8 +75,9 @@ def _climb(
                         new[i, k] = (old[i, k] + new[i, k]) / 2
         if not gain >= settled:
             break
-    hessian = expand(path.positions, last_bend)[0]
-    return path, newton, hessian, cost + _log_volume(steps, errors.whiten, hessian.pivots)
+    hessian = expand(path.positions, EXACT if exact else WEIGHTED)[0]
+    nll = cost + _log_volume(steps, errors.whiten, hessian.pivots)
+    return Mode(steps, errors, exact, path, hessian if exact else newton, hessian, nll)
 
 
 @kernel

@@ -1,7 +1,7 @@
 """How the animal moves: on each axis, a velocity that reverts to a drift, and its integral."""
 
 import math
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,6 +9,8 @@ from numpy.typing import ArrayLike
 from movecleaner.arrays import Floats
 from movecleaner.errors import InputError
 from movecleaner.kernel import kernel
+
+Pair: TypeAlias = tuple[float, float]  # A value for each axis.
 
 SERIES_BELOW = 0.02  # Under this beta * lag, the closed form of the position's variance cancels.
 FLAT_VARIANCE = 1e30  # Stands for a flat prior, in any units.
@@ -21,7 +23,7 @@ class Steps(NamedTuple):
     ----------
     carry, shift : ndarray of shape (n, 2)
         What one unit of the earlier velocity, and of the drift, adds to the position and velocity.
-    drift : ndarray of shape (2,)
+    drift : pair of floats
     noise, roots : ndarray of shape (n, 2, 3)
         On each axis, the position's variance, the covariance, and the velocity's variance; and the
         Cholesky factor of those.
@@ -29,14 +31,14 @@ class Steps(NamedTuple):
 
     carry: Floats
     shift: Floats
-    drift: Floats
+    drift: Pair
     noise: Floats
     roots: Floats
 
 
 @kernel
 def make_steps(
-    t: Floats, beta: float, sigma: Floats, drift: Floats, stationary: bool, pace: Floats
+    t: Floats, beta: float, sigma: Pair, drift: Pair, stationary: bool, pace: Floats
 ) -> Steps:
     """Integrate the model exactly between sorted times, which may repeat.
 
@@ -98,15 +100,15 @@ def simulate_ctcrw(
     array([[10., 20.], [12., 21.], [16., 23.]])
     """
     t = np.asarray(t, dtype=float)
-    sigma, drift = (np.full(2, value, dtype=float) for value in (sigma, drift))
+    sigmas, drifts = (tuple(np.full(2, value, dtype=float)) for value in (sigma, drift))
     if not (len(t) and (np.diff(t) >= 0).all() and beta > 0):
         raise InputError("Give times in increasing order, and a beta above zero.")
-    carry, shift, _, _, roots = make_steps(t, float(beta), sigma, drift, True, np.ones(len(t)))
+    carry, shift, _, _, roots = make_steps(t, float(beta), sigmas, drifts, True, np.ones(len(t)))
     first, second = np.random.default_rng(random_state).standard_normal((2, len(t), 2))
-    velocity = shift[:, 1:] * drift + roots[..., 1] * first + roots[..., 2] * second
+    velocity = shift[:, 1:] * drifts + roots[..., 1] * first + roots[..., 2] * second
     for i in range(1, len(t)):
         velocity[i] += carry[i, 1] * velocity[i - 1]
-    moves = shift[:, :1] * drift + roots[..., 0] * first
+    moves = shift[:, :1] * drifts + roots[..., 0] * first
     moves[1:] += carry[1:, :1] * velocity[:-1]
     moves[0] = start
     return moves.cumsum(axis=0)

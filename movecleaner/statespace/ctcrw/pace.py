@@ -5,14 +5,13 @@ and its flights become errors.
 """
 
 import numpy as np
-from scipy.ndimage import correlate1d
 from scipy.special import softmax
 
-from movecleaner.arrays import Floats, Mask
+from movecleaner.arrays import Floats
+from movecleaner.kernel import kernel
 from movecleaner.statespace.ctcrw.banded import factorise, invert, solve
-from movecleaner.statespace.ctcrw.laplace import Mode, find_mode
-from movecleaner.statespace.ctcrw.likelihood import Likelihood, running_median
-from movecleaner.statespace.ctcrw.movement import Steps
+from movecleaner.statespace.ctcrw.laplace import FINE, Mode, find_mode
+from movecleaner.statespace.ctcrw.parameters import Fixes, errors_at, running_median, steps_at
 from movecleaner.statespace.ctcrw.student import WEIGHTED, Errors, quadratic
 
 MEDIAN_FIXES = 3  # A median of this many keeps an excursion that two fixes show, and drops a spike.
@@ -31,12 +30,13 @@ def near_top(values: Floats) -> float:
     return np.interp(FAST_QUANTILE * (len(values) - 1), np.arange(len(values)), np.sort(values))
 
 
-def first_path(steps: Steps, errors: Errors, precise: Mask) -> tuple[Floats, Floats]:
-    """Return a path through the believable moves, and a pace at which these steps can follow it.
+def first_pace(fixes: Fixes, theta: Floats) -> tuple[Fixes, Floats]:
+    """Return the fixes with a pace that is learned from the believable moves, and their path.
 
     A move is believed if two fixes agree on it, or if one `precise` fix shows it and it is no
     faster than those that two agree on.
     """
+    steps, errors, precise = steps_at(fixes, theta), errors_at(fixes, theta), fixes.precise
     allowance = ERROR_ALLOWANCE * running_median(errors.squared_scales(), MEDIAN_FIXES)
     usual = (steps.noise[1:, :, 0] + steps.carry[1:, :1] ** 2 * steps.noise[0, :, 2]).sum(axis=1)
 
@@ -49,30 +49,51 @@ def first_path(steps: Steps, errors: Errors, precise: Mask) -> tuple[Floats, Flo
     needed = np.concatenate([[0], pace_of(np.where(precise[:, None], errors.y, path)), [0]])
     believed = precise & (np.maximum(needed[:-1], needed[1:]) <= fastest)
     path[believed] = errors.y[believed]
-    return path, pace_of(path)
+    fixes = fixes._replace(pace=pace_of(path))
+    return fixes, learn_pace(fixes, theta, errors, path)
 
 
-def learn_pace(model: Likelihood, theta: Floats, positions: Floats) -> Floats:
-    """Improve the model's pace at fixed parameters, and return the positions that go with it.
+@kernel
+def learn_pace(fixes: Fixes, theta: Floats, errors: Errors, positions: Floats) -> Floats:
+    """Improve the fixes' pace in place, and return the positions that go with it.
 
     Each update weighs the fixes afresh. A step's pace is then the size of the shocks that the path
     took there, over the number of shocks that the fixes can show (MacKay 1992).
     """
-    errors, zeros = model.errors(theta), np.zeros((len(positions), 4))
+    pace, zeros = fixes.pace, np.zeros((len(positions), 4))
     for _ in range(PACE_UPDATES):
-        steps, (curvature, pull) = model.steps(theta), quadratic(errors, positions, WEIGHTED)
+        steps, (curvature, pull) = steps_at(fixes, theta), quadratic(errors, positions, WEIGHTED)
         hessian = factorise(steps, curvature)
         positions, _, shocks, _ = solve(steps, hessian, pull, zeros)
-        taken = model.pace * np.einsum("nk,nk->n", shocks, shocks)[1:]
-        shown = 4 - np.einsum("nk->n", invert(steps, hessian)[1])[1:]
-        taken, shown = USUAL_PACE_WEIGHT + correlate1d([taken, shown], WINDOW)
-        model.pace = (taken / shown).clip(1, MAX_PACE)
+        variances, taken, shown = (
+            invert(steps, hessian)[1],
+            np.zeros(len(pace)),
+            np.zeros(len(pace)),
+        )
+        for i in range(len(pace)):
+            for k in range(4):
+                taken[i] += pace[i] * shocks[i + 1, k] * shocks[i + 1, k]
+                shown[i] += 1 - variances[i + 1, k]
+        for i in range(len(pace)):
+            pace[i] = min(max(_pooled(taken, i) / _pooled(shown, i), 1.0), MAX_PACE)
     return positions
 
 
-def hold_path(model: Likelihood, theta: Floats, mode: Mode, within: Floats) -> Mode:
-    """Raise the model's pace beside each fix that the path misses by more than `within`."""
-    y = model.fixes.y
+@kernel
+def _pooled(values: Floats, i: int) -> float:
+    """Return the prior's weight plus the mean of the values near `i`, mirrored at the ends."""
+    total = USUAL_PACE_WEIGHT
+    for k in range(len(WINDOW)):
+        j = i + k - len(WINDOW) // 2
+        while not 0 <= j < len(values):
+            j = -1 - j if j < 0 else 2 * len(values) - 1 - j
+        total += WINDOW[k] * values[j]
+    return total
+
+
+def hold_path(fixes: Fixes, theta: Floats, mode: Mode, within: Floats) -> tuple[Fixes, Mode]:
+    """Raise the pace beside each fix that the path misses by more than `within`."""
+    y = fixes.y
     for _ in range(HOLD_ROUNDS):
         misses = np.linalg.norm(y - mode.path.positions, axis=1)
         if not (loose := misses > within).any():
@@ -80,7 +101,7 @@ def hold_path(model: Likelihood, theta: Floats, mode: Mode, within: Floats) -> M
         to_cover = np.maximum((misses * loose)[1:], (misses * loose)[:-1])
         usual = mode.steps.noise[1:, :, 0].sum(axis=1)
         speeding = (to_cover**2 / np.where(usual > 0, usual, np.inf)).clip(LEAST_SPEEDING)
-        model.pace = model.pace * np.where(to_cover > 0, speeding, 1.0)
+        fixes = fixes._replace(pace=fixes.pace * np.where(to_cover > 0, speeding, 1.0))
         start = np.where(loose[:, None], y, mode.path.positions)
-        mode = find_mode(model.steps(theta), mode.errors, start, exact=False)
-    return mode
+        mode = find_mode(steps_at(fixes, theta), mode.errors, start, False, FINE)
+    return fixes, mode

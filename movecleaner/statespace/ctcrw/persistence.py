@@ -48,7 +48,7 @@ def move_persistence(t: Floats, mode: Mode, step: float, at: Floats) -> Floats:
         for k, kept in enumerate(expit(LOGITS)):
             beta = -np.log(kept) / step
             sigma = np.exp(log_change) / step * np.sqrt(2 * beta / (1 - kept**2))
-            steps = make_steps(t, beta, np.full(2, sigma), np.zeros(2), True, np.ones(len(t)))
+            steps = make_steps(t, beta, (sigma, sigma), (0.0, 0.0), True, np.ones(len(t)))
             scores[:, k] = np.bincount(slot[1:], -forecast(steps, y, errors).scores / 2, len(grid))
         top = scores.max(axis=1, keepdims=True)
         value, shares = max(

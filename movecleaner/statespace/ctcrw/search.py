@@ -1,24 +1,31 @@
 """Search for the most likely parameters."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from movecleaner.arrays import Floats
 from movecleaner.kernel import kernel
-from movecleaner.statespace.ctcrw.laplace import FINE, ROUGH
-from movecleaner.statespace.ctcrw.likelihood import (
+from movecleaner.statespace.ctcrw.laplace import FINE, Mode, find_mode
+from movecleaner.statespace.ctcrw.pace import first_pace, learn_pace, near_top
+from movecleaner.statespace.ctcrw.parameters import (
     LOG_BETA,
     LOG_DIFFUSION,
-    Likelihood,
-    Point,
+    Fixes,
+    errors_at,
     running_median,
+    steps_at,
 )
-from movecleaner.statespace.ctcrw.pace import first_path, learn_pace, near_top
+from movecleaner.statespace.ctcrw.prior import Prior
+from movecleaner.statespace.ctcrw.slopes import slopes
 
 MAX_STEPS, MAX_SWEEPS = 200, 500
-# A search ends when its next step promises less log-likelihood than this. That is a fifth of a
-# standard error from the maximum, or a hundredth where the Hessian is exact.
-ROUGH_GAIN, EXACT_GAIN = 0.02, 5e-5
-LONG_TRACK = 500  # Fixes. Beyond this the path's tolerance grows with them, so time stays linear.
+# A climb ends with the first step that promises less log-likelihood than its tolerance. The last
+# one ends a fifth of a standard error from the maximum, or a hundredth if the Hessian is exact.
+FIRST_TOLERANCE, USUAL_TOLERANCE, EXACT_TOLERANCE = 0.05, 0.02, 5e-5
+# Unless the Hessian is exact, the path is found to within this log-density for each fix, so that
+# time stays linear. It need be no finer than LEAST, nor than this share of what a step promises.
+PATH_TOLERANCE_A_FIX, LEAST_PATH_TOLERANCE, PROMISE_SHARE = 2e-4, 0.1, 0.3
 LONGEST_STEP = 1.0  # In the log of a parameter. After a longer one, the path may lose its fixes.
 SHRINKING = 3.0  # Divides the longest step, after a step that made the fit worse.
 LEAST_BEND = 0.2  # One step lowers the curvature to no less than this share (Powell 1978).
@@ -29,76 +36,115 @@ LIVELY_START = 1.0  # Added to the log diffusion, once the first pace is learned
 FOLLOWED_MOVES = 2.0
 
 
-def search_plain(model: Likelihood) -> tuple[Point, bool]:
-    """Return the best point of the paper's likelihood, and whether the search settled there."""
-    # The exact Hessian can trap a search that starts far away (see `Mode`), so it comes second.
-    search = _Search(model)
-    near, _ = search.climb(model.usual, running_median(model.fixes.y), exact=False)
-    return search.climb(near.theta, near.mode.path.positions, exact=True)
+class Point(NamedTuple):
+    """Parameters, the negative log-posterior and its gradient there, and the path's positions."""
+
+    theta: Floats
+    value: float
+    gradient: Floats
+    positions: Floats
 
 
-def search_robust(model: Likelihood) -> tuple[Point, bool]:
-    """Like `search_plain`, but fit the model's pace and its parameters by turns."""
-    search, theta = _Search(model), model.usual.copy()
-    theta[LOG_BETA] += NIMBLE_START
-    positions, model.pace = first_path(model.steps(theta), model.errors(theta), model.precise)
-    positions = learn_pace(model, theta, positions)
-    # A fix that is once taken for an error seldom regains its weight, so begin by trusting more.
-    theta[LOG_DIFFUSION] += LIVELY_START
-    long_move = near_top(np.linalg.norm(np.diff(positions, axis=0), axis=1))
-    is_near = np.linalg.norm(model.fixes.y - positions, axis=1) < FOLLOWED_MOVES * long_move
-    positions = np.where((model.precise & is_near)[:, None], model.fixes.y, positions)
-    near, _ = search.climb(theta, positions, exact=False)
-    positions = learn_pace(model, near.theta, near.mode.path.positions)
-    return search.climb(near.theta, positions, exact=False)
-
-
-class _Search:
+class Search:
     """Quasi-Newton (BFGS) steps within the bounds and a trust region.
 
     SciPy's L-BFGS-B needs twice as many evaluations on Argos tracks. It cannot start from the
     prior's precision, nor keep the curvature that it learned for the next climb.
+
+    Attributes
+    ----------
+    fixes, theta, mode
+        Once the search has run: the fixes with their pace, the parameters, and the path.
     """
 
-    def __init__(self, model: Likelihood) -> None:
-        self.model, self.curvature = model, model.rough_curvature.copy()
+    def __init__(self, fixes: Fixes, prior: Prior, tolerance: float) -> None:
+        self.fixes, self.prior, self._curvature = fixes, prior, prior.curvature.copy()
+        self.theta, self._free = prior.usual.copy(), prior.lower < prior.upper
+        self._rough = max(LEAST_PATH_TOLERANCE, PATH_TOLERANCE_A_FIX * len(fixes.t))
+        if fixes.robust:  # Fit the pace and the parameters by turns.
+            positions = self._climb(self._robust_start(), False, FIRST_TOLERANCE)
+            positions = learn_pace(self.fixes, self.theta, errors_at(fixes, self.theta), positions)
+            positions = self._climb(positions, False, tolerance)
+        else:  # The exact Hessian can trap a search that starts far away (see `Mode`).
+            positions = self._climb(running_median(fixes.y), False, FIRST_TOLERANCE)
+            positions = self._climb(positions, True, EXACT_TOLERANCE)
+        settled = self._rough if fixes.robust else FINE
+        self.mode = self._mode(self.theta, positions, not fixes.robust, settled)
 
-    def climb(self, theta: Floats, positions: Floats, exact: bool) -> tuple[Point, bool]:
-        """Return the best point, and whether the search settled there."""
-        model, longest = self.model, LONGEST_STEP
-        rough = ROUGH * max(1, len(positions) / LONG_TRACK)
-        least_gain, settled = (EXACT_GAIN, FINE) if exact else (ROUGH_GAIN, rough)
-        best = model.evaluate(theta, positions, exact, settled)
+    def evaluate(self, theta: Floats, start: Floats, exact: bool, settled: float = FINE) -> Point:
+        """Return the point at `theta`, with the path that is reached from `start`."""
+        mode, off_prior = self._mode(theta, start, exact, settled), theta - self.prior.usual
+        pull = self.prior.precision @ off_prior
+        gradient = (slopes(self.fixes, theta, mode) + pull) * self._free
+        return Point(theta, mode.nll + pull @ off_prior / 2, gradient, mode.path.positions)
+
+    def covariance(self) -> Floats:
+        """Return the parameters' covariance: NaN for those that are fixed or at a bound."""
+        theta, prior, start = self.theta, self.prior, self.mode.path.positions
+        nudges = prior.curvature.diagonal() ** -0.5 / 100
+        free, rows = (theta - nudges > prior.lower) & (theta + nudges < prior.upper), []
+        for nudge in np.diag(nudges)[free]:
+            high, low = (
+                self.evaluate(theta + by, start, self.mode.exact) for by in (nudge, -nudge)
+            )
+            rows.append((high.gradient - low.gradient)[free] / (2 * nudge.sum()))
+        covariance = np.full((len(free), len(free)), np.nan)
+        covariance[np.ix_(free, free)] = np.linalg.inv((np.array(rows) + np.transpose(rows)) / 2)
+        return covariance
+
+    def _mode(self, theta: Floats, start: Floats, exact: bool, settled: float) -> Mode:
+        steps, errors = steps_at(self.fixes, theta), errors_at(self.fixes, theta)
+        return find_mode(steps, errors, start, exact, settled)
+
+    def _robust_start(self) -> Floats:
+        """Set a first pace and first parameters, and return a first path."""
+        self.theta[LOG_BETA] += NIMBLE_START
+        self.fixes, positions = first_pace(self.fixes, self.theta)
+        # A fix that is once taken for an error seldom regains its weight, so trust more at first.
+        self.theta[LOG_DIFFUSION] += LIVELY_START
+        long_move = near_top(np.hypot(*(positions[1:] - positions[:-1]).T))
+        is_near = np.hypot(*(self.fixes.y - positions).T) < FOLLOWED_MOVES * long_move
+        return np.where((self.fixes.precise & is_near)[:, None], self.fixes.y, positions)
+
+    def _climb(self, positions: Floats, exact: bool, tolerance: float) -> Floats:
+        """Improve `theta`, note whether it has `converged`, and return the path's positions."""
+        prior, longest = self.prior, LONGEST_STEP
+        best = self.evaluate(self.theta, positions, exact, FINE if exact else self._rough)
         for _ in range(MAX_STEPS):
-            step, reach = np.zeros(len(theta)), longest * model.span
-            low = np.maximum(model.lower - best.theta, -reach)
-            high = np.minimum(model.upper - best.theta, reach)
-            if _best_step(self.curvature, best.gradient, low, high, step) < least_gain:
-                return best, True
-            trial = model.evaluate(best.theta + step, best.mode.path.positions, exact, settled)
-            self._learn(step, trial.gradient - best.gradient)
+            reach = longest * prior.span
+            low = np.maximum(prior.lower - best.theta, -reach)
+            high = np.minimum(prior.upper - best.theta, reach)
+            step, promise = _best_step(self._curvature, best.gradient, low, high)
+            if promise < tolerance:  # So small a step is taken on trust.
+                self.theta, self.converged = best.theta + step, True
+                return best.positions
+            settled = FINE if exact else max(self._rough, PROMISE_SHARE * promise)
+            trial = self.evaluate(best.theta + step, best.positions, exact, settled)
+            _learn(self._curvature, step, trial.gradient - best.gradient)
             if trial.value < best.value:
                 best, longest = trial, min(2 * longest, LONGEST_STEP)
             else:
-                longest = np.abs(step / model.span).max() / SHRINKING
-        return best, False
+                longest = np.abs(step / prior.span).max() / SHRINKING
+        self.theta, self.converged = best.theta, False
+        return best.positions
 
-    def _learn(self, step: Floats, change: Floats) -> None:
-        """Update the curvature, so that it predicts this change of the gradient."""
-        predicted = self.curvature @ step
-        bend, found = step @ predicted, step @ change
-        if found < LEAST_BEND * bend:
-            change = predicted + (change - predicted) * (1 - LEAST_BEND) * bend / (bend - found)
-        self.curvature += change[:, None] * (change / (step @ change))
-        self.curvature -= predicted[:, None] * (predicted / bend)
+
+def _learn(curvature: Floats, step: Floats, change: Floats) -> None:
+    """Update the curvature in place, so that it predicts this change of the gradient."""
+    predicted = curvature @ step
+    bend, found = step @ predicted, step @ change
+    if found < LEAST_BEND * bend:
+        change = predicted + (change - predicted) * (1 - LEAST_BEND) * bend / (bend - found)
+    curvature += change[:, None] * (change / (step @ change))
+    curvature -= predicted[:, None] * (predicted / bend)
 
 
 @kernel
 def _best_step(
-    curvature: Floats, gradient: Floats, low: Floats, high: Floats, step: Floats
-) -> float:
-    """Minimise a quadratic within bounds, one coordinate at a time, and return the gain."""
-    gain = 0.0
+    curvature: Floats, gradient: Floats, low: Floats, high: Floats
+) -> tuple[Floats, float]:
+    """Minimise a quadratic within bounds, a coordinate at a time. Return the step and its gain."""
+    step, gain = np.zeros(len(gradient)), 0.0
     for _ in range(MAX_SWEEPS):
         before = gain
         for a in range(len(step)):
@@ -110,4 +156,4 @@ def _best_step(
             gain -= move * (slope + curvature[a, a] * move / 2)
         if gain - before <= 1e-6 * gain:
             break
-    return gain
+    return step, gain

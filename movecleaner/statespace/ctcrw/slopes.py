@@ -1,4 +1,4 @@
-"""The exact slopes of the Laplace likelihood."""
+"""The exact gradient of the Laplace likelihood."""
 
 import math
 
@@ -6,33 +6,55 @@ import numpy as np
 
 from movecleaner.arrays import Floats
 from movecleaner.kernel import kernel
-from movecleaner.statespace.ctcrw.banded import Path, invert, solve
+from movecleaner.statespace.ctcrw.banded import Hessian, Path, invert, solve
 from movecleaner.statespace.ctcrw.laplace import Mode
 from movecleaner.statespace.ctcrw.movement import FLAT_VARIANCE, Steps
+from movecleaner.statespace.ctcrw.parameters import (
+    LOG_BETA,
+    N_MOVEMENT,
+    Fixes,
+    first_tail,
+    steps_at,
+)
 from movecleaner.statespace.ctcrw.student import Errors, whitened
 
 NUDGE = 1e-6  # Of log beta, by which the steps' slopes in it are found.
 
 
-def slopes(mode: Mode, nudged: Steps) -> tuple[Floats, Floats]:
-    """Return the slopes of `nll` in the movement, and in each fix's two log scales and its tail.
+@kernel
+def slopes(fixes: Fixes, theta: Floats, mode: Mode) -> Floats:
+    """Return the gradient of the mode's negative log-likelihood in `theta`.
 
-    The movement is log beta, which is higher by `NUDGE` in the `nudged` steps, the two log
-    diffusions and the two drifts. A parameter acts on the cost, on the Hessian, and on the mode,
-    whose move changes the Hessian again. One more solve gives that move for all of them at once.
+    A parameter acts on the cost, on the Hessian, and on the mode, whose move changes the Hessian
+    again. One more solve gives that move for all of them at once.
     """
-    steps, path, covariances = mode.steps, mode.path, invert(mode.steps, mode.hessian)[0]
-    in_errors, through_mode, pull = _in_errors(mode.errors, path.positions, covariances, mode.exact)
-    moved = solve(steps._replace(drift=np.zeros(2)), mode.newton, pull, np.zeros(path.states.shape))
-    in_errors += np.einsum("nka,na->nk", through_mode, moved.positions)
-    return _in_steps(steps, nudged, mode.hessian.information, covariances, path, moved), in_errors
+    (steps, errors, exact, path, newton, hessian, _), nudged = mode, theta.copy()
+    nudged[LOG_BETA] += NUDGE
+    covariances = invert(steps, hessian)[0]
+    direct, through_mode, pull = _in_errors(errors, path.positions, covariances, exact)
+    undrifted = Steps(steps.carry, steps.shift, (0.0, 0.0), steps.noise, steps.roots)
+    moved = solve(undrifted, newton, pull, np.zeros((len(pull), 4)))
+    in_steps = _in_steps(steps, steps_at(fixes, nudged), hessian, covariances, path, moved)
+    gradient = np.zeros(len(theta))
+    for k in range(N_MOVEMENT):
+        gradient[k] = in_steps[k]
+    for i, group in enumerate(fixes.group):
+        scale = N_MOVEMENT + 2 * group
+        for k, parameter in enumerate((scale, scale + 1, first_tail(theta) + group)):
+            gradient[parameter] += direct[i, k]
+            for axis in range(2):
+                gradient[parameter] += through_mode[i, k, axis] * moved.positions[i, axis]
+    return gradient
 
 
 @kernel
 def _in_errors(
     errors: Errors, positions: Floats, covariances: Floats, exact: bool
 ) -> tuple[Floats, Floats, Floats]:
-    """Return the slopes at a fixed path, what a move adds, and the determinant's pull on it."""
+    """Return the slopes in each fix's two log scales and its tail, at a fixed path.
+
+    With them come what a move of the path adds to those, and the determinant's pull on the path.
+    """
     whiten, tails, n = errors.whiten, errors.tail, len(positions)
     direct, through_mode, pull = np.empty((n, 3)), np.empty((n, 3, 2)), np.empty((n, 2))
     for i in range(n):
@@ -73,10 +95,10 @@ def _in_errors(
 
 @kernel
 def _in_steps(
-    steps: Steps, nudged: Steps, information: Floats, covariances: Floats, path: Path, moved: Path
+    steps: Steps, nudged: Steps, hessian: Hessian, covariances: Floats, path: Path, moved: Path
 ) -> Floats:
-    """Return the Gaussian model's scores (Koopman and Shephard 1992), plus the mode's move."""
-    carry, shift, drift, noise, _ = steps
+    """Return the slopes in the movement (Koopman and Shephard 1992), with the mode's move."""
+    (carry, shift, drift, noise, _), information = steps, hessian.information
     found, carried, with_earlier = np.zeros(5), np.zeros((4, 4)), np.zeros((4, 4))
     for i in range(len(carry)):
         for a in range(4 if i else 0):  # The first step has no earlier state.

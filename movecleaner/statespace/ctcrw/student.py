@@ -20,7 +20,7 @@ ERROR_FACTORS = 4.0 ** np.arange(-1, 13)  # On the variance of an error.
 WILD_SHARE = 1e-6
 # Real steps have long tails too, so the variance of the animal's expected place also has a factor.
 PLACE_FACTORS, PLACE_DF = 4.0 ** np.arange(0, 5), 10.0
-NEGLIGIBLE_LOG_WEIGHT = -40.0  # Of a part of the mixture, beside the largest so far.
+NEGLIGIBLE_LOG_WEIGHT = -20.0  # Of a part of the mixture, beside the largest so far.
 
 
 class Errors(NamedTuple):
@@ -102,6 +102,7 @@ def chance_of_missing(errors: Errors, expected: Floats, covariance: Floats, by: 
     """
     of_errors = log_prior(ERROR_FACTORS, 1 / errors.tail[:, None])
     of_errors = np.maximum(of_errors - of_errors.max(axis=1, keepdims=True), math.log(WILD_SHARE))
+    of_errors -= np.log(ERROR_FACTORS)  # A wider error has a lower density.
     of_places = log_prior(PLACE_FACTORS, PLACE_DF)
     return _mix(*errors.decorrelated(expected, covariance), of_errors, of_places, by)
 
@@ -128,7 +129,7 @@ def _mix(
                     weights, missing = weights * fading, missing * fading
                 elif log_weight < top + NEGLIGIBLE_LOG_WEIGHT:
                     continue
-                weight = math.exp(log_weight - top) * math.sqrt(on_u * on_v) / factor
+                weight = math.exp(log_weight - top) * math.sqrt(on_u * on_v)
                 east, north = a * u * on_u + b * v * on_v, c * u * on_u + d * v * on_v
                 variance = (a * a + c * c) * (1 - on_u) + (b * b + d * d) * (1 - on_v)
                 variance *= factor / 2

@@ -4,7 +4,6 @@ A real animal's steps have long tails, so the path's variance is too small by a 
 along the track. The fixes that a path was not shown reveal the distribution of that factor.
 """
 
-from copy import copy
 from typing import NamedTuple
 
 import numpy as np
@@ -14,9 +13,9 @@ from scipy.special import logsumexp, ndtr, softmax
 
 from movecleaner.arrays import Floats
 from movecleaner.statespace.ctcrw.forecasts import Posterior
-from movecleaner.statespace.ctcrw.laplace import find_mode
-from movecleaner.statespace.ctcrw.likelihood import Fixes, Likelihood
-from movecleaner.statespace.ctcrw.pace import first_path, learn_pace
+from movecleaner.statespace.ctcrw.laplace import FINE, find_mode
+from movecleaner.statespace.ctcrw.pace import first_pace
+from movecleaner.statespace.ctcrw.parameters import Fixes, errors_at, steps_at
 from movecleaner.statespace.ctcrw.student import Errors, log_prior
 
 FOLDS = 5
@@ -52,11 +51,11 @@ class Widening(NamedTuple):
         return np.interp(ranks.clip(max=WIDEST_SHARE), middles, self.factors)
 
 
-def learn_widening(model: Likelihood, theta: Floats) -> Widening:
+def learn_widening(fixes: Fixes, theta: Floats) -> Widening:
     """Estimate the shares of the factors, allowing for each left-out fix's own error."""
-    judged = slice(None, None, len(model.fixes.t) // MAX_JUDGED + 1)
-    expected, covariance = (values[judged] for values in _left_out(model, theta))
-    errors = Errors(*(values[judged] for values in model.errors(theta)))
+    judged = slice(None, None, len(fixes.t) // MAX_JUDGED + 1)
+    expected, covariance = (values[judged] for values in _left_out(fixes, theta))
+    errors = Errors(*(values[judged] for values in errors_at(fixes, theta)))
     apart, spread, _ = (part[:, None, None] for part in errors.decorrelated(expected, covariance))
     total = ERROR_FACTORS[:, None] + PATH_FACTORS[:, None, None] * spread
     log_density = -(apart**2 / total + np.log(total)).sum(axis=3) / 2
@@ -70,22 +69,18 @@ def learn_widening(model: Likelihood, theta: Floats) -> Widening:
     return Widening(np.sqrt(PATH_FACTORS), shares)
 
 
-def _left_out(model: Likelihood, theta: Floats) -> tuple[Floats, Floats]:
+def _left_out(fixes: Fixes, theta: Floats) -> tuple[Floats, Floats]:
     """Return where the other folds put the animal at each fix, with covariances.
 
     The pace is learned afresh: the full fit's has seen each fix, and made room for it.
     """
-    fixes = model.fixes
     fold = np.arange(len(fixes.t)) % FOLDS
     expected, covariance = np.empty_like(fixes.y), np.empty((len(fold), 2, 2))
     for out in (fold == each for each in np.unique(fold)):
-        rest = copy(model)
-        t, y, to_axes, group = (values[~out] for values in fixes[:4])
-        rest.fixes, rest.pace = Fixes(t, y, to_axes, group, fixes.labels), np.ones(len(t) - 1)
-        errors = rest.errors(theta)
-        positions, rest.pace = first_path(rest.steps(theta), errors, model.precise[~out])
-        positions = learn_pace(rest, theta, positions)
-        mode = find_mode(rest.steps(theta), errors, positions, exact=False)
+        t, y, to_axes, group, precise = (values[~out] for values in fixes[:5])
+        rest = Fixes(t, y, to_axes, group, precise, np.ones(len(t) - 1), fixes.robust)
+        rest, positions = first_pace(rest, theta)
+        mode = find_mode(steps_at(rest, theta), errors_at(rest, theta), positions, False, FINE)
         posterior = Posterior(fixes.t[out], rest, theta, mode)
         expected[out], covariance[out] = posterior.states[:, ::2], posterior.covariances()
     return expected, covariance

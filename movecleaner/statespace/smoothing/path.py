@@ -47,12 +47,11 @@ class TrackPath:
         self.believed, self.track = believed, track.take(believed)
         radii_m = learned_radii_m(self.track)
         self._errors = stated_errors(self.track, radii_m)
-        self.plane, fit = fit_track(self.track, errors, radii_m)
+        self.plane, self.fit = fit_track(self.track, errors, radii_m)
         # With long-tailed errors the path would skip any brief trip. So it is held to each GPS
         # fix, and to each Argos fix that a reviewer restored.
         of_argos_m = np.where(restored[believed], SCALES_PER_RADIUS * self._errors.scales_m, np.nan)
-        within_m = np.where(is_argos(self.track), of_argos_m, radii_m)
-        self.fit = fit.held(within_m)
+        self.fit.hold(np.where(is_argos(self.track), of_argos_m, radii_m))
 
     @cached_property
     def widening(self) -> Widening:
