@@ -101,7 +101,7 @@ def make_prior(fixes: Fixes, classes: Sequence[ErrorPrior], gaussian: bool, drif
     # A class's two scales tend to vary together.
     pairs = np.diag([each.spread**2 / 2 for each in classes]).repeat(2, 0).repeat(2, 1)
     covariance[scales, scales] = pairs + np.diag(pairs.diagonal()) + TAG_SPREAD**2
-    precision = np.linalg.inv(covariance)
+    precision = np.linalg.inv(covariance).astype(float)
     precision[DRIFT] = precision[tails] = 0
 
     room, counts = MAX_SPREADS * np.sqrt(covariance.diagonal()), np.bincount(fixes.group)

@@ -76,7 +76,7 @@ class Search:
         mode, off_prior = self._mode(theta, start, exact, settled), theta - self.prior.usual
         pull = self.prior.precision @ off_prior
         gradient = (slopes(self.fixes, theta, mode) + pull) * self._free
-        return Point(theta, mode.nll + pull @ off_prior / 2, gradient, mode.path.positions)
+        return Point(theta, mode.nll + float(pull @ off_prior) / 2, gradient, mode.path.positions)
 
     def covariance(self) -> Floats:
         """Return the parameters' covariance: NaN for those that are fixed or at a bound."""
