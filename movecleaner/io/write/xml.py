@@ -123,7 +123,7 @@ def write_gpx(table: gpd.GeoDataFrame, path: Path) -> None:
             f"</mc:{RECORD_KEY}></extensions></metadata>\n"
         )
         for name, own in groupby(fixes.each(rows[shown[rows]], field), lambda f: fixes.name[f[0]]):
-            file.write(f"<trk><name>{_text(name)}</name><trkseg>\n")
+            file.write(f"<trk><name>{_text(str(name))}</name><trkseg>\n")
             file.writelines(_gpx_point("trkpt", fixes, *fix) for fix in own)
             file.write("</trkseg></trk>\n")
         file.write("<extensions>\n")
