@@ -1,7 +1,5 @@
 """Fit a state-space model by maximum likelihood, or by its Huber or trimmed version."""
 
-from __future__ import annotations
-
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -15,17 +13,8 @@ from scipy import optimize, special
 from movecleaner.arrays import Floats, Mask
 from movecleaner.checks import check_choice
 from movecleaner.errors import ConvergenceWarning, InputError
-from movecleaner.statespace.kalman import (
-    PLAIN,
-    Filtered,
-    Robustness,
-    Smoothed,
-    as_series,
-    as_system,
-    kalman_filter,
-    kalman_smoother,
-    run_filter,
-)
+from movecleaner.statespace import figures, kalman
+from movecleaner.statespace.kalman import PLAIN, Filtered, Robustness, Smoothed, as_series
 from movecleaner.statespace.models import Dcrw, Model
 
 if TYPE_CHECKING:
@@ -79,7 +68,7 @@ class Fit:
         """Return the most likely path, through the gaps and past the flagged rows."""
         robustness = HUBER if self.filter == "huber" else PLAIN
         system = self.model.system(self.params, self.y)
-        return kalman_smoother(self.y, system, self.flagged, robustness)
+        return kalman.kalman_smoother(self.y, system, self.flagged, robustness)
 
     def forecast(self, y: ArrayLike, filter: FilterName | Robustness | None = None) -> Filtered:
         """Predict each row of new data from the new rows before it, at the fitted parameters.
@@ -111,23 +100,20 @@ class Fit:
             filters = {"kalman": PLAIN, "fut": fut, "huber": HUBER}
             check_choice("filter", filter, list(filters))
             filter = filters[filter]
-        return kalman_filter(y, self.model.system(self.params, y), robustness=filter)
+        return kalman.kalman_filter(y, self.model.system(self.params, y), robustness=filter)
 
-    def plot(self, degrees: bool | None = None) -> Figure:
+    def plot(self, degrees: bool | None = None) -> "Figure":
         """Draw the rows, the flagged ones and the smoothed path: on a map, if y has two columns.
 
         `degrees` says whether those are longitude and latitude. By default they are, if in range.
         """
-        from movecleaner.statespace.figures import plot_fit
+        return figures.plot_fit(self.y, {"smoothed": self.smooth().path}, self.flagged, degrees)
 
-        return plot_fit(self.y, {"smoothed": self.smooth().path}, self.flagged, degrees)
-
-    def plot_forecast(self, y: ArrayLike, filter: FilterName | Robustness | None = None) -> Figure:
+    def plot_forecast(
+        self, y: ArrayLike, filter: FilterName | Robustness | None = None
+    ) -> "Figure":
         """Draw new rows, what `forecast` expected of each, and those that it flagged."""
-        from movecleaner.statespace.figures import plot_forecast
-
-        labels = [f"Column {column}" for column in range(self.y.shape[1])]
-        return plot_forecast(self.forecast(y, filter), labels)
+        return figures.plot_forecast(self.forecast(y, filter))
 
 
 def fit_classical(y: ArrayLike, model: Model | None = None) -> Fit:
@@ -225,7 +211,7 @@ def minimise(
 
     def loss_at(point: Floats) -> float:
         system = model.system(point * scale, y)
-        value = loss(run_filter(y, system, skip, PLAIN if is_plain else HUBER))
+        value = loss(kalman.run_filter(y, system, skip, PLAIN if is_plain else HUBER))
         return value if np.isfinite(value) else IMPOSSIBLE_LOSS
 
     def with_gradient(point: Floats) -> tuple[float, Floats]:
@@ -267,7 +253,8 @@ def check_problem(y: ArrayLike, model: Model | None) -> tuple[Floats, Model]:
     for name, (start, low, high) in parameters.items():
         if not (low <= start <= high and np.isfinite(start)):
             raise InputError(f"The parameter {name} starts at {start}, outside {low} to {high}.")
-    as_system(model.system(np.array([start for start, _, _ in parameters.values()], float), y), y)
+    starts = np.array([start for start, _, _ in parameters.values()], float)
+    kalman.as_system(model.system(starts, y), y)
     return y, model
 
 

@@ -240,6 +240,15 @@ def run_filter(
 
 
 @kernel
+def dot(first: Floats, second: Floats, size: int) -> float:
+    """Return the dot product of two short rows. `numpy.dot` takes far longer to call."""
+    total = 0.0
+    for m in range(size):
+        total += first[m] * second[m]
+    return total
+
+
+@kernel
 def _filter(
     state_size: tuple[int, ...],
     row_size: tuple[int, ...],
@@ -263,22 +272,14 @@ def _filter(
     for t in range(n):
         step, own = min(t, len(transitions) - 1), min(t, len(errors) - 1)
         for i in range(k):
-            total = 0.0
-            for m in range(k):
-                total += transitions[step, i, m] * mean[m]
-            moved[i] = total
+            moved[i] = dot(transitions[step, i], mean, k)
             for j in range(k):
-                total = 0.0
-                for m in range(k):
-                    total += transitions[step, i, m] * covariance[m, j]
-                half[i, j] = total
+                half[i, j] = dot(transitions[step, i], covariance[j], k)
         for i in range(k):
             mean[i] = moved[i]
             for j in range(i + 1):
-                total = noises[step, i, j]
-                for m in range(k):
-                    total += half[i, m] * transitions[step, j, m]
-                covariance[i, j] = covariance[j, i] = total
+                carried = dot(half[i], transitions[step, j], k)
+                covariance[i, j] = covariance[j, i] = carried + noises[step, i, j]
         if len(means):
             for i in range(k):
                 means[t, i] = mean[i]
@@ -288,23 +289,15 @@ def _filter(
         # Dividing by the Cholesky root of its covariance makes the innovation standard normal.
         squared, product = 0.0, 1.0
         for i in range(p):
-            total = 0.0
-            for m in range(k):
-                total += seen[i, m] * mean[m]
-            predictions[t, i], whitened[i], widening[i] = total, y[t, i] - total, 1.0
+            predictions[t, i] = dot(seen[i], mean, k)
+            whitened[i], widening[i] = y[t, i] - predictions[t, i], 1.0
             if whitened[i] ** 2 > huber**2 * errors[own, i, i]:
                 widening[i] = math.sqrt(abs(whitened[i]) / (huber * math.sqrt(errors[own, i, i])))
             for j in range(k):
-                total = 0.0
-                for m in range(k):
-                    total += seen[i, m] * covariance[m, j]
-                gain[i, j] = total
+                gain[i, j] = dot(seen[i], covariance[j], k)
             for j in range(i + 1):
-                total = errors[own, i, j] * widening[i] * widening[j]
-                for m in range(k):
-                    total += gain[i, m] * seen[j, m]
-                for m in range(j):
-                    total -= root[i, m] * root[j, m]
+                total = errors[own, i, j] * widening[i] * widening[j] + dot(gain[i], seen[j], k)
+                total -= dot(root[i], root[j], j)
                 root[i, j] = total / root[j, j] if j < i else math.sqrt(total)
             for j in range(i):
                 whitened[i] -= root[i, j] * whitened[j]
@@ -341,10 +334,8 @@ def _gather_from_later_rows(carried: Floats, pull: Floats, information: Floats) 
     n, k = pull.shape
     for t in range(n - 2, -1, -1):
         for i in range(k):
+            pull[t, i] += dot(carried[t, :, i], pull[t + 1], k)
             for m in range(k):
-                pull[t, i] += carried[t, m, i] * pull[t + 1, m]
-                half = 0.0
-                for j in range(k):
-                    half += carried[t, j, i] * information[t + 1, j, m]
+                half = dot(carried[t, :, i], information[t + 1, :, m], k)
                 for j in range(k):
                     information[t, i, j] += half * carried[t, m, j]

@@ -1,7 +1,5 @@
 """ROAMS: fit a state-space model and find its outliers together."""
 
-from __future__ import annotations
-
 import warnings
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
@@ -13,6 +11,7 @@ from numpy.typing import ArrayLike
 from movecleaner.arrays import Floats, Mask
 from movecleaner.checks import check_count
 from movecleaner.errors import ConvergenceWarning, InputError
+from movecleaner.statespace import figures
 from movecleaner.statespace.fits import Fit, check_problem, check_share, likelihood_loss, minimise
 from movecleaner.statespace.kalman import Filtered, run_filter
 from movecleaner.statespace.models import Model
@@ -88,20 +87,16 @@ class RoamsPath:
             for fit in self.fits
         )
 
-    def plot(self) -> Figure:
+    def plot(self) -> "Figure":
         """Draw the BIC, the flagged share and each row's shift against the penalty."""
-        from movecleaner.statespace.figures import plot_path
-
         rows = np.logical_or.reduce([fit.flagged for fit in self.fits])
         shifts = np.array([np.linalg.norm(fit.gamma[rows], axis=1) for fit in self.fits])
-        return plot_path(self.table, shifts, self.best.flagged[rows], self.best.penalty)
+        return figures.plot_path(self.table, shifts, self.best.flagged[rows], self.best.penalty)
 
-    def plot_paths(self, degrees: bool | None = None) -> Figure:
+    def plot_paths(self, degrees: bool | None = None) -> "Figure":
         """Draw the classical and the robust path together. See `Fit.plot`."""
-        from movecleaner.statespace.figures import plot_fit
-
         paths = {"classical": self.classical.smooth().path, "robust": self.best.smooth().path}
-        return plot_fit(self.best.y, paths, self.best.flagged, degrees)
+        return figures.plot_fit(self.best.y, paths, self.best.flagged, degrees)
 
 
 def fit_roams(
@@ -142,20 +137,6 @@ def fit_roams(
     >>> np.flatnonzero(fit_roams(y).best.flagged)
     array([30, 70])
     """
-    path = try_penalties(y, model, n_lambdas, lambdas, target_share, progress)
-    warn_if_unsettled(path.best)
-    return path
-
-
-def try_penalties(
-    y: ArrayLike,
-    model: Model | None,
-    n_lambdas: int,
-    lambdas: ArrayLike | None = None,
-    target_share: float | None = None,
-    progress: Progress | None = None,
-) -> RoamsPath:
-    """Do the work of `fit_roams`, without its warning."""
     series, model = check_problem(y, model)
     if target_share is not None:
         check_share("target_share", target_share)
@@ -168,7 +149,8 @@ def try_penalties(
         fits.append(_fit_at(penalty, known, scores))
         if progress:
             progress(len(fits), len(penalties))
-    return RoamsPath(_choose(fits, target_share), fits, classical)
+    warn_if_unsettled(best := _choose(fits, target_share))
+    return RoamsPath(best, fits, classical)
 
 
 def warn_if_unsettled(best: RoamsFit) -> None:

@@ -1,11 +1,8 @@
 """ROAMS for a table of fixes: the grid, the map and the unit are chosen here."""
 
-from __future__ import annotations
-
 import warnings
 from dataclasses import replace
-from datetime import timedelta
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import geopandas as gpd
 import numpy as np
@@ -13,13 +10,13 @@ import pandas as pd
 
 from movecleaner.arrays import Floats, Ints, Mask, runs
 from movecleaner.checks import step_microseconds
-from movecleaner.citations import counted
-from movecleaner.errors import InputError, TrackWarning
+from movecleaner.citations import PACKAGE, counted, left_out, with_references
+from movecleaner.errors import ConvergenceWarning, InputError, TrackWarning
+from movecleaner.statespace import figures
 from movecleaner.statespace.fits import Fit, minimise
 from movecleaner.statespace.judged import Judged
-from movecleaner.statespace.methods import roams_methods
-from movecleaner.statespace.roams import try_penalties, warn_if_unsettled
-from movecleaner.statespace.smoothing.plane import Plane
+from movecleaner.statespace.roams import fit_roams, warn_if_unsettled
+from movecleaner.statespace.smoothing.model import Plane
 from movecleaner.tables import columns
 from movecleaner.tracks.regularize import regularize
 from movecleaner.tracks.splitting import split_tracks
@@ -56,11 +53,7 @@ class TrackRoams:
     """
 
     def __init__(
-        self,
-        judged: Judged,
-        step: str | timedelta | None,
-        n_lambdas: int,
-        target_share: float | None,
+        self, judged: Judged, step: Any, n_lambdas: int, target_share: float | None
     ) -> None:
         track, rows = _only_track(table := judged.table)
         usual = pd.Timedelta(seconds=max(round(track.typical_lag_s), 1))
@@ -73,7 +66,12 @@ class TrackRoams:
         if not len(steps_m := steps_m[steps_m > 0]):
             raise InputError(f"No two fixes are {self.step} apart and differ. Give a longer step.")
         self.unit_m = float(np.quantile(steps_m, LONG_QUANTILE)) / LONG_STEP
-        self.fits = try_penalties(points_m / self.unit_m, None, n_lambdas, None, target_share)
+        with warnings.catch_warnings(
+            action="ignore", category=ConvergenceWarning
+        ):  # It may be refitted.
+            self.fits = fit_roams(
+                points_m / self.unit_m, None, n_lambdas, target_share=target_share
+            )
         known, restored = (
             (fixes >= 0) & mask[rows[first + fixes]] for mask in (judged.left_out, judged.restored)
         )
@@ -101,10 +99,16 @@ class TrackRoams:
         outliers = np.r_[np.flatnonzero(judged.left_out[rows]), first + fixes[flagged]]
         self.flagged = pd.Series(np.isin(np.arange(len(table)), rows[outliers]), table.index)
         choice = "by BIC" if target_share is None else f"to flag about {target_share:.1%} of them"
-        lasting, n_known = say_duration(self.step.total_seconds()), int(judged.left_out.sum())
-        self.methods = roams_methods(
-            lasting, choice, n_known, n_travel and on_travel, int(self.flagged.sum())
-        )
+        lasting, n_flagged = say_duration(self.step.total_seconds()), int(self.flagged.sum())
+        sentences = [
+            f"With {PACKAGE}, we fitted a first-difference correlated random walk (Jonsen et al. "
+            f"2005) to the fixes nearest to each step of {lasting}, by robust outlier-adjusted "
+            f"mean-shift estimation (ROAMS; Shankar et al. 2025). Its penalty was chosen {choice}.",
+            left_out(int(judged.left_out.sum())),
+            n_travel and on_travel,
+            f"The parameters were estimated without {counted(n_flagged, 'outlier')} in all.",
+        ]
+        self.methods = with_references(sentences)
 
     def __repr__(self) -> str:
         return f"<TrackRoams {self._name!r}: {self.flagged.sum():,} flagged, step {self.step}>"
@@ -125,21 +129,18 @@ class TrackRoams:
             geometry=gpd.points_from_xy(*self._degrees(fit.smooth().path).T, crs=4326),
         ).to_crs(self._crs)
 
-    def plot(self) -> Figure:
+    def plot(self) -> "Figure":
         """Draw the fixes, the outliers, and the classical and the robust path on one map."""
-        from movecleaner.statespace.figures import plot_fit
-
         fits = {"classical": self.fits.classical, "robust": self._fit}
         paths = {name: self._degrees(fit.smooth().path) for name, fit in fits.items()}
-        return plot_fit(self._degrees(self._fit.y), paths, self._fit.flagged, degrees=True)
+        return figures.plot_fit(self._degrees(self._fit.y), paths, self._fit.flagged, degrees=True)
 
-    def plot_forecast(self, later: gpd.GeoDataFrame) -> Figure:
+    def plot_forecast(self, later: gpd.GeoDataFrame) -> "Figure":
         """Draw new fixes of the animal, and each one's forecast from the new fixes before it."""
-        from movecleaner.statespace.figures import plot_forecast
-
         times, _, points_m = self._on_grid(_only_track(later)[0])
         forecast = self._fit.forecast(points_m / self.unit_m)
-        return plot_forecast(forecast, ["East (km)", "North (km)"], times, self.unit_m / 1000)
+        labels = ["East (km)", "North (km)"]
+        return figures.plot_forecast(forecast, self.unit_m / 1000, labels=labels, times=times.array)
 
     def _degrees(self, points: Floats) -> Floats:
         return np.column_stack(self._plane.degrees(points * self.unit_m))

@@ -97,7 +97,7 @@ def test_gps_fixes_in_an_argos_track_are_judged_as_gps():
 
 @pytest.mark.parametrize("lc", [None, "G", "forest"])
 def test_a_gps_track_never_fits_the_model(lc, monkeypatch):
-    monkeypatch.setattr(model, "fit_track", lambda _: pytest.fail("fitted"))
+    monkeypatch.setattr(model, "fit_track", lambda _, **__: pytest.fail("fitted"))
     assert outliers(judge(displace(walk(), 50, 56_000).assign(lc=lc))) == [50]
 
 
@@ -109,7 +109,7 @@ def test_a_gps_tags_own_numbered_quality_is_no_argos_class():
 def test_a_short_track_and_a_failed_fit_are_named(monkeypatch):
     with pytest.warns(mc.TrackWarning, match="'nuka': Too short"):
         assert not outliers(judge(seal(5)))
-    monkeypatch.setattr(model, "fit_track", lambda _: np.linalg.inv(np.zeros((2, 2))))
+    monkeypatch.setattr(model, "fit_track", lambda _, **__: np.linalg.inv(np.zeros((2, 2))))
     with pytest.warns(mc.TrackWarning, match="'nuka': The movement model could not be fitted"):
         assert 9 in outliers(judge(displace(seal(30), 9, 900_000)))
 

@@ -12,7 +12,7 @@ from movecleaner import InputError
 from movecleaner.statespace.ctcrw import fit_ctcrw, simulate_ctcrw
 from movecleaner.statespace.ctcrw.banded import invert
 from movecleaner.statespace.ctcrw.laplace import FINE, find_mode
-from movecleaner.statespace.ctcrw.movement import make_steps
+from movecleaner.statespace.ctcrw.model import make_steps
 from movecleaner.statespace.ctcrw.student import PLACE_DF, Errors, chance_of_missing
 
 

@@ -13,7 +13,7 @@ import numpy as np
 
 from movecleaner.arrays import Floats
 from movecleaner.kernel import kernel
-from movecleaner.statespace.ctcrw.movement import Pair, Steps
+from movecleaner.statespace.ctcrw.model import Pair, Steps
 
 
 class Hessian(NamedTuple):

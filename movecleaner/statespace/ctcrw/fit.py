@@ -12,15 +12,8 @@ from movecleaner.checks import check_choice, check_number
 from movecleaner.errors import InputError
 from movecleaner.statespace.ctcrw.banded import invert
 from movecleaner.statespace.ctcrw.forecasts import Posterior, leave_one_out, one_step_residuals
+from movecleaner.statespace.ctcrw.model import DRIFT, LOG_BETA, LOG_DIFFUSION, Fixes, of_classes
 from movecleaner.statespace.ctcrw.pace import hold_path
-from movecleaner.statespace.ctcrw.parameters import (
-    DRIFT,
-    LOG_BETA,
-    LOG_DIFFUSION,
-    N_MOVEMENT,
-    Fixes,
-    first_tail,
-)
 from movecleaner.statespace.ctcrw.persistence import move_persistence
 from movecleaner.statespace.ctcrw.prior import MAX_DF, ErrorPrior, make_prior, unit_free_priors
 from movecleaner.statespace.ctcrw.search import USUAL_TOLERANCE, Search
@@ -72,21 +65,16 @@ class CtcrwFit:
     @property
     def classes(self) -> pd.DataFrame:
         """For each class, its number of fixes, its two scales and its degrees of freedom."""
-        scales, tails = np.split(self._theta, [N_MOVEMENT, first_tail(self._theta)])[1:]
-        return pd.DataFrame(
-            {
-                "fixes": np.bincount(self._fixes.group),
-                "scale_0": np.exp(scales[::2]),
-                "scale_1": np.exp(scales[1::2]),
-                "df": np.where(tails < 1 / (2 * MAX_DF), np.inf, 1 / tails),
-            },
-            index=pd.Index(self._labels, name="class"),
-        )
+        scales, tails = (self._theta[places] for places in of_classes(self._theta))
+        table = pd.DataFrame(index=pd.Index(self._labels, name="class"))
+        table["fixes"] = np.bincount(self._fixes.group)
+        table[["scale_0", "scale_1"]] = np.exp(scales).reshape(-1, 2)
+        return table.assign(df=np.where(tails < 1 / (2 * MAX_DF), np.inf, 1 / tails))
 
     @cached_property
     def params(self) -> pd.DataFrame:
         """Each parameter's ``estimate`` and standard error ``se``: NaN if fixed or at a bound."""
-        labels, tails = self._labels, slice(first_tail(self._theta), None)
+        labels, tails = self._labels, of_classes(self._theta)[1]
         covariance = self._search.covariance()
         variance = covariance.diagonal().copy()
         variance[LOG_DIFFUSION] += variance[LOG_BETA] + 2 * covariance[LOG_BETA, LOG_DIFFUSION]
@@ -107,8 +95,8 @@ class CtcrwFit:
     @property
     def sd(self) -> Floats:
         """The standard deviations of `positions`, given the parameters."""
-        mode = self._mode
-        return np.sqrt(invert(mode.steps, mode.hessian)[0][:, (0, 2), (0, 2)])[self._rank]
+        covariances = invert(self._mode.steps, self._mode.hessian)[0]
+        return np.sqrt(covariances[:, (0, 2), (0, 2)])[self._rank]
 
     def predict(self, t: ArrayLike) -> tuple[Floats, Floats]:
         """Return the most likely positions at any times, and their (n, 2, 2) covariances."""

@@ -9,8 +9,7 @@ from scipy.special import chdtri, ndtr, ndtri
 from movecleaner.arrays import Floats
 from movecleaner.statespace.ctcrw.banded import factorise, invert, solve
 from movecleaner.statespace.ctcrw.laplace import Mode
-from movecleaner.statespace.ctcrw.movement import Steps
-from movecleaner.statespace.ctcrw.parameters import Fixes, steps_at
+from movecleaner.statespace.ctcrw.model import Fixes, Steps, steps_at
 from movecleaner.statespace.ctcrw.student import WEIGHTED, inverse, quadratic
 from movecleaner.statespace.kalman import Filtered, System, run_filter
 
@@ -20,13 +19,7 @@ LEAST_SHARE = 1e-15  # Keeps the normal score of a wild fix finite.
 
 
 class Posterior:
-    """The path at the times `t`, in their order.
-
-    Attributes
-    ----------
-    states : ndarray of shape (n, 4)
-        The most likely position and velocity on one axis, then on the other.
-    """
+    """The path at the times `t`. Its `states` are the position and velocity on each axis."""
 
     def __init__(self, t: Floats, fixes: Fixes, theta: Floats, mode: Mode) -> None:
         times = np.append(fixes.t, t)

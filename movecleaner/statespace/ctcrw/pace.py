@@ -10,8 +10,8 @@ from scipy.special import softmax
 from movecleaner.arrays import Floats
 from movecleaner.kernel import kernel
 from movecleaner.statespace.ctcrw.banded import factorise, invert, solve
-from movecleaner.statespace.ctcrw.laplace import FINE, Mode, find_mode
-from movecleaner.statespace.ctcrw.parameters import Fixes, errors_at, running_median, steps_at
+from movecleaner.statespace.ctcrw.laplace import Mode, mode_at
+from movecleaner.statespace.ctcrw.model import Fixes, errors_at, running_median, steps_at
 from movecleaner.statespace.ctcrw.student import WEIGHTED, Errors, quadratic
 
 MEDIAN_FIXES = 3  # A median of this many keeps an excursion that two fixes show, and drops a spike.
@@ -103,5 +103,5 @@ def hold_path(fixes: Fixes, theta: Floats, mode: Mode, within: Floats) -> tuple[
         speeding = (to_cover**2 / np.where(usual > 0, usual, np.inf)).clip(LEAST_SPEEDING)
         fixes = fixes._replace(pace=fixes.pace * np.where(to_cover > 0, speeding, 1.0))
         start = np.where(loose[:, None], y, mode.path.positions)
-        mode = find_mode(steps_at(fixes, theta), mode.errors, start, False, FINE)
+        mode = mode_at(fixes, theta, start)
     return fixes, mode

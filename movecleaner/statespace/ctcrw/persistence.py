@@ -14,7 +14,7 @@ from movecleaner.errors import InputError
 from movecleaner.kernel import kernel
 from movecleaner.statespace.ctcrw.forecasts import forecast
 from movecleaner.statespace.ctcrw.laplace import Mode
-from movecleaner.statespace.ctcrw.movement import make_steps
+from movecleaner.statespace.ctcrw.model import make_steps
 from movecleaner.statespace.ctcrw.student import WEIGHTED, inverse, quadratic
 
 LOGITS = np.linspace(-4.0, 4.0, 25)

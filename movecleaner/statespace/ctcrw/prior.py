@@ -6,16 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from movecleaner.arrays import Floats, Ints, median
-from movecleaner.statespace.ctcrw.parameters import (
-    DRIFT,
-    LOG_BETA,
-    LOG_DIFFUSION,
-    N_MOVEMENT,
-    ROUGH_FIXES,
-    Fixes,
-    first_tail,
-    running_median,
-)
+from movecleaner.statespace.ctcrw import model
+from movecleaner.statespace.ctcrw.model import DRIFT, LOG_BETA, LOG_DIFFUSION, Fixes, running_median
 from movecleaner.statespace.ctcrw.student import GAUSSIAN_TAIL
 
 MIN_DF, MAX_DF = 3.0, 1e6
@@ -92,7 +84,7 @@ def make_prior(fixes: Fixes, classes: Sequence[ErrorPrior], gaussian: bool, drif
     usual_tails = np.array([GAUSSIAN_TAIL if gaussian else 1 / each.df for each in classes])
     log_scales = np.log([each.scales for each in classes]).ravel()
     usual = np.concatenate([np.log([beta, diffusion, diffusion]), [0, 0], log_scales, usual_tails])
-    scales, tails = slice(N_MOVEMENT, first_tail(usual)), slice(first_tail(usual), None)
+    scales, tails = model.of_classes(usual)
 
     covariance = np.eye(len(usual))
     covariance[LOG_BETA, LOG_BETA] = MOVEMENT_SPREAD**2
@@ -138,7 +130,7 @@ def unit_free_priors(
 
 def _guess_movement(fixes: Fixes) -> tuple[float, float]:
     """Return a beta that suits the sampling, and the diffusion of a rough path."""
-    span = min(ROUGH_FIXES, len(fixes.t) - 1)
+    span = min(model.ROUGH_FIXES, len(fixes.t) - 1)
     path, lags = running_median(fixes.y), fixes.t[span:] - fixes.t[:-span]
     moves = (path[span:] - path[:-span])[lags > 0] / np.sqrt(lags[lags > 0, None])
     return 1 / _typical(lags), 2 * _typical(moves)

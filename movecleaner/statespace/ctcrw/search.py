@@ -6,18 +6,11 @@ import numpy as np
 
 from movecleaner.arrays import Floats
 from movecleaner.kernel import kernel
-from movecleaner.statespace.ctcrw.laplace import FINE, Mode, find_mode
+from movecleaner.statespace.ctcrw import model
+from movecleaner.statespace.ctcrw.laplace import FINE, mode_at, slopes
+from movecleaner.statespace.ctcrw.model import LOG_BETA, LOG_DIFFUSION, Fixes, running_median
 from movecleaner.statespace.ctcrw.pace import first_pace, learn_pace, near_top
-from movecleaner.statespace.ctcrw.parameters import (
-    LOG_BETA,
-    LOG_DIFFUSION,
-    Fixes,
-    errors_at,
-    running_median,
-    steps_at,
-)
 from movecleaner.statespace.ctcrw.prior import Prior
-from movecleaner.statespace.ctcrw.slopes import slopes
 
 MAX_STEPS, MAX_SWEEPS = 200, 500
 # A climb ends with the first step that promises less log-likelihood than its tolerance. The last
@@ -50,11 +43,7 @@ class Search:
 
     SciPy's L-BFGS-B needs twice as many evaluations on Argos tracks. It cannot start from the
     prior's precision, nor keep the curvature that it learned for the next climb.
-
-    Attributes
-    ----------
-    fixes, theta, mode
-        Once the search has run: the fixes with their pace, the parameters, and the path.
+    The result is `theta`, the `mode` there, and the `fixes` with their pace.
     """
 
     def __init__(self, fixes: Fixes, prior: Prior, tolerance: float) -> None:
@@ -63,17 +52,22 @@ class Search:
         self._rough = max(LEAST_PATH_TOLERANCE, PATH_TOLERANCE_A_FIX * len(fixes.t))
         if fixes.robust:  # Fit the pace and the parameters by turns.
             positions = self._climb(self._robust_start(), False, FIRST_TOLERANCE)
-            positions = learn_pace(self.fixes, self.theta, errors_at(fixes, self.theta), positions)
+            positions = learn_pace(
+                self.fixes, self.theta, model.errors_at(fixes, self.theta), positions
+            )
             positions = self._climb(positions, False, tolerance)
         else:  # The exact Hessian can trap a search that starts far away (see `Mode`).
             positions = self._climb(running_median(fixes.y), False, FIRST_TOLERANCE)
             positions = self._climb(positions, True, EXACT_TOLERANCE)
         settled = self._rough if fixes.robust else FINE
-        self.mode = self._mode(self.theta, positions, not fixes.robust, settled)
+        self.mode = mode_at(self.fixes, self.theta, positions, not fixes.robust, settled)
 
     def evaluate(self, theta: Floats, start: Floats, exact: bool, settled: float = FINE) -> Point:
         """Return the point at `theta`, with the path that is reached from `start`."""
-        mode, off_prior = self._mode(theta, start, exact, settled), theta - self.prior.usual
+        mode, off_prior = (
+            mode_at(self.fixes, theta, start, exact, settled),
+            theta - self.prior.usual,
+        )
         pull = self.prior.precision @ off_prior
         gradient = (slopes(self.fixes, theta, mode) + pull) * self._free
         return Point(theta, mode.nll + float(pull @ off_prior) / 2, gradient, mode.path.positions)
@@ -91,10 +85,6 @@ class Search:
         covariance = np.full((len(free), len(free)), np.nan)
         covariance[np.ix_(free, free)] = np.linalg.inv((np.array(rows) + np.transpose(rows)) / 2)
         return covariance
-
-    def _mode(self, theta: Floats, start: Floats, exact: bool, settled: float) -> Mode:
-        steps, errors = steps_at(self.fixes, theta), errors_at(self.fixes, theta)
-        return find_mode(steps, errors, start, exact, settled)
 
     def _robust_start(self) -> Floats:
         """Set a first pace and first parameters, and return a first path."""

@@ -13,9 +13,9 @@ from scipy.special import logsumexp, ndtr, softmax
 
 from movecleaner.arrays import Floats
 from movecleaner.statespace.ctcrw.forecasts import Posterior
-from movecleaner.statespace.ctcrw.laplace import FINE, find_mode
+from movecleaner.statespace.ctcrw.laplace import mode_at
+from movecleaner.statespace.ctcrw.model import Fixes, errors_at
 from movecleaner.statespace.ctcrw.pace import first_pace
-from movecleaner.statespace.ctcrw.parameters import Fixes, errors_at, steps_at
 from movecleaner.statespace.ctcrw.student import Errors, log_prior
 
 FOLDS = 5
@@ -80,7 +80,6 @@ def _left_out(fixes: Fixes, theta: Floats) -> tuple[Floats, Floats]:
         t, y, to_axes, group, precise = (values[~out] for values in fixes[:5])
         rest = Fixes(t, y, to_axes, group, precise, np.ones(len(t) - 1), fixes.robust)
         rest, positions = first_pace(rest, theta)
-        mode = find_mode(steps_at(rest, theta), errors_at(rest, theta), positions, False, FINE)
-        posterior = Posterior(fixes.t[out], rest, theta, mode)
+        posterior = Posterior(fixes.t[out], rest, theta, mode_at(rest, theta, positions))
         expected[out], covariance[out] = posterior.states[:, ::2], posterior.covariances()
     return expected, covariance

@@ -8,14 +8,9 @@ from scipy.ndimage import gaussian_filter1d
 
 from movecleaner.arrays import Floats, Ints, Mask
 from movecleaner.statespace.ctcrw.widening import Widening
-from movecleaner.statespace.smoothing.barriers import Barrier
+from movecleaner.statespace.smoothing import model
+from movecleaner.statespace.smoothing.barriers import Barrier, keep_off
 from movecleaner.statespace.smoothing.model import fit_track
-from movecleaner.statespace.smoothing.routes import keep_off
-from movecleaner.statespace.smoothing.stated import (
-    SCALES_PER_RADIUS,
-    learned_radii_m,
-    stated_errors,
-)
 from movecleaner.tracks.sensors import is_argos
 from movecleaner.tracks.track import Track
 
@@ -33,24 +28,17 @@ BATCH_TIMES = 100_000  # A prediction needs about a kilobyte for each of its tim
 
 
 class TrackPath:
-    """The model of one track. Times are seconds on the track's own clock, in order.
-
-    Attributes
-    ----------
-    believed : ndarray of bool
-        The fixes that enter the fit.
-    track : Track
-        Those fixes.
-    """
+    """The model of a track's `believed` fixes. Times are seconds on its clock, in order."""
 
     def __init__(self, track: Track, errors: str, believed: Mask, restored: Mask) -> None:
         self.believed, self.track = believed, track.take(believed)
-        radii_m = learned_radii_m(self.track)
-        self._errors = stated_errors(self.track, radii_m)
+        radii_m = model.learned_radii_m(self.track)
+        self._errors = model.stated_errors(self.track, radii_m)
         self.plane, self.fit = fit_track(self.track, errors, radii_m)
         # With long-tailed errors the path would skip any brief trip. So it is held to each GPS
         # fix, and to each Argos fix that a reviewer restored.
-        of_argos_m = np.where(restored[believed], SCALES_PER_RADIUS * self._errors.scales_m, np.nan)
+        of_argos_m = np.where(restored[believed], self._errors.scales_m, np.nan)
+        of_argos_m *= model.SCALES_PER_RADIUS
         self.fit.hold(np.where(is_argos(self.track), of_argos_m, radii_m))
 
     @cached_property
@@ -110,11 +98,9 @@ class TrackPath:
 
     def is_vague(self, time_s: Floats, semi_major_m: Floats) -> Mask:
         """Return the times in gaps at which the fixes say next to nothing."""
-        at_fixes_m = np.median(
-            np.maximum(self.radius * self.fit.sd.max(axis=1), self._least_radii_m)
-        )
+        at_fixes_m = np.maximum(self.radius * self.fit.sd.max(axis=1), self._least_radii_m)
         span_m = float(np.linalg.norm(np.ptp(self.fit.positions, axis=0)))
-        limit_m = max(min(span_m, VAGUEST_M), VAGUE_PER_FIX * at_fixes_m)
+        limit_m = max(min(span_m, VAGUEST_M), VAGUE_PER_FIX * np.median(at_fixes_m))
         in_gap = self.nearest_fix(time_s)[1] > self.track.typical_lag_s
         return in_gap & (semi_major_m > limit_m)
 

@@ -1,18 +1,29 @@
-"""What a paper reports of the movement model: its parameters, and its residuals."""
+"""Fit every track of a table, and report the fits: their parameters, residuals and methods."""
 
+import warnings
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import TypeVar
 
+import geopandas as gpd
 import numpy as np
 import pandas as pd
 
 from movecleaner.arrays import Ints
+from movecleaner.checks import check_choice
+from movecleaner.citations import PACKAGE, left_out, with_references
+from movecleaner.errors import ConvergenceWarning, InputError, TrackWarning
+from movecleaner.statespace.ctcrw.fit import ERRORS, MIN_TIMES
 from movecleaner.statespace.judged import Judged
-from movecleaner.statespace.methods import movement_methods
-from movecleaner.statespace.smoothing.each import fit_each, tracks_to_smooth
+from movecleaner.statespace.smoothing.model import FIT_FAILURES
 from movecleaner.statespace.smoothing.path import ELLIPSE_PROBABILITY, TrackPath
+from movecleaner.tracks.parallel import Progress, map_tracks
+from movecleaner.tracks.splitting import Study, split_tracks
 from movecleaner.tracks.track import Track
 
 GAUSSIAN_RADIUS = np.sqrt(-2 * np.log(1 - ELLIPSE_PROBABILITY))
+
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,16 +55,14 @@ class MovementFit:
 
 def fit_movement(judged: Judged, errors: str, n_jobs: int | None) -> MovementFit:
     """Fit each track. See ``gdf.move.fit_movement``."""
-    fits = fit_each(
-        tracks_to_smooth(table := judged.table), judged, errors, _describe, n_jobs, None
-    )
+    fits = fit_each(tracks_to_smooth(table := judged.table), judged, errors, _describe, n_jobs)
     residuals = pd.concat(fit.residuals for fit in fits).reindex(range(len(table)))
     residuals["is_gross_error"] = residuals["is_gross_error"].eq(True)
     return MovementFit(
         pd.concat(fit.tracks for fit in fits),
         pd.concat(fit.parameters for fit in fits),
         residuals.set_axis(table.index),
-        movement_methods(len(fits), int(judged.left_out.sum()), errors),
+        methods(len(fits), judged, errors),
     )
 
 
@@ -75,3 +84,64 @@ def _describe(track: Track, rows: Ints, path: TrackPath) -> MovementFit:
         pd.concat({track.id: parameters}, names=["track_id", "parameter"]),
         residuals.assign(is_gross_error=~path.believed),
     )
+
+
+def tracks_to_smooth(table: gpd.GeoDataFrame) -> Study:
+    """Return the table's tracks. Simultaneous fixes that differ all count."""
+    study = split_tracks(table, keep_simultaneous=True)
+    if not study.tracks:
+        raise InputError("The table has no usable fix, so there is nothing to smooth.")
+    return study
+
+
+def fit_each(
+    study: Study,
+    judged: Judged,
+    errors: str,
+    use: Callable[[Track, Ints, TrackPath], Result],
+    n_jobs: int | None,
+    progress: Progress | None = None,
+) -> list[Result]:
+    """Return `use` of each track, its rows and its path. An `InputError` leaves a track out."""
+    check_choice("errors", errors, ERRORS)
+    rows = {track.id: own for track, own in zip(study.tracks, study.rows, strict=True)}
+
+    def attempt(track: Track) -> tuple[Result, bool] | str:
+        own = rows[track.id]
+        if (n_times := len(np.unique(track.time_s[~judged.left_out[own]]))) < MIN_TIMES:
+            return f"too short, with fixes at {n_times} of the {MIN_TIMES} times needed"
+        try:
+            path = TrackPath(track, errors, ~judged.left_out[own], judged.restored[own])
+            return use(track, own, path), path.fit.converged
+        except InputError as error:
+            return str(error).rstrip(".")
+        except FIT_FAILURES as error:
+            return f"the fit failed ({error})"
+
+    results, failures = [], []
+    outcomes = map_tracks(attempt, study.tracks, n_jobs, progress)
+    for name, outcome in zip(rows, outcomes, strict=True):
+        if isinstance(outcome, str):
+            failures.append(f"Track {name!r} was not smoothed: {outcome}.")
+            continue
+        results.append(outcome[0])
+        if not outcome[1]:
+            message = f"Track {name!r}: the fit had not settled, so look at its path."
+            warnings.warn(message, ConvergenceWarning, stacklevel=4)
+    if not results:
+        raise InputError("\n".join(failures))
+    if failures:
+        warnings.warn("\n".join(failures), TrackWarning, stacklevel=4)
+    return results
+
+
+def methods(n_tracks: int, judged: Judged, errors: str, *more: object) -> str:
+    """Describe the movement model for a paper, and then what `more` was done with it."""
+    kind = "Student-t errors (Albertsen et al. 2015)" if errors == "t" else "Gaussian errors"
+    model = (
+        f"With {PACKAGE}, we fitted to each track (n = {n_tracks:,}) a continuous-time correlated "
+        f"random walk (Johnson et al. 2008) whose pace could vary, with {kind} that were scaled "
+        "by the class, ellipse or error radius of each fix. The path was held to within the 95% "
+        "error radius of any GPS fix."
+    )
+    return with_references([model, left_out(int(judged.left_out.sum())), *more])

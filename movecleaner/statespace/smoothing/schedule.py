@@ -59,10 +59,9 @@ def _on_grid(step: object, tracks: list[Track]) -> Schedule:
 
 
 def _as_given(given: pd.DataFrame, tracks: list[Track]) -> Schedule:
-    utc = columns.utc_times(given)
-    if utc.isna().any():
-        raise InputError(f"times has {utc.isna().sum():,} missing or unreadable values. Drop them.")
-    time_us = utc.dt.tz_localize(None).to_numpy("datetime64[us]").view(np.int64)
+    if n_missing := np.isnat(utc := columns.utc_array(given)).sum():
+        raise InputError(f"times has {n_missing:,} missing or unreadable values. Drop them.")
+    time_us = utc.view(np.int64)
     codes, names = track_codes(columns.track_ids(given))
     for_all = names in ([], [columns.ONLY_TRACK])
     if not for_all and {track.id for track in tracks}.isdisjoint(names):

@@ -8,17 +8,17 @@ from typing import Any
 import geopandas as gpd
 import numpy as np
 import pandas as pd
+from numpy.random import Generator
 from shapely import Point
 
 from movecleaner.arrays import Floats, Ints
 from movecleaner.checks import check_count, step_microseconds
-from movecleaner.citations import METHODS
+from movecleaner.citations import METHODS, counted
 from movecleaner.errors import InputError
 from movecleaner.statespace.judged import Judged
-from movecleaner.statespace.methods import movement_methods, path_sentences
 from movecleaner.statespace.smoothing.barriers import Barrier, barrier_of
-from movecleaner.statespace.smoothing.each import fit_each, tracks_to_smooth
 from movecleaner.statespace.smoothing.path import TrackPath
+from movecleaner.statespace.smoothing.report import fit_each, methods, tracks_to_smooth
 from movecleaner.statespace.smoothing.schedule import MAX_STEPS, is_step, schedule
 from movecleaner.tables import columns
 from movecleaner.tables.quality import ELLIPSE_COLUMNS
@@ -75,8 +75,16 @@ def smooth(
     result = _path_table(table, pd.concat(paths, ignore_index=True), carried, times is None)
     when = f"every {say_duration(step_s)}" if step_s else "at the times of the fixes"
     when = when if step_s or times is None else "at given times"
-    more = path_sentences(when, barrier is not None, draws, move_persistence)
-    result.attrs[METHODS] = movement_methods(len(paths), int(judged.left_out.sum()), errors, *more)
+    more = [
+        f"Positions were estimated {when}. Their uncertainty was widened to fit the misses in a "
+        "five-fold cross-validation, and for the errors that Argos fixes share, if there were any.",
+        barrier and "Paths were led around places where the animal could not be.",
+        draws and f"We drew {counted(draws, 'random path')} for each track from the model.",
+        move_persistence
+        and "Move persistence, the share of the velocity that outlasts one step, was estimated "
+        "with its 95% interval as a random walk on the logit scale (after Jonsen et al. 2019).",
+    ]
+    result.attrs[METHODS] = methods(len(paths), judged, errors, *more)
     n_empty = result.geometry.is_empty.sum()
     logger.info(
         f"{len(paths):,} of {len(study.tracks):,} tracks smoothed: {len(result) - n_empty:,} "
@@ -109,11 +117,7 @@ def _carried_names(table: pd.DataFrame, carry: Any) -> list[Hashable]:
 
 
 def _places(
-    path: TrackPath,
-    time_s: Floats,
-    barrier: Barrier | None,
-    draws: int | None,
-    rng: np.random.Generator,
+    path: TrackPath, time_s: Floats, barrier: Barrier | None, draws: int | None, rng: Generator
 ) -> list[pd.DataFrame]:
     """Return the most likely path at these times, or each draw."""
     knots_s = time_s if barrier is None else np.union1d(time_s, path.track.time_s)
@@ -125,8 +129,7 @@ def _places(
         if barrier is not None:
             shown = ~vague
             points[shown] = path.routed(knots_s[shown], points[shown], ellipses[shown, 0], barrier)
-        lon, lat = path.plane.degrees(points)
-        own = pd.DataFrame({"lon": lon, "lat": lat})
+        own = pd.DataFrame(np.column_stack(path.plane.degrees(points)), columns=["lon", "lat"])
         if not draws:
             own[ELLIPSE_COLUMNS] = ellipses.round(1)
         own[SPEED] = path.speeds_m_s(states).round(4)

@@ -1,4 +1,9 @@
-"""How the animal moves: on each axis, a velocity that reverts to a drift, and its integral."""
+"""The movement: on each axis, a velocity that reverts to a drift, and its integral.
+
+A vector `theta` holds all the parameters: log beta; log(sigma / beta) on each axis, which is better
+determined than sigma; the drift on each axis; two log scales for each class of fix; and 1 / df for
+each class.
+"""
 
 import math
 from typing import NamedTuple, TypeAlias
@@ -6,34 +11,28 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from movecleaner.arrays import Floats
+from movecleaner.arrays import Floats, Ints, Mask
 from movecleaner.errors import InputError
-from movecleaner.kernel import kernel
+from movecleaner.kernel import kernel, kernel_part
+from movecleaner.statespace.ctcrw.student import Errors
 
 Pair: TypeAlias = tuple[float, float]  # A value for each axis.
 
 SERIES_BELOW = 0.02  # Under this beta * lag, the closed form of the position's variance cancels.
 FLAT_VARIANCE = 1e30  # Stands for a flat prior, in any units.
 
+LOG_BETA, LOG_DIFFUSION, DRIFT, N_MOVEMENT = 0, slice(1, 3), slice(3, 5), 5
+ROUGH_FIXES = 5  # Of the running median that gives a first guess at the path.
+
 
 class Steps(NamedTuple):
-    """The Gaussian step into each state. The first leads from zero, and so is the prior.
+    """The Gaussian step into each state. The first leads from zero, and so is the prior."""
 
-    Attributes
-    ----------
-    carry, shift : ndarray of shape (n, 2)
-        What one unit of the earlier velocity, and of the drift, adds to the position and velocity.
-    drift : pair of floats
-    noise, roots : ndarray of shape (n, 2, 3)
-        On each axis, the position's variance, the covariance, and the velocity's variance; and the
-        Cholesky factor of those.
-    """
-
-    carry: Floats
-    shift: Floats
+    carry: Floats  # (n, 2): what a unit of the earlier velocity adds to the position and velocity.
+    shift: Floats  # (n, 2): what a unit of the drift adds to them.
     drift: Pair
-    noise: Floats
-    roots: Floats
+    noise: Floats  # (n, axis, 3): the position's variance, the covariance, the velocity's variance.
+    roots: Floats  # The Cholesky factor of those.
 
 
 @kernel
@@ -65,6 +64,47 @@ def make_steps(
             roots[i, axis, 1] = shared = pv / position if position > 0 else 0.0
             roots[i, axis, 2] = math.sqrt(vv - shared * shared)
     return Steps(carry, shift, drift, noise, roots)
+
+
+class Fixes(NamedTuple):
+    """A track in time order, and what the model takes as given."""
+
+    t: Floats
+    y: Floats
+    to_axes: Floats  # (n, 2, 2): the inverse of the axes of each fix's stated error.
+    group: Ints  # The number of each fix's class.
+    precise: Mask  # Whether that class has a ceiling on its error.
+    pace: Floats  # The factor on the noise between each fix and the next.
+    robust: bool
+
+
+@kernel_part
+def of_classes(theta: Floats) -> tuple[slice, slice]:
+    """Return where the classes' log scales stand in `theta`, and where their tails do."""
+    first_tail = len(theta) - (len(theta) - N_MOVEMENT) // 3
+    return slice(N_MOVEMENT, first_tail), slice(first_tail, len(theta))
+
+
+@kernel_part
+def steps_at(fixes: Fixes, theta: Floats) -> Steps:
+    """Return the movement between the fixes."""
+    beta = math.exp(theta[LOG_BETA])
+    sigma = beta * math.exp(theta[1]), beta * math.exp(theta[2])
+    return make_steps(fixes.t, beta, sigma, (theta[3], theta[4]), fixes.robust, fixes.pace)
+
+
+def errors_at(fixes: Fixes, theta: Floats) -> Errors:
+    """Return the fixes with their errors."""
+    scales, tails = of_classes(theta)
+    sizes = np.exp(theta[scales]).repeat(2).reshape(-1, 2, 2).take(fixes.group, axis=0)
+    return Errors(fixes.y, fixes.to_axes / sizes, theta[tails][fixes.group])
+
+
+def running_median(values: Floats, size: int = ROUGH_FIXES) -> Floats:
+    """Return medians of `size` rows. The ends are mirrored, so as to get no special trust."""
+    last = len(values) - 1
+    rows = abs(np.arange(last + 1)[:, None] + np.arange(size) - size // 2)
+    return np.sort(values[last - abs(last - rows % max(2 * last, 1))], axis=1)[:, size // 2].copy()
 
 
 def simulate_ctcrw(
