@@ -14,6 +14,8 @@ from numba.extending import overload, register_jitable
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 OPTIONS: Any = {"error_model": "numpy"}  # A division by zero gives infinity, and raises nothing.
+# The disk is full, the cache is damaged, or it names a class that has since moved.
+CACHE_FAULTS = OSError, EOFError, UnpicklingError, ImportError, AttributeError
 RELEASE = re.sub(r"\W", "_", version("movecleaner"))
 
 
@@ -31,7 +33,7 @@ def kernel(function: Function) -> Function:
         compiled = compiled or _compile(function)
         try:
             return compiled(*args, **named)
-        except (OSError, EOFError, UnpicklingError):  # The disk is full, or the cache is damaged.
+        except CACHE_FAULTS:
             with suppress(OSError):
                 _compile(function).recompile()  # This empties the cache.
             compiled = _compile(function, cache=False)

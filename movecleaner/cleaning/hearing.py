@@ -10,7 +10,6 @@ from movecleaner.cleaning.answers import Answer, ask, fit_to_part
 from movecleaner.cleaning.evidence import Evidence, in_blocks
 from movecleaner.detectors.base import Detection, Detector
 from movecleaner.detectors.run_detector import FLAG_P_ERROR, RunDetector
-from movecleaner.tracks.sensors import is_argos
 from movecleaner.weighing.evidence.scores import FIELDS, sum_up_signs
 from movecleaner.weighing.evidence.topic import Look, Topic
 from movecleaner.weighing.model import Model
@@ -100,9 +99,8 @@ class Hearing:
                 weighing.open(self._suspects(name))
         for answer in signed:
             _hear_signs(weighing, answer)
-            if (p_error := answer.detection.p_error) is not None:
-                p_error = answer.spread(p_error)
-                weighing.pool(p_error, is_argos(self.track) & ~np.isnan(p_error))
+            if (opinion := answer.detection.details.get("opinion")) is not None:
+                weighing.pool(answer.spread(opinion))
         return weighing
 
     def _suspects(self, name: str) -> Mask | None:

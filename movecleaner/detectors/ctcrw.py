@@ -17,6 +17,7 @@ from movecleaner.wording import say_distance
 GROSS_M, GROSS_COARSE_M, GROSS_STEPS = 200.0, 4500.0, 2.0
 LONG_STEP = 6.0  # In those fixed distances. A longer step counts as no more.
 NEAR_STEPS = 15  # What would be lost in a flight is plain at a stopover.
+FAR_DOUBT = 0.9  # The path may have followed a far run in more doubt, so cannot vouch for it.
 SURE_DOUBT = 0.99  # Only a far run in more doubt is left out of the fit: the rest may be trips.
 PATH_SDS = 2.5  # An error within the path's own uncertainty is no cause to lose the fix.
 TOLERANCE = 1.0  # Of the fit's log-likelihood. A finer fit changes hardly any verdict.
@@ -66,8 +67,10 @@ class Ctcrw(Detector):
         coarse, p_error = is_coarse(track), doubts(track).copy()
         least_m = GROSS_COARSE_M if coarse.any() else GROSS_M
         # A far run would draw the path after it, so it keeps the probability of the first look.
-        off_m = off_trusted_way_m(track, p_error, p_error > SURE_DOUBT)
-        fitted, (gross_m, usual_m) = off_m < LONG_STEP * least_m, np.full((2, len(track)), least_m)
+        off_m = off_trusted_way_m(track, p_error, p_error > FAR_DOUBT)
+        is_near = off_m < LONG_STEP * least_m
+        fitted = is_near | (p_error <= SURE_DOUBT)
+        gross_m, usual_m = np.full((2, len(track)), least_m)
         try:
             gross_m[fitted], p_error[fitted], off_m[fitted], usual_m[fitted] = _fit(
                 track.take(fitted), least_m
@@ -80,11 +83,14 @@ class Ctcrw(Detector):
         odds = (p_error + 1e-4) / (1 - p_error + 1e-4)
         signs = np.log(np.column_stack([odds, 0.01 + off_m / gross_m, usual_m / gross_m]))
         radii_m = np.hypot(MEDIANS_TO_95 * usual_m, off_m * (p_error > 0.05))
+        details = {"off_m": off_m, "gross_m": gross_m, "error_class": classes, "signs": signs}
+        opinion = np.where(fitted & ~is_near, 0.5, p_error)
+        details["opinion"] = np.where(is_argos(track), opinion, np.nan)
         return Detection.from_probability(
             p_error,
             self.level,
             error_95_m=np.where(coarse | (self.sensor is None), radii_m, np.nan),
-            details={"off_m": off_m, "gross_m": gross_m, "error_class": classes, "signs": signs},
+            details=details,
             learned={"limit_m": round(float(np.median(gross_m)))},
         )
 

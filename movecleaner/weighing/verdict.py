@@ -26,8 +26,8 @@ BY_FLAGS = "consensus"
 # Where the model has no evidence, one flag leaves a fix in doubt, and two remove it.
 UNHEARD_LOG_ODDS, FLAG_LOG_ODDS = -3.0, 2.0
 # The model has met only invented Argos errors, so a path fitted to the track has this share of the
-# say. On real tags, it cuts the loss of good fixes to a third.
-SECOND_OPINION = 0.4
+# say. On real tags, that finds more errors than the model alone, for half the loss of good fixes.
+SECOND_OPINION = 0.6
 REASONS_GIVEN = 3
 SCREENED = {topic.name for topic in SCREEN_TOPICS}
 
@@ -101,12 +101,11 @@ class Weighing:
         """Let the model judge the runs that lie within some fixes."""
         self._is_open |= fixes is None or self.within(fixes)
 
-    def pool(self, p_error: Floats, fixes: Mask) -> None:
-        """Take a second model's opinion on the runs that lie within some fixes."""
-        p_error = np.where(fixes, p_error, 0.5).clip(1e-4, 1 - 1e-4)
-        log_odds = np.log(p_error / (1 - p_error))
-        self._share = np.where(self.within(fixes), SECOND_OPINION, 0.0)
-        self._opinion = self._mean(log_odds)
+    def pool(self, p_error: Floats) -> None:
+        """Take a second model's opinion on single fixes, which is NaN where it has none."""
+        chances = np.nan_to_num(p_error, nan=0.5).clip(1e-4, 1 - 1e-4)
+        self._share = SECOND_OPINION * self.within(~np.isnan(p_error))
+        self._opinion = self._mean(np.log(chances / (1 - chances))) * np.sqrt(np.diff(self.look.runs)[:, 0])
 
     def within(self, fixes: Mask | None) -> Mask:
         """Return the runs that have none but these fixes."""
