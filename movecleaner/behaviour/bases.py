@@ -1,10 +1,11 @@
 """Spline bases and their roughness penalties (Wood 2017, Generalized Additive Models, ch. 5).
 
 A basis is built from points of shape (n, d), and called with other points to get its columns.
+Its `penalties` are quadratic forms that measure their roughness.
 """
 
 from functools import reduce
-from typing import Any, Protocol
+from typing import Any, TypeAlias
 
 import numpy as np
 from scipy.interpolate import CubicSpline
@@ -18,14 +19,6 @@ from movecleaner.arrays import Floats
 MAX_CENTRES = 2000  # More distinct points hardly change a thin-plate basis, and cost their square.
 CHUNK_ROWS = 2000  # Bounds the memory that distances to the centres take.
 SHRINKAGE = 0.1  # A straight line is penalised this much less than the gentlest curve.
-
-
-class Basis(Protocol):
-    """Functions of the covariates, and quadratic forms that measure their roughness."""
-
-    penalties: list[Floats]
-
-    def __call__(self, points: Floats) -> Floats: ...
 
 
 class Cubic:
@@ -88,7 +81,7 @@ class ThinPlate:
 class Tensor:
     """All products of one-covariate bases, with a penalty along each covariate."""
 
-    def __init__(self, points: Floats, margins: list[Basis]) -> None:
+    def __init__(self, points: Floats, margins: list["Basis"]) -> None:
         self.margins = margins
         sizes = [len(margin.penalties[0]) for margin in margins]
         # Penalties along one covariate make sense if the other's coefficients are its values.
@@ -98,7 +91,7 @@ class Tensor:
             else np.eye(k)
             for margin, x, k in zip(margins, points.T, sizes, strict=True)
         ]
-        self.penalties = []
+        self.penalties: list[Any] = []
         for axis, (margin, change) in enumerate(zip(margins, self.from_values, strict=True)):
             factors: list[Any] = [np.eye(k) for k in sizes]
             factors[axis] = change.T @ margin.penalties[0] @ change
@@ -110,6 +103,9 @@ class Tensor:
             columns = margin(x[:, None]) @ change
             product = (product[:, :, None] * columns[:, None, :]).reshape(len(points), -1)
         return product
+
+
+Basis: TypeAlias = Cubic | Cyclic | ThinPlate | Tensor
 
 
 def _curvature(spline: CubicSpline) -> Floats:

@@ -1,14 +1,15 @@
 """What each state emits: densities with their gradients, starting values, and links."""
 
-from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from types import MappingProxyType
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from scipy import special, stats
 
 from movecleaner.arrays import Floats
+
+Density: TypeAlias = tuple[Floats, list[Floats]]  # Its log, and the slope of that in each link.
 
 START_SPREAD = 0.05  # The least starting spread, so that equal values cannot give a spike.
 LEAST_SPREAD = 0.003  # No animal holds its step to 0.3%, or its turn to a sixth of a degree.
@@ -34,27 +35,15 @@ IDENTITY = Link("identity", np.positive, np.positive)
 DIRECTION = Link("direction", np.positive, np.positive)  # Unbounded, so that it can cross pi.
 
 
-class Family(ABC):
+class Family:
     """A distribution. Its parameters come in the order of `links`, and broadcast against `x`."""
 
     name: str
     links: Mapping[str, Link]
-
-    @abstractmethod
-    def log_density(self, x: Floats, *parameters: Floats) -> tuple[Floats, list[Floats]]:
-        """Return the log density, and its derivative by each linear predictor."""
-
-    @abstractmethod
-    def start(self, x: Floats) -> list[float]:
-        """Return rough parameters for a sample."""
-
-    @abstractmethod
-    def frozen(self, *parameters: Floats) -> Any:
-        """Return the SciPy distribution."""
-
-    @abstractmethod
-    def spread(self, x: Floats, *parameters: Floats) -> Floats:
-        """Return the width without a unit: in radians, or as a share of a usual size."""
+    log_density: Callable[..., Density]  # From x and the parameters.
+    start: Callable[..., list[float]]  # Rough parameters for a sample.
+    frozen: Callable[..., Any]  # The SciPy distribution.
+    spread: Callable[..., Floats]  # The width: in radians, or as a share of a usual size of x.
 
     def mean(self, *parameters: Floats) -> Floats:
         return self.frozen(*parameters).mean()
@@ -73,6 +62,9 @@ class Positive(Family):
 class Circular(Family):
     """A distribution of angles, whose first parameter is the mean direction."""
 
+    # Of an angle from the mean, and the concentration: an integral that gains 1 each full turn.
+    turns: Callable[..., Floats]
+
     def mean(self, *parameters: Floats) -> Floats:
         return wrap(parameters[0])
 
@@ -82,15 +74,10 @@ class Circular(Family):
         x = np.where(np.isclose(abs(x), np.pi, rtol=0, atol=1e-9), np.nan, wrap(x))
         return self.turns(x - mean, concentration) - self.turns(-np.pi - mean, concentration)
 
-    @abstractmethod
-    def turns(self, offset: Floats, concentration: Floats) -> Floats:
-        """Return an integral of the density, which gains 1 with each full turn from the mean."""
-
     def draw(self, rng: np.random.Generator, *parameters: Floats) -> Floats:
         return wrap(super().draw(rng, *parameters) + parameters[0])
 
-    @staticmethod
-    def resultant(x: Floats) -> tuple[float, float]:
+    def resultant(self, x: Floats) -> tuple[float, float]:
         """Return the direction of the mean vector, and its length, kept off 0 and 1."""
         vector = np.exp(1j * x).mean()
         return float(np.angle(vector)), float(np.clip(abs(vector), START_SPREAD, 1 - START_SPREAD))
@@ -100,8 +87,7 @@ class Gamma(Positive):
     name = "gamma"
     links = MappingProxyType({"mean": LOG, "sd": LOG})
 
-    def log_density(self, x: Floats, *parameters: Floats) -> tuple[Floats, list[Floats]]:
-        mean, sd = parameters
+    def log_density(self, x: Floats, mean: Floats, sd: Floats) -> Density:
         shape, rate, log_x = (mean / sd) ** 2, mean / sd**2, np.log(x)
         power, decay = shape * (np.log(rate) + log_x), rate * x
         by_shape, by_rate = power - shape * special.digamma(shape), shape - decay
@@ -111,20 +97,18 @@ class Gamma(Positive):
     def start(self, x: Floats) -> list[float]:
         return [x.mean(), max(x.std(), START_SPREAD * x.mean())]
 
-    def frozen(self, *parameters: Floats) -> Any:
-        mean, sd = parameters
+    def frozen(self, mean: Floats, sd: Floats) -> Any:
         return stats.gamma((mean / sd) ** 2, scale=sd**2 / mean)
 
-    def spread(self, x: Floats, *parameters: Floats) -> Floats:
-        return parameters[1] / parameters[0]
+    def spread(self, x: Floats, mean: Floats, sd: Floats) -> Floats:
+        return sd / mean
 
 
 class Weibull(Positive):
     name = "weibull"
     links = MappingProxyType({"shape": LOG, "scale": LOG})
 
-    def log_density(self, x: Floats, *parameters: Floats) -> tuple[Floats, list[Floats]]:
-        shape, scale = parameters
+    def log_density(self, x: Floats, shape: Floats, scale: Floats) -> Density:
         log_x = np.log(x)
         z = np.minimum(shape * (log_x - np.log(scale)), 200)  # Impossible, but still finite.
         hazard = np.exp(z)
@@ -135,11 +119,11 @@ class Weibull(Positive):
         shape = np.pi / np.sqrt(6) / max(np.log(x).std(), START_SPREAD)
         return [shape, np.exp(np.log(x).mean() + np.euler_gamma / shape)]
 
-    def frozen(self, *parameters: Floats) -> Any:
-        return stats.weibull_min(parameters[0], scale=parameters[1])
+    def frozen(self, shape: Floats, scale: Floats) -> Any:
+        return stats.weibull_min(shape, scale=scale)
 
-    def spread(self, x: Floats, *parameters: Floats) -> Floats:
-        return 1 / parameters[0]
+    def spread(self, x: Floats, shape: Floats, scale: Floats) -> Floats:
+        return 1 / shape
 
 
 class WithZeros(Family):
@@ -149,7 +133,7 @@ class WithZeros(Family):
         self.positive, self.name = positive, positive.name
         self.links = {**positive.links, "zero": LOGIT}
 
-    def log_density(self, x: Floats, *parameters: Floats) -> tuple[Floats, list[Floats]]:
+    def log_density(self, x: Floats, *parameters: Floats) -> Density:
         *others, zero = parameters
         moved = x > 0
         log_density, scores = self.positive.log_density(np.where(moved, x, x.max() or 1), *others)
@@ -181,8 +165,7 @@ class VonMises(Circular):
     name = "von_mises"
     links = MappingProxyType({"mean": DIRECTION, "kappa": LOG})
 
-    def log_density(self, x: Floats, *parameters: Floats) -> tuple[Floats, list[Floats]]:
-        mean, kappa = parameters
+    def log_density(self, x: Floats, mean: Floats, kappa: Floats) -> Density:
         cos, bessel = np.cos(x - mean), special.i0e(kappa)
         scores = [kappa * np.sin(x - mean), kappa * (cos - special.i1e(kappa) / bessel)]
         return kappa * (cos - 1) - np.log(2 * np.pi * bessel), scores
@@ -191,22 +174,21 @@ class VonMises(Circular):
         mean, length = self.resultant(x)
         return [mean, length * (2 - length**2) / (1 - length**2)]  # Banerjee et al. (2005).
 
-    def frozen(self, *parameters: Floats) -> Any:
-        return stats.vonmises(parameters[1])
+    def frozen(self, mean: Floats, kappa: Floats) -> Any:
+        return stats.vonmises(kappa)
 
-    def spread(self, x: Floats, *parameters: Floats) -> Floats:
-        return parameters[1] ** -0.5
+    def spread(self, x: Floats, mean: Floats, kappa: Floats) -> Floats:
+        return kappa**-0.5
 
-    def turns(self, offset: Floats, concentration: Floats) -> Floats:
-        return stats.vonmises.cdf(offset, concentration)
+    def turns(self, offset: Floats, kappa: Floats) -> Floats:
+        return stats.vonmises.cdf(offset, kappa)
 
 
 class WrappedCauchy(Circular):
     name = "wrapped_cauchy"
     links = MappingProxyType({"mean": DIRECTION, "rho": LOGIT})
 
-    def log_density(self, x: Floats, *parameters: Floats) -> tuple[Floats, list[Floats]]:
-        mean, rho = parameters
+    def log_density(self, x: Floats, mean: Floats, rho: Floats) -> Density:
         cos = np.cos(x - mean)
         below = 1 + rho**2 - 2 * rho * cos
         by_rho = -2 * rho * (rho / (1 + rho) + (1 - rho) * (rho - cos) / below)
@@ -216,33 +198,32 @@ class WrappedCauchy(Circular):
     def start(self, x: Floats) -> list[float]:
         return list(self.resultant(x))
 
-    def frozen(self, *parameters: Floats) -> Any:
-        return stats.wrapcauchy(parameters[1].clip(1e-12, 1 - 1e-12))
+    def frozen(self, mean: Floats, rho: Floats) -> Any:
+        return stats.wrapcauchy(rho.clip(1e-12, 1 - 1e-12))
 
-    def spread(self, x: Floats, *parameters: Floats) -> Floats:
-        return 1 - parameters[1]
+    def spread(self, x: Floats, mean: Floats, rho: Floats) -> Floats:
+        return 1 - rho
 
-    def turns(self, offset: Floats, concentration: Floats) -> Floats:
-        return (offset / 2 - np.angle(1 - concentration * np.exp(1j * offset))) / np.pi
+    def turns(self, offset: Floats, rho: Floats) -> Floats:
+        return (offset / 2 - np.angle(1 - rho * np.exp(1j * offset))) / np.pi
 
 
 class Normal(Family):
     name = "normal"
     links = MappingProxyType({"mean": IDENTITY, "sd": LOG})
 
-    def log_density(self, x: Floats, *parameters: Floats) -> tuple[Floats, list[Floats]]:
-        mean, sd = parameters
+    def log_density(self, x: Floats, mean: Floats, sd: Floats) -> Density:
         z = (x - mean) / sd
         return -(z**2) / 2 - np.log(sd * np.sqrt(2 * np.pi)), [z / sd, z**2 - 1]
 
     def start(self, x: Floats) -> list[float]:
         return [x.mean(), x.std() or 1.0]
 
-    def frozen(self, *parameters: Floats) -> Any:
-        return stats.norm(*parameters)
+    def frozen(self, mean: Floats, sd: Floats) -> Any:
+        return stats.norm(mean, sd)
 
-    def spread(self, x: Floats, *parameters: Floats) -> Floats:
-        return parameters[1] / (x.std() / NORMAL_CONTRAST)
+    def spread(self, x: Floats, mean: Floats, sd: Floats) -> Floats:
+        return sd / (x.std() / NORMAL_CONTRAST)
 
 
 FAMILIES: dict[str, Family] = {

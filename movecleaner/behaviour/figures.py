@@ -1,22 +1,23 @@
 """Figures of a behaviour model: its states' densities, its covariates' effects, and the tracks."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
-from matplotlib.axes import Axes
-from matplotlib.collections import LineCollection
-from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
 from scipy.special import ndtri
 
-from movecleaner.arrays import Floats, Ints
+from movecleaner.arrays import Floats
 from movecleaner.behaviour.distributions import Circular, Positive, WithZeros, wrap
-from movecleaner.behaviour.likelihood import TRANSITION, Likelihood, Structure
-from movecleaner.behaviour.sequences import Sequences
+from movecleaner.behaviour.likelihood import TRANSITION, Likelihood
+from movecleaner.behaviour.summary import Account
+from movecleaner.checks import check_choice
 from movecleaner.errors import InputError
 from movecleaner.plotting import style
 from movecleaner.tables.labels import track_name
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 CURVE_POINTS = 200
 BINS = 40
@@ -25,10 +26,9 @@ MAX_MAPS = 6
 MAX_LAG = 30  # Shows a daily rhythm in hourly steps.
 
 
-def plot_densities(structure: Structure, sequences: Sequences, vector: Floats) -> Figure:
+def plot_densities(likelihood: Likelihood, vector: Floats) -> "Figure":
     """Draw a panel a variable. Lengths go on a log scale, where a resting state can be seen."""
-    families, table = structure.families, sequences.table
-    likelihood = Likelihood(structure, sequences)
+    families, table = likelihood.structure.families, likelihood.sequences.table
     smoothed = likelihood.posterior(vector).smoothed
     fig, axes = style.figure(1, len(families), (4.5 * len(families), 3.6), squeeze=False)
     for ax, (variable, family) in zip(axes[0], families.items(), strict=True):
@@ -64,8 +64,9 @@ def plot_densities(structure: Structure, sequences: Sequences, vector: Floats) -
     return fig
 
 
-def plot_residuals(scores: Mapping[str, Floats], bounds: Ints) -> Figure:
+def plot_residuals(likelihood: Likelihood, vector: Floats) -> "Figure":
     """Draw a row a variable. Lags count steps, and no pair spans two sequences."""
+    scores, bounds = likelihood.residuals(vector), likelihood.bounds
     fig, axes = style.figure(len(scores), 2, (8.0, 3.2 * len(scores)), squeeze=False)
     sequence = np.repeat(np.arange(len(bounds) - 1), np.diff(bounds))
     lags = np.arange(1, MAX_LAG + 1)
@@ -88,31 +89,25 @@ def plot_residuals(scores: Mapping[str, Floats], bounds: Ints) -> Figure:
 
 
 def plot_effect(
-    structure: Structure,
-    table: pd.DataFrame,
-    predict: Callable[..., pd.DataFrame],
-    covariate: str,
-    parameter: str,
-    held: Mapping[str, object],
-) -> Figure:
+    account: Account, predict: Callable[..., Any], covariate: str, parameter: str, held: Any
+) -> "Figure":
     """Draw a parameter over the range, or at the levels, of one covariate."""
-    designs = [predictor.design for predictor in structure.predictors.values()]
+    designs = [predictor.design for predictor in account.structure.predictors.values()]
     known = list(dict.fromkeys(name for design in designs for name in design.covariates))
     if unknown := [name for name in [covariate, *held] if name not in known]:
         has = ", ".join(map(repr, known)) or "none"
         raise InputError(f"{unknown[0]!r} is not among the model's covariates, which are {has}.")
-    values = table[covariate]
+    values = account.table[covariate]
     is_factor = any(covariate in design.factors for design in designs)
     if is_factor:
         grid = values.drop_duplicates().sort_values().to_numpy()
     else:
         grid = np.linspace(values.min(), values.max(), CURVE_POINTS)
     found = predict({**held, covariate: grid})
-    if parameter not in (names := list(found["parameter"].unique())):
-        raise InputError(f"parameter is {parameter!r}. Use one of {', '.join(map(repr, names))}.")
+    check_choice("parameter", parameter, list(found["parameter"].unique()))
     curves = [own for _, own in found[found["parameter"] == parameter].groupby("state", sort=False)]
     if parameter == TRANSITION:
-        curves = [own for i, own in enumerate(curves) if i % (structure.n_states + 1)]
+        curves = [own for i, own in enumerate(curves) if i % (account.structure.n_states + 1)]
 
     fig, ax = style.figure(size=(7.0, 4.0))
     for i, curve in enumerate(curves):
@@ -132,7 +127,7 @@ def plot_effect(
     return fig
 
 
-def plot_states(slots: pd.DataFrame, n_states: int, tracks: str | Sequence[str] | None) -> Figure:
+def plot_states(slots: pd.DataFrame, n_states: int, tracks: str | Sequence[str] | None) -> "Figure":
     """Map the steps of some animals, coloured by state."""
     known = list(slots["animal"].unique())
     wanted = known[:MAX_MAPS] if tracks is None else [track_name(t) for t in np.ravel(tracks)]
@@ -147,29 +142,30 @@ def plot_states(slots: pd.DataFrame, n_states: int, tracks: str | Sequence[str] 
         style.set_title(ax, name)
     for ax in axes.flat[len(wanted) :]:
         ax.remove()
-    keys = [Line2D([], [], color=_colour(i), label=f"State {i + 1}") for i in range(n_states)]
+    keys = [axes[0, 0].plot([], c=_colour(i), label=f"State {i + 1}")[0] for i in range(n_states)]
     _legend(fig, keys)
     return fig
 
 
-def _map_states(ax: Axes, fixes: pd.DataFrame) -> None:
+def _map_states(ax: Any, fixes: pd.DataFrame) -> None:
     centre_lon = style.set_up_map(ax, fixes["lon"], fixes["lat"])
     ax.locator_params(axis="x", nbins=3)
     points = np.column_stack([style.around(fixes["lon"], centre_lon), fixes["lat"]])
     ax.plot(*points.T, ":", color=style.MUTED, linewidth=0.6, zorder=1)  # It shows in the gaps.
-    segments = np.stack([points, np.roll(points, -1, axis=0)], axis=1)
+    segments = np.stack([points, np.roll(points, -1, axis=0), points * np.nan], axis=1)
     # Slow states cover little ground, so they go on top.
     for layer, state in enumerate(sorted(fixes["state"].unique(), reverse=True), 2):
         own = ((fixes["state"] == state) & fixes["step"].notna()).to_numpy()
-        colour, (x, y) = _colour(state - 1), points[own].T
-        lines = LineCollection(list(segments[own]), linewidth=1, color=colour, zorder=layer)
-        ax.add_collection(lines)
-        ax.scatter(x, y, s=7, linewidths=0, color=colour, zorder=layer)
+        look = {"color": _colour(state - 1), "zorder": layer}
+        ax.plot(
+            *segments[own].reshape(-1, 2).T, linewidth=1, solid_capstyle="butt", gid="steps", **look
+        )
+        ax.scatter(*points[own].T, s=7, linewidths=0, **look)
 
 
 def _colour(index: int) -> str:
     return style.PALETTE[index % len(style.PALETTE)]
 
 
-def _legend(fig: Figure, lines: Sequence[Line2D]) -> None:
+def _legend(fig: "Figure", lines: Sequence[Any]) -> None:
     fig.legend(handles=lines, loc="outside upper center", ncols=min(len(lines), 6), frameon=False)

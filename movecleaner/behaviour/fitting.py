@@ -1,15 +1,16 @@
 """Fit a model from a start: order its states, hold runaway effects, and pool over draws."""
 
+import warnings
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from movecleaner.arrays import Floats, Mask
+from movecleaner.arrays import Floats, Ints, Mask
 from movecleaner.behaviour.distributions import DIRECTION, wrap
 from movecleaner.behaviour.laplace import NO_INFORMATION, Fit, Prior, fit_marginal
 from movecleaner.behaviour.likelihood import TRANSITION, Likelihood, Structure
-from movecleaner.errors import InputError
+from movecleaner.errors import ConvergenceWarning, InputError, MovecleanerWarning
 from movecleaner.tracks.parallel import Progress
 
 # An effect has run away if it changes the log odds by this much (the odds 60,000-fold), and has a
@@ -18,6 +19,7 @@ RUNAWAY_LOG_ODDS, RUNAWAY_ERROR = 11.0, 2.0
 # The prior that then steadies a switch, on the log odds: the standard deviation of the effect of
 # one standard deviation of a covariate, and of the intercept (after Gelman et al. 2008).
 EFFECT_SD, INTERCEPT_SD = 2.5, 10.0
+MIN_STATE_ROWS = 5  # Fewer observations cannot show a state's mean, spread and persistence.
 
 
 class Estimate(NamedTuple):
@@ -33,6 +35,7 @@ class Estimate(NamedTuple):
     degrees_of_freedom: Floats
 
 
+@np.errstate(all="ignore")  # A state that collapses is reported at the end.
 def estimate(
     likelihood: Likelihood, start: Floats, max_iter: int, progress: Progress | None
 ) -> Estimate:
@@ -46,23 +49,19 @@ def estimate(
         value, gradient = likelihood(coefficients)
         return value - float(precision @ coefficients**2) / 2, gradient - precision * coefficients
 
+    ordinary = moves.places[:, : len(moves.design.names)]
+    sds = np.where(np.equal(moves.design.names, "Intercept"), INTERCEPT_SD, EFFECT_SD)
     # A runaway effect distorts the other switches too, so each new attempt begins at the start.
     while True:
-        with np.errstate(all="ignore"):  # A state that collapses is reported below.
-            fit = fit_marginal(steadied, prior, start, max_iter, progress)
-        ordinary = moves.places[:, : len(moves.design.names)]
-        runs_away = _runs_away(likelihood, fit)
+        fit = fit_marginal(steadied, prior, start, max_iter, progress)
+        runs_away = _runs_away(likelihood, fit, ordinary)
         if not (runs_away & (precision[ordinary[:, 0]] == 0)).any():
             break
-        precision[ordinary[runs_away]] = [
-            (INTERCEPT_SD if name == "Intercept" else EFFECT_SD) ** -2
-            for name in moves.design.names
-        ]
+        precision[ordinary[runs_away]] = sds**-2
     order = likelihood.order(fit.coefficients)
     if likelihood.may_relabel and (np.diff(order) < 0).any():
         start, precision = (structure.relabelled(v, order) for v in (fit.coefficients, precision))
-        with np.errstate(all="ignore"):
-            fit = fit_marginal(steadied, prior, start, max_iter, progress)
+        fit = fit_marginal(steadied, prior, start, max_iter, progress)
     if collapsed := likelihood.collapsed(fit.coefficients):
         raise InputError(
             f"A state closed in on one repeated value of {collapsed!r}, so it is no behaviour. "
@@ -80,10 +79,8 @@ def estimate(
     )
 
 
-def _runs_away(likelihood: Likelihood, fit: Fit) -> Mask:
+def _runs_away(likelihood: Likelihood, fit: Fit, ordinary: Ints) -> Mask:
     """Return the switches whose ordinary terms have a vast effect, which the data do not bound."""
-    moves = likelihood.structure.predictors[TRANSITION]
-    ordinary = moves.places[:, : len(moves.design.names)]
     effects = likelihood.matrices[TRANSITION][:, : ordinary.shape[1]] @ fit.coefficients[ordinary].T
     is_vast = np.ptp(np.quantile(effects, [0.01, 0.99], axis=0), axis=0) > RUNAWAY_LOG_ODDS
     if not is_vast.any():
@@ -104,16 +101,41 @@ def pool(estimates: Sequence[Estimate], structure: Structure) -> Estimate:
             mean = np.angle(np.exp(1j * vectors[:, at]).mean(axis=0))
             vectors[:, at] = mean + wrap(vectors[:, at] - mean)
 
-    def mean_of(field: str) -> Floats:
-        return np.mean([getattr(each, field) for each in estimates], axis=0)
-
+    _, covariances, unbounded, steadied, values, converged, *rest = zip(*estimates, strict=True)
     return Estimate(
         vectors.mean(axis=0),
-        mean_of("covariance") + (1 + 1 / n_draws) * np.cov(vectors.T),
-        np.hstack([each.unbounded for each in estimates]),
-        sorted({move for each in estimates for move in each.steadied}),
-        float(mean_of("log_likelihood")),
-        all(each.converged for each in estimates),
-        mean_of("log_weights"),
-        mean_of("degrees_of_freedom"),
+        np.mean(covariances, axis=0) + (1 + 1 / n_draws) * np.cov(vectors.T),
+        np.hstack(unbounded),
+        sorted(set().union(*steadied)),
+        float(np.mean(values)),
+        all(converged),
+        *(np.mean(each, axis=0) for each in rest),
     )
+
+
+def warn_of_faults(fit: Estimate, likelihood: Likelihood) -> None:
+    """Warn of steadied switches, a search that did not converge, and empty states."""
+    if fit.steadied:
+        warnings.warn(
+            f"The switches {', '.join(fit.steadied)} never or always happen at some values of "
+            "the covariates (separation), so the data do not bound their effects. A weak prior "
+            "holds those: trust their direction, but not their size.",
+            MovecleanerWarning,
+            stacklevel=3,
+        )
+    if not fit.converged:
+        warnings.warn(
+            "The fit did not converge, so its estimates cannot be trusted. Try fewer states or "
+            "terms, your own start=, or a higher max_iter.",
+            ConvergenceWarning,
+            stacklevel=3,
+        )
+    states = likelihood.viterbi(fit.coefficients)[likelihood.sequences.seen]
+    counts = np.bincount(states, minlength=likelihood.structure.n_states)
+    for state in np.flatnonzero(counts < MIN_STATE_ROWS):
+        warnings.warn(
+            f"State {state + 1} is all but empty, with {counts[state]} of {len(states):,} "
+            "observations. Clean the track first, or use fewer states.",
+            MovecleanerWarning,
+            stacklevel=3,
+        )

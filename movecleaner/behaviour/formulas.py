@@ -68,21 +68,13 @@ class Design:
 
     Its matrix holds the fixed columns, made orthonormal so that no fit depends on the covariates'
     units, and then the columns of each penalty.
-
-    Attributes
-    ----------
-    covariates : list of str
-        The columns that it reads.
-    needed : list of str
-        Those without which it cannot predict: all but the factors of random effects.
-    factors : set of str
-        Those that it takes as labels, though they may hold numbers.
-    names : list of str
-        The fixed columns, as the formula gives them.
-    to_named : ndarray
-        Turns coefficients of the orthonormal columns into coefficients of those.
-    penalties : list of Penalty
     """
+
+    covariates: list[str]  # The columns that it reads.
+    needed: list[str]  # Those that it cannot predict without: all but random effects' factors.
+    factors: set[str]  # Those that it takes as labels, though they may hold numbers.
+    names: list[str]  # The fixed columns, as the formula gives them.
+    to_named: Floats  # Turns coefficients of the orthonormal columns into coefficients of those.
 
     def __init__(self, formula: str, table: pd.DataFrame) -> None:
         self.formula, self.covariates = formula, covariates_of(formula, table)
@@ -92,8 +84,7 @@ class Design:
             if is_bool_dtype(table[name]) or not is_numeric_dtype(table[name])
         }
         ordinary, smooths = _split_terms(formula)
-        groups = []
-        self.needed: list[str] = []
+        groups, self.needed = [], []
         for term in [*map(_term_text, ordinary), *smooths]:
             named = covariates_of(term, table)
             if named and "bs='re'" in term:  # Its factor comes first.
@@ -133,12 +124,10 @@ class Design:
                 "other terms, so its effect cannot be estimated. Take it out."
             )
         if not self.kept:
-            raise InputError(
-                f"The formula {self.formula!r} needs an intercept, or an ordinary term."
-            )
+            raise InputError(f"The formula {self.formula!r} needs an intercept or ordinary term.")
         self.names = [names[i] for i in self.kept]
         triangle = np.linalg.qr(fixed[:, self.kept], mode="r") / np.sqrt(len(table))
-        self.to_named = np.linalg.inv(triangle * np.sign(np.diag(triangle))[:, None])
+        self.to_named = np.linalg.inv(triangle * np.sign(np.diag(triangle))[:, None]).astype(float)
 
     def _typed(self, table: pd.DataFrame) -> pd.DataFrame:
         """Return the covariates, as floats or as categories with the fitted levels first."""

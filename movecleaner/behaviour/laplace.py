@@ -10,16 +10,16 @@ coefficients; it does so as a linear *tilt* of the penalised likelihood, so one 
 c. The expansion has the true gradient, so the rounds stop at the true maximum.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TypeAlias
 
 import numpy as np
-from scipy.linalg import cho_factor, cho_solve
+from scipy.linalg import cho_factor, cho_solve, cholesky, solve_triangular
 from scipy.optimize import approx_fprime, minimize
 
 from movecleaner.arrays import Floats, Ints
-from movecleaner.behaviour.optimise import Objective, at_least, maximise
 from movecleaner.tracks.parallel import Progress
 
 MAX_ROUNDS = 40
@@ -31,6 +31,8 @@ NEGLIGIBLE_GAIN = 1e-3  # In log-likelihood: a twentieth of a standard error awa
 TOLERABLE_GAIN = 0.05  # A fit has converged if the expansion promises no more gain than this.
 NO_INFORMATION = 0.01  # A standard error over 10, on a log scale: the data do not bound it.
 SECOND_DIFFERENCE, THIRD_DIFFERENCE = 1e-6, 1e-3  # Steps for numerical derivatives.
+
+Objective: TypeAlias = Callable[[Floats], tuple[float, Floats]]  # A value, and its gradient.
 
 
 class Prior:
@@ -231,3 +233,36 @@ def fit_marginal(
     is_peak = np.linalg.eigvalsh(fit.information + fit.precision)[0] > -10 * NO_INFORMATION
     fit.converged = bool(is_peak and fit.next_weights()[1] < TOLERABLE_GAIN)
     return fit
+
+
+def maximise(
+    objective: Objective, start: Floats, precision: Floats, max_iter: int, tolerance: float = 1e-4
+) -> tuple[Floats, float]:
+    """Return a local maximum and its value.
+
+    `precision` is a guess at minus the Hessian. The search runs in the standard errors that it
+    implies, and stops when the gradient in those units is under `tolerance`.
+    """
+    to_coefficients = solve_triangular(cholesky(precision), np.eye(len(start)))
+    worst = -np.inf
+
+    def loss(point: Floats) -> tuple[float, Floats]:
+        nonlocal worst
+        with np.errstate(all="ignore"):
+            value, gradient = objective(start + to_coefficients @ point)
+        if not (np.isfinite(value) and np.isfinite(gradient).all()):
+            # The line search backs away from a high loss, but gives up at an infinite one.
+            return worst + 1e3 if np.isfinite(worst) else np.inf, np.zeros(len(point))
+        worst = max(worst, -value)
+        return -value, -gradient @ to_coefficients
+
+    options = {"maxiter": max_iter, "gtol": tolerance, "ftol": 1e-14, "maxcor": 30}
+    found = minimize(loss, np.zeros(len(start)), jac=True, method="L-BFGS-B", options=options)
+    return start + to_coefficients @ found.x, -float(found.fun)
+
+
+def at_least(matrix: Floats, floor: float) -> Floats:
+    """Return the nearest symmetric matrix with no eigenvalue under `floor`."""
+    values, vectors = np.linalg.eigh(matrix)
+    # Rounding would undo a floor that is too small beside the largest eigenvalue.
+    return vectors * values.clip(max(floor, 1e-13 * values.max(initial=0))) @ vectors.T

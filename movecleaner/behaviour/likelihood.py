@@ -10,15 +10,16 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
+from scipy.special import ndtri
 
 from movecleaner.arrays import Floats, Ints, Mask
 from movecleaner.behaviour import recursions
-from movecleaner.behaviour.constraints import KNOWN, held_moves, linear_values
 from movecleaner.behaviour.distributions import IDENTITY, LEAST_SPREAD, Family, Link
 from movecleaner.behaviour.formulas import Design, Matrix
-from movecleaner.behaviour.sequences import Sequences
+from movecleaner.behaviour.sequences import KNOWN, Sequences
 from movecleaner.behaviour.smooths import Penalty
 from movecleaner.checks import check_choice
+from movecleaner.errors import InputError
 
 TRANSITION = "transition"
 LEAST_ODDS = 1e-9  # No move is quite impossible, so no row's likelihood can round to zero.
@@ -104,16 +105,11 @@ class Structure:
                 held = linear_values(f"fixed[{name!r}]", self.fixed.get(name), link, n_states)
                 add(name, link, states, unit, held)
         moves = [f"{i} > {j}" for i, j in permutations(states, 2)]
-        add(TRANSITION, IDENTITY, moves, 1.0, held_moves(forbidden, moves))
+        add(TRANSITION, IDENTITY, moves, 1.0, _held_moves(forbidden, moves))
         allowed = np.eye(n_states, dtype=bool)
         allowed[~allowed] = self.predictors[TRANSITION].free
         # If some state cannot be reached again, animals do not start in the stationary shares.
         self.recurs = connected_components(allowed, connection="strong")[0] == 1
-
-    @property
-    def n_ordinary(self) -> int:
-        """How many unpenalised coefficients are estimated."""
-        return sum(int(p.free.sum()) * len(p.design.names) for p in self.predictors.values())
 
     def names_of(self, variable: str) -> list[str]:
         """Return the names of a variable's parameters."""
@@ -147,6 +143,37 @@ class Structure:
         return coefficients[np.concatenate(places)]
 
 
+def linear_values(name: str, values: Any, link: Link, n_states: int) -> Floats:
+    """Return the user's values for each state on the scale of the link, or NaN for None."""
+    try:
+        given = np.broadcast_to(np.array(values, dtype=float), n_states)
+    except (TypeError, ValueError):
+        given = np.full(n_states, np.inf)
+    with np.errstate(all="ignore"):
+        linear = link.forward(given)
+    if (np.isfinite(linear) == np.isnan(given)).any():
+        raise InputError(
+            f"{name} is {values!r}. Give one possible value, or one for each of the "
+            f"{n_states} states, with None for those to estimate."
+        )
+    return linear
+
+
+def _held_moves(forbidden: Sequence[Any], labels: list[str]) -> Floats:
+    """Return log odds of minus infinity for the forbidden moves, and NaN for the others."""
+    try:
+        pairs = (move.split(">") if isinstance(move, str) else move for move in forbidden)
+        moves = [" > ".join(str(state).strip() for state in pair) for pair in pairs]
+    except TypeError:
+        moves = [""]
+    if not set(moves) <= set(labels):
+        raise InputError(
+            f"forbidden is {forbidden!r}. Give pairs of different states, counted from 1, "
+            "such as [(1, 3), (3, 1)]."
+        )
+    return np.where(np.isin(labels, moves), -np.inf, np.nan)
+
+
 def transition_matrices(log_odds: Floats, n_states: int) -> Floats:
     """Return the probabilities [from, to, row], given each move's log odds against staying."""
     odds = np.ones((n_states, n_states, log_odds.shape[1]))
@@ -177,15 +204,12 @@ class Likelihood:
     """Call it with coefficients to get the log-likelihood and its exact gradient."""
 
     def __init__(self, structure: Structure, sequences: Sequences) -> None:
-        self.structure, self.bounds = structure, sequences.bounds
+        self.structure, self.sequences, self.bounds = structure, sequences, sequences.bounds
         self.matrices = structure.matrices(sequences.table)
-        self.n_rows, self._animals = len(sequences.table), sequences.table.iloc[:, 0]
         self._observed = {}
-        for variable in structure.families:
-            if variable in sequences.table:
-                x = sequences.table[variable].to_numpy(dtype=float)
-                seen = ~np.isnan(x)
-                self._observed[variable] = np.where(seen, x, x[seen][0] if seen.any() else 1), seen
+        for variable in set(structure.families) & set(sequences.table):
+            seen = ~np.isnan(x := sequences.table[variable].to_numpy(dtype=float))
+            self._observed[variable] = np.where(seen, x, x[seen][0] if seen.any() else 1), seen
         self._possible = None  # For each state and row, where some rows' states are known.
         if KNOWN in sequences.table:
             known = sequences.table[KNOWN].to_numpy()
@@ -213,12 +237,12 @@ class Likelihood:
 
     def animal_of_coefficients(self) -> Ints:
         """Return the one animal on which each coefficient acts, as a random effect does, or -1."""
-        found, codes = np.full(self.structure.size, -1), pd.factorize(self._animals)[0]
+        found = np.full(self.structure.size, -1)
+        codes = pd.factorize(self.sequences.table.iloc[:, 0])[0]
         for name, matrix in self.matrices.items():
             if (predictor := self.structure.predictors[name]).design.penalties:
-                acts = (
-                    sparse.eye_array(codes.max() + 1).tocsr()[codes].T @ abs(matrix)
-                ).toarray() > 0
+                by_animal = sparse.eye_array(codes.max() + 1).tocsr()[codes].T
+                acts = (by_animal @ abs(matrix)).toarray() > 0
                 found[predictor.places] = np.where(acts.sum(axis=0) == 1, acts.argmax(axis=0), -1)
         return found
 
@@ -230,36 +254,45 @@ class Likelihood:
         """Return the parameters of a variable's distribution."""
         return [self.values(coefficients, name) for name in self.structure.names_of(variable)]
 
-    def chain(self, coefficients: Floats) -> tuple[Floats, Floats]:
-        """Return the transition matrices, and the probabilities at each sequence's start."""
-        moves = transition_matrices(self.values(coefficients, TRANSITION), self.structure.n_states)
-        return moves, self._initial(moves)[0]
+    def chain(self, coefficients: Floats) -> tuple[Floats, Floats, Floats]:
+        """Return the transition matrices, and `stationary` of those at each sequence's start."""
+        n = self.structure.n_states
+        moves = transition_matrices(self.values(coefficients, TRANSITION), n)
+        first = moves.take(self.bounds[:-1], axis=2, mode="clip")
+        if self.structure.recurs:
+            return moves, *stationary(first)
+        return moves, np.full((first.shape[2], n), 1 / n), np.zeros((first.shape[2], n, n))
 
     def posterior(self, coefficients: Floats) -> Posterior:
         """Run the forward and backward passes."""
         log_densities = self._log_densities(coefficients)
         peaks = log_densities.max(axis=0)  # Taken out, so that an extreme step cannot underflow.
-        densities = np.exp(log_densities - peaks)
-        moves = transition_matrices(self.values(coefficients, TRANSITION), self.structure.n_states)
-        first = self._first_rows(moves)
-        initial, inverse = self._initial(moves)
-        forecast, evidence = recursions.forward(densities, moves, initial, self.bounds)
-        smoothed, counts = recursions.backward(densities / evidence, moves, forecast, self.bounds)
-
+        moves, initial, inverse = self.chain(coefficients)
+        evidence, forecast, smoothed, counts = recursions.forward_backward(
+            np.exp(log_densities - peaks), moves, initial, self.bounds
+        )
         # The first row's matrix also sets the start: d(initial) = initial d(moves) inverse.
+        first = np.minimum(self.bounds[:-1], moves.shape[2] - 1)
         pull = np.einsum("sjk,ks->js", inverse, smoothed[:, self.bounds[:-1]] / initial.T)
         np.add.at(counts.T, first, (initial.T[:, None] * moves[:, :, first] * pull).T)
         odds = moves / np.diagonal(moves).T[:, None]
         by_log_odds = counts - moves * counts.sum(axis=1, keepdims=True)
         by_log_odds *= 1 - LEAST_ODDS * (odds + 1 / odds)  # The odds level off at their limits.
-        log_likelihood = float(peaks.sum() + np.log(evidence).sum())
-        return Posterior(
-            log_likelihood, forecast, smoothed, by_log_odds[~np.eye(len(moves), dtype=bool)]
-        )
+        total = float(peaks.sum() + np.log(evidence).sum())
+        return Posterior(total, forecast, smoothed, by_log_odds[~np.eye(len(moves), dtype=bool)])
+
+    def residuals(self, coefficients: Floats) -> dict[str, Floats]:
+        """Return each observation's normal score, forecast from the rows before it."""
+        forecast, tiny, scores = self.posterior(coefficients).forecast, np.finfo(float).eps, {}
+        for variable, family in self.structure.families.items():
+            x, seen = self._observed[variable]
+            share = (forecast * family.cdf(x, *self.parameters(coefficients, variable))).sum(axis=0)
+            scores[variable] = np.where(seen, ndtri(share.clip(tiny, 1 - tiny)), np.nan)
+        return scores
 
     def viterbi(self, coefficients: Floats) -> Ints:
         """Return the likeliest states, counted from 0."""
-        moves, initial = self.chain(coefficients)
+        moves, initial, _ = self.chain(coefficients)
         log_densities = self._log_densities(coefficients)
         return recursions.viterbi(log_densities, np.log(moves), np.log(initial), self.bounds)
 
@@ -272,25 +305,15 @@ class Likelihood:
     def collapsed(self, coefficients: Floats) -> str | None:
         """Return a variable in which some state has closed in on one value, if there is one."""
         for variable, family in self.structure.families.items():
+            x = self._observed[variable][0]
             with np.errstate(all="ignore"):
-                spread = family.spread(
-                    self._observed[variable][0], *self.parameters(coefficients, variable)
-                )
+                spread = family.spread(x, *self.parameters(coefficients, variable))
             if not (np.median(spread, axis=1) > LEAST_SPREAD).all():
                 return variable
         return None
 
-    def _initial(self, moves: Floats) -> tuple[Floats, Floats]:
-        first, n = moves[:, :, self._first_rows(moves)], len(moves)
-        if self.structure.recurs:
-            return stationary(first)
-        return np.full((first.shape[2], n), 1 / n), np.zeros((first.shape[2], n, n))
-
-    def _first_rows(self, moves: Floats) -> Ints:
-        return np.minimum(self.bounds[:-1], moves.shape[2] - 1)
-
     def _log_densities(self, coefficients: Floats) -> Floats:
-        total = np.zeros((self.structure.n_states, self.n_rows))
+        total = np.zeros((self.structure.n_states, len(self.sequences.table)))
         for variable in self.structure.families:
             total += self._density(coefficients, variable)[0]
         return total if self._possible is None else np.where(self._possible, total, -np.inf)

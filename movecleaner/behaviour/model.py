@@ -1,7 +1,5 @@
 """The hidden Markov model, as its users see it."""
 
-from __future__ import annotations
-
 import warnings
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
@@ -10,21 +8,25 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from scipy.special import ndtri
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from movecleaner.arrays import Floats
-from movecleaner.behaviour import estimates, recursions
-from movecleaner.behaviour.constraints import KNOWN, known_states
+from movecleaner.behaviour import figures, recursions
 from movecleaner.behaviour.distributions import FAMILIES, Family, Positive, WithZeros
-from movecleaner.behaviour.faults import MIN_STATE_ROWS, check_covariates, warn_of_faults
-from movecleaner.behaviour.fitting import estimate, pool
+from movecleaner.behaviour.fitting import MIN_STATE_ROWS, estimate, pool, warn_of_faults
 from movecleaner.behaviour.formulas import covariates_of
 from movecleaner.behaviour.likelihood import TRANSITION, Likelihood, Structure
-from movecleaner.behaviour.sequences import Sequences, arrange, beside
+from movecleaner.behaviour.sequences import (
+    KNOWN,
+    Sequences,
+    arrange,
+    beside,
+    check_covariates,
+    known_states,
+)
 from movecleaner.behaviour.starts import find_start
-from movecleaner.behaviour.summary import Account, Summary
+from movecleaner.behaviour.summary import Account, Summary, parameter_table
 from movecleaner.checks import check_choice, check_count, check_number
 from movecleaner.errors import InputError, MovecleanerWarning
 from movecleaner.tables.columns import describe_columns
@@ -131,12 +133,10 @@ class HiddenMarkovModel(BaseEstimator):
         families = self._families()
         sequences = self._arrange(table, families, fitting=True)
         structure = self._structure(families, sequences.table)
-        check_covariates(sequences, list(families))
+        check_covariates(sequences)
         draws = sequences.draws()
         start = find_start(structure, draws[0], self.start)
-        fits = [
-            estimate(Likelihood(structure, one), start, self.max_iter, progress) for one in draws
-        ]
+        fits = [estimate(Likelihood(structure, d), start, self.max_iter, progress) for d in draws]
         self.structure_, self.sequences_, self.n_draws_ = structure, sequences, len(draws)
         self._account = account = Account(structure, sequences, fit := pool(fits, structure))
         self.vector_, self.covariance_ = fit.coefficients, fit.covariance
@@ -144,40 +144,30 @@ class HiddenMarkovModel(BaseEstimator):
         self.steadied_, self.filled_ = fit.steadied, dict(sequences.filled)
         self.n_parameters_, self.aic_ = account.n_parameters, account.aic
         self.coefficients_, self.smooths_ = account.coefficients, account.smooths
-        warn_of_faults(fit, structure, draws[0])
+        warn_of_faults(fit, self._first_draw())
         return self
 
     def predict(self, table: pd.DataFrame | None = None) -> pd.Series:
         """Return the likeliest sequence of states (Viterbi), for `table` or the fitted rows."""
-        sequences, likelihood = self._likelihood(table)
-        states = likelihood.viterbi(self.vector_) + 1
-        found = sequences.on_rows({"state": states})["state"]
+        likelihood = self._likelihood(table)
+        found = likelihood.sequences.on_rows({"state": likelihood.viterbi(self.vector_) + 1}).state
         return found.astype("Int64" if found.hasnans else "int64")
 
     def predict_proba(self, table: pd.DataFrame | None = None) -> pd.DataFrame:
         """Return each row's probability of each state, given all the animal's rows."""
-        sequences, likelihood = self._likelihood(table)
-        return sequences.on_rows(dict(enumerate(likelihood.posterior(self.vector_).smoothed, 1)))
+        likelihood = self._likelihood(table)
+        smoothed = likelihood.posterior(self.vector_).smoothed
+        return likelihood.sequences.on_rows(dict(enumerate(smoothed, 1)))
 
     def pseudo_residuals(self, table: pd.DataFrame | None = None) -> pd.DataFrame:
         """Return each observation's normal score, forecast from the rows before it.
 
         If the model is right, each column is standard normal and has no autocorrelation.
         """
-        sequences, likelihood = self._likelihood(table)
-        residuals = sequences.on_rows(self._scores(sequences, likelihood))
-        residuals.iloc[~sequences.own] = np.nan
+        likelihood = self._likelihood(table)
+        residuals = likelihood.sequences.on_rows(likelihood.residuals(self.vector_))
+        residuals.iloc[~likelihood.sequences.own] = np.nan
         return residuals
-
-    def _scores(self, sequences: Sequences, likelihood: Likelihood) -> dict[str, Floats]:
-        forecast, tiny = likelihood.posterior(self.vector_).forecast, np.finfo(float).eps
-        scores = {}
-        for variable, family in self.structure_.families.items():
-            x = sequences.table[variable].to_numpy()
-            below = family.cdf(x, *likelihood.parameters(self.vector_, variable))
-            share = (forecast * below).sum(axis=0).clip(tiny, 1 - tiny)
-            scores[variable] = np.where(np.isnan(x), np.nan, ndtri(share))
-        return scores
 
     def predict_parameters(
         self, covariates: pd.DataFrame | Mapping[str, ArrayLike] | None = None, level: float = 0.95
@@ -207,8 +197,7 @@ class HiddenMarkovModel(BaseEstimator):
             covariates = self._as_table(covariates)
         if not len(covariates):
             raise InputError("covariates has no row to predict for.")
-        fit = self._account.fit
-        return estimates.parameter_table(self.structure_, fit, covariates, level, self.random_state)
+        return parameter_table(self._account, covariates, level, self.random_state)
 
     def typical_covariates(self) -> dict[str, object]:
         """Return each covariate's median or commonest level, except random effects' factors."""
@@ -246,21 +235,17 @@ class HiddenMarkovModel(BaseEstimator):
                 if names := self._covariates(sequences.table):
                     raise InputError(f"simulate needs a table with the columns {names}.")
                 table = pd.DataFrame(index=range(table))
-            track = sequences.table.columns[0]
-            sequences = arrange(
-                table, track if track in table else None, {}, self._covariates(table)
-            )
+            track = name if (name := sequences.table.columns[0]) in table else None
+            sequences = arrange(table, track, {}, self._covariates(table))
         likelihood = Likelihood(self.structure_, sequences)
         rng, n_rows = np.random.default_rng(random_state), len(sequences.table)
-        chain = likelihood.chain(self.vector_)
+        chain = likelihood.chain(self.vector_)[:2]
         states = recursions.draw_states(rng.random(n_rows), *chain, sequences.bounds)
         given = sequences.table.drop(columns=[*self.structure_.families, KNOWN], errors="ignore")
         drawn = beside(given, pd.DataFrame({"state": states + 1}))
         for variable, family in self.structure_.families.items():
-            parameters = [
-                values[states, np.arange(n_rows) % values.shape[1]]
-                for values in likelihood.parameters(self.vector_, variable)
-            ]
+            by_state = likelihood.parameters(self.vector_, variable)
+            parameters = [each[states, np.arange(n_rows) % each.shape[1]] for each in by_state]
             drawn[variable] = family.draw(rng, *parameters)
         return drawn
 
@@ -274,32 +259,24 @@ class HiddenMarkovModel(BaseEstimator):
         """A paragraph on the fit, with its references, for a paper's methods."""
         return self._account.methods()
 
-    def plot_densities(self) -> Figure:
+    def plot_densities(self) -> "Figure":
         """Draw each variable's histogram, under the states' densities."""
-        from movecleaner.behaviour.figures import plot_densities
+        return figures.plot_densities(self._first_draw(), self.vector_)
 
-        return plot_densities(self.structure_, self.sequences_.draws()[0], self.vector_)
-
-    def plot_residuals(self) -> Figure:
+    def plot_residuals(self) -> "Figure":
         """Draw each variable's pseudo-residuals: a normal QQ plot, and their autocorrelation."""
-        from movecleaner.behaviour.figures import plot_residuals
+        return figures.plot_residuals(self._first_draw(), self.vector_)
 
-        check_is_fitted(self)
-        sequences = self.sequences_.draws()[0]
-        scores = self._scores(sequences, Likelihood(self.structure_, sequences))
-        return plot_residuals(scores, sequences.bounds)
-
-    def plot_effect(self, covariate: str, parameter: str = "stationary", **held: object) -> Figure:
+    def plot_effect(
+        self, covariate: str, parameter: str = "stationary", **held: object
+    ) -> "Figure":
         """Draw a parameter against a covariate, with 95% intervals.
 
         `parameter` is one of those of `predict_parameters`. The other covariates are typical,
         unless given as keywords.
         """
-        from movecleaner.behaviour.figures import plot_effect
-
         held, predict = self.typical_covariates() | held, self.predict_parameters
-        table = self.sequences_.table
-        return plot_effect(self.structure_, table, predict, covariate, parameter, held)
+        return figures.plot_effect(self._account, predict, covariate, parameter, held)
 
     def _as_table(self, covariates: Mapping[str, ArrayLike]) -> pd.DataFrame:
         try:
@@ -351,9 +328,8 @@ class HiddenMarkovModel(BaseEstimator):
         if isinstance(self.known_states, Hashable) and self.known_states in table.columns:
             return known_states(table[self.known_states], self.n_states)
         if fitting:
-            raise InputError(
-                f"known_states must name one of the columns {describe_columns(table)}."
-            )
+            names = describe_columns(table)
+            raise InputError(f"known_states must name one of the columns {names}.")
         return None
 
     def _structure(self, families: dict[str, Family], table: pd.DataFrame) -> Structure:
@@ -366,10 +342,9 @@ class HiddenMarkovModel(BaseEstimator):
                 )
             if isinstance(family, Positive) and (table[variable] == 0).any():
                 families[variable] = WithZeros(family)
-        structure = Structure(
-            self.n_states, families, self._formulas(), table, self.fixed, self.forbidden
-        )
-        for name in self._formulas():
+        formulas = self._formulas()
+        structure = Structure(self.n_states, families, formulas, table, self.fixed, self.forbidden)
+        for name in formulas:
             check_choice("A name in formulas", name, list(structure.predictors))
         if structure.size > MAX_COEFFICIENTS:
             raise InputError(
@@ -378,7 +353,11 @@ class HiddenMarkovModel(BaseEstimator):
             )
         return structure
 
-    def _likelihood(self, table: pd.DataFrame | None) -> tuple[Sequences, Likelihood]:
+    def _first_draw(self) -> Likelihood:
+        check_is_fitted(self)
+        return Likelihood(self.structure_, self.sequences_.draws()[0])
+
+    def _likelihood(self, table: pd.DataFrame | None) -> Likelihood:
         check_is_fitted(self)
         sequences, families = self.sequences_, self.structure_.families
         if table is not None:
@@ -387,4 +366,4 @@ class HiddenMarkovModel(BaseEstimator):
                 if isinstance(family, Positive):  # Fitted without zeros: take its shortest step.
                     shortest = self.sequences_.table[variable].min()
                     sequences.table[variable] = sequences.table[variable].replace(0.0, shortest)
-        return sequences, Likelihood(self.structure_, sequences)
+        return Likelihood(self.structure_, sequences)

@@ -12,51 +12,38 @@ from movecleaner.kernel import kernel
 
 
 @kernel
-def forward(
+def forward_backward(
     densities: Floats, moves: Floats, initial: Floats, bounds: Ints
-) -> tuple[Floats, Floats]:
-    """Return each row's state probabilities, and its density, given the rows before it."""
-    n_states, n_rows = densities.shape
-    forecast, evidence = np.zeros((n_states, n_rows)), np.zeros(n_rows)
-    stride = int(moves.shape[2] > 1)
+) -> tuple[Floats, Floats, Floats, Floats]:
+    """Return what the rows before it say of each row: its density, and its state probabilities.
+
+    Then come the probabilities given all rows, and the expected counts of the `moves`.
+    """
+    (n_states, n_rows), stride = densities.shape, int(moves.shape[2] > 1)
+    evidence, forecast, counts = np.zeros(n_rows), np.zeros(densities.shape), np.zeros(moves.shape)
+    gain, smoothed = np.empty(densities.shape), np.empty(densities.shape)
     for s in range(len(bounds) - 1):
+        first, last = bounds[s], bounds[s + 1] - 1
         for i in range(n_states):
-            forecast[i, bounds[s]] = initial[s, i]
-        for t in range(bounds[s], bounds[s + 1]):
+            forecast[i, first] = initial[s, i]
+        for t in range(first, last + 1):
             for i in range(n_states):
                 evidence[t] += forecast[i, t] * densities[i, t]
-            if t + 1 < bounds[s + 1]:
-                for i in range(n_states):
-                    filtered = forecast[i, t] * densities[i, t] / evidence[t]
-                    for j in range(n_states):
-                        forecast[j, t + 1] += filtered * moves[i, j, t * stride]
-    return forecast, evidence
-
-
-@kernel
-def backward(
-    ratios: Floats, moves: Floats, forecast: Floats, bounds: Ints
-) -> tuple[Floats, Floats]:
-    """Return the state probabilities given all rows, and the expected count of each move.
-
-    `ratios` are the densities divided by the evidence. The counts have the shape of `moves`.
-    """
-    n_states = len(ratios)
-    gain, counts = ratios.copy(), np.zeros(moves.shape)  # What rows from t on do to the forecast.
-    smoothed = np.empty(ratios.shape)
-    stride = int(moves.shape[2] > 1)
-    for s in range(len(bounds) - 1):
-        for t in range(bounds[s + 1] - 1, bounds[s] - 1, -1):
             for i in range(n_states):
-                if t + 1 < bounds[s + 1]:
-                    future, filtered = 0.0, forecast[i, t] * ratios[i, t]
+                gain[i, t] = densities[i, t] / evidence[t]  # What this row does to the forecast.
+                for j in range(n_states if t < last else 0):
+                    forecast[j, t + 1] += forecast[i, t] * gain[i, t] * moves[i, j, t * stride]
+        for t in range(last, first - 1, -1):
+            for i in range(n_states):
+                if t < last:  # Add what the later rows do.
+                    future, filtered = 0.0, forecast[i, t] * gain[i, t]
                     for j in range(n_states):
                         onward = moves[i, j, t * stride] * gain[j, t + 1]
                         counts[i, j, t * stride] += filtered * onward
                         future += onward
                     gain[i, t] *= future
                 smoothed[i, t] = forecast[i, t] * gain[i, t]
-    return smoothed, counts
+    return evidence, forecast, smoothed, counts
 
 
 @kernel

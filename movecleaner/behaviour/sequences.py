@@ -11,43 +11,29 @@ import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
 from movecleaner.arrays import Floats, Ints, Mask
-from movecleaner.behaviour.constraints import KNOWN
 from movecleaner.behaviour.distributions import Circular, Family, Positive, WithZeros
-from movecleaner.errors import InputError, TrackWarning
+from movecleaner.errors import InputError, MovecleanerWarning, TrackWarning
 from movecleaner.tables import columns
 from movecleaner.tables.labels import track_codes
 
 ANIMAL = "ID"  # Formulas may call the animal so, as they do in R, whatever its column is called.
+KNOWN = "known_state"  # The column of the states that the user knows.
 LAG_TOLERANCE = 1 / 3  # A step that lasted this much more or less than the interval is unequal.
 REGULAR_SHARE = 0.9  # With fewer of its rows starting an equal step, a table is irregular.
+OFTEN_MISSING, MOSTLY_MISSING = 0.05, 0.5  # Shares of a covariate: worth a warning, and refused.
 
 
 @dataclass(frozen=True)
 class Sequences:
-    """The rows that a model sees, and the way back to the user's.
+    """The rows that a model sees, and the way back to the user's."""
 
-    Attributes
-    ----------
-    table : DataFrame
-        Observations, and covariates without gaps, in order.
-    bounds : ndarray
-        Where each sequence starts, and where the last one stops.
-    index : Index
-        The user's index.
-    rows : ndarray
-        For each of the user's rows, the row of `table` that speaks for it, or -1.
-    own : ndarray of bool
-        The user's rows whose own observations are in `table`.
-    filled : mapping of str to int
-        For each covariate, how many of the observed rows had no value of their own.
-    """
-
-    table: pd.DataFrame
-    bounds: Ints
-    index: pd.Index
-    rows: Ints
-    own: Mask
-    filled: Mapping[str, int]
+    table: pd.DataFrame  # The animal, covariates without gaps, and observations, in order.
+    seen: Mask  # The rows of `table` that have an observation.
+    bounds: Ints  # Where each sequence starts, and where the last one stops.
+    index: pd.Index  # The user's.
+    rows: Ints  # For each of the user's rows, the row of `table` that speaks for it, or -1.
+    own: Mask  # The user's rows whose own observations are in `table`.
+    filled: Mapping[str, int]  # For each covariate, how many observed rows had no value of it.
 
     def draws(self) -> list["Sequences"]:
         """Return the rows of each draw of the tracks. Plain tracks are one draw."""
@@ -61,9 +47,8 @@ class Sequences:
         """Return some rows. A sequence is cut where rows are left out."""
         kept = np.flatnonzero(keep)
         starts = np.flatnonzero(np.isin(kept, self.bounds) | (np.diff(kept, prepend=-2) > 1))
-        table = self.table.iloc[kept]
-        bounds = np.append(starts, len(kept))
-        return Sequences(table, bounds, table.index, np.arange(len(kept)), keep[kept], {})
+        table, bounds = self.table.iloc[kept], np.append(starts, n := len(kept))
+        return Sequences(table, self.seen[kept], bounds, table.index, np.arange(n), keep[kept], {})
 
 
 def arrange(
@@ -82,10 +67,10 @@ def arrange(
     require_columns(table, [*families, *([] if track is None else [track])])
     ids = columns.track_ids(table) if track is None else table[track]
     codes, names = track_codes(ids)
-    keys = [codes]
+    keys: list[Any] = [codes]
     with suppress(InputError):
-        if not in_order and (times := columns.utc_times(table)).notna().all():
-            keys.insert(0, times.dt.tz_localize(None).to_numpy())
+        if not in_order and not np.isnat(times := columns.utc_array(table)).any():
+            keys.insert(0, times)
     order = np.lexsort(keys)[np.sum(codes < 0) :]
     if not len(order):
         raise InputError("The table has no row that belongs to an animal.")
@@ -114,9 +99,9 @@ def arrange(
     rows = np.full(len(table), -1)
     rows[order] = np.arange(len(order))
     bounds = np.flatnonzero(np.diff(animal, prepend=-1, append=-1))
-    observed = table.iloc[order][arranged[list(families)].notna().any(axis=1).to_numpy()]
-    filled = {name: int(observed[name].isna().sum()) for name in covariates if name in table}
-    return Sequences(arranged, bounds, table.index, rows, rows >= 0, filled)
+    seen = arranged[list(families)].notna().any(axis=1).to_numpy()
+    filled = {n: int(table[n].iloc[order[seen]].isna().sum()) for n in covariates if n in table}
+    return Sequences(arranged, seen, bounds, table.index, rows, rows >= 0, filled)
 
 
 def _warn_if_irregular(lags_s: Floats) -> None:
@@ -128,6 +113,32 @@ def _warn_if_irregular(lags_s: Floats) -> None:
             TrackWarning,
             stacklevel=5,
         )
+
+
+def check_covariates(sequences: Sequences) -> None:
+    """Warn of a covariate that is often missing, and refuse one that mostly is."""
+    n_observed = sequences.seen.sum()
+    for name, count in sequences.filled.items():
+        lack = f"The covariate {name!r} is missing for {count:,} of {n_observed:,} steps"
+        if count > MOSTLY_MISSING * n_observed:
+            raise InputError(
+                f"{lack} ({count / n_observed:.0%}), so its effect would be that of made-up "
+                "values. Fill it in yourself, fit only the rows that have it, or take it out."
+            )
+        if count > OFTEN_MISSING * n_observed:
+            warnings.warn(f"{lack}. They take its previous value.", MovecleanerWarning, 3)
+
+
+def known_states(values: pd.Series, n_states: int) -> Floats:
+    """Return a column's states as numbers from 1, and NaN where they are unknown."""
+    states = pd.to_numeric(values, errors="coerce").to_numpy(float, na_value=np.nan)
+    wrong = values.notna().to_numpy() & ~np.isin(states, np.arange(1, n_states + 1))
+    if wrong.any():
+        raise InputError(
+            f"The known states in {values.name!r} include {values[wrong].iloc[0]!r}. "
+            f"Number them from 1 to {n_states}, and leave the unknown ones empty."
+        )
+    return states
 
 
 def beside(given: pd.DataFrame, results: pd.DataFrame) -> pd.DataFrame:

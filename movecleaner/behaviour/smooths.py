@@ -39,11 +39,9 @@ class Penalty:
 class RandomEffect:
     """An intercept, or a slope on `by`, for each level of a factor."""
 
-    free_names: tuple[str, ...] = ()
-
     def __init__(self, text: str, factor: str, by: str | None, table: pd.DataFrame) -> None:
         self.text, self.factor, self.by = text, factor, by
-        self.levels = pd.Categorical(table[factor]).categories
+        self.levels, self.free_names = pd.Categorical(table[factor]).categories, list[str]()
         if len(self.levels) < 2:
             raise InputError(f"{text} needs two or more levels of {factor!r}, and there is one.")
         if len(self.levels) > len(table) / 2:
@@ -77,15 +75,10 @@ class Smooth:
     """A spline, split into the part that its penalty leaves free (a line, say) and the rest."""
 
     def __init__(
-        self,
-        text: str,
-        name: str,
-        covariates: list[str],
-        by: str | None,
-        basis: Basis,
-        table: pd.DataFrame,
+        self, text: str, covariates: list[str], by: str | None, basis: Basis, table: pd.DataFrame
     ) -> None:
         self.text, self.covariates, self.by, self.basis = text, covariates, by, basis
+        name = f"{text.partition('(')[0]}({', '.join(covariates)})"
         self.levels, names = None, [name if by is None else f"{name}:{by}"]
         if by is not None and not is_numeric_dtype(table[by]):
             self.levels = table[by].cat.categories
@@ -102,10 +95,9 @@ class Smooth:
         self.penalised /= _size(text, raw @ self.penalised)
         matrices = [shapes[:, rough].T @ each @ shapes[:, rough] for each in matrices]
         matrices = [each / roughness[rough][0] for each in matrices]
-        self.penalties = [Penalty(each, matrices, n_free=self.free.shape[1]) for each in names]
-        self.free_names = tuple(
-            f"{each} linear {i + 1}" for each in names for i in range(self.free.shape[1])
-        )
+        n_free = self.free.shape[1]
+        self.penalties = [Penalty(each, matrices, n_free=n_free) for each in names]
+        self.free_names = [f"{each} linear {i + 1}" for each in names for i in range(n_free)]
 
     def columns(self, table: pd.DataFrame) -> tuple[Floats, sparse.csr_array]:
         """Return the free columns and the penalised ones."""
@@ -132,26 +124,25 @@ def make_smooth(text: str, table: pd.DataFrame) -> Smooth | RandomEffect:
         return RandomEffect(text, covariates[0], by, table)
 
     points = _numbers(text, table, covariates)
-    basis: Basis
     if function == "s":
         default_k = 10 if len(covariates) == 1 else 30
         settings = options.get("bs", "tp"), options.get("k", default_k), options.get("period")
-        basis = _make_basis(text, points, *settings)
-    else:
-        kinds, sizes, periods = (
-            _for_each_margin(text, options.get(option, default), len(covariates))
-            for option, default in (("bs", "cr"), ("k", 5), ("period", None))
-        )
-        if "period" in options and "cc" not in kinds:
-            raise InputError(f'{text}: period needs a cyclic margin, as in bs=c("cc", "cr").')
-        margins = [
-            _make_basis(text, x[:, None], kind, k, period if kind == "cc" else None)
-            for x, kind, k, period in zip(points.T, kinds, sizes, periods, strict=True)
-        ]
-        if np.prod(sizes) > MAX_BASIS_SIZE:
-            raise InputError(f"{text} has over {MAX_BASIS_SIZE} coefficients. Give a smaller k.")
-        basis = Tensor(points, margins)
-    return Smooth(text, f"{function}({', '.join(covariates)})", covariates, by, basis, table)
+        return Smooth(text, covariates, by, _make_basis(text, points, *settings), table)
+    kinds, sizes, periods = margin_options = [
+        value if isinstance(value, list) else [value] * len(covariates)
+        for value in (options.get("bs", "cr"), options.get("k", 5), options.get("period"))
+    ]
+    if odd := {len(values) for values in margin_options} - {len(covariates)}:
+        raise InputError(f"{text} has {len(covariates)} covariates, but an option has {min(odd)}.")
+    if "period" in options and "cc" not in kinds:
+        raise InputError(f'{text}: period needs a cyclic margin, as in bs=c("cc", "cr").')
+    margins = [
+        _make_basis(text, x[:, None], kind, k, period if kind == "cc" else None)
+        for x, kind, k, period in zip(points.T, kinds, sizes, periods, strict=True)
+    ]
+    if np.prod(np.array(sizes)) > MAX_BASIS_SIZE:
+        raise InputError(f"{text} has over {MAX_BASIS_SIZE} coefficients. Give a smaller k.")
+    return Smooth(text, covariates, by, Tensor(points, margins), table)
 
 
 def _read_call(text: str, table: pd.DataFrame) -> tuple[str, list[str], dict[str, Any]]:
@@ -181,13 +172,6 @@ def _read_call(text: str, table: pd.DataFrame) -> tuple[str, list[str], dict[str
     if not covariates or any(name not in list(table.columns) for name in columns):
         raise InputError(f"{text} must name its columns, without quotes, as in s(x, by=ID).")
     return call.func.id, covariates, options
-
-
-def _for_each_margin(text: str, value: Any, n_margins: int) -> list[Any]:
-    values = value if isinstance(value, list) else [value] * n_margins
-    if len(values) != n_margins:
-        raise InputError(f"{text} has {n_margins} covariates, but an option has {len(values)}.")
-    return values
 
 
 def _make_basis(text: str, points: Floats, kind: Any, k: Any, period: Any) -> Basis:

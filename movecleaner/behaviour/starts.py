@@ -8,10 +8,9 @@ from numpy.typing import ArrayLike
 from scipy.optimize import linear_sum_assignment
 
 from movecleaner.arrays import Floats, Mask
-from movecleaner.behaviour.constraints import KNOWN, linear_values
-from movecleaner.behaviour.likelihood import Likelihood, Structure
-from movecleaner.behaviour.optimise import maximise
-from movecleaner.behaviour.sequences import Sequences
+from movecleaner.behaviour.laplace import maximise
+from movecleaner.behaviour.likelihood import Likelihood, Structure, linear_values
+from movecleaner.behaviour.sequences import KNOWN, Sequences
 from movecleaner.checks import check_choice
 
 STAY = 0.9  # The starting probability of staying in a state.
@@ -44,16 +43,12 @@ def find_start(
     fits = [maximise(likelihood, start, precision, TRIAL_ITERATIONS, 1e-3) for start in starts]
     # Drop fits that still climb steeply: a state on one repeated value has no finite maximum.
     with np.errstate(all="ignore"):
-        settled = [
-            fit for fit in fits if abs(likelihood(fit[0])[1]).max() < len(trial.table) ** 0.5
-        ]
-    settled = [fit for fit in settled if not likelihood.collapsed(fit[0])] or fits
+        sound = [fit for fit in fits if abs(likelihood(fit[0])[1]).max() < len(trial.table) ** 0.5]
+    sound = [fit for fit in sound if not likelihood.collapsed(fit[0])] or fits
     if not likelihood.may_relabel and KNOWN not in sequences.table:
         # What the user fixed or forbade is meant for states in order of their steps.
-        settled = [
-            fit for fit in settled if (np.diff(likelihood.order(fit[0])) > 0).all()
-        ] or settled
-    best = max(settled, key=lambda fit: fit[1])[0]
+        sound = [fit for fit in sound if (np.diff(likelihood.order(fit[0])) > 0).all()] or sound
+    best = max(sound, key=lambda fit: fit[1])[0]
     if likelihood.may_relabel:
         best = plain.relabelled(best, likelihood.order(best))
 

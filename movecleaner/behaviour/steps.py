@@ -1,15 +1,16 @@
 """Fixes become steps and turns at one interval, with a way back to the user's rows."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 import geopandas as gpd
 import numpy as np
 import pandas as pd
 from pandas.api.types import is_float_dtype, is_integer_dtype
 
-from movecleaner.arrays import Floats, Ints, Mask
-from movecleaner.behaviour.sequences import LAG_TOLERANCE
+from movecleaner.arrays import Ints
+from movecleaner.behaviour.sequences import LAG_TOLERANCE, Sequences
+from movecleaner.checks import step_microseconds
 from movecleaner.errors import InputError
 from movecleaner.statespace.judged import RADIUS
 from movecleaner.statespace.smoothing.table import DRAW, NEAREST_FIX
@@ -20,6 +21,7 @@ from movecleaner.tracks.splitting import Study
 from movecleaner.tracks.steps import steps
 from movecleaner.wording import say_duration
 
+MEASURED = ["step", "angle"]
 LONG_GAP_SLOTS = 100  # By then a state is forgotten, so the chain starts afresh.
 GAP_QUANTILE = 0.95  # Longer lags are gaps, and say nothing of the tag's schedule.
 BURST_SHARE = 0.1  # Lags that fill less of the time are bursts within the schedule.
@@ -31,18 +33,22 @@ SUPPORT = 1 - LAG_TOLERANCE
 DAY = pd.Timedelta(days=1)
 
 
-class RegularSteps(NamedTuple):
-    """A row for each animal and slot. `bounds`, `rows` and `own` are those of `Sequences`."""
+@dataclass(frozen=True)
+class TrackSequences(Sequences):
+    """Sequences, and the animal, time and position of each of their rows."""
 
-    table: pd.DataFrame  # animal, time, lon, lat, step, angle, and the step's error
-    sources: Ints  # For each slot, the user's row that holds its covariates, or -1.
-    bounds: Ints
-    rows: Ints
-    own: Mask
+    slots: pd.DataFrame  # Also the step, angle and error, and the user's row with the covariates.
+
+    def draws(self) -> list[Sequences]:
+        if DRAW not in self.slots:
+            return [self]
+        return [self.take((self.slots[DRAW] == n).to_numpy()) for n in self.slots[DRAW].unique()]
 
 
-def usual_interval(study: Study) -> pd.Timedelta:
-    """Return the time between fixes that the tags were set to, as a round number."""
+def choose_interval(given: object, study: Study) -> pd.Timedelta:
+    """Return the user's interval, or else the one that the tags were set to, as a round number."""
+    if given is not None:
+        return pd.Timedelta(step_microseconds(given, "interval"), "us")
     lags_s = np.sort(np.concatenate([[], *(track.lags_s for track in study.tracks)]))
     if not len(lags_s):
         raise InputError("No track has two usable fixes, so there are no steps to model.")
@@ -56,39 +62,40 @@ def usual_interval(study: Study) -> pd.Timedelta:
 def rows_of_draws(table: pd.DataFrame) -> list[Ints]:
     """Return the rows of each draw from ``smooth``, or all the rows as one."""
     if DRAW in table.columns and table[DRAW].notna().all():
-        moments = pd.DataFrame(
-            {0: columns.track_ids(table).array, 1: columns.utc_times(table).array}
-        )
+        moments = pd.DataFrame({0: columns.track_ids(table).array, 1: columns.utc_array(table)})
         if moments.duplicated(keep=False).mean() > 0.5:  # Or the column is the user's own.
             return list(table.groupby(DRAW, observed=True).indices.values())
     return [np.arange(len(table))]
 
 
-def is_supported(table: pd.DataFrame, interval: pd.Timedelta) -> Mask:
-    """Return the rows that are fixes, or smoothed positions close to one in time."""
-    if NEAREST_FIX not in table.columns:
-        return np.ones(len(table), dtype=bool)
-    nearest_s = pd.to_numeric(table[NEAREST_FIX], errors="coerce").to_numpy(float, na_value=0)
-    return nearest_s <= SUPPORT * interval.total_seconds()
+def joined(parts: list[TrackSequences], rows: list[Ints], index: pd.Index) -> TrackSequences:
+    """Lay the draws end to end. `rows` are each one's places in the user's table."""
+    firsts, back = np.cumsum([0, *(len(part.table) for part in parts)]), np.argsort(np.hstack(rows))
+    shifted = list(zip(parts, firsts, strict=False))
+    return TrackSequences(
+        pd.concat([part.table for part in parts], ignore_index=True),
+        np.hstack([part.seen for part in parts]),
+        np.unique(np.hstack([part.bounds + first for part, first in shifted])),
+        index,
+        np.hstack([part.rows + first * (part.rows >= 0) for part, first in shifted])[back],
+        np.hstack([part.own for part in parts])[back],
+        {name: sum(part.filled[name] for part in parts) for name in parts[0].filled},
+        pd.concat([p.slots.assign(**{DRAW: n}) for n, p in enumerate(parts, 1)], ignore_index=True),
+    )
 
 
-def known_of_slots(known: Floats, regular: RegularSteps) -> Floats:
-    """Return the known state of each step: that of the rows during it, if they agree."""
-    states = pd.Series(known).groupby(regular.rows)
-    return states.min().where(states.nunique() == 1).reindex(regular.table.index).to_numpy()
-
-
-def regular_steps(table: gpd.GeoDataFrame, study: Study, interval: pd.Timedelta) -> RegularSteps:
+def regular_steps(table: gpd.GeoDataFrame, study: Study, interval: pd.Timedelta) -> TrackSequences:
     """Take the fix nearest to each multiple of `interval`, and measure the steps between them."""
-    codes, names = track_codes(columns.track_ids(table))
-    times = columns.utc_times(table).array
+    (codes, names), times = track_codes(columns.track_ids(table)), columns.utc_array(table)
     usable = np.concatenate([np.empty(0, dtype=int), *study.rows])
-    usable = usable[is_supported(table, interval)[usable]]
+    if NEAREST_FIX in table.columns:
+        nearest_s = pd.to_numeric(table[NEAREST_FIX], errors="coerce").to_numpy(float, na_value=0)
+        usable = usable[nearest_s[usable] <= SUPPORT * interval.total_seconds()]
     if not len(usable):
         raise InputError(f"No position has a fix within {interval}. Give a longer interval=.")
     ids = pd.Categorical.from_codes(codes[usable], names)
     fixes = gpd.GeoDataFrame(
-        {"track_id": ids, "timestamp": times[usable], "row": usable},
+        {"track_id": ids, "timestamp": pd.DatetimeIndex(times[usable], tz="UTC"), "row": usable},
         geometry=gpd.points_from_xy(study.lon[usable], study.lat[usable], crs=4326),
     )
     grid = regularize(fixes, interval, keep="nearest")
@@ -121,19 +128,20 @@ def regular_steps(table: gpd.GeoDataFrame, study: Study, interval: pd.Timedelta)
     if not keep.any():
         apart = say_duration(interval.total_seconds())
         raise InputError(f"No two fixes are {apart} apart. Give another interval=.")
-    began = grid["original_time"].fillna(grid["timestamp"]).array[keep]
+    began = grid["original_time"].fillna(grid["timestamp"]).to_numpy(times.dtype)[keep]
     slots, sources = slots[keep].reset_index(drop=True), sources[keep]
 
-    rows = _slot_of_rows(codes, _seconds(times), animal[keep], _seconds(began), interval)
+    rows = _slot_of_rows(codes, times, animal[keep], began, np.timedelta64(interval, "us"))
     own = np.isin(np.arange(len(table)), sources)
     rows[sources[sources >= 0]] = np.flatnonzero(sources >= 0)
     # A row without a position can still say what the covariates were.
     spare = np.flatnonzero(rows >= 0)
-    spare = spare[np.argsort(_seconds(times)[spare], kind="stable")]
+    spare = spare[np.argsort(times[spare], kind="stable")]
     places, first = np.unique(rows[spare], return_index=True)
     sources[places] = np.where(sources[places] < 0, spare[first], sources[places])
     bounds = np.append(np.flatnonzero(starts[keep]), len(slots))
-    return RegularSteps(slots, sources, bounds, rows, own)
+    measures, seen, slots["source"] = slots[MEASURED], on_time[keep], sources
+    return TrackSequences(measures, seen, bounds, table.index, rows, own, {}, slots)
 
 
 def fill_daily(values: pd.Series, slots: pd.DataFrame, interval: pd.Timedelta) -> pd.Series:
@@ -159,35 +167,14 @@ def fill_daily(values: pd.Series, slots: pd.DataFrame, interval: pd.Timedelta) -
     return filled.groupby(clock, observed=True).bfill()
 
 
-def with_columns(
-    regular: RegularSteps,
-    table: pd.DataFrame,
-    observed: Sequence[str],
-    covariates: Sequence[str],
-    interval: pd.Timedelta,
-) -> pd.DataFrame:
-    """Return the steps and turns, with some of the user's columns."""
-    found = regular.table[["step", "angle"]].copy()
-    for name in [*observed, *covariates]:
-        values = table[name].reset_index(drop=True).reindex(regular.sources).reset_index(drop=True)
-        found[name] = fill_daily(values, regular.table, interval) if name in covariates else values
-    return found
-
-
-def _seconds(times: pd.arrays.DatetimeArray) -> Floats:
-    return (times - pd.Timestamp(0, tz="UTC")).total_seconds()
-
-
-def _slot_of_rows(
-    codes: Ints, times_s: Floats, animal: Ints, began_s: Floats, interval: pd.Timedelta
-) -> Ints:
+def _slot_of_rows(codes: Ints, times: Any, animal: Ints, began: Any, interval: Any) -> Ints:
     """Return the step that was under way at each row's time, or -1."""
-    rows, interval_s = np.full(len(codes), -1), interval.total_seconds()
+    rows = np.full(len(codes), -1)
     for code, own in pd.Series(codes).groupby(codes).indices.items():
         first, stop = animal.searchsorted([code, code + 1])
         if first < stop:
-            after = began_s[first:stop].searchsorted(times_s[own] + EARLY * interval_s, "right")
+            after = began[first:stop].searchsorted(times[own] + EARLY * interval, "right")
             latest = first + np.maximum(after - 1, 0)
-            near = abs(times_s[own] - began_s[latest] - interval_s / 2) <= 1.5 * interval_s
+            near = abs(times[own] - began[latest] - interval / 2) <= 1.5 * interval
             rows[own] = np.where(near, latest, -1)
     return rows

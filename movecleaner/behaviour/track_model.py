@@ -1,39 +1,20 @@
 """A hidden Markov model that takes fixes, where the plain one takes steps."""
 
-from __future__ import annotations
-
 import logging
 import warnings
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import timedelta
 from typing import TYPE_CHECKING, Self
 
 import geopandas as gpd
-import numpy as np
 import pandas as pd
-from sklearn.utils.validation import check_is_fitted
 
-from movecleaner.arrays import Ints
+from movecleaner.behaviour import figures, steps
 from movecleaner.behaviour.distributions import Family
-from movecleaner.behaviour.likelihood import Likelihood
 from movecleaner.behaviour.model import HiddenMarkovModel
-from movecleaner.behaviour.sequences import (
-    REGULAR_SHARE,
-    Sequences,
-    arrange,
-    beside,
-    require_columns,
-)
-from movecleaner.behaviour.steps import (
-    known_of_slots,
-    regular_steps,
-    rows_of_draws,
-    usual_interval,
-    with_columns,
-)
+from movecleaner.behaviour.sequences import REGULAR_SHARE, arrange, beside, require_columns
 from movecleaner.behaviour.summary import Summary
-from movecleaner.checks import step_microseconds
 from movecleaner.citations import left_out
 from movecleaner.errors import MovecleanerWarning, TrackWarning
 from movecleaner.statespace.judged import Judged
@@ -46,7 +27,6 @@ from movecleaner.wording import say_duration, say_names
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-MEASURED = ("step", "angle")
 SPARSE_SHARE = 0.25  # With fewer of its chosen fixes starting a step, a track's states are guesses.
 SMOOTHED_SHARE = 0.5  # A smoothed path with fewer steps outside its gaps is finer than its fixes.
 NOISE_SHARE = 0.8  # A tag that lies still has 95% of its steps within their error.
@@ -54,52 +34,6 @@ NOISE_SHARE = 0.8  # A tag that lies still has 95% of its steps within their err
 ERROR_SHARE, SHORT_QUANTILE = 0.05, 0.25
 
 logger = logging.getLogger("movecleaner")
-
-
-@dataclass(frozen=True)
-class TrackSequences(Sequences):
-    """Sequences, and the animal, time and position of each of their rows."""
-
-    slots: pd.DataFrame
-
-    def draws(self) -> list[Sequences]:
-        if DRAW not in self.slots:
-            return [self]
-        return [self.take((self.slots[DRAW] == n).to_numpy()) for n in self.slots[DRAW].unique()]
-
-
-def _joined(parts: list[TrackSequences], rows: list[Ints], index: pd.Index) -> TrackSequences:
-    """Lay the draws end to end. `rows` are each one's places in the user's table."""
-    if len(parts) == 1:
-        return parts[0]
-    firsts = np.cumsum([0, *(len(part.table) for part in parts)])
-    slot, own, bounds = np.full(len(index), -1), np.zeros(len(index), dtype=bool), []
-    for part, places, first in zip(parts, rows, firsts, strict=False):
-        slot[places], own[places] = np.where(part.rows < 0, -1, part.rows + first), part.own
-        bounds.append(part.bounds[:-1] + first)
-    return TrackSequences(
-        pd.concat([part.table for part in parts], ignore_index=True),
-        np.concatenate([*bounds, firsts[-1:]]),
-        index,
-        slot,
-        own,
-        {name: sum(part.filled[name] for part in parts) for name in parts[0].filled},
-        pd.concat([p.slots.assign(**{DRAW: n}) for n, p in enumerate(parts, 1)], ignore_index=True),
-    )
-
-
-def _check_single_path(table: pd.DataFrame, steps_m: pd.Series) -> None:
-    """Warn of a smoothed path without draws, unless its errors are small beside its steps."""
-    if NEAREST_FIX not in table.columns or DRAW in table.columns:
-        return
-    error_m = table.filter(["semi_major_m"]).max(axis=1).median()
-    if not error_m < ERROR_SHARE * steps_m.quantile(SHORT_QUANTILE):
-        warnings.warn(
-            "One smoothed path is straighter than the animal's, and hides the location error, so "
-            "the estimates are biased and their intervals too narrow. Use smooth(..., draws=20).",
-            MovecleanerWarning,
-            stacklevel=4,
-        )
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -132,7 +66,7 @@ class TrackHmm(HiddenMarkovModel):
     """
 
     interval: str | timedelta | None = None
-    sequences_: TrackSequences = field(init=False)
+    sequences_: steps.TrackSequences = field(init=False)
     _n_left_out = 0
 
     def fit_judged(self, judged: Judged) -> Self:
@@ -166,71 +100,64 @@ class TrackHmm(HiddenMarkovModel):
 
     @property
     def steps_(self) -> pd.DataFrame:
-        sequences, likelihood = self._likelihood(None)
+        states = self._likelihood(None).viterbi(self.vector_) + 1
         places = self.sequences_.slots.filter([DRAW, "time", "lon", "lat"])
-        return beside(sequences.table, places.assign(state=likelihood.viterbi(self.vector_) + 1))
+        return beside(self.sequences_.table, places.assign(state=states))
 
     def summary(self) -> Summary:
         lasting = say_duration(self.interval_.total_seconds())
         lines = f"Steps are in metres, and last {lasting}.", super().summary(), self._on_noise()
         return Summary("\n".join(filter(None, lines)))
 
-    def plot(self, tracks: str | Sequence[str] | None = None) -> Figure:
+    def plot(self, tracks: str | Sequence[str] | None = None) -> "Figure":
         """Map some tracks, by default the first six, with each step in its state's colour.
 
         Of several draws, the first is shown.
         """
-        from movecleaner.behaviour.figures import plot_states
-
-        check_is_fitted(self)
-        first = self.sequences_.draws()[0]
-        states = Likelihood(self.structure_, first).viterbi(self.vector_) + 1
+        states = self._first_draw().viterbi(self.vector_) + 1
         slots = self.sequences_.slots[: len(states)].assign(state=states)
-        return plot_states(slots, self.n_states, tracks)
+        return figures.plot_states(slots, self.n_states, tracks)
 
     def _arrange(
         self, table: gpd.GeoDataFrame, families: Mapping[str, Family], fitting: bool
-    ) -> TrackSequences:
+    ) -> steps.TrackSequences:
         check_points(table)
-        draws = rows_of_draws(table)
-        parts = [
-            self._one_draw(table.iloc[rows], families, fitting, rows is draws[0]) for rows in draws
-        ]
-        return _joined(parts, draws, table.index)
+        draws = steps.rows_of_draws(table)
+        parts = [self._one_draw(table.iloc[at], families, fitting, at is draws[0]) for at in draws]
+        return steps.joined(parts, draws, table.index) if len(parts) > 1 else parts[0]
 
     def _one_draw(
         self, table: gpd.GeoDataFrame, families: Mapping[str, Family], fitting: bool, first: bool
-    ) -> TrackSequences:
+    ) -> steps.TrackSequences:
         study = split_tracks(table)
         if fitting and first:
-            given_us = self.interval is not None and step_microseconds(self.interval, "interval")
-            self.interval_ = pd.Timedelta(given_us, "us") if given_us else usual_interval(study)
-        regular = regular_steps(table, study, self.interval_)
+            self.interval_ = steps.choose_interval(self.interval, study)
+        regular = steps.regular_steps(table, study, self.interval_)
         if fitting and first:
-            self._report(regular.table, study, smoothed=NEAREST_FIX in table.columns)
-            _check_single_path(table, regular.table["step"])
+            self._report(table, study, regular.slots)
 
-        track = str(columns.track_ids(table).name)
+        track, slots = str(columns.track_ids(table).name), regular.slots
         covariates = self._covariates(table.iloc[:0].assign(**{track: ""}))
-        observed = [name for name in families if name not in MEASURED]
+        observed = [name for name in families if name not in steps.MEASURED]
         require_columns(table, observed)
         given = [name for name in covariates if name != track and name in table.columns]
-        steps = with_columns(regular, table, observed, given, self.interval_)
-        steps[track] = regular.table["animal"]
-        known = self._known(table, fitting)
-        if known is not None:
-            known = known_of_slots(known, regular)
-        arranged = arrange(steps, track, families, covariates, in_order=True, known=known)
-        seen = regular.sources[steps[list(families)].notna().any(axis=1)]
-        filled = {name: int(table[name].iloc[seen].isna().sum()) for name in given}
-        way_back = table.index, regular.rows, regular.own
-        return TrackSequences(arranged.table, regular.bounds, *way_back, filled, regular.table)
+        own = pd.DataFrame({name: table[name].array for name in [*observed, *given]})
+        own = own.reindex(slots["source"]).reset_index(drop=True)
+        daily = {name: steps.fill_daily(own[name], slots, self.interval_) for name in given}
+        found = pd.DataFrame({**regular.table, **own, **daily, track: slots["animal"]})
+        if (known := self._known(table, fitting)) is not None:  # A step's rows must agree on it.
+            states = pd.Series(known).groupby(regular.rows)
+            known = states.min().where(states.nunique() == 1).reindex(slots.index).to_numpy()
+        arranged = arrange(found, track, families, covariates, in_order=True, known=known)
+        filled = {name: int(own[name][arranged.seen].isna().sum()) for name in given}
+        return replace(regular, table=arranged.table, seen=arranged.seen, filled=filled)
 
-    def _report(self, slots: pd.DataFrame, study: Study, smoothed: bool) -> None:
+    def _report(self, table: pd.DataFrame, study: Study, slots: pd.DataFrame) -> None:
+        """Say how the steps were made. Warn if few were, or if they hide the location error."""
         n_fixes, n_steps = sum(map(len, study.tracks)), slots["step"].count()
         lasting = say_duration(self.interval_.total_seconds())
         lines = [f"{n_fixes:,} fixes were regularised to {n_steps:,} steps of {lasting}."]
-        if smoothed:
+        if smoothed := NEAREST_FIX in table.columns:
             lines.append("Steps inside the gaps between fixes were left out.")
         logger.info(" ".join(lines))
         counts = slots.groupby("animal", observed=True).count()
@@ -238,9 +165,17 @@ class TrackHmm(HiddenMarkovModel):
         if sparse := [t.id for t in study.tracks if shares.get(t.id, 0) < SPARSE_SHARE]:
             named = say_names(sparse)
             lines.append(f"Few or none are of {named}, whose states are guesses or missing.")
-        irregular = n_steps < (SMOOTHED_SHARE if smoothed else REGULAR_SHARE) * (
-            n_fixes - len(study.tracks)
-        )
-        if sparse or (irregular and self.interval is None):
+        fewest = (SMOOTHED_SHARE if smoothed else REGULAR_SHARE) * (n_fixes - len(study.tracks))
+        if sparse or (n_steps < fewest and self.interval is None):
             lines.append("Give interval= to choose another length of step.")
             warnings.warn(" ".join(lines), TrackWarning, stacklevel=4)
+        error_m = table.filter(["semi_major_m"]).max(axis=1).median()
+        is_exact = error_m < ERROR_SHARE * slots["step"].quantile(SHORT_QUANTILE)
+        if smoothed and DRAW not in table.columns and not is_exact:
+            warnings.warn(
+                "One smoothed path is straighter than the animal's, and hides the location error, "
+                "so the estimates are biased and their intervals too narrow. Use "
+                "smooth(..., draws=20).",
+                MovecleanerWarning,
+                stacklevel=4,
+            )

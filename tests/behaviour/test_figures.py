@@ -34,8 +34,8 @@ def test_an_effect_is_the_predicted_curve(model):
 def test_the_map_draws_each_step_once(model):
     fig = model.plot()
     fig.canvas.draw()
-    lines = [each for each in fig.axes[0].collections if hasattr(each, "get_segments")]
-    assert [len(each.get_segments()) for each in lines] == [120, 479]
+    lines = [each for each in fig.axes[0].get_lines() if each.get_gid() == "steps"]
+    assert [np.isnan(each.get_xdata()).sum() for each in lines] == [120, 479]
     assert (len(fig.axes), len(model.plot("ada").axes)) == (2, 1)
 
 
