@@ -11,11 +11,7 @@ from movecleaner.light.sky import illuminance
 from movecleaner.light.stationary import stays
 
 if TYPE_CHECKING:
-    from movecleaner.light.figures import plot_track
-    from movecleaner.light.profile import plot_profile, profile_page
-
-# These load on first use, because matplotlib is slow to import.
-_FIGURES = {"plot_profile": "profile", "profile_page": "profile", "plot_track": "figures"}
+    from movecleaner.light.figures import plot_profile, plot_track, profile_page
 
 __all__ = [
     "allowed_area",
@@ -32,6 +28,7 @@ __all__ = [
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _FIGURES:
+    """Load the figures on first use, because matplotlib is slow to import."""
+    if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_FIGURES[name]}"), name)
+    return getattr(import_module(f"{__name__}.figures"), name)

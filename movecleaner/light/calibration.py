@@ -1,6 +1,12 @@
-"""What the days at the start tell of the logger: its first response, and its clock."""
+"""What the days at the start tell of the logger: its first response, and its clock.
+
+A wrong clock makes dawn and dusk late alike. Shade delays dawn and brings dusk forward, so it moves
+noon only by what one side has more than the other, and least at the dim levels. Errors are in
+degrees east, as noon shows them: one degree is a clock that is four minutes slow.
+"""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -8,11 +14,9 @@ from scipy import stats
 
 from movecleaner.arrays import Floats, Ints, Mask
 from movecleaner.errors import InputError
-from movecleaner.light import clock
-from movecleaner.light.clock import DAY_SD, MAX_LONGITUDE_OFF, SITE_SD, STAY_DEG
 from movecleaner.light.grid import wrap
 from movecleaner.light.response import TAILS, Response, learn_response
-from movecleaner.light.sky import elevation_deg, sun_direction, sun_lux, zenith
+from movecleaner.light.sky import elevation_deg, noon_longitudes, sun_lux, zenith
 from movecleaner.light.twilights import Twilights
 
 FIRST_DAYS = 4  # Without a calibration, the first so many good days stand in for one.
@@ -28,6 +32,13 @@ STAY_DAYS = (5, 40)  # The fewest days that show a stay at the start, and the mo
 FIRST_WEEK = 7  # The good days that check the clock, from the first two weeks.
 DIM_LEVELS = 2  # Shade moves these least, so they tell the time best.
 
+SITE_SD, DAY_SD = 0.4, 1.0  # A site's shadier dusks or dawns, and the least noise of one day.
+MAX_LONGITUDE_OFF = 10.0  # Forty minutes: more than shade or a first flight explains.
+STAY_DEG = 3.0  # A stay has ended when noon has moved this far: more than lag and shade do.
+CLEAR_SDS = 2.5  # Shade and noise pass this for about one sound logger in a hundred.
+FEWEST_DAYS = 3  # So that one false twilight sets no clock.
+DRIFT_DAYS = 60  # Stays that are closer than this show their noise, and not the drift.
+
 
 def _good_days(twilights: Twilights) -> Mask:
     """Return the days with two whole twilights of a usual length, unlike those in a box or nest."""
@@ -36,12 +47,6 @@ def _good_days(twilights: Twilights) -> Mask:
         return whole[:, 0]
     length = np.abs(twilights.time[..., -1] - twilights.time[..., 0])
     return (whole & (length <= 3 * np.median(length[whole]))).all(axis=1)
-
-
-def noon_longitudes(noon: Floats) -> Floats:
-    """Return the longitudes at which the sun is highest at these times."""
-    sun = sun_direction(noon)
-    return np.degrees(np.arctan2(sun[..., 1], sun[..., 0]))
 
 
 def _east_of(twilights: Twilights, days: Ints, lon: float) -> Floats:
@@ -77,7 +82,7 @@ def likelier_window(
     # Long tails: a noon that fits neither span means that the animal left, and favours neither.
     sd = np.hypot(SITE_SD, DAY_SD / len(days) ** 0.5)
     as_stated, otherwise = stats.t.pdf(east, TAILS, scale=sd)
-    fits = abs(east[1]) < clock.CLEAR_SDS * sd  # If neither does, it is the clock that is off.
+    fits = abs(east[1]) < CLEAR_SDS * sd  # If neither does, it is the clock that is off.
     return other if fits and otherwise > STATED_ODDS * as_stated else stated
 
 
@@ -88,7 +93,7 @@ def first_days_east(twilights: Twilights, start_lon: float, known: Mask | None) 
         return 0.0
     east = _dim_east_of(twilights, days, start_lon)
     # A clock is wrong from the first days on, while an animal that sets off is not yet far.
-    first, week = (clock.offset(days[:n], east[:n]) for n in (clock.FEWEST_DAYS, FIRST_WEEK))
+    first, week = (_offset(days[:n], east[:n]) for n in (FEWEST_DAYS, FIRST_WEEK))
     return week.east if first and week and first.is_clear and week.is_clear else 0.0
 
 
@@ -97,8 +102,7 @@ def _response_on_the_way(
 ) -> Response:
     """Learn a first response at unknown places, taken to be where first light has this sun."""
     lats = np.arange(-80, 80.1, 0.5)
-    lons = noon_longitudes(np.median(twilights.time[days].mean(axis=1), axis=1))
-    places = zenith(lons, lats[:, None])[:, :, None, None]
+    places = zenith(_east_of(twilights, days, 0.0), lats[:, None])[:, :, None, None]
     elevation = elevation_deg(twilights.sun[days], places)  # Latitude, day, side, level.
     cost = (elevation[..., 0].mean(axis=2) - first_light_deg) ** 2
     cost += ((lats[:, None] - start_lat) / 30) ** 2  # Near an equinox, every latitude fits.
@@ -112,7 +116,7 @@ def _first_light_before_leaving(
 
     A wrong clock or start shifts all dawns alike, and all dusks, where travel changes them.
     """
-    heights = elevation_deg(twilights.sun[: FIRST_DAYS + 1, :, 0], zenith(*np.array(start)))
+    heights = elevation_deg(twilights.sun[: FIRST_DAYS + 1, :, 0], zenith(*start))
     sides = [side[np.isfinite(side)] for side in heights.T]
     # Shade only raises a height, so a rise must show on every day, and a fall go below the usual.
     has_left = any(
@@ -134,7 +138,7 @@ def calibrate(
 ) -> tuple[Twilights, Response, Floats | None]:
     """Learn from the `known` days, or the first ones, unless the response was learned `elsewhere`.
 
-    Return the twilights at their right times, the response, and any `clock.clock_error`.
+    Return the twilights at their right times, the response, and any `clock_error`.
     """
     good = _good_days(twilights)
     days = np.flatnonzero(good)[:FIRST_DAYS] if known is None else np.flatnonzero(good & known)
@@ -164,20 +168,20 @@ def calibrate(
         raise InputError(
             f"Early in the {period}, noon comes {abs(off) / 15:.1f} h too "
             f"{'early' if off > 0 else 'late'} for the start {start}: it fits longitude "
-            f"{wrap(np.array(start[0] + off)):.0f}. {advice}"
+            f"{wrap(start[0] + off):.0f}. {advice}"
         )
     if elsewhere:
         return twilights, elsewhere, None
     error = None
     if known is not None:
-        error = clock.clock_error(days, _dim_east_of(twilights, days, start[0]), len(good))
+        error = clock_error(days, _dim_east_of(twilights, days, start[0]), len(good))
     if error is not None:
         twilights = replace(twilights, time=twilights.time + error[:, None, None] / 360)
     elif known is not None:
         trust = LAG_SD**2 / (LAG_SD**2 + SITE_SD**2 + DAY_SD**2 / len(days))
         twilights = replace(twilights, time=twilights.time + trust * np.median(east_of_start) / 360)
 
-    elevation = elevation_deg(twilights.sun[days], zenith(*np.array(start)))
+    elevation = elevation_deg(twilights.sun[days], zenith(*start))
     response = learn_response(elevation.reshape(2 * len(days), -1))
     if not FIRST_LIGHT_DEG[0] < response.elevation[0] < FIRST_LIGHT_DEG[1]:
         raise InputError(
@@ -191,3 +195,39 @@ def calibrate(
             "Widen them, or leave them out."
         )
     return twilights, response, error
+
+
+class Offset(NamedTuple):
+    """How far `east` noon puts the logger during a stay, around its middle `day`."""
+
+    day: float
+    east: float
+    is_clear: bool  # Beyond shade and noise.
+
+
+def _offset(days: Ints, east: Floats) -> Offset | None:
+    """Return a stay's offset, or None if the days are too few or the animal was not there."""
+    if len(days) < FEWEST_DAYS:
+        return None
+    middle, n_end = float(np.median(east)), max(FEWEST_DAYS, len(days) // 4)
+    moved = abs(np.median(east[:n_end]) - np.median(east[-n_end:])) > STAY_DEG
+    if moved or abs(middle) > MAX_LONGITUDE_OFF:
+        return None
+    day_sd = max(stats.median_abs_deviation(east, scale="normal"), DAY_SD)
+    sd = np.hypot(SITE_SD, day_sd / len(days) ** 0.5)
+    return Offset(float(np.median(days)), middle, bool(abs(middle) > CLEAR_SDS * sd))
+
+
+def clock_error(days: Ints, east: Floats, n_days: int) -> Floats | None:
+    """Return the error on each day of the record, or None if no stay clearly shows one.
+
+    One stay gives a constant error. Two that are far apart give a steady drift.
+    """
+    gaps = np.diff(days, prepend=days[0])
+    cuts = [gaps.argmax()] if gaps.max() >= DRIFT_DAYS else []
+    found = map(_offset, np.split(days, cuts), np.split(east, cuts))
+    stays = [stay for stay in found if stay is not None]
+    if not any(stay.is_clear for stay in stays):
+        return None
+    line = np.polyfit([stay.day for stay in stays], [stay.east for stay in stays], len(stays) - 1)
+    return np.polyval(line, np.arange(n_days)).astype(float)

@@ -77,9 +77,8 @@ class Evidence:
             used, _ = self._trusted(day, side)
             elevation = _degrees(self.twilights.sun[day, side, used] @ place)
             off = self.response.split(elevation, used)[0] - shade
-            squares.append(
-                (off / (self.response.early_sd if off < 0 else self.response.late_sd)) ** 2
-            )
+            sd = self.response.early_sd if off < 0 else self.response.late_sd
+            squares.append((off / sd) ** 2)
         return float(np.sqrt(np.mean(squares))) if squares else np.nan
 
     def _twilight(self, day: int, side: int, places: Floats, shades: Floats, blur: float) -> Floats:
@@ -97,8 +96,8 @@ class Evidence:
 
         log_sky, (low, high) = self._log_sky(day, side, places), np.log(self.sky_bounds)
         weight *= (places @ rising > -MIN_CLIMB) & (low <= log_sky) & (log_sky <= high)
-        sds = np.array([response.early_sd, response.late_sd]) * response.widening(
-            usual_misfit, used
+        sds = response.widening(usual_misfit, used) * np.array(
+            [response.early_sd, response.late_sd]
         )
         off = np.subtract(lateness[..., None], shades, dtype=np.float32)
         density = lateness_density(off, *np.hypot(sds, blur).astype(np.float32))

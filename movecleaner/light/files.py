@@ -3,8 +3,6 @@
 import logging
 import re
 import warnings
-from collections.abc import Callable
-from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 
@@ -26,20 +24,9 @@ NUMBER = r"-?\d+(?:[.,]\d+)?(?:[eE][+-]?\d+)?(?![.,]?\d)"  # Not the "1,054" of 
 TIME_THEN_LIGHT = rf"^{TIME}[\s,;]+(?P<light>{NUMBER})"
 LIG_ROW = rf"^[^,]*,{TIME},[^,]*,\s*(?P<light>[\d.]+)"
 MAX_UNREADABLE = 0.1  # More than this share of rows is another format, not damage.
-NEVER = pd.Timestamp("NaT")
-
-
-@dataclass
-class _Contents:
-    """What a file says, with its rows still as text."""
-
-    rows: pd.DataFrame  # Columns `time` and `light`.
-    logger: str | None = None
-    stores_peak: bool = False
-    started: pd.Timestamp = NEVER
-    stopped: pd.Timestamp = NEVER  # By the logger's own clock.
-    drift_s: float = np.nan  # Positive for a slow clock.
-    utc_offset_h: float = 0.0
+# Migrate Technology, the Swiss Ornithological Institute, and the British Antarctic Survey.
+ROWS = {".lux": TIME_THEN_LIGHT, ".glf": TIME_THEN_LIGHT, ".lig": LIG_ROW}
+STARTED, STOPPED = "(?:Start of logging|Starttime RTC)", "(?:End of logging|Stoptime RTC)"
 
 
 def _find(pattern: str, header: str) -> str | None:
@@ -52,52 +39,19 @@ def _stamp(label: str, header: str) -> pd.Timestamp:
     return pd.to_datetime(text or "", dayfirst=True, utc=True, errors="coerce")
 
 
-def _split(lines: list[str], row: str) -> tuple[str, pd.DataFrame]:
-    """Return the header and the rows. A line that is no row becomes a row of NaN."""
-    rows = pd.Series(lines, dtype=object).str.extract(row)
+def _split(path: Path) -> tuple[str, pd.DataFrame]:
+    """Return the header, and the rows' `time` and `light` as text. Other lines become NaN."""
+    with open_text(path) as text:
+        lines = [line.rstrip("\r\n") for line in text if line.strip()]
+    rows = pd.Series(lines, dtype=object).str.extract(ROWS[path.suffix.lower()]).astype("string")
     first = rows["time"].first_valid_index()
     first = len(lines) if first is None else first
     return "\n".join(lines[:first]), rows.iloc[first:]
 
 
-def _lux(lines: list[str]) -> _Contents:
-    header, rows = _split(lines, TIME_THEN_LIGHT)
-    drift_s = float(_find(r"Drift \(secs\): *(-?\d+)", header) or "nan")
-    adjusted = re.search(r"drift.?adj|adjusted for.*drift", header, re.IGNORECASE)
-    return _Contents(
-        rows,
-        logger=_find(r"Logger number:(.+)", header),
-        stores_peak=not header or "max light" in header,
-        started=_stamp("Start of logging", header),
-        stopped=_stamp("End of logging", header),
-        drift_s=0.0 if adjusted else drift_s,
-    )
-
-
-def _glf(lines: list[str]) -> _Contents:
-    header, rows = _split(lines, TIME_THEN_LIGHT)
-    stopped = _stamp("Stoptime RTC", header)
-    hours, minutes = (_find(r"Timezone: *UTC *([+-]\d+:\d+)", header) or "+0:0").split(":")
-    return _Contents(
-        rows,
-        logger=_find(r"Geolocator ID:(.+)", header),
-        started=_stamp("Starttime RTC", header),
-        stopped=stopped,
-        drift_s=(_stamp("Stoptime reference", header) - stopped).total_seconds(),
-        utc_offset_h=int(hours) + int(hours[0] + minutes) / 60,
-    )
-
-
-def _lig(lines: list[str]) -> _Contents:
-    return _Contents(_split(lines, LIG_ROW)[1], stores_peak=True)
-
-
-FORMATS: dict[str, Callable[[list[str]], _Contents]] = {".lux": _lux, ".glf": _glf, ".lig": _lig}
-
-
 def _times(text: pd.Series) -> pd.Series:
     """Parse day-first times. A spreadsheet may have changed the year's length or cut seconds."""
-    text = text.astype("string").str.replace(".", "/")
+    text = text.str.replace(".", "/")
     times = pd.Series(pd.NaT, index=text.index, dtype="datetime64[us, UTC]")
     for form in ("%y %H:%M:%S", "%y %H:%M", "%Y %H:%M:%S", "%Y %H:%M"):
         if (left := times.isna()).any():
@@ -119,13 +73,17 @@ def _check_clock(times: pd.Series, name: str) -> None:
         )
 
 
-def _drift_rate(contents: _Contents, name: str) -> float:
-    """Return the seconds that the clock lost in a second, or 0 if the file does not tell."""
-    duration_s = (contents.stopped - contents.started).total_seconds()
-    if duration_s > 0 and abs(contents.drift_s) < MAX_DRIFT * duration_s:
-        return contents.drift_s / duration_s
+def _without_drift(times: pd.Series, header: str, name: str) -> pd.Series:
+    """Spread the seconds that the clock lost over the deployment, if the header gives them."""
+    if "driftadj" in name.lower() or _find(r"(drift.?adj|adjusted for.*drift)", header):
+        return times
+    started, stopped = _stamp(STARTED, header), _stamp(STOPPED, header)  # By the logger's clock.
+    behind_s = (_stamp("Stoptime reference", header) - stopped).total_seconds()
+    drift_s = float(_find(r"Drift \(secs\): *(-?\d+)", header) or behind_s)
+    if abs(drift_s) < MAX_DRIFT * (duration_s := (stopped - started).total_seconds()):
+        return times + ((times - started) * (drift_s / duration_s)).dt.round("s")
     log.info("%s gives no usable clock drift, so its times are left as they are.", name)
-    return 0.0
+    return times
 
 
 def read(path: str | PathLike[str], correct_drift: bool = True) -> pd.DataFrame:
@@ -156,20 +114,14 @@ def read(path: str | PathLike[str], correct_drift: bool = True) -> pd.DataFrame:
     0       A1 2011-06-17 21:14:30+00:00    7.0            0.0
     """
     path = Path(path).expanduser()
-    if path.suffix.lower() not in FORMATS:
-        raise InputError(f"{path.name} is not a light file. Give one of {', '.join(FORMATS)}.")
+    if (kind := path.suffix.lower()) not in ROWS:
+        raise InputError(f"{path.name} is not a light file. Give one of {', '.join(ROWS)}.")
     if not path.is_file():
         raise InputError(f"There is no file {path}.")
     protect(path)
-    with open_text(path) as text:
-        contents = FORMATS[path.suffix.lower()](
-            [line.rstrip("\r\n") for line in text if line.strip()]
-        )
-
-    times = _times(contents.rows["time"])
-    light = pd.to_numeric(
-        contents.rows["light"].astype("string").str.replace(",", "."), errors="coerce"
-    ).astype(float)
+    header, rows = _split(path)
+    times = _times(rows["time"])
+    light = pd.to_numeric(rows["light"].str.replace(",", "."), errors="coerce").astype(float)
     readable = times.notna() & np.isfinite(light)
     if not readable.any():
         raise InputError(
@@ -190,29 +142,19 @@ def read(path: str | PathLike[str], correct_drift: bool = True) -> pd.DataFrame:
         )
     times, light = times[readable], light[readable]
     _check_clock(times, path.name)
-    if contents.stopped - times.max() > pd.Timedelta(days=1):
+    if (stopped := _stamp(STOPPED, header)) - times.max() > pd.Timedelta(days=1):
         log.warning(
-            "%s ends on %s, but the logger ran until %s: the file was cut, or the memory was full.",
-            path.name,
-            times.max().date(),
-            contents.stopped.date(),
+            f"{path.name} ends on {times.max().date()}, but the logger ran until {stopped.date()}: "
+            "the file was cut, or the memory was full."
         )
 
     interval_s = times.diff().dt.total_seconds().abs().median() if len(times) > 1 else 0.0
-    if (
-        correct_drift
-        and "driftadj" not in path.stem.lower()
-        and (rate := _drift_rate(contents, path.name))
-    ):
-        times = times + ((times - contents.started) * rate).dt.round("s")
-    times = times - pd.Timedelta(hours=contents.utc_offset_h)
-    readings = pd.DataFrame(
-        {
-            "track_id": contents.logger or path.stem,
-            "timestamp": times,
-            "light": light,
-            PEAK_WINDOW: float(max(interval_s - SAMPLING_S, 0) * contents.stores_peak),
-        }
-    ).reset_index(drop=True)
-    readings.attrs |= {"light_unit": "lux"} if path.suffix.lower() == ".lux" else {}
-    return readings
+    stores_peak = {".lux": not header or "max light" in header, ".glf": False, ".lig": True}[kind]
+    times = _without_drift(times, header, path.name) if correct_drift else times
+    hours, minutes = (_find(r"Timezone: *UTC *([+-]\d+:\d+)", header) or "+0:0").split(":")
+    times = times - pd.Timedelta(hours=int(hours), minutes=int(hours[0] + minutes))
+    logger = _find("(?:Logger number|Geolocator ID):(.+)", header) or path.stem
+    readings = pd.DataFrame({"track_id": logger, "timestamp": times, "light": light})
+    readings[PEAK_WINDOW] = float(max(interval_s - SAMPLING_S, 0) * stores_peak)
+    readings.attrs |= {"light_unit": "lux"} if kind == ".lux" else {}
+    return readings.reset_index(drop=True)

@@ -12,22 +12,14 @@ from movecleaner.arrays import Mask
 from movecleaner.checks import check_within
 from movecleaner.citations import METHODS
 from movecleaner.errors import InputError
-from movecleaner.light.calibration import (
-    calibrate,
-    first_days_east,
-    likelier_window,
-    noon_longitudes,
-)
+from movecleaner.light.calibration import calibrate, first_days_east, likelier_window
 from movecleaner.light.evidence import Evidence
-from movecleaner.light.grid import Grid
-from movecleaner.light.masks import allowed_cells, outline
-from movecleaner.light.methods import light_methods
+from movecleaner.light.grid import Grid, allowed_cells, outline
 from movecleaner.light.movement import Step
-from movecleaner.light.passes import estimate
 from movecleaner.light.record import SAMPLING_S, Record, to_record
-from movecleaner.light.remarks import log, report, report_clock
-from movecleaner.light.response import Response
-from movecleaner.light.sky import zenith
+from movecleaner.light.remarks import log, methods, report, report_clock
+from movecleaner.light.sky import noon_longitudes, zenith
+from movecleaner.light.smoother import estimate
 from movecleaner.light.table import to_track
 from movecleaner.light.twilight_table import is_twilight_table, read_twilights
 from movecleaner.light.twilights import Twilights, find_twilights, linear_scale
@@ -66,13 +58,12 @@ def _site(name: str, value: Any) -> tuple[float, float]:
 
 def _cells(
     start: Any, bbox: Any, mask: Any, buffer_km: float, resolution: float
-) -> tuple[Grid, Mask]:
+) -> tuple[Grid, Mask, Any]:
+    """Return the grid, its allowed cells, and the bbox as numbers."""
+    bbox = None if bbox is None else _numbers("bbox", bbox, "(west, south, east, north)")
     grid = Grid.of(_site("start", start), check_within("resolution", resolution, *RESOLUTIONS))
-    return grid, allowed_cells(grid, bbox, mask, check_within("buffer_km", buffer_km, 0, 5000))
-
-
-def _bounds(bbox: Any) -> Any:
-    return None if bbox is None else _numbers("bbox", bbox, "(west, south, east, north)")
+    buffer_km = check_within("buffer_km", buffer_km, 0, 5000)
+    return grid, allowed_cells(grid, bbox, mask, buffer_km), bbox
 
 
 def _calibration_days(record: Record, calibration: Any) -> Mask:
@@ -99,9 +90,7 @@ def _calibration_days(record: Record, calibration: Any) -> Mask:
     return known
 
 
-def _twilights(
-    tables: Sequence[tuple[pd.DataFrame, float]], lux_range: Any
-) -> list[tuple[Record, Twilights]]:
+def _twilights(tables: list[tuple[Any, float]], lux_range: Any) -> list[tuple[Record, Twilights]]:
     """Time the twilights of some tables, each from a longitude, at the levels of the first."""
     if all(are_twilights := [is_twilight_table(table) for table, _ in tables]):
         return [read_twilights(*each) for each in tables]
@@ -123,21 +112,11 @@ def _twilights(
     return list(zip(records, [first, *others], strict=True))
 
 
-def _response_at(
-    site: tuple[float, float], record: Record, twilights: Twilights, window: float, sky_bounds: Any
-) -> Response:
-    """Learn the response from a logger that stayed at one site."""
-    every_day = np.ones(len(record.noon), dtype=bool)
-    return calibrate(twilights.with_dusks_earlier(window), site, every_day, sky_bounds)[1]
-
-
-def _peak_window(
-    record: Record, twilights: Twilights, start_lon: float, known: Mask | None
-) -> float:
+def _peak_window(record: Record, twilights: Twilights, lon: float, known: Mask | None) -> float:
     if not len(record.light):
         return 0.0
     other = 0.0 if record.peak_window else max(record.interval - SAMPLING_S / DAY_S, 0.0)
-    window = likelier_window(twilights, start_lon, known, record.peak_window, other)
+    window = likelier_window(twilights, lon, known, record.peak_window, other)
     if window != record.peak_window:
         kind = f"the peaks of {window * DAY_S:.0f} s" if window else "instants"
         log.info("%s: noon at the start shows that the readings are %s.", record.name, kind)
@@ -165,7 +144,7 @@ def allowed_area(
     >>> light.allowed_area((8, 47), bbox=(0, 40, 20, 50), resolution=1).total_bounds
     array([-0.5, 39.5, 20.5, 50.5])
     """
-    return outline(*_cells(start, _bounds(bbox), mask, buffer_km, resolution))
+    return outline(*_cells(start, bbox, mask, buffer_km, resolution)[:2])
 
 
 def geolocate(
@@ -245,8 +224,8 @@ def geolocate(
     if step is not None and not callable(step):
         raise InputError(f"step is {step!r}. Give a function from distances in km to densities.")
     tolerance_km = check_within("tolerance_km", tolerance_km, 10, 5000)
-    sky_bounds, bbox = _range("sky_bounds", sky_bounds), _bounds(bbox)
-    grid, allowed = _cells(start, bbox, mask, buffer_km, resolution)
+    sky_bounds = _range("sky_bounds", sky_bounds)
+    grid, allowed, bbox = _cells(start, bbox, mask, buffer_km, resolution)
     start, end = grid.start, None if end is None else _site("end", end)
     if end is not None and not grid.cut(allowed, grid.box(*end, *end)).all():
         raise InputError(
@@ -266,15 +245,15 @@ def geolocate(
         window = _peak_window(record, twilights, start[0], known)
     else:
         window = check_within("peak_window_s", peak_window_s, 0, 60 * MAX_INTERVAL_MIN) / DAY_S
-    twilights = twilights.with_dusks_earlier(window)
-    elsewhere = _response_at(site, *apart[0], window, sky_bounds) if apart else None
+    twilights, elsewhere = twilights.with_dusks_earlier(window), None
+    for _, at_site in apart:
+        every_day = np.ones(len(at_site.noon), dtype=bool)
+        elsewhere = calibrate(at_site.with_dusks_earlier(window), site, every_day, sky_bounds)[1]
     twilights, response, clock_error = calibrate(twilights, start, known, sky_bounds, elsewhere)
-    at_start = np.arange(len(record.noon)) == 0
-    if known is not None:
-        at_start |= known
+    at_start = (np.arange(len(record.noon)) == 0) | (False if known is None else known)
     if len(at_start) < 2:
         raise InputError("The readings cover a single day, which is taken to be at the start.")
-    guess = zenith(noon_longitudes(record.noon), np.array(start[1]))
+    guess = zenith(noon_longitudes(record.noon), start[1])
     evidence = Evidence(twilights, response, guess, sky_bounds)
     sites = dict.fromkeys(np.flatnonzero(at_start).tolist(), start)
     if end is not None:
@@ -284,11 +263,8 @@ def geolocate(
     report(track, twilights, bbox)
     report_clock(record.name, clock_error, first_days_east(twilights, start[0], known))
     source = "the first days" if known is None else "the days at the start"
-    track.attrs[METHODS] = light_methods(
-        track,
-        f"a calibration at {site}" if apart else source,
-        clock_error is not None,
-        {"bbox": bbox, "mask": mask, "buffer_km": buffer_km, "step": step, "lux_range": lux_range}
-        | {"tolerance_km": tolerance_km, "resolution": resolution},
-    )
+    source = f"a calibration at {site}" if apart else source
+    settings = {"bbox": bbox, "mask": mask, "buffer_km": buffer_km, "step": step}
+    settings |= {"lux_range": lux_range, "tolerance_km": tolerance_km, "resolution": resolution}
+    track.attrs[METHODS] = methods(track, source, clock_error is not None, **settings)
     return track

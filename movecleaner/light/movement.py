@@ -14,12 +14,10 @@ from scipy import fft
 from movecleaner.arrays import Floats, Mask
 from movecleaner.errors import InputError
 from movecleaner.kernel import kernel
-from movecleaner.light.grid import Box, Grid
-from movecleaner.tracks.geodesy import MEAN_RADIUS_M
+from movecleaner.light.grid import RADIUS_KM, Box, Grid
 
 Step: TypeAlias = Callable[[Floats], ArrayLike]  # Density of a day's distance, in km.
 
-RADIUS_KM = MEAN_RADIUS_M / 1000
 ROUNDING = 1e-13  # The transform leaves noise below this share of the largest value.
 
 
@@ -86,12 +84,11 @@ class Movement:
     """Carries probabilities, with axes row, column and shade, from one day's box to the next."""
 
     def __init__(self, grid: Grid, allowed: Mask, step: Step, tolerance_km: float) -> None:
-        self.grid = grid
+        self.grid, self.allowed = grid, allowed
         self._stay, self._chances = _chances(grid, step, tolerance_km)
         self._spectra: dict[tuple[int, bool], Floats] = {}
 
         # A step that is taken ends in an allowed cell, so that coasts neither repel nor attract.
-        self.allowed = allowed
         open_to = self._spread(allowed[..., None].astype(float), grid.whole, grid.whole, True)
         self._leave = np.divide(1 - self._stay, open_to, np.zeros_like(open_to), where=open_to > 0)
         self._spectra.clear()
@@ -110,17 +107,14 @@ class Movement:
             self._spectra[length, backward] = spectra
         return self._spectra[length, backward]
 
-    def _align(self, source: Box, target: Box) -> int:
-        """Return how many columns east of the source the target begins, the shorter way."""
-        n = self.grid.n_columns
-        return int((target.columns[0] - source.columns[0] + n // 2) % n - n // 2)
-
     def _spread(self, values: Floats, source: Box, target: Box, backward: bool) -> Floats:
-        shift = self._align(source, target)
+        n = self.grid.n_columns
+        # How many columns east of the source the target begins, the shorter way round.
+        shift = int((target.columns[0] - source.columns[0] + n // 2) % n - n // 2)
         farthest = max(shift + len(target.columns), len(source.columns) - shift)
         # Few lengths, so that few spectra are kept.
         lengths = (size << power for power in range(3, 12) for size in (2, 3))
-        length = min(next(size for size in lengths if size >= 2 * farthest), self.grid.n_columns)
+        length = min(next(size for size in lengths if size >= 2 * farthest), n)
         waves = fft.rfft(values, length, axis=1)
         mixed = np.zeros((len(target.rows), *waves.shape[1:]), dtype=complex)
         spectra = self._spectrum(length, backward)

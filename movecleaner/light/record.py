@@ -61,10 +61,8 @@ def _noon_offsets(time: Floats, light: Floats, lon: float) -> tuple[Floats, Floa
     first, day = day[0], day - day[0]
     brightness = pd.Series(light).groupby(day).rank(pct=True).to_numpy() - 0.5
     counts = np.bincount(day)
-    turn = 2 * np.pi * time
-    pull = np.bincount(day, brightness * np.cos(turn)) + 1j * np.bincount(
-        day, brightness * np.sin(turn)
-    )
+    hands = brightness * np.exp(2j * np.pi * time)  # As of a 24-hour clock.
+    pull = np.bincount(day, hands.real) + 1j * np.bincount(day, hands.imag)
     # Part of a day, or a day of unchanging light, says little about noon.
     clear = (counts >= 0.8 * np.median(counts[counts > 0])) & (np.abs(pull) > 0.05 * counts)
     days = first + np.arange(len(counts), dtype=float)
@@ -114,7 +112,7 @@ def to_record(readings: pd.DataFrame, lon: float = 0.0) -> Record:
         raise InputError(f"No column 'light' or 'lux' among {columns.describe_columns(readings)}.")
     logger = only_logger(readings)
     light = _numbers(readings[named[0]])
-    time = epoch_days(pd.DatetimeIndex(columns.utc_times(readings)))
+    time = epoch_days(columns.utc_array(readings))
     row = np.flatnonzero(np.isfinite(time) & np.isfinite(light))
     row = row[np.lexsort((light[row], time[row]))]
     row = row[np.diff(time[row], append=np.inf) > 0]  # Of readings at one time, the brightest.

@@ -1,17 +1,18 @@
-"""Tell the user how a run went, and warn where their settings seem to have bent the track."""
+"""A geolocation in words: warnings where the settings seem to have bent it, and its methods."""
 
 import logging
 import warnings
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
+from typing import Any
 
-import geopandas as gpd
 import numpy as np
 import pandas as pd
 
 from movecleaner.arrays import Floats
+from movecleaner.citations import PACKAGE, counted, with_references
 from movecleaner.errors import TrackWarning
-from movecleaner.light.calibration import noon_longitudes
 from movecleaner.light.grid import wrap
+from movecleaner.light.sky import noon_longitudes
 from movecleaner.light.twilights import Twilights
 from movecleaner.tracks.geodesy import WGS84
 
@@ -24,18 +25,13 @@ MINUTES_PER_DEGREE = 4
 END_DAYS, MAX_LAST_LEAP_M = 3, 500_000.0  # Few animals are caught on the day of a long flight.
 
 
-def report(
-    track: gpd.GeoDataFrame, twilights: Twilights, bbox: tuple[float, float, float, float] | None
-) -> None:
+def report(track: pd.DataFrame, twilights: Twilights, bbox: Sequence[float] | None) -> None:
     """Log a line of counts, and warn."""
     name, lon, lat = track["track_id"].iloc[0], track["lon_q50"], track["lat_q50"]
     log.info(
-        "%s: %d days, %d of them without a twilight. The 90%% intervals span a median of "
-        "%.1f degrees of latitude.",
-        name,
-        len(track),
-        track["no_twilight"].sum(),
-        (track["lat_q95"] - track["lat_q05"]).median(),
+        f"{name}: {len(track)} days, {track['no_twilight'].sum()} of them without a twilight. The "
+        f"90% intervals span a median of {(track['lat_q95'] - track['lat_q05']).median():.1f} "
+        "degrees of latitude."
     )
 
     def warn(days: pd.Series, problem: str) -> None:
@@ -70,9 +66,8 @@ def report(
         west, south, east, north = bbox
         to_edge = np.abs([wrap(lon - west), lat - south, wrap(lon - east), lat - north]).min(axis=0)
         pressed = ~track["no_twilight"] & (to_edge < min(EDGE_DEG, to_edge[0]))
-        warn(
-            pressed.rolling(LASTING_DAYS).min() > 0, "the track lies at the edge of bbox. Widen it."
-        )
+        lasting = pressed.rolling(LASTING_DAYS).min() > 0
+        warn(lasting, "the track lies at the edge of bbox. Widen it.")
 
 
 def report_clock(name: Hashable, error: Floats | None, first_days_east: float) -> None:
@@ -98,3 +93,29 @@ def report_clock(name: Hashable, error: Floats | None, first_days_east: float) -
     else:
         return
     warnings.warn(f"{name}: {text}", TrackWarning, 3)
+
+
+def methods(track: pd.DataFrame, calibration: str, corrected_clock: bool, **settings: Any) -> str:
+    """Describe the run of `geolocate` that made `track`. `settings` are its parameters."""
+    mask, bbox = settings["mask"], settings["bbox"]
+    area = {"land": f"within {settings['buffer_km']:g} km of land", "sea": "at sea", "none": ""}
+    within = area.get(str(mask).lower(), "in a mask")
+    sentences = [
+        f"With {PACKAGE}, we estimated a position for each of {counted(len(track), 'day')} "
+        f"from {counted(track['twilights'].sum(), 'twilight')}. The sun's elevation at each "
+        f"level of light was learned from {calibration}, and then from the whole track.",
+        corrected_clock and "The clock was corrected by the time of noon in the calibration.",
+        settings["lux_range"] is not None
+        and f"Only light within {tuple(settings['lux_range'])} was used.",
+        f"A hidden Markov model on a grid of {settings['resolution']:g} degrees estimated "
+        "position together with lasting shade (cf. Lisovski et al. 2012), under the sun and "
+        "sky of Janiczek & DeYoung 1987.",
+        f"A day's travel followed {'our own' if settings['step'] else 'a gamma'} distribution, "
+        f"up to {settings['tolerance_km']:,.0f} km.",
+        within and f"Positions had to lie {within}.",
+        bbox and f"The search was limited to {bbox} (west, south, east, north).",
+        f"The position was taken as known on {counted(track['at_start'].sum(), 'day')} at the "
+        f"start{', and on the last day' if track['at_end'].any() else ''}.",
+        "We report posterior medians and 90% intervals.",
+    ]
+    return with_references(sentences)

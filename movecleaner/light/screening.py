@@ -9,38 +9,32 @@ from movecleaner.light.sky import epoch_days
 from movecleaner.light.twilights import dark_level
 from movecleaner.tables import columns
 
-# As in skytrackr.
-DARK_LUX, MAX_DARK_READINGS, MAX_JUMP_LUX = 1.5, 3, 100.0
+DARK_LUX, MAX_DARK, MAX_JUMP = 1.5, 3, 100.0  # In lux, readings and lux, as in skytrackr.
 
 
 def flag_days(
-    record: Record,
-    dark: float | None = None,
-    max_dark_readings: int = MAX_DARK_READINGS,
-    max_jump: float = MAX_JUMP_LUX,
+    record: Record, dark: float | None = None, max_dark: int = MAX_DARK, max_jump: float = MAX_JUMP
 ) -> pd.DataFrame:
     """Return `date`, `roosting` and `false_twilight` for each solar day."""
     if dark is None:
         dark = max(DARK_LUX, dark_level(record)) if len(record.light) else DARK_LUX
-    roosting, false_twilight = np.zeros((2, len(record.noon)), dtype=bool)
+    roosting, sudden = np.zeros((2, len(record.noon)), dtype=bool)
     for day, rows in enumerate(record.days()):
         light = record.light[rows]
         lit = np.flatnonzero(light >= dark)
         if len(lit):
             dawn, dusk = lit[0], lit[-1]
-            roosting[day] = dusk - dawn + 1 - len(lit) > max_dark_readings
+            roosting[day] = dusk - dawn + 1 - len(lit) > max_dark
             outside = [max(dawn - 1, 0), min(dusk + 1, len(light) - 1)]
-            false_twilight[day] = (light[[dawn, dusk]] - light[outside]).max() > max_jump
-    return pd.DataFrame(
-        {"date": record.dates, "roosting": roosting, "false_twilight": false_twilight}
-    )
+            sudden[day] = (light[[dawn, dusk]] - light[outside]).max() > max_jump
+    return pd.DataFrame({"date": record.dates}).assign(roosting=roosting, false_twilight=sudden)
 
 
 def screen(
     readings: pd.DataFrame,
     dark: float | None = None,
-    max_dark_readings: int = MAX_DARK_READINGS,
-    max_jump: float = MAX_JUMP_LUX,
+    max_dark_readings: int = MAX_DARK,
+    max_jump: float = MAX_JUMP,
     remove: bool = False,
 ) -> pd.DataFrame:
     """Flag days with a false twilight, or with time spent in a dark roost.
@@ -79,12 +73,9 @@ def screen(
     # A table with all of these columns was screened before. One with some has its own.
     if 0 < len(taken := days.columns.intersection(readings.columns)) < len(days.columns):
         raise InputError(f"screen adds a column {taken[0]!r}, and the table has one. Rename yours.")
-    time = epoch_days(pd.DatetimeIndex(columns.utc_times(readings)))
+    time = epoch_days(columns.utc_array(readings))
     day = record.day[record.time.searchsorted(time).clip(max=len(record.time) - 1)]
     flags = days.reindex(np.where(np.isnan(time), -1, day)).set_axis(readings.index)
-    screened = readings.assign(
-        date=flags["date"].array,
-        roosting=flags["roosting"].eq(True).array,
-        false_twilight=flags["false_twilight"].eq(True).array,
-    )
-    return screened[~(screened["roosting"] | screened["false_twilight"])] if remove else screened
+    marks = flags[["roosting", "false_twilight"]].eq(True)
+    screened = readings.assign(date=flags["date"].array, **{n: marks[n].array for n in marks})
+    return screened[~marks.any(axis=1).to_numpy()] if remove else screened

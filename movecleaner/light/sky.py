@@ -14,11 +14,11 @@ STARS_LUX = 0.0005
 EARTH_OVER_ATMOSPHERE = 753.66156  # The earth's radius, in heights of a uniform atmosphere.
 
 
-def _sin(degrees: Floats) -> Floats:
+def _sin(degrees: ArrayLike) -> Floats:
     return np.sin(np.radians(degrees))
 
 
-def _cos(degrees: Floats) -> Floats:
+def _cos(degrees: ArrayLike) -> Floats:
     return np.cos(np.radians(degrees))
 
 
@@ -61,7 +61,7 @@ def _direction(days: Floats, longitude: Floats, latitude: Floats) -> Floats:
     return zenith(overhead_lon, np.degrees(np.arcsin(z)))
 
 
-def zenith(lon: Floats, lat: Floats) -> Floats:
+def zenith(lon: ArrayLike, lat: ArrayLike) -> Floats:
     """Return the unit vector that points straight up from each place, on a last axis."""
     parts = _cos(lat) * _cos(lon), _cos(lat) * _sin(lon), _sin(lat)
     return np.stack(np.broadcast_arrays(*parts), axis=-1)
@@ -70,6 +70,12 @@ def zenith(lon: Floats, lat: Floats) -> Floats:
 def sun_direction(days: Floats) -> Floats:
     """Return the unit vector towards the sun. Its product with `zenith` is sin(elevation)."""
     return _direction(days, _sun_longitude(days), np.zeros_like(days))
+
+
+def noon_longitudes(noon: Floats) -> Floats:
+    """Return the longitudes at which the sun is highest at these times."""
+    sun = sun_direction(noon)
+    return np.degrees(np.arctan2(sun[..., 1], sun[..., 0]))
 
 
 def elevation_deg(direction: Floats, up: Floats) -> Floats:

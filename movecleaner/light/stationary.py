@@ -58,9 +58,7 @@ def stays(track: gpd.GeoDataFrame, min_days: int = 4, radius_km: float = 150.0) 
         rows += [(name, number, *_describe(stay)) for number, stay in enumerate(found, 1)]
     names = ["track_id", "stay", "arrival", "departure", "days", "days_seen", *PLACES]
     table = pd.DataFrame(rows, columns=names)
-    return gpd.GeoDataFrame(
-        table, geometry=gpd.points_from_xy(table.lon_q50, table.lat_q50, crs=4326)
-    )
+    return table.set_geometry(gpd.points_from_xy(table.lon_q50, table.lat_q50, crs=4326))
 
 
 def _periods(days: pd.DataFrame, min_days: int, radius_m: float) -> list[pd.DataFrame]:

@@ -1,6 +1,7 @@
 """From each day's posterior to a row of the result."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import geopandas as gpd
 import numpy as np
@@ -9,12 +10,11 @@ from shapely import Point
 
 from movecleaner.arrays import Floats, Mask
 from movecleaner.errors import InputError
-from movecleaner.light.calibration import noon_longitudes
 from movecleaner.light.evidence import Evidence
 from movecleaner.light.grid import Grid, wrap
 from movecleaner.light.record import Record
 from movecleaner.light.screening import flag_days
-from movecleaner.light.sky import EPOCH, sun_direction, zenith
+from movecleaner.light.sky import EPOCH, noon_longitudes, sun_direction, zenith
 from movecleaner.light.smoother import Day
 from movecleaner.tracks.geodesy import MEAN_RADIUS_M
 
@@ -54,39 +54,30 @@ def _row(index: int, day: Day, evidence: Evidence, fine: Grid, allowed: Mask) ->
     lon, lat = _best(lons[1], lats[1], fine, allowed)
     east_deg = wrap(grid.lon(day.box.columns) - lon)
     north_deg = grid.lat[day.box.rows] - lat
-    place = zenith(*np.array([lon, lat]))
     log_sky = evidence.log_sky_condition(index, grid.places(day.box))
     skies = np.exp(np.quantile(log_sky, shares, weights=day.probability, method="inverted_cdf"))
     row = {
-        "lon": wrap(np.array(lon)),
+        "lon": wrap(lon),
         "lat": lat,
         "sd_east_m": _sd_m(east_deg, day.probability.sum(0), grid.size) * np.cos(np.radians(lat)),
         "sd_north_m": _sd_m(north_deg, day.probability.sum(1), grid.size),
     }
-    for name, values in (
-        ("lon", lons - lon + row["lon"]),
-        ("lat", lats),
-        ("sky", skies.clip(*evidence.sky_bounds)),
-    ):
+    ranges = {"lon": lons - lon + wrap(lon), "lat": lats, "sky": skies.clip(*evidence.sky_bounds)}
+    for name, values in ranges.items():
         row |= {f"{name}_{q}": value for q, value in zip(QUANTILES, values, strict=True)}
     # A cell's probability is its density times its area.
     density = day.probability / np.cos(np.radians(grid.lat[day.box.rows, None]))
     top_row, top_column = np.unravel_index(density.argmax(), density.shape)
     row["lon_mode"] = wrap(grid.lon(day.box.columns[top_column]))
     row["lat_mode"] = grid.lat[day.box.rows[top_row]]
-    row["misfit"] = evidence.misfit(index, place, day.shade)
+    row["misfit"] = evidence.misfit(index, zenith(lon, lat), day.shade)
     return {name: float(value) for name, value in row.items()}
 
 
 def to_track(
-    record: Record,
-    days: Sequence[Day],
-    evidence: Evidence,
-    allowed: Mask,
-    at_start: Mask,
-    end: tuple[float, float] | None,
+    record: Record, days: list[Day], evidence: Evidence, allowed: Mask, at_start: Mask, end: Any
 ) -> gpd.GeoDataFrame:
-    """Return a fix a day, at local noon."""
+    """Return a fix a day, at local noon. `end` is the last day's known place, or None."""
     fine = days[0].grid  # The first day is at the start, so it is never left on a coarse grid.
     table = pd.DataFrame([_row(i, day, evidence, fine, allowed) for i, day in enumerate(days)])
     lon, lat = (table.pop(axis).to_numpy(copy=True) for axis in ("lon", "lat"))

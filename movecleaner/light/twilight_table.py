@@ -34,12 +34,9 @@ def read_twilights(table: pd.DataFrame, lon: float) -> tuple[Record, Twilights]:
     check_span(time)
     near_noon = time + np.where(rises, 0.25, -0.25)
     # As for readings, the offset never wraps, so crossing the antimeridian skips no day.
-    turns = pd.Series(np.exp(2j * np.pi * near_noon))
-    mean = [
-        pd.Series(part).rolling(NOON_TWILIGHTS, 1, center=True).mean()
-        for part in (np.imag(turns), np.real(turns))
-    ]
-    offset = np.unwrap(np.arctan2(*mean)) / (2 * np.pi)
+    turns = pd.DataFrame(np.c_[np.sin(2 * np.pi * near_noon), np.cos(2 * np.pi * near_noon)])
+    sin, cos = turns.rolling(NOON_TWILIGHTS, 1, center=True).mean().to_numpy().T
+    offset = np.unwrap(np.arctan2(sin, cos)) / (2 * np.pi)
     offset -= np.round(offset[0] + lon / 360)
     day = np.round(near_noon - offset).astype(int)
     days = np.arange(day.min(), day.max() + 1)
@@ -73,7 +70,7 @@ def _events(table: pd.DataFrame) -> tuple[Floats, Mask]:
 
 
 def _days(table: pd.DataFrame, name: object) -> Floats:
-    return epoch_days(pd.DatetimeIndex(columns.utc_times(columns.with_roles(table, time=name))))
+    return epoch_days(columns.utc_array(columns.with_roles(table, time=name)))
 
 
 def _answers(values: pd.Series) -> Mask:

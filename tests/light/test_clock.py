@@ -6,8 +6,7 @@ import pytest
 from light_samples import judge, route
 
 from movecleaner import TrackWarning, light
-from movecleaner.light.calibration import calibrate, first_days_east
-from movecleaner.light.clock import clock_error
+from movecleaner.light.calibration import calibrate, clock_error, first_days_east
 from movecleaner.light.record import to_record
 from movecleaner.light.twilights import find_twilights
 

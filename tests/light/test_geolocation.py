@@ -9,8 +9,7 @@ from light_samples import judge, route
 from samples import GEOD, reference_path
 
 from movecleaner import InputError, TrackWarning, light
-from movecleaner.light import masks
-from movecleaner.light.grid import Grid
+from movecleaner.light.grid import Grid, allowed_cells
 
 HOME = (10.0, 50.0)
 MIGRATION = route("2023-06-20", (0, *HOME), (12, *HOME), (18, -4, 32), (35, -4, 32))
@@ -178,7 +177,7 @@ def test_land_has_a_buffer_and_sea_a_shore():
 
     def allows(start, mask, buffer_km=0):
         try:
-            return masks.allowed_cells(Grid.of(start, 0.5), None, mask, buffer_km).any()
+            return allowed_cells(Grid.of(start, 0.5), None, mask, buffer_km).any()
         except InputError:
             return False
 

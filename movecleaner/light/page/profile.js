@@ -90,7 +90,9 @@ function chosenDays() {
   return [Math.min(other, view.day), Math.max(other, view.day) + 1];
 }
 
-function draw() {
+/** Make any changes to the view, and draw it. */
+function draw(changes = {}) {
+  Object.assign(view, changes);
   const value = light[view.day * slots + view.slot];
   const time = stamp(view.day + view.slot / slots).replace(/T(.{5}).*/, " $1");
   byId("reading").textContent =
@@ -103,11 +105,8 @@ function draw() {
 }
 
 /** Go to a day and a slot, or as near as the view allows. */
-function goTo(day, slot) {
-  view.day = clamp(day, view.first, view.stop - 1);
-  view.slot = clamp(slot, 0, slots - 1);
-  draw();
-}
+const goTo = (day, slot) =>
+  draw({ day: clamp(day, view.first, view.stop - 1), slot: clamp(slot, 0, slots - 1) });
 
 const shareAcross = ({ offsetX, target }) => (offsetX - LEFT) / (target.clientWidth - LEFT - RIGHT);
 
@@ -122,10 +121,7 @@ byId("profile").onpointermove = (event) =>
 byId("profile").onpointercancel = () => (view.dragFrom = null);
 byId("curve").onpointermove = byId("curve").onpointerdown = (event) =>
   goTo(view.day, Math.round(shareAcross(event) * slots));
-byId("release").onclick = () => {
-  view.isHeld = false;
-  draw();
-};
+byId("release").onclick = () => draw({ isHeld: false });
 byId("profile").onpointerdown = (event) => {
   event.target.setPointerCapture(event.pointerId);
   pointAt(event);
@@ -135,13 +131,9 @@ byId("profile").onpointerup = ({ offsetX }) => {
   const [first, stop] = chosenDays();
   // In a long record, a click that slips by a pixel covers several days.
   const isDrag = stop - first > 1 && Math.abs(offsetX - view.dragFromX) > CLICK_PX;
-  Object.assign(view, { dragFrom: null, isHeld: !isDrag }, isDrag ? { first, stop } : {});
-  draw();
+  draw({ dragFrom: null, isHeld: !isDrag, ...(isDrag && { first, stop }) });
 };
-byId("all").onclick = () => {
-  Object.assign(view, { first: 0, stop: days });
-  draw();
-};
+byId("all").onclick = () => draw({ first: 0, stop: days });
 document.onkeydown = (event) => {
   const { key } = event;
   if (key.startsWith("Arrow")) event.preventDefault();
@@ -149,6 +141,6 @@ document.onkeydown = (event) => {
   const along = (less, more) => (key === more) - (key === less);
   goTo(view.day + along("ArrowLeft", "ArrowRight"), view.slot + along("ArrowDown", "ArrowUp"));
 };
-window.onresize = draw;
+window.onresize = () => draw();
 draw();
 document.body.dataset.ready = true;

@@ -22,29 +22,17 @@ MAX_SPREADS = 4.0  # No parameter strays further than this from its prior.
 
 
 class ErrorPrior(NamedTuple):
-    """What is usual for one class of fix.
+    """What is usual for one class of fix."""
 
-    Attributes
-    ----------
-    scales : pair of floats
-        The usual scales of the error.
-    spread : float
-        The standard deviation of their logs.
-    df : float
-        The usual degrees of freedom.
-    floor : float
-        The least share of the usual scales that a fit may find. Fixes that repeat, or that Argos
-        has filtered, agree with each other better than with the truth.
-    ceiling : float
-        The greatest multiple of them. Sparse fixes cannot tell an error from a brief trip, so
-        without it a precise class's scale swells until it takes in the trips. In a robust
-        fit, one fix of a class with a ceiling can show a trip.
-    """
-
-    scales: tuple[float, float]
-    spread: float
+    scales: tuple[float, float]  # Of the error, on each axis.
+    spread: float  # The standard deviation of their logs.
     df: float
+    # The least share of the usual scales that a fit may find. Fixes that repeat, or that Argos has
+    # filtered, agree with each other better than with the truth.
     floor: float = 0.5
+    # The greatest multiple of them. Sparse fixes cannot tell an error from a brief trip, so without
+    # it a precise class's scale swells until it takes in the trips. In a robust fit, one fix of a
+    # class with a ceiling can show a trip.
     ceiling: float = np.inf
 
 
