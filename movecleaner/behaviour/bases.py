@@ -57,7 +57,7 @@ class ThinPlate:
         chosen = np.linspace(0, len(distinct) - 1, min(len(distinct), max(MAX_CENTRES, k)))
         self.centres = distinct[chosen.round().astype(int)]
         values, vectors = _largest_eigenpairs(self._radial(self.centres), k)
-        plane = _plane(self.centres)
+        plane = np.c_[np.ones(len(self.centres)), self.centres]
         n_flat = plane.shape[1]
         # Any null space gives the same span, but shrinkage matches mgcv's only with this one.
         curved = rq((plane.T @ vectors)[::-1])[1][: k - n_flat].T
@@ -71,7 +71,7 @@ class ThinPlate:
         distinct, back = np.unique(points - self.origin, axis=0, return_inverse=True)
         chunks = np.array_split(distinct, len(distinct) // CHUNK_ROWS + 1)
         curved = np.vstack([self._radial(chunk) @ self.weights for chunk in chunks])
-        return (np.hstack([curved, _plane(distinct)]) / self.scale)[back.ravel()]
+        return (np.c_[curved, np.ones(len(distinct)), distinct] / self.scale)[back.ravel()]
 
     def _radial(self, points: Floats) -> Floats:
         r = cdist(points, self.centres)
@@ -121,10 +121,6 @@ def _shrunk(penalty: Floats, shares: list[float]) -> Floats:
     values, vectors = np.linalg.eigh(penalty)
     values[: len(shares)] = values[len(shares)] * np.array(shares)
     return vectors * values @ vectors.T
-
-
-def _plane(points: Floats) -> Floats:
-    return np.column_stack([np.ones(len(points)), points])
 
 
 def _largest_eigenpairs(matrix: Floats, k: int) -> tuple[Floats, Floats]:

@@ -164,6 +164,7 @@ class WithZeros(Family):
 class VonMises(Circular):
     name = "von_mises"
     links = MappingProxyType({"mean": DIRECTION, "kappa": LOG})
+    turns = staticmethod(stats.vonmises.cdf)
 
     def log_density(self, x: Floats, mean: Floats, kappa: Floats) -> Density:
         cos, bessel = np.cos(x - mean), special.i0e(kappa)
@@ -179,9 +180,6 @@ class VonMises(Circular):
 
     def spread(self, x: Floats, mean: Floats, kappa: Floats) -> Floats:
         return kappa**-0.5
-
-    def turns(self, offset: Floats, kappa: Floats) -> Floats:
-        return stats.vonmises.cdf(offset, kappa)
 
 
 class WrappedCauchy(Circular):

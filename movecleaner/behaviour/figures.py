@@ -45,10 +45,8 @@ def plot_densities(likelihood: Likelihood, vector: Floats) -> "Figure":
         ax.hist(shown, edges, color=style.FAINT, edgecolor=style.MUTED, linewidth=0.4)
 
         rows = seen[:: len(seen) // MIXED_ROWS + 1]
-        parameters = [
-            values[:, rows % values.shape[1], None]
-            for values in likelihood.parameters(vector, variable)
-        ]
+        by_state = likelihood.parameters(vector, variable)
+        parameters = [values[:, rows % values.shape[1], None] for values in by_state]
         densities = np.exp(family.log_density(grid, *parameters)[0])
         weights = smoothed[:, rows] + np.finfo(float).eps
         weights *= (smoothed[:, seen].sum(axis=1) / weights.sum(axis=1))[:, None]

@@ -132,9 +132,8 @@ class Fit:
         values, vectors = np.linalg.eigh(self.information[self.prior.block])
         spread = np.linalg.inv(self.curvature + self.precision[self.prior.block])
         # What passes through the clipping of H's eigenvalues: their divided differences.
-        passes = np.add.outer(values.clip(0), values.clip(0)) / (
-            np.add.outer(abs(values), abs(values)) + np.finfo(float).tiny
-        )
+        clipped, sizes = values.clip(0), abs(values) + np.finfo(float).tiny
+        passes = np.add.outer(clipped, clipped) / np.add.outer(sizes, sizes)
         weights, slope = np.zeros_like(self.information), np.zeros(self.prior.size)
         weights[self.prior.block] = vectors @ (passes * (vectors.T @ spread @ vectors)) @ vectors.T
         for nudge in self.prior.nudges:

@@ -306,12 +306,9 @@ class HiddenMarkovModel(BaseEstimator):
             raise InputError("distributions leaves nothing to observe. Name a column.")
         return {variable: FAMILIES[name] for variable, name in chosen.items() if name}
 
-    def _formulas(self) -> dict[str, str]:
-        return {TRANSITION: self.transition, **(self.formulas or {})}
-
     def _covariates(self, table: pd.DataFrame) -> list[str]:
-        found = [name for text in self._formulas().values() for name in covariates_of(text, table)]
-        return list(dict.fromkeys(found))
+        texts = self.transition, *(self.formulas or {}).values()
+        return list(dict.fromkeys(name for text in texts for name in covariates_of(text, table)))
 
     def _arrange(
         self, table: pd.DataFrame, families: Mapping[str, Family], fitting: bool
@@ -342,7 +339,7 @@ class HiddenMarkovModel(BaseEstimator):
                 )
             if isinstance(family, Positive) and (table[variable] == 0).any():
                 families[variable] = WithZeros(family)
-        formulas = self._formulas()
+        formulas = {TRANSITION: self.transition, **(self.formulas or {})}
         structure = Structure(self.n_states, families, formulas, table, self.fixed, self.forbidden)
         for name in formulas:
             check_choice("A name in formulas", name, list(structure.predictors))

@@ -51,8 +51,7 @@ def viterbi(log_densities: Floats, log_moves: Floats, log_initial: Floats, bound
     """Return the likeliest sequence of states."""
     n_states, n_rows = log_densities.shape
     best, origin = log_densities.copy(), np.zeros((n_states, n_rows), np.int64)
-    states = np.zeros(n_rows, np.int64)
-    stride = int(log_moves.shape[2] > 1)
+    states, stride = np.zeros(n_rows, np.int64), int(log_moves.shape[2] > 1)
     for s in range(len(bounds) - 1):
         first, last = bounds[s], bounds[s + 1] - 1
         for j in range(n_states):
@@ -65,9 +64,7 @@ def viterbi(log_densities: Floats, log_moves: Floats, log_initial: Floats, bound
                     if score > top:
                         top, origin[j, t + 1] = score, i
                 best[j, t + 1] += top
-        for j in range(n_states):
-            if best[j, last] > best[states[last], last]:
-                states[last] = j
+        states[last] = best[:, last].argmax()
         for t in range(last, first, -1):
             states[t - 1] = origin[states[t], t]
     return states
@@ -76,8 +73,7 @@ def viterbi(log_densities: Floats, log_moves: Floats, log_initial: Floats, bound
 @kernel
 def draw_states(uniforms: Floats, moves: Floats, initial: Floats, bounds: Ints) -> Ints:
     """Return a random sequence of states, made from one uniform number a row."""
-    states = np.zeros(len(uniforms), np.int64)
-    stride = int(moves.shape[2] > 1)
+    states, stride = np.zeros(len(uniforms), np.int64), int(moves.shape[2] > 1)
     for s in range(len(bounds) - 1):
         for t in range(bounds[s], bounds[s + 1]):
             left = uniforms[t]
