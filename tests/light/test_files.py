@@ -48,6 +48,7 @@ def test_a_slow_clock_is_put_forward(read):
 
 def test_drift_is_never_corrected_twice(read):
     assert first_time(read("a_driftadj.lux", LUX)) == "2021-02-11 00:00:00"
+    assert first_time(read("a.glf", "Drift adjusted\n" + GLF)) == "2021-02-10 23:00:00"
     assert first_time(read("a.lux", LUX, correct_drift=False)) == "2021-02-11 00:00:00"
 
 

@@ -185,7 +185,8 @@ def fit_ctcrw(
         first velocity is like any other, the two sigmas are alike, no class is Gaussian, and the
         Hessian's determinant is that of weighted Gaussian fixes. Both axes need the same unit.
     tolerance : float
-        A robust fit ends with the first step that promises less log-likelihood than this.
+        The last search of a robust fit ends with the first step that promises less
+        log-likelihood than this.
 
     Returns
     -------

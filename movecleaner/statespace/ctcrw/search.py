@@ -13,11 +13,11 @@ from movecleaner.statespace.ctcrw.pace import first_pace, learn_pace, near_top
 from movecleaner.statespace.ctcrw.prior import Prior
 
 MAX_STEPS, MAX_SWEEPS = 200, 500
-# A climb ends with the first step that promises less log-likelihood than its tolerance. The last
-# one ends a fifth of a standard error from the maximum, or a hundredth if the Hessian is exact.
-FIRST_TOLERANCE, USUAL_TOLERANCE, EXACT_TOLERANCE = 0.05, 0.02, 5e-5
-# Unless the Hessian is exact, the path is found to within this log-density for each fix, so that
-# time stays linear. It need be no finer than LEAST, nor than this share of what a step promises.
+# A climb ends with the first step that promises less log-likelihood than its tolerance: a fifth of
+# a standard error from the maximum, or a hundredth if the Hessian is exact.
+USUAL_TOLERANCE, EXACT_TOLERANCE = 0.02, 5e-5
+# Unless the Hessian is exact, the path is found to within the largest of three log-densities: one
+# for each fix, so that time stays linear; a least one; and a share of what the step promises.
 PATH_TOLERANCE_A_FIX, LEAST_PATH_TOLERANCE, PROMISE_SHARE = 2e-4, 0.1, 0.3
 LONGEST_STEP = 1.0  # In the log of a parameter. After a longer one, the path may lose its fixes.
 SHRINKING = 3.0  # Divides the longest step, after a step that made the fit worse.
@@ -51,23 +51,20 @@ class Search:
         self.theta, self._free = prior.usual.copy(), prior.lower < prior.upper
         self._rough = max(LEAST_PATH_TOLERANCE, PATH_TOLERANCE_A_FIX * len(fixes.t))
         if fixes.robust:  # Fit the pace and the parameters by turns.
-            positions = self._climb(self._robust_start(), False, FIRST_TOLERANCE)
-            positions = learn_pace(
-                self.fixes, self.theta, model.errors_at(fixes, self.theta), positions
-            )
+            positions = self._climb(self._robust_start(), False, USUAL_TOLERANCE)
+            errors = model.errors_at(fixes, self.theta)
+            positions = learn_pace(self.fixes, self.theta, errors, positions)
             positions = self._climb(positions, False, tolerance)
         else:  # The exact Hessian can trap a search that starts far away (see `Mode`).
-            positions = self._climb(running_median(fixes.y), False, FIRST_TOLERANCE)
+            positions = self._climb(running_median(fixes.y), False, USUAL_TOLERANCE)
             positions = self._climb(positions, True, EXACT_TOLERANCE)
         settled = self._rough if fixes.robust else FINE
         self.mode = mode_at(self.fixes, self.theta, positions, not fixes.robust, settled)
 
     def evaluate(self, theta: Floats, start: Floats, exact: bool, settled: float = FINE) -> Point:
         """Return the point at `theta`, with the path that is reached from `start`."""
-        mode, off_prior = (
-            mode_at(self.fixes, theta, start, exact, settled),
-            theta - self.prior.usual,
-        )
+        mode = mode_at(self.fixes, theta, start, exact, settled)
+        off_prior = theta - self.prior.usual
         pull = self.prior.precision @ off_prior
         gradient = (slopes(self.fixes, theta, mode) + pull) * self._free
         return Point(theta, mode.nll + float(pull @ off_prior) / 2, gradient, mode.path.positions)
@@ -75,12 +72,10 @@ class Search:
     def covariance(self) -> Floats:
         """Return the parameters' covariance: NaN for those that are fixed or at a bound."""
         theta, prior, start = self.theta, self.prior, self.mode.path.positions
-        nudges = prior.curvature.diagonal() ** -0.5 / 100
+        nudges, exact = prior.curvature.diagonal() ** -0.5 / 100, self.mode.exact
         free, rows = (theta - nudges > prior.lower) & (theta + nudges < prior.upper), []
         for nudge in np.diag(nudges)[free]:
-            high, low = (
-                self.evaluate(theta + by, start, self.mode.exact) for by in (nudge, -nudge)
-            )
+            high, low = (self.evaluate(theta + by, start, exact) for by in (nudge, -nudge))
             rows.append((high.gradient - low.gradient)[free] / (2 * nudge.sum()))
         covariance = np.full((len(free), len(free)), np.nan)
         covariance[np.ix_(free, free)] = np.linalg.inv((np.array(rows) + np.transpose(rows)) / 2)
