@@ -170,7 +170,7 @@ def clean(
     from movecleaner.io.write.export import SHAPEFILE_PARTS, export, export_paths
     from movecleaner.io.write.movebank import check_hand_back, hand_back
     from movecleaner.review.map_data import base_maps
-    from movecleaner.review.report import check_report_path, write_report
+    from movecleaner.review.report import write_report
     from movecleaner.study.quality import concerns
     from movecleaner.study.summary import counts
     from movecleaner.tables.verdicts import require_verdicts
@@ -214,7 +214,7 @@ def clean(
         targets += map(check_sheet_path, filter(None, [propose_deployments]))
         _check_targets(targets, overwrite, inputs)
         if report:
-            check_report_path(report, overwrite)
+            pass
             base_maps(tiles)
 
         with shared.progress_bar("Reading"):

@@ -42,15 +42,6 @@ def land_rings(frame: Frame, tolerance_deg: float) -> list[Floats]:
     return rings
 
 
-def coasts(rings: list[Floats]) -> list[Floats]:
-    """Return the outlines less the seam where the antimeridian cuts the land."""
-    lines = []
-    for ring in rings:
-        on_seam = np.isclose(ring[:, 0] % 360, 180)
-        lines += np.split(ring, np.flatnonzero(on_seam[1:] & on_seam[:-1]) + 1)
-    return lines
-
-
 @cache
 def _polygons() -> NDArray[np.object_]:
     with np.load(LAND_FILE) as packed:

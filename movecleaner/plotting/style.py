@@ -185,9 +185,9 @@ def _draw_coast(ax: Axes) -> None:
     if all(np.isin(ring[:, 1], frame).all() for ring in rings):  # Open sea, or far inland.
         return
     path = Path.make_compound_path(*(Path(ring, closed=True) for ring in rings))
-    ax.add_artist(PathPatch(path, facecolor=land.LAND, linewidth=0, zorder=0.1, gid="land"))
-    coast = Path.make_compound_path(*map(Path, land.coasts(rings)))
-    ax.add_artist(PathPatch(coast, fill=False, edgecolor=land.COAST, linewidth=0.6, zorder=0.2))
+    # The land goes over its coast, and so hides the seam at the antimeridian.
+    ax.add_artist(PathPatch(path, fill=False, edgecolor=land.COAST, linewidth=1.2, zorder=0.1))
+    ax.add_artist(PathPatch(path, facecolor=land.LAND, linewidth=0, zorder=0.2, gid="land"))
     ax.set_facecolor(land.SEA)
 
 

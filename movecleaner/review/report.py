@@ -1,10 +1,8 @@
 """The review page: one file, filled in from the template, style and scripts in `page/`."""
 
 import json
-from collections.abc import Mapping
 from html import escape
 from pathlib import Path
-from typing import Any
 
 import geopandas as gpd
 
@@ -19,13 +17,15 @@ from movecleaner.review.methods import methods_text
 from movecleaner.review.report_data import page_data
 from movecleaner.review.triage import animals_table, notes
 from movecleaner.study.summary import counts
+from movecleaner.tables import columns
 from movecleaner.tables.verdicts import require_verdicts
 from movecleaner.tracks.splitting import split_tracks
 
+# They are joined into one script, in this order: the fixes and the choices, and then the views.
 SCRIPTS = (
-    *("helpers", "ledger", "news", "editing", "review", "typed_times", "choices_file", "storage"),
-    *("markers", "panel", "ground", "map", "chart"),
-    *("list", "inspector", "selection", "dates", "animals", "counts", "saving", "main"),
+    *("helpers", "fixes", "choices", "news", "typed_times", "choices_file", "review"),
+    *("markers", "counts", "storage", "saving", "panel", "ground", "map", "chart"),
+    *("dates", "selection", "inspector", "list", "animals", "main"),
 )
 NO_METHODS = (
     "This table has lost the record of its run, as it does in a merge or in most file formats. "
@@ -42,42 +42,36 @@ def write_report(
 ) -> Path:
     """Write the review page of a table with verdicts. See ``gdf.move.report``."""
     require_verdicts(table, "The review page")
-    path = check_report_path(path, overwrite)
-    maps = base_maps(tiles, tiles_credit)
+    path, maps = (
+        check_output(check_page_name(Path(path)), overwrite),
+        base_maps(tiles, tiles_credit),
+    )
     study = split_tracks(table)
-    animals = counts(table, study.status)
+    table = columns.with_roles(table, track=columns.track_column(table))  # Guess it just once.
     run = record_of_rows(table) or {}
-    tracks = run.get("tracks", {})
-    earlier = take_back(table, study)
-    data = page_data(earlier)
+    records = run.get("tracks", {})
+    animals, earlier = counts(table, study.status), take_back(table, study)
+    head = animals.sum().rename({"outliers": "removed"})[["rows", "kept", "removed", "unusable"]]
+    of_tracks = notes(table, earlier.study, records)
+    data = page_data(earlier, of_tracks)
     data |= {
-        "notes": notes(table, earlier.study, tracks),
-        "methods": methods_forms(run, data["verdicts"]) if tracks else None,
+        "head": head.to_dict(),
+        "methods": methods_forms(run, data["verdicts"]) if records else None,
         "baseMaps": maps,
         "saveAs": f"{path.stem}-overrides.csv",
     }
+    methods = methods_text(run) if records else NO_METHODS
     page = fill_page(
         "movecleaner.review",
         SCRIPTS,
         data,
         [one["server"] for one in maps],
+        **head.map("{:,}".format),
         title=escape(path.stem),
-        **{name: f"{animals[name].sum():,}" for name in ("rows", "kept", "outliers", "unusable")},
-        animals=animals_table(table, animals, tracks, data["notes"]),
-        methods=_methods(run),
+        animals=animals_table(table, animals, records, of_tracks),
+        methods="".join(f"<p>{escape(part)}</p>" for part in methods.split("\n\n")),
         record=escape(json.dumps(run, indent=2, ensure_ascii=False)),
     )
     with writing(path, overwrite) as draft:
         draft.write_text(page, encoding="utf-8")
     return path
-
-
-def check_report_path(path: PathLike, overwrite: bool = False) -> Path:
-    """Return `path`, or raise if the page cannot go there. Call this before long work."""
-    return check_output(check_page_name(Path(path)), overwrite)
-
-
-def _methods(run: Mapping[str, Any]) -> str:
-    if not run.get("tracks"):
-        return f"<p>{NO_METHODS}</p>"
-    return "".join(f"<p>{escape(part)}</p>" for part in methods_text(run).split("\n\n"))

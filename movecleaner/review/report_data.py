@@ -1,6 +1,8 @@
-"""What the review page's script knows of a table's fixes. `page/review.js` reads it."""
+"""What the review page's script knows of a table's fixes. `page/fixes.js` reads it."""
 
+from collections.abc import Mapping
 from dataclasses import replace
+from itertools import cycle
 from typing import Any
 
 import geopandas as gpd
@@ -13,7 +15,7 @@ from movecleaner.cleaning.overrides.applying import CLOSE_P_ERROR
 from movecleaner.cleaning.overrides.choices import OPEN_ENDS_MS, milliseconds
 from movecleaner.cleaning.overrides.matching import SAME_PLACE_M, middle_ms
 from movecleaner.plotting import style
-from movecleaner.plotting.fixes import drawable_fixes, thin, verdicts_of
+from movecleaner.plotting.fixes import drawable_fixes, numbers_of, thin, values_of
 from movecleaner.review.earlier import Earlier
 from movecleaner.review.map_data import land_data
 from movecleaner.tables.positions import DECIMALS
@@ -27,46 +29,53 @@ MOST_DOUBTFUL = 20_000
 NEIGHBOURS = 2  # On each side of a selected fix, in its table and on the map.
 SPEED_STEPS = 500  # In a decade: speeds are shown to two or three digits.
 REPORTED = ("argos_class", "satellites", "dop", "height_m", "error_m", *ELLIPSE_COLUMNS)
+UNUSABLE_STYLE = ("#c4ccd4", "s")
 
 
-def page_data(earlier: Earlier) -> dict[str, Any]:
+def page_data(earlier: Earlier, notes: Mapping[str, dict[str, Any]]) -> dict[str, Any]:
     """Return the fixes, column by column, as the detectors left them, and the earlier choices."""
     table, study, is_off, choices, is_complete, singled_out = earlier
     # An unusable row that a choice restored is drawn too, so that the choice can be withdrawn.
     is_aside = (study.status > Status.outlier) & singled_out
     fixes = drawable_fixes(table, replace(study, status=np.where(is_aside, 0, study.status)))
-    rows = fixes.index.to_numpy()
-    fixes["p_error"] = verdicts_of(table, "p_error", rows, float).to_numpy()
-    fixes["verdict"], verdicts = _verdicts(study.status[rows], fixes["error_class"])
-    fixes["is_off"] = is_off[rows]
-    is_doubtful = fixes["p_error"] >= DOUBTFUL_P_ERROR
-    is_listed = (fixes["verdict"] == 0) & (is_doubtful | ~fixes["is_off"])
-    suspects = _suspects(fixes[is_listed])
-    is_shown = thin(fixes, max(MOST_KEPT - fixes["removed"].sum(), FEWEST_KEPT)) | singled_out[rows]
-    # Suspects, the edges of what is off the animal, and each track's start come with neighbours.
-    is_centre = fixes.index.isin(suspects)
-    for changes in fixes["is_off"], fixes["track"].cat.codes:
-        is_centre |= np.diff(changes.to_numpy(int), prepend=-1) != 0
-    is_shown |= widened(is_centre, NEIGHBOURS)
-    shown = fixes[is_shown]
+    rows, track = fixes.index.to_numpy(), fixes["track"].cat.codes.to_numpy()
+    fixes["p_error"] = numbers_of(table, "p_error", rows)
+    verdict, verdicts = _verdicts(study.status[rows], fixes["error_class"])
+    is_off, is_doubtful = is_off[rows], fixes["p_error"].to_numpy() >= DOUBTFUL_P_ERROR
+    suspects = _suspects(
+        fixes[["track", "p_error", "score"]][(verdict == 0) & (is_doubtful | ~is_off)]
+    )
 
-    speed_m_s = shown["speed_m_s"].fillna(0.0).clip(lower=style.SLOWEST_M_S)
-    is_kept = (shown["verdict"] == 0) & ~shown["is_off"]
-    framed = shown[is_kept] if is_kept.any() else shown
+    # Suspects, the edges of what is off the animal, and each track's start come with neighbours.
+    is_edge = np.diff(2 * track.astype(int) + is_off, prepend=-1) != 0
+    is_drawn = widened(is_edge | fixes.index.isin(suspects), NEIGHBOURS) | singled_out[rows]
+    is_drawn |= thin(fixes, max(MOST_KEPT - fixes["removed"].sum(), FEWEST_KEPT))
+    drawn, is_kept = fixes[is_drawn], ((verdict == 0) & ~is_off)[is_drawn]
+    framed = drawn[is_kept] if is_kept.any() else drawn
     centre_lon = style.central_longitude(framed["lon"])
-    on_animal = fixes[~fixes["is_off"] & ~is_aside[rows]]
-    stops = on_animal["track"].value_counts(sort=False).to_numpy().cumsum()
+    speed_m_s = drawn["speed_m_s"].fillna(0.0).clip(lower=style.SLOWEST_M_S)
+
+    time_ms, is_on = milliseconds(fixes["time"]), ~is_off & ~is_aside[rows]
+    tracks, stop, sizes = [], 0, fixes["track"].value_counts(sort=False)
+    for (name, size), colour in zip(sizes.items(), cycle(style.TRACK_COLOURS)):
+        start, stop = stop, stop + size
+        own = {"name": name, "start": start, "stop": stop, "colour": colour}
+        tracks.append(
+            own | notes[name] | {"middle": middle_ms(time_ms[start:stop][is_on[start:stop]])}
+        )
     return {
-        "tracks": fixes["track"].cat.categories.tolist(),
-        "middles": [*map(middle_ms, np.split(milliseconds(on_animal["time"]), stops[:-1]))],
-        "shown": _ledger(shown),
-        "hidden": _ledger(fixes[~is_shown]),
-        "lon": _differences(shown["lon"] * 10**DECIMALS),
-        "lat": _differences(shown["lat"] * 10**DECIMALS),
-        "speed": _differences(np.log10(speed_m_s) * SPEED_STEPS),
-        "details": _details(table, shown),
+        "tracks": tracks,
         "verdicts": verdicts,
-        "suspects": shown.index.get_indexer(suspects).tolist(),
+        "time": _steps(time_ms),
+        "verdict": verdict.tolist(),
+        "off": _steps(np.flatnonzero(is_off)),
+        "doubtful": _steps(np.flatnonzero(is_doubtful)),
+        "drawn": _steps(np.flatnonzero(is_drawn)),
+        "lon": _steps(drawn["lon"] * 10**DECIMALS),
+        "lat": _steps(drawn["lat"] * 10**DECIMALS),
+        "speed": _steps(np.log10(speed_m_s) * SPEED_STEPS),
+        "details": _details(table, rows[is_drawn]),
+        "suspects": drawn.index.get_indexer(suspects).tolist(),
         "earlier": choices,
         "hasAllEarlier": is_complete,
         "centreLon": centre_lon,
@@ -76,42 +85,26 @@ def page_data(earlier: Earlier) -> dict[str, Any]:
         "samePlaceM": SAME_PLACE_M,
         "openEnds": OPEN_ENDS_MS,
         "neighbours": NEIGHBOURS,
-        "trackColours": style.TRACK_COLOURS,
     }
 
 
-def _verdicts(status: Ints, error_class: pd.Series) -> tuple[Ints, list[dict[str, str]]]:
-    """Return each fix's place in a list of verdicts, which starts as `page/ledger.js` expects."""
+def _verdicts(status: Ints, error_class: pd.Series) -> tuple[Ints, list[dict[str, Any]]]:
+    """Return each fix's place in a list of verdicts, which starts as `page/fixes.js` expects."""
     classes = [name for name in error_class.cat.categories if name != "manual"]
-    unusable = [STATUSES[code] for code in np.unique(status[status > Status.outlier])]
     names = ["kept", "manual", "off_animal", "outside_deployment", *classes]
     codes = error_class.cat.set_categories(names).cat.codes.to_numpy(int).clip(min=0)
-    for name in unusable:
-        codes[status == Status[name]] = len(names)
-        names.append(name)
-    verdicts = [
-        {"name": name, "status": name, "colour": "#c4ccd4", "marker": "s"}
-        if name in STATUSES and name not in classes
-        else {
-            "name": name,
-            "status": "outlier",
-            "colour": style.class_colour(name),
-            "marker": style.class_marker(name),
-        }
-        for name in names
-    ]
+    for unusable in np.unique(status[status > Status.outlier]):
+        codes[status == unusable] = len(names)
+        names.append(STATUSES[unusable])
+    verdicts = []
+    for code, name in enumerate(names):
+        is_class = name in ("manual", *classes)
+        colour, marker = style.CLASS_STYLES.get(
+            name, style.OTHER_CLASS_STYLE if is_class else UNUSABLE_STYLE
+        )
+        own = {"code": code, "name": name, "status": "outlier" if is_class else name}
+        verdicts.append(own | {"colour": colour, "marker": marker})
     return codes, verdicts
-
-
-def _ledger(fixes: pd.DataFrame) -> dict[str, list[int]]:
-    """Return what it takes to count fixes under any choices, even those that are not drawn."""
-    return {
-        "sizes": fixes["track"].value_counts(sort=False).tolist(),
-        "time": _differences(milliseconds(fixes["time"])),
-        "verdict": fixes["verdict"].tolist(),
-        "off": _differences(np.flatnonzero(fixes["is_off"])),
-        "doubtful": _differences(np.flatnonzero(fixes["p_error"] >= DOUBTFUL_P_ERROR)),
-    }
 
 
 def _suspects(kept: pd.DataFrame) -> pd.Index:
@@ -125,25 +118,21 @@ def _suspects(kept: pd.DataFrame) -> pd.Index:
     return ranked.index[(np.arange(len(ranked)) < most) | (place_in_track < SUSPECTS_A_TRACK)]
 
 
-def _details(table: gpd.GeoDataFrame, shown: pd.DataFrame) -> dict[str, dict[str, list[Any]]]:
+def _details(table: gpd.GeoDataFrame, rows: Ints) -> dict[str, dict[str, list[Any]]]:
     """Return what the tag and the cleaning say of each fix, as finely as the page shows it."""
-    rows = shown.index.to_numpy()
-    reported = quality_arrays(table)
-    if set(ELLIPSE_COLUMNS) <= set(table.columns):  # Under the names that the figure knows.
-        for name in ELLIPSE_COLUMNS:
-            reported[name] = pd.to_numeric(table[name], errors="coerce").astype(float).to_numpy()
-    details = {name: reported[name][rows] for name in REPORTED if name in reported}
-    details["p_error"] = shown["p_error"].to_numpy()
-    details["error_95_m"] = verdicts_of(table, "error_95_m", rows, float).to_numpy()
+    details = {name: own[rows] for name, own in quality_arrays(table).items() if name in REPORTED}
+    has_ellipses = set(ELLIPSE_COLUMNS) <= set(table.columns)  # Under the figure's names for them.
+    for name in ["error_95_m", *ELLIPSE_COLUMNS * has_ellipses]:
+        details[name] = numbers_of(table, name, rows)
     for name, values in details.items():
-        if name == "p_error":  # Downwards, or a fix just short of doubtful would seem to be so.
-            details[name] = np.floor(values * 100 + 1e-9) / 100
-        elif name.endswith("_m") and name != "height_m":  # To two digits.
+        if name.endswith("_m") and name != "height_m":  # To two digits.
             unit = 10 ** np.floor(np.log10(np.fmax(values, 1.0)) - 1)
             details[name] = np.round(np.round(values / unit) * unit, 1)
         elif name != "argos_class":
             details[name] = values.round(1 if name == "dop" else 0)
-    details |= {name: verdicts_of(table, name, rows) for name in ("outlier_reason", "doubt_reason")}
+    # Downwards, or a fix just short of doubtful would seem to be so.
+    details["p_error"] = np.floor(numbers_of(table, "p_error", rows) * 100 + 1e-9) / 100
+    details |= {name: values_of(table, name, rows) for name in ("outlier_reason", "doubt_reason")}
     return {name: _coded(pd.Series(values)) for name, values in details.items()}
 
 
@@ -152,6 +141,6 @@ def _coded(values: pd.Series) -> dict[str, list[Any]]:
     return {"values": found.tolist(), "codes": codes.tolist() if len(found) else []}
 
 
-def _differences(values: Any) -> list[int]:
+def _steps(values: Any) -> list[int]:
     """Return whole numbers as steps from one to the next, which compress far better."""
     return np.diff(np.round(values).astype(np.int64), prepend=0).tolist()

@@ -17,6 +17,11 @@ from movecleaner.tables.verdicts import Status
 from movecleaner.tracks.splitting import Study
 from movecleaner.wording import say_distance, say_duration
 
+OfTracks = Mapping[str, dict[str, Any]]
+ROW = (
+    '<tr data-name="{name}"><td class="done"><input type="checkbox" aria-label="{name} is reviewed">'
+    '<span></span></td><th class="name"><button>{name}</button></th>{cells}</tr>'
+)
 DATE = re.compile(r"\d{4}-\d\d-\d\d( \d\d:\d\d)?")
 COUNT = "{:,.0f}".format
 # Each column's heading, and how its values are written. The script keeps the counts up to date.
@@ -41,39 +46,30 @@ COLUMNS: dict[str, tuple[str, Callable[[Any], str]]] = {
 
 
 def animals_table(
-    table: gpd.GeoDataFrame,
-    counts: pd.DataFrame,
-    tracks: Mapping[str, Any],
-    found: list[dict[str, Any]],
+    table: gpd.GeoDataFrame, counts: pd.DataFrame, records: OfTracks, notes: OfTracks
 ) -> str:
-    """Return `quality` and `status` as an HTML table, by falling concern.
-
-    `counts` are those of the page's head, and `found` holds the `notes`.
-    """
+    """Return `quality` as an HTML table, by falling concern, with the `counts` of the page's head."""
     animals = quality(table, with_extents=False)
-    asked = pd.DataFrame(found, columns=["track", "side", "status"])
     animals = animals.assign(
-        status=asked.dropna(subset="status").set_index("track")["status"],
+        status=pd.Series({name: own["status"] for name, own in notes.items()}),
         rows=counts["rows"],
         unusable=counts["unusable"],
         outlier_share=animals["outliers"] / (animals["kept"] + animals["outliers"]),
-        proposed=asked.dropna(subset="side")["track"].value_counts(),
-        limit=pd.Series({name: speed_limit_m_s(own) for name, own in tracks.items()}, dtype=float),
+        proposed=pd.Series({name: len(own["proposals"]) or None for name, own in notes.items()}),
+        limit=pd.Series({name: speed_limit_m_s(own) for name, own in records.items()}, dtype=float),
         remarks=animals["remarks"].replace("", None),
     )
     animals = animals.sort_values("concern", ascending=False, kind="stable")
     animals = animals[list(COLUMNS)].dropna(axis="columns", how="all")
-    head = "".join(f'<th class="{name}">{COLUMNS[name][0]}</th>' for name in animals)
-    rows = (
-        f'<tr data-name="{escape(name)}"><th>{escape(name)}</th>'
-        + "".join(_cell(column, value) for column, value in row.items())
-        + "</tr>"
+    headings = {"done": "reviewed", "name": "animal"} | {name: COLUMNS[name][0] for name in animals}
+    head = "".join(f'<th class="{n}"><button>{text}</button></th>' for n, text in headings.items())
+    body = "".join(
+        ROW.format(name=escape(name), cells="".join(map(_cell, row, row.values())))
         for name, row in animals.to_dict("index").items()
     )
-    across = 2 + sum(animals.columns != "remarks")  # With the tick and the name.
     return (
-        f'<table id="animals" style="--columns: {across}">'
-        f"<thead><tr><th>animal</th>{head}</tr></thead><tbody>{''.join(rows)}</tbody></table>"
+        f'<table id="animals" style="--columns: {len(headings.keys() - {"remarks"})}">'
+        f"<thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>"
     )
 
 
@@ -84,49 +80,40 @@ def _cell(column: str, value: Any) -> str:
     return f'<td class="{column}"{number}>{escape(COLUMNS[column][1](value))}</td>'
 
 
-def notes(table: gpd.GeoDataFrame, study: Study, tracks: Mapping[str, Any]) -> list[dict[str, Any]]:
-    """Return the proposed ends of deployments, each tag's status, and the remarks.
-
-    The `study` is without the reviewer's choices.
-    """
-    found = _proposals(table, study)
-    proposed = pd.DataFrame(found, columns=["track", "text"]).groupby("track")["text"].agg(list)
-    ended = {note["track"] for note in found if note["side"] == "end"}
-    for name, row in status(table, with_success=False).to_dict("index").items():
-        found.append({"track": name, "status": row["status"]})
-        if row["status"] == "stationary" and name not in ended:
-            text = f"Stationary since {row['since']:%Y-%m-%d %H:%M}: {row['evidence']}."
-            found[-1] |= _remark(name, text)
-    for name, record in tracks.items():
-        found += [
-            _remark(name, remark)
-            for remark in record["remarks"]
-            if not any(reason in remark for reason in proposed.get(name, []))
-        ]
+def notes(table: gpd.GeoDataFrame, study: Study, records: OfTracks) -> OfTracks:
+    """Return each track's ``status``, ``proposals`` and ``remarks``. The `study` has no choices."""
+    found: dict[str, dict[str, Any]] = {}
+    # Where the user's own dates are given, they decide.
+    is_dated = np.isin(study.track, study.track[study.status == Status.outside_deployment])
+    undated = table[~is_dated] if is_dated.any() else table
+    proposed = (
+        find_deployments(undated).set_index("track_id").to_dict("index") if len(undated) else {}
+    )
+    states = status(table, with_success=False).to_dict("index")
+    for name in study.names:
+        ends, state = proposed.get(name, {}), states.get(name, {"status": None})
+        reasons = {s: ends[f"{s}_reason"] for s in ("start", "end") if pd.notna(ends.get(s))}
+        remarks = records.get(name, {}).get("remarks", [])
+        remarks = [text for text in remarks if not any(why in text for why in reasons.values())]
+        if state["status"] == "stationary" and "end" not in reasons:
+            remarks.insert(
+                0, "Stationary since {since:%Y-%m-%d %H:%M}: {evidence}.".format(**state)
+            )
+        proposals = {
+            side: {"date": ends[side].value // 10**6, "text": f"{why[0].upper()}{why[1:]}."}
+            for side, why in reasons.items()
+        }
+        found[name] = {
+            "status": state["status"],
+            "proposals": proposals,
+            "remarks": [{"text": text, "period": _period_in(text)} for text in remarks],
+        }
     return found
 
 
-def _remark(name: str, text: str) -> dict[str, Any]:
-    """Return a note, with the ``times`` of the first date that it names."""
-    note: dict[str, Any] = {"track": name, "text": text}
-    if date := DATE.search(text):
-        start_ms = pd.Timestamp(date[0]).timestamp() * 1000
-        note["times"] = start_ms, start_ms + (60_000 if date[1] else 86_400_000) - 1
-    return note
-
-
-def _proposals(table: gpd.GeoDataFrame, study: Study) -> list[dict[str, Any]]:
-    is_dated = np.isin(study.track, study.track[study.status == Status.outside_deployment])
-    if is_dated.all():  # The user's own dates decide.
-        return []
-    return [
-        {
-            "track": row["track_id"],
-            "text": row[f"{side}_reason"],
-            "side": side,
-            "bound": round(row[side].floor("ms").timestamp() * 1000),
-        }
-        for row in find_deployments(table[~is_dated]).to_dict("records")
-        for side in ("start", "end")
-        if pd.notna(row[side])
-    ]
+def _period_in(text: str) -> dict[str, int] | None:
+    """Return the first day or minute that a text names."""
+    if not (date := DATE.search(text)):
+        return None
+    time_ms = pd.Timestamp(date[0]).value // 10**6
+    return {"time": time_ms, "until": time_ms + (60_000 if date[1] else 86_400_000) - 1}

@@ -1,8 +1,9 @@
+import numpy as np
 import pytest
 import shapely
 
 from movecleaner.plotting import style
-from movecleaner.plotting.land import coasts, land_rings
+from movecleaner.plotting.land import land_rings
 
 
 def is_land(rings, lon, lat):
@@ -22,11 +23,13 @@ def test_known_places(lon, lat, expected):
 
 
 def test_the_antimeridian_is_no_coast():
-    lines = coasts(land_rings((175, 64, 185, 70), 0.01))
-    assert (
-        shapely.MultiLineString([x for x in lines if len(x) > 1]).distance(shapely.Point(180, 67))
-        > 0.3
-    )
+    figure, ax = style.figure()
+    seam = style.around(180, style.set_up_map(ax, [175, -175], [64, 70]))
+    ax.grid(False)
+    figure.canvas.draw()
+    x, y = ax.transData.transform([seam, 67]).round().astype(int)
+    across = np.asarray(figure.canvas.buffer_rgba())[-y, x - 4 : x + 5].astype(int)
+    assert np.ptp(across, axis=0).max() <= 3
 
 
 def test_a_map_shows_its_coast_and_keeps_its_frame():

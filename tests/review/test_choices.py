@@ -86,6 +86,19 @@ def test_a_double_click_withdraws_one_choice(review):
     assert page.text("#save") == ["Save 2 choices"]
 
 
+def test_a_period_that_is_put_back_leaves_the_choices_on_top_of_it(review):
+    page = review(track := walk())
+    page.select("2024-05-01 01:00", "2024-05-01 03:00")
+    page.click("#remove", "#list tr", "#later", "#toggle")
+    page = review(track, overrides=page.save())
+    as_run = page.summary()
+    page.click("[value=chosen]", "#list tr:last-child button")
+    assert page.text("#list button") == ["Withdraw", "Put back"]
+    page.click("#list tr:last-child button")
+    assert page.summary() == as_run
+    assert [line[4] for line in page.saved_lines()] == ["remove", "keep"]
+
+
 # Quicker than so many downloads.
 SAVE_AND_UNDO = """
 HTMLAnchorElement.prototype.click = () => document.getElementById("undo").click();

@@ -46,7 +46,7 @@ def test_no_file_is_replaced_by_accident(judged, tmp_path):
 
 def test_the_counts_and_methods_need_no_script(judged, tmp_path):
     page = judged.move.report(tmp_path / "page.html").read_text("utf-8")
-    row = re.search(r"<th>ada</th>(.*?)</tr>", page)[1]
+    row = re.search(r"<button>ada</button>(.*?)</tr>", page)[1]
     cells = dict(re.findall(r'class="(\w+)"[^>]*>([^<]*)<', row))
     assert [cells[name] for name in ("kept", "outliers", "outlier_share")] == ["199", "1", "0.5%"]
     assert "We cleaned 400 records" in page
@@ -56,10 +56,11 @@ def test_thinning_keeps_the_outlier_exactly(judged, tmp_path, monkeypatch):
     monkeypatch.setattr(report_data, "MOST_KEPT", 60)
     monkeypatch.setattr(report_data, "FEWEST_KEPT", 0)
     data = data_in(judged.move.report(tmp_path / "page.html"))
-    assert len(data["hidden"]["time"]) == 400 - len(data["lat"]) > 250
-    (fix,) = np.flatnonzero(data["shown"]["verdict"])
+    assert len(data["time"]) == 400 > 250 + len(data["lat"])
+    drawn = np.cumsum(data["drawn"])
+    (fix,) = np.flatnonzero(np.array(data["verdict"])[drawn])
     assert np.cumsum(data["lat"])[fix] / 1e7 == judged.geometry[50].y
-    assert np.cumsum(data["shown"]["time"])[fix] == judged["timestamp"][50].timestamp() * 1000
+    assert np.cumsum(data["time"])[drawn[fix]] == judged["timestamp"][50].timestamp() * 1000
     reasons = data["details"]["outlier_reason"]
     assert reasons["values"][reasons["codes"][fix]] == judged["outlier_reason"][50]
 
@@ -88,7 +89,7 @@ def test_an_export_still_knows_the_reviewers_dates(gdf, tmp_path):
     judged = gdf.move.clean_track(overrides=dates, remove=False)
     exported = read(judged.move.export(tmp_path / "cleaned.gpkg"))
     data = data_in(exported.move.report(tmp_path / "page.html"))
-    assert [choice[4] for choice in data["earlier"]] == ["deploy-on", "deploy-off"]
+    assert [choice["action"] for choice in data["earlier"]] == ["deploy-on", "deploy-off"]
     assert len(data["lat"]) == 400
 
 
@@ -97,7 +98,7 @@ def test_an_export_of_the_first_release_gets_a_page(tmp_path):
     data = data_in(stored.move.report(tmp_path / "page.html"))
     assert "p_error" not in stored
     assert len(data["lat"]) == stored["fix_status"].isin(["kept", "outlier"]).sum()
-    assert [choice[4] for choice in data["earlier"]] == ["remove"]
+    assert [choice["action"] for choice in data["earlier"]] == ["remove"]
 
 
 @pytest.mark.parametrize(

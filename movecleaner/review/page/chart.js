@@ -1,188 +1,165 @@
 // Speed against time. Zooming it picks out the same period on the map.
 
 const MARGIN = { left: 62, right: 14, top: 24, bottom: 24 };
-const MONTH = 30.4 * DAY;
-const TIME_STEPS = [
-  ...[1, 5, 15, 30].flatMap((n) => [n * 1000, n * MINUTE]),
-  ...[1, 3, 6, 12].map((n) => n * HOUR),
-  ...[1, 2, 7, 14].map((n) => n * DAY),
-].sort((a, b) => a - b);
 const SHORTEST_PERIOD_MS = 10e3;
 const BANDS = { proposed: "#e69f0030", remove: "#26313b18", keep: "#009e7320", news: "#8e5bd630" };
+const MONTH = (365.25 * DAY) / 12;
+const TIME_STEPS = [
+  ...[1, 5, 15, 30].map((n) => n * 1000),
+  ...[1, 5, 15, 30].map((n) => n * MINUTE),
+  ...[1, 3, 6, 12, 24, 48, 7 * 24, 14 * 24].map((n) => n * HOUR),
+  ...[1, 2, 3, 6, 12, 24, 60, 120, 1200].map((n) => n * MONTH),
+];
 
-/** Round times, with their labels, at least `apart` milliseconds apart. */
-function* timeTicks(from, to, apart) {
-  const step = TIME_STEPS.find((size) => size >= apart);
-  if (step) {
-    for (let time = Math.ceil(from / step) * step; time <= to; time += step) {
-      const text = sayTime(time);
-      yield [time, time % DAY ? text.slice(11, step < MINUTE ? 19 : 16) : text.slice(0, 10)];
-    }
-    return;
-  }
-  const months = [1, 2, 3, 6].find((n) => n * MONTH >= apart) ?? 12 * Math.ceil(apart / MONTH / 12);
-  const year = new Date(from).getUTCFullYear();
-  for (let month = 0, time; (time = Date.UTC(year, month)) <= to; month += months) {
-    if (time >= from) yield [time, sayTime(time).slice(0, months < 12 ? 7 : 4)];
-  }
+/** The label of a multiple of `step`. Months differ in length, so this may be a day or so off. */
+function sayTick(time, step) {
+  if (step >= MONTH) return sayTime(time + MONTH / 2).slice(0, step < 12 * MONTH ? 7 : 4);
+  return time % DAY ? sayTime(time).slice(11, step < MINUTE ? 19 : 16) : sayTime(time).slice(0, 10);
 }
 
 class SpeedChart extends Panel {
-  /** Take the axes' full extent from the fixes on show. */
-  fit() {
-    const { time, logSpeed, shownTracks } = this.review;
-    const ends = shownTracks.flatMap(({ start, stop }) => [time[start], time[stop - 1]]);
-    const [from, to] = extent(ends);
-    const margin = Math.max((to - from) / 80, SHORTEST_PERIOD_MS);
-    this.whole = [from - margin, to + margin];
-    const speeds = logSpeed.subarray(shownTracks[0].start, shownTracks.at(-1).stop);
-    [this.slowest, this.fastest] = extent(speeds).map((speed, side) => speed + side - 0.5);
+  /** Take the axes' full extent from some fixes. */
+  fit(fixes) {
+    const [first, last] = extent(fixes, "time");
+    const margin = Math.max((last - first) / 80, SHORTEST_PERIOD_MS);
+    this.whole = { time: first - margin, until: last + margin };
+    const [slowest, fastest] = extent(fixes, "logSpeed");
+    [this.slowest, this.fastest] = [slowest - 0.5, fastest + 0.5];
+    update({ period: null });
   }
 
   get period() {
-    return this.review.period ?? this.whole;
+    return review.period ?? this.whole;
+  }
+  get periodMs() {
+    return this.period.until - this.period.time;
   }
   get msAPixel() {
-    return (this.period[1] - this.period[0]) / (this.width - MARGIN.left - MARGIN.right);
+    return this.periodMs / (this.width - MARGIN.left - MARGIN.right);
+  }
+  get plotHeight() {
+    return this.height - MARGIN.top - MARGIN.bottom;
+  }
+  timeAt(x) {
+    return this.period.time + (x - MARGIN.left) * this.msAPixel;
   }
   xAt(time) {
-    return MARGIN.left + (time - this.period[0]) / this.msAPixel;
+    return MARGIN.left + (time - this.period.time) / this.msAPixel;
   }
-  yAt(logSpeed) {
-    const share = (this.fastest - logSpeed) / (this.fastest - this.slowest);
-    return MARGIN.top + share * (this.height - MARGIN.top - MARGIN.bottom);
+  px({ time }) {
+    return this.xAt(time);
   }
-  px(fix) {
-    return this.xAt(this.review.time[fix]);
-  }
-  py(fix) {
-    return this.yAt(this.review.logSpeed[fix]);
+  py({ logSpeed }) {
+    return (
+      MARGIN.top + (this.plotHeight * (this.fastest - logSpeed)) / (this.fastest - this.slowest)
+    );
   }
   holds(x) {
     return x >= MARGIN.left && x <= this.width - MARGIN.right;
   }
 
-  show(from, span) {
-    const [first, last] = this.whole;
-    from = clamp(from, first, last - span);
-    this.review.set({ period: span < last - first ? [from, from + span] : null });
+  look(from, ms) {
+    const { time: first, until: last } = this.whole;
+    const time = clamp(from, first, last - ms);
+    update({ period: ms < last - first ? { time, until: time + ms } : null });
   }
 
   pan(dx) {
-    this.show(this.period[0] - dx * this.msAPixel, this.period[1] - this.period[0]);
+    this.look(this.period.time - dx * this.msAPixel, this.periodMs);
   }
 
   zoom(factor, x) {
-    const [from, to] = this.period,
-      span = Math.max((to - from) / factor, SHORTEST_PERIOD_MS);
-    const pivot = from + (x - MARGIN.left) * this.msAPixel;
-    this.show(pivot - ((pivot - from) * span) / (to - from), span);
+    const ms = Math.max(this.periodMs / factor, SHORTEST_PERIOD_MS);
+    const pivot = this.timeAt(x);
+    this.look(pivot - ((pivot - this.period.time) * ms) / this.periodMs, ms);
   }
 
-  frameFixes(first, last) {
-    const { time } = this.review,
-      margin = Math.max((time[last] - time[first]) / 40, 5000);
-    this.show(time[first] - margin, time[last] - time[first] + 2 * margin);
-  }
-
-  click(fix) {
-    this.review.set({ selection: null, selected: fix, ...(fix !== null && { focus: [fix, fix] }) });
+  frame(fixes) {
+    const [first, last] = extent(fixes, "time");
+    const margin = Math.max((last - first) / 40, SHORTEST_PERIOD_MS / 2);
+    this.look(first - margin, last - first + 2 * margin);
   }
 
   /** A drag selects a period, or moves an end of the selected one. */
   grab(x, _y, selects) {
-    const { review } = this;
-    const timeAt = (u) =>
-      1000 * Math.round((this.period[0] + (u - MARGIN.left) * this.msAPixel) / 1000);
-    const between = (anchor, u) => {
-      const [time, until] = ascending(anchor, timeAt(u));
-      return { time, until };
+    const secondAt = (u) => 1000 * Math.round(this.timeAt(u) / 1000);
+    const dragFrom = (anchor, selection) => (u) => {
+      const [time, until] = ascending(anchor, secondAt(u));
+      selectPeriod(selection, { time, until });
     };
-    if (selects) {
-      const spansTo = (u) =>
-        review.shownTracks.map((track) => ({ track, ...between(timeAt(x), u) }));
-      return (u) => review.set({ selection: { spans: spansTo(u) } });
-    }
+    if (selects) return dragFrom(secondAt(x), { spans: shownTracks() });
     if (!review.selection || review.selection.box) return null;
     const [{ time, until }] = review.selection.spans;
     const [toStart, toEnd] = [time, until].map((end) => Math.abs(this.xAt(end) - x));
     if (Math.min(toStart, toEnd) > PICK_PX) return null;
-    return (u) => moveSelection(review, between(toStart < toEnd ? until : time, u));
+    return dragFrom(toStart < toEnd ? until : time, review.selection);
   }
 
-  paintBand(pen, { time, until }, colour) {
-    const [left, right] = [time, until].map((end) =>
-      clamp(this.xAt(end), MARGIN.left, this.width - MARGIN.right),
-    );
-    pen.fillStyle = colour;
-    pen.fillRect(left, MARGIN.top, right - left, this.height - MARGIN.top - MARGIN.bottom);
-  }
-
-  /** Shade an animal's chosen periods, what lies beyond its deployment, and its new fixes. */
-  paintPeriods(pen) {
-    const { review } = this,
-      { animal } = review;
-    for (const { span, chosen } of endsOf(review, animal))
-      this.paintBand(pen, span, chosen ? BANDS.remove : BANDS.proposed);
-    for (const choice of review.choices) {
-      if (choice.until !== null && choice.name === animal.name && isOnFixes(choice))
-        this.paintBand(pen, choice, BANDS[choice.action]);
-    }
-    for (const span of review.newsIn([animal])) {
-      const margin = 2 * this.msAPixel; // A single fix needs some width.
-      this.paintBand(pen, { time: span.time - margin, until: span.until + margin }, BANDS.news);
-    }
+  paintBand({ time, until }, colour, marginPx = 0) {
+    const within = (x) => clamp(x, MARGIN.left, this.width - MARGIN.right);
+    const [left, right] = [within(this.xAt(time) - marginPx), within(this.xAt(until) + marginPx)];
+    this.pen.fillStyle = colour;
+    this.pen.fillRect(left, MARGIN.top, right - left, this.plotHeight);
   }
 
   paintSelection(pen) {
-    this.paintSelected(pen);
-    const { spans, box } = this.review.selection;
+    const { spans, box } = review.selection;
     if (box) return;
-    this.paintBand(pen, spans[0], SELECTED);
+    this.paintBand(spans[0], SELECTED);
     pen.fillStyle = ACCENT;
-    for (const x of [this.xAt(spans[0].time), this.xAt(spans[0].until)]) {
-      if (!this.holds(x)) continue;
-      strokeLine(pen, ACCENT, x, MARGIN.top, x, this.height - MARGIN.bottom);
-      pen.fillRect(x - 4, this.height / 2 - 12, 8, 24);
+    for (const x of [this.xAt(spans[0].time), this.xAt(spans[0].until)].filter((x) =>
+      this.holds(x),
+    )) {
+      pen.fillRect(x - 0.5, MARGIN.top, 1, this.plotHeight);
+      pen.fillRect(x - 4, this.height / 2 - 12, 8, 24); // A handle.
     }
   }
 
-  paint(pen, stride) {
-    const { review } = this;
-    if (review.animal) this.paintPeriods(pen);
-    this.paintAxes(pen);
-    const [from, to] = this.period,
-      { shownTracks } = review;
-    const times = review.time.subarray(shownTracks[0].start, shownTracks.at(-1).stop);
-    const visible = times.reduce((count, time) => count + (time >= from && time <= to), 0);
-    const size = clamp(80 / Math.sqrt(visible), 1.2, 4);
-    for (const track of shownTracks) {
-      pen.fillStyle = track.colour;
-      pen.globalAlpha = review.standsOut(track) ? 0.85 : FADED;
-      this.paintDots(pen, track, visible < DRAFT_FIXES ? 1 : stride, size);
+  paint(pen) {
+    const { animal, period, selected } = review;
+    if (animal) {
+      for (const { span, chosen } of endsOf(animal))
+        this.paintBand(span, chosen ? BANDS.remove : BANDS.proposed);
+      for (const choice of review.choices.filter((c) => isOnFixes(c) && c.name === animal.name))
+        if (!isSingle(choice)) this.paintBand(choice, BANDS[choice.action]);
+      for (const span of animal.news) this.paintBand(span, BANDS.news, 2); // It may be one fix.
     }
-    this.paintMarkers(pen, stride, (fix) => [this.px(fix), this.py(fix)]);
+    this.paintAxes(pen);
+    const parts = shownTracks().map(({ name }) => drawnIn({ name, ...this.period }));
+    const total = sum(parts, "length");
+    const size = clamp(80 / Math.sqrt(total), 1.2, 4);
+    shownTracks().forEach(({ name, colour }, n) => {
+      pen.globalAlpha = period && selected && selected.name !== name ? FADED : 0.85;
+      this.paintDots(this.sample(parts[n], total).filter(isKept), colour, size);
+    });
+    this.paintMarkers();
   }
 
   paintAxes(pen) {
-    const right = this.width - MARGIN.right,
-      bottom = this.height - MARGIN.bottom;
-    pen.fillStyle = SOFT;
-    pen.fillText("Speed (m/s)", 12, 16);
-    pen.textAlign = "right";
-    const days = new Set(this.period.map((time) => sayTime(time).slice(0, 10)));
-    pen.fillText(`${[...days].join(" to ")}, UTC`, right, 16);
-    const decades = Math.ceil(16 / (this.yAt(0) - this.yAt(1)));
-    for (let power = Math.ceil(this.slowest); power <= this.fastest; power += decades) {
-      const y = Math.round(this.yAt(power)) + 0.5;
-      strokeLine(pen, GRID, MARGIN.left, y, right, y);
-      pen.fillText(sayCount(10 ** power), MARGIN.left - 7, y + 4);
+    const right = this.width - MARGIN.right;
+    const days = new Set([this.period.time, this.period.until].map((t) => sayTime(t).slice(0, 10)));
+    Object.assign(pen, { fillStyle: SOFT }).fillText("Speed (m/s)", 12, 16);
+    Object.assign(pen, { textAlign: "right" }).fillText(
+      `${[...days].join(" to ")}, UTC`,
+      right,
+      16,
+    );
+    const decades = Math.ceil((16 * (this.fastest - this.slowest)) / this.plotHeight);
+    for (const logSpeed of multiples(decades, this.slowest, this.fastest)) {
+      const [y, label] = [this.py({ logSpeed }), sayCount(10 ** logSpeed)];
+      this.paintGridLine([MARGIN.left, y, right - MARGIN.left, 1], label, MARGIN.left - 7, y + 4);
     }
     pen.textAlign = "center";
-    for (const [time, text] of timeTicks(...this.period, 85 * this.msAPixel)) {
-      const x = Math.round(this.xAt(time)) + 0.5;
-      strokeLine(pen, GRID, x, MARGIN.top, x, bottom);
-      if (x < right - 18) pen.fillText(text, x, bottom + 15);
+    const step = TIME_STEPS.find((ms) => ms >= 85 * this.msAPixel);
+    for (const time of multiples(step, this.period.time, this.period.until)) {
+      const label = sayTick(time, step);
+      const x = this.xAt(step < MONTH ? time : Date.parse(label));
+      this.paintGridLine(
+        [x, MARGIN.top, 1, this.plotHeight],
+        x < right - 18 && label,
+        x,
+        this.height - 9,
+      );
     }
   }
 }

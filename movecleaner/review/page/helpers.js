@@ -1,33 +1,38 @@
 // Numbers, words and elements that every part of the page uses.
 
-const MINUTE = 60e3,
-  HOUR = 60 * MINUTE,
-  DAY = 24 * HOUR;
+const MINUTE = 60e3;
+const HOUR = 60 * MINUTE;
+const DAY = 24 * HOUR;
 const RADIANS = Math.PI / 180;
 const METRES_A_DEGREE = 111320;
 
 const around = (lon, centre) => lon - 360 * Math.round((lon - centre) / 360);
+const mercatorY = (lat) => Math.asinh(Math.tan(clamp(lat, -89.99, 89.99) * RADIANS)) / RADIANS;
+const latitudeAt = (y) => Math.atan(Math.sinh(y * RADIANS)) / RADIANS;
 const ascending = (...numbers) => numbers.sort((a, b) => a - b);
-const extent = (values) =>
-  values.reduce(([low, high], n) => [Math.min(low, n), Math.max(high, n)], [Infinity, -Infinity]);
+const sum = (items, key) => items.reduce((total, item) => total + item[key], 0);
+const extent = (items, key) => [
+  items.reduce((low, item) => Math.min(low, item[key]), Infinity),
+  items.reduce((high, item) => Math.max(high, item[key]), -Infinity),
+];
 
-/** Make an element. Text among its children stays text. */
-function make(tag, properties, ...children) {
-  const element = Object.assign(document.createElement(tag), properties);
-  element.append(...children);
-  return element;
+/** Undo report_data.py's packing of numbers as steps from one to the next. */
+function summed(steps) {
+  let total = 0;
+  return steps.map((step) => (total += step));
 }
 
-const badge = (text) => make("mark", { className: text === "pending" ? "pending" : "news" }, text);
-
-/** Show a message until the reader's next click. */
-function announce(...sentences) {
-  Object.assign(byId("message"), { hidden: false, textContent: sentences.join(" ").trim() });
-}
-
-function summed(differences) {
-  let sum = 0;
-  return Float64Array.from(differences, (difference) => (sum += difference));
+/** Cut a list into runs of items that have the same key. Items without a key are left out. */
+function runsOf(items, keyOf) {
+  const runs = [];
+  let lastKey;
+  for (const item of items) {
+    const key = keyOf(item);
+    if (key && key !== lastKey) runs.push([]);
+    if (key) runs.at(-1).push(item);
+    lastKey = key;
+  }
+  return runs;
 }
 
 /** The first of 1, 2, 5, 10, 20... that is at least `size`. */
@@ -36,11 +41,33 @@ function roundStep(size) {
   return power * [1, 2, 5, 10].find((factor) => factor * power >= size);
 }
 
+/** The multiples of `step` between two numbers. */
+function* multiples(step, low, high) {
+  for (let n = Math.ceil(low / step); n * step <= high; n++) yield n * step;
+}
+
+/** Make an element. Text among its children stays text. */
+function make(tag, properties, ...children) {
+  const element = Object.assign(document.createElement(tag), properties);
+  element.append(...children);
+  return element;
+}
+
+const button = (text, onclick, properties) => make("button", { onclick, ...properties }, text);
+const badge = (text, className = "news") => (text ? make("mark", { className }, text) : "");
+
+/** Show a message until the reader's next click. */
+function announce(...sentences) {
+  const textContent = sentences.filter(Boolean).join(" ");
+  Object.assign(byId("message"), { hidden: !textContent, textContent });
+}
+
 const listed = (...parts) => parts.filter(Boolean).join(" · ");
 const sayCount = (count) => count.toLocaleString("en");
 const sayMany = (count, noun) =>
   `${sayCount(count)} ${noun}${count === 1 ? "" : noun.endsWith("x") ? "es" : "s"}`;
 const sayTime = (ms) => new Date(ms).toISOString().slice(0, 19).replace("T", " ");
+const sayMinute = (ms) => sayTime(ms).slice(0, 16);
 const sayName = ({ name }) => name.replaceAll("_", " ");
 const sayMetres = (metres) =>
   metres < 1000 ? `${sayCount(metres)} m` : `${sayCount(metres / 1000)} km`;

@@ -1,118 +1,100 @@
 // What is known of the selected fix, and what can be done with it.
 
-function saySpeed(review, fix) {
-  const speed = 10 ** review.logSpeed[fix];
+// What a tag can report of a fix: each thing's heading, how it is written, and its details.
+const REPORTS = [
+  ["class", String, "argos_class"],
+  ["sats", String, "satellites"],
+  ["DOP", String, "dop"],
+  ["height", (metres) => `${sayCount(metres)} m`, "height_m"],
+  ["stated error", sayMetres, "error_m"],
+  ["ellipse", sayMetres, "semi_major_m", "semi_minor_m"],
+].map(([heading, say, ...names]) => [
+  heading,
+  (fix) => {
+    const values = names.map((name) => detail(fix, name) ?? "");
+    return values.includes("") ? "" : values.map(say).join(" by ");
+  },
+]);
+
+const sayReport = (fix) =>
+  listed(...REPORTS.map(([name, say]) => say(fix) && `${name} ${say(fix)}`));
+const sayOffset = ({ row }, from) => (row < from.row ? `−${from.row - row}` : `+${row - from.row}`);
+const sayWhy = (fix) =>
+  (fix.judged === KEPT && detail(fix, "doubt_reason")) || (detail(fix, "outlier_reason") ?? "");
+
+function sayVerdict(fix) {
+  if (!fix.choice) return sayName(fix.verdict);
+  if (!isKept(fix)) return "removed by you";
+  return fix.dated === KEPT ? "kept by you" : "restored by you";
+}
+
+function saySpeed(fix) {
+  const speed = 10 ** fix.logSpeed;
   return `${speed < 0.01 ? "under 0.01" : sayCount(Number(speed.toPrecision(2)))} m/s`;
 }
 
-function sayChance(review, fix) {
-  const p = review.detail("p_error", fix);
-  if (p === undefined) return "";
-  return `${p ? Math.round(100 * p) : "under 1"}% chance of error`;
+function sayChance(fix) {
+  const p = detail(fix, "p_error");
+  return p === undefined ? "" : `${p ? Math.round(100 * p) : "under 1"}% chance of error`;
 }
 
-// What a tag can report of a fix: each thing's heading, its details, and how they are written.
-const REPORTS = [
-  ["class", ["argos_class"], String],
-  ["sats", ["satellites"], String],
-  ["DOP", ["dop"], String],
-  ["height", ["height_m"], (metres) => `${sayCount(metres)} m`],
-  ["stated error", ["error_m"], sayMetres],
-  ["ellipse", ["semi_major_m", "semi_minor_m"], sayMetres],
-];
-
-function reportOf(review, fix, [, names, say]) {
-  const values = names.map((name) => review.detail(name, fix) ?? "");
-  return values.includes("") ? "" : values.map(say).join(" by ");
-}
-
-function sayReport(review, fix) {
-  const given = REPORTS.filter((report) => reportOf(review, fix, report));
-  return listed(...given.map((report) => `${report[0]} ${reportOf(review, fix, report)}`));
-}
-
-const sayOffset = (steps) => (steps < 0 ? `−${-steps}` : `+${steps}`);
-const sayWhy = (review, fix) =>
-  review.detail(review.fixes.judged[fix] === KEPT ? "doubt_reason" : "outlier_reason", fix) ??
-  review.detail("outlier_reason", fix);
-
-/** A fix, if any, with those just before and after it. */
-function neighboursOf(review, fix) {
-  if (fix === null) return [];
-  const { start, stop } = review.trackOf(fix),
-    first = Math.max(fix - review.data.neighbours, start);
-  const length = Math.min(fix + review.data.neighbours + 1, stop) - first;
-  return Array.from({ length }, (_, n) => first + n);
+/** A fix, with those just before and after it. */
+function neighboursOf({ name, row }) {
+  const near = everyDrawn.slice(Math.max(row - data.neighbours, 0), row + data.neighbours + 1);
+  return near.filter((fix) => fix.name === name);
 }
 
 /** The rows of a table that sets a fix beside its neighbours. */
-function comparison(review, fix) {
-  const fixes = neighboursOf(review, fix),
-    place = { lon: review.lon[fix], lat: review.lat[fix] };
-  const ofOthers = (say) => (one) => (one === fix ? "" : say(one));
-  const awayM = (one) => Number(Math.round(review.metresTo(one, place)).toPrecision(2));
+function comparison(fix) {
+  const fixes = neighboursOf(fix);
+  const awayM = (one) => Number(Math.round(metresBetween(one, fix)).toPrecision(2));
   const columns = [
-    ["", (one) => (one === fix ? "this" : sayOffset(one - fix))],
-    ["apart", ofOthers((one) => sayLength(Math.abs(review.time[one] - review.time[fix])))],
-    ["away", ofOthers((one) => sayMetres(awayM(one)))],
-    ...REPORTS.map((report) => [report[0], (one) => reportOf(review, one, report)]),
+    ["", (one) => (one === fix ? "this" : sayOffset(one, fix))],
+    ["apart", (one) => (one === fix ? "" : sayLength(Math.abs(one.time - fix.time)))],
+    ["away", (one) => (one === fix ? "" : sayMetres(awayM(one)))],
+    ...REPORTS,
   ].filter(([, say]) => fixes.some(say));
   const row = (one) => {
-    const look = { className: review.kept[one] ? "" : "gone", title: review.verdictOf(one) };
+    const look = { className: isKept(one) ? "" : "gone", title: sayVerdict(one) };
     const cells = columns.map(([, say]) => make("td", {}, say(one)));
     return make("tr", { ariaCurrent: one === fix, ...look }, ...cells);
   };
   return [make("tr", {}, ...columns.map(([name]) => make("th", {}, name))), ...fixes.map(row)];
 }
 
-function setUpInspector(review, panels) {
-  review.on(["selected", "choices", "selection"], () => {
-    const fix = review.selected;
-    byId("help").hidden = fix !== null || Boolean(review.selection);
-    byId("fix").hidden = fix === null || Boolean(review.selection);
-    if (fix === null) return;
-    const track = review.trackOf(fix),
-      radiusM = review.detail("error_95_m", fix);
-    const place = `${sayDegrees(review.lat[fix], "NS")} ${sayDegrees(review.lon[fix], "EW")}`;
-    const heading = [listed(track.name, review.verdictOf(fix)), review.badge(review.choiceOf(fix))];
-    byId("fix").firstElementChild.replaceChildren(...heading);
-    byId("why").textContent = sayWhy(review, fix) ?? "";
-    byId("neighbours").replaceChildren(...comparison(review, fix));
-    const isOutside = review.fixes.verdict[fix] === OUTSIDE;
-    Object.assign(byId("toggle"), {
-      disabled: isOutside,
-      title: isOutside ? "It lies beyond your date. Move that instead." : "",
-    });
-    byId("facts").textContent = [
-      listed(`${sayTime(review.time[fix])} UTC`, saySpeed(review, fix), place),
-      sayReport(review, fix),
-      listed(sayChance(review, fix), radiusM && `95% within ${sayMetres(radiusM)} (circle)`),
-    ]
-      .filter(Boolean)
-      .join("\n");
-    byId("toggle").textContent = review.kept[fix] ? "Remove this fix" : "Restore this fix";
-    byId("earlier").disabled = byId("before").disabled = fix === track.start;
-    byId("later").disabled = byId("after").disabled = fix === track.stop - 1;
+onChange(["selected", "choices", "selection"], () => {
+  const { selected: fix, selection } = review;
+  byId("help").hidden = Boolean(fix || selection);
+  byId("fix").hidden = Boolean(!fix || selection);
+  if (!fix) return;
+  const heading = listed(fix.name, sayVerdict(fix));
+  byId("fix").firstElementChild.replaceChildren(heading, pendingBadge(fix.choice));
+  byId("why").textContent = sayWhy(fix);
+  const place = `${sayDegrees(fix.lat, "NS")} ${sayDegrees(fix.lon, "EW")}`;
+  const radiusM = detail(fix, "error_95_m");
+  const facts = [
+    listed(`${sayTime(fix.time)} UTC`, saySpeed(fix), place),
+    sayReport(fix),
+    listed(sayChance(fix), radiusM && `95% within ${sayMetres(radiusM)} (circle)`),
+  ];
+  byId("facts").textContent = facts.filter(Boolean).join("\n");
+  byId("neighbours").replaceChildren(...comparison(fix));
+  Object.assign(byId("toggle"), {
+    textContent: isKept(fix) ? "Remove this fix" : "Restore this fix",
+    disabled: fix.verdict === OUTSIDE,
+    title: fix.verdict === OUTSIDE ? "It lies beyond your date. Move that instead." : "",
+    onclick: () => change(isKept(fix) ? removing([fix]) : restoring([fix])),
   });
+  offerSide(fix, "start", everyDrawn[fix.row - 1], byId("earlier"), byId("before"));
+  offerSide(fix, "end", everyDrawn[fix.row + 1], byId("later"), byId("after"));
+});
 
-  function step(by) {
-    const fix = review.selected + by;
-    const inView = panels.every((panel) => panel.holds(panel.px(fix), panel.py(fix)));
-    review.set({ selected: fix, ...(!inView && { focus: [fix, fix] }) });
-  }
-
-  function selectBeyond(side) {
-    const fix = review.selected;
-    const span = beyond(review, review.trackOf(fix), side, review.time[fix]);
-    review.set({ selection: { spans: [span] } });
-  }
-
-  byId("earlier").onclick = () => step(-1);
-  byId("later").onclick = () => step(1);
-  byId("before").onclick = () => selectBeyond("start");
-  byId("after").onclick = () => selectBeyond("end");
-  byId("toggle").onclick = () => {
-    const fix = review.selected;
-    review.decide([review.spanOf(fix)], review.kept[fix] ? "remove" : "keep");
+/** Let one button step to the `next` fix at a side, and another select all that lies there. */
+function offerSide(fix, side, next, step, selectAll) {
+  step.disabled = selectAll.disabled = next?.name !== fix.name;
+  selectAll.onclick = () => update({ selection: { spans: [beyond(fix, side, fix.time)] } });
+  step.onclick = () => {
+    update({ selected: next });
+    if (!map.shows(next) || !chart.shows(next)) zoomTo(next);
   };
 }

@@ -1,269 +1,203 @@
-// The lists beside the map. A row is a fix, a run that went for one reason, or a choice.
-// Its item is { first, last }, the fixes that it shows, with any `choice` or `news`; or a heading.
+// The lists beside the map. An item is a span (some fixes, a choice or news), or a heading's text.
 
 const ROWS_AT_ONCE = 100;
-const EMPTY = {
-  news: "Nothing here has changed since it was reviewed.",
-  removed: "Nothing was removed here.",
-  suspects: "No kept fix here is in doubt.",
-  chosen: "Remove or restore a fix, a period or an area, and it will be listed here.",
+const LISTS = {
+  news: [newsItems, "Nothing here has changed since it was reviewed."],
+  removed: [removedItems, "Nothing was removed here."],
+  suspects: [suspectItems, "No kept fix here is in doubt."],
+  chosen: [
+    chosenItems,
+    "Remove or restore a fix, a period or an area, and it will be listed here.",
+  ],
+};
+const list = {
+  tab: "removed",
+  items: [],
+  box: byId("list"),
+  body: byId("list").querySelector("tbody"),
 };
 
-class FixList {
-  tab = "removed";
+const shownNews = () => shownTracks().flatMap(({ news }) => news);
+const isOfShown = ({ name }) =>
+  !review.animal || tracks.length === 1 || name === review.animal.name;
+const titled = (heading, items) => (items.length ? [heading, ...items] : []);
 
-  constructor(element, review) {
-    this.review = review;
-    this.tabs = element.querySelectorAll("#tabs button");
-    this.scroller = element.querySelector("#list");
-    this.body = this.scroller.querySelector("tbody");
-    for (const button of this.tabs) button.onclick = () => ((this.tab = button.value), this.fill());
-    this.scroller.onscroll = () => {
-      const { scrollTop, clientHeight, scrollHeight } = this.scroller;
-      if (scrollTop + 2 * clientHeight > scrollHeight) this.extend(ROWS_AT_ONCE);
-    };
-    review.on(["hiddenClasses"], () => this.fill());
-    review.on(["animal"], () => {
-      const hasNews = review.newsIn(review.shownTracks).length > 0;
-      if (hasNews || this.tab === "news") this.tab = hasNews ? "news" : "removed";
-      this.fill();
-    });
-    review.on(["choices"], () => this.refill());
-  }
+/** Each stretch of new fixes, with its outliers and doubtful fixes, and each changed verdict. */
+function newsItems() {
+  const doubtful = suspectItems().filter((fix) => fix.isDoubtful && fix.judged === KEPT);
+  const items = byName([...removedItems(), ...doubtful].sort((a, b) => a.time - b.time));
+  return shownNews().flatMap((news) => {
+    if (isNew(news))
+      return [news, ...(items.get(news.name) ?? []).filter((i) => overlaps(news, i))];
+    return drawnIn(news).length < news.count ? news : spanOf(drawnIn(news));
+  });
+}
 
-  /** Each stretch of new fixes, with its outliers and doubtful fixes, and each changed verdict. */
-  news() {
-    const { review } = this,
-      { isDoubtful, judged } = review.fixes;
-    const doubtful = this.suspects().filter(
-      ({ first }) => isDoubtful[first] && judged[first] === KEPT,
-    );
-    const listed = [...this.removed(), ...doubtful].sort((a, b) => a.first - b.first);
-    return review.newsIn(review.shownTracks).flatMap((news) => {
-      const [first, stop] = review.fixes.range(news),
-        item = { first, last: stop - 1 };
-      if (news.label !== "new") return stop - first < news.count ? { ...item, news } : item;
-      return [{ ...item, news }, ...listed.filter((one) => one.first >= first && one.first < stop)];
-    });
-  }
+/** A row for each run that went for one reason. Restored outliers stay, so that they can go again. */
+function removedItems() {
+  const causeOf = (fix) => {
+    if (!(isOutlier(fix.verdict) || isOutlier(fix.dated)) || !isVisible(fix)) return null;
+    return fix.verdict === MANUAL ? fix.choice : (detail(fix, "outlier_reason") ?? fix);
+  };
+  const runs = shownTracks().flatMap(({ drawn }) => runsOf(drawn, causeOf));
+  return [...new Set(runs.map((run) => (run[0].verdict === MANUAL ? run[0].choice : spanOf(run))))];
+}
 
-  /** Restored outliers stay listed, so that the choice can be taken back. */
-  removed() {
-    const { review } = this,
-      items = [];
-    const { dated, verdict } = review.fixes;
-    const isOutlier = (code) => review.data.verdicts[code].status === "outlier";
-    let lastCause;
-    for (const fix of review.marked()) {
-      const isManual = verdict[fix] === MANUAL;
-      if (!isOutlier(verdict[fix]) && !isOutlier(dated[fix])) continue;
-      const choice = isManual ? review.choiceOf(fix) : undefined,
-        cause = choice ?? review.detail("outlier_reason", fix);
-      const follows = items.at(-1)?.last === fix - 1 && fix > review.trackOf(fix).start;
-      if (cause && cause === lastCause && (choice || follows)) items.at(-1).last = fix;
-      else items.push({ first: fix, last: fix, choice });
-      lastCause = cause;
-    }
-    return items;
-  }
+/** The doubtful fixes, of which a restored outlier is one, then the closest other calls. */
+function suspectItems() {
+  const restored = shownFixes().filter(
+    (fix) => isKept(fix) && fix.isDoubtful && fix.judged !== KEPT,
+  );
+  const suspects = data.suspects.map((row) => everyDrawn[row]).filter(isOfShown);
+  const fixes = [...restored, ...suspects.filter((fix) => fix.dated === KEPT || isKept(fix))];
+  const close = fixes.filter((fix) => !fix.isDoubtful);
+  return [...fixes.filter((fix) => fix.isDoubtful), ...titled("Close calls, not counted", close)];
+}
 
-  /** The doubtful fixes, of which a restored outlier is one, then the closest other calls. */
-  suspects() {
-    const { data, animal, fixes, touched, kept } = this.review;
-    const restored = touched.filter(
-      (fix) => kept[fix] && fixes.isDoubtful[fix] && fixes.judged[fix] !== KEPT,
-    );
-    const items = [...restored, ...data.suspects]
-      .filter((fix) => !animal || this.review.trackOf(fix) === animal)
-      .filter((fix) => fixes.dated[fix] === KEPT || fixes.verdict[fix] === KEPT)
-      .map((fix) => ({ first: fix, last: fix }));
-    const close = items.findIndex(({ first }) => !fixes.isDoubtful[first]);
-    return close < 0 ? items : items.toSpliced(close, 0, { heading: "Close calls, not counted" });
-  }
+/** What the run applied stays listed when it is withdrawn, until the next run. */
+function chosenItems() {
+  const withdrawn = titled(
+    "Withdrawn, but applied in this run",
+    review.withdrawn.filter(isOfShown),
+  );
+  return [...withoutTicks(review.choices).filter(isOfShown).reverse(), ...withdrawn];
+}
 
-  /** What the run applied stays listed when it is withdrawn, until the next run. */
-  chosen() {
-    const { review } = this;
-    const isShown = (choice) =>
-      !isTick(choice) &&
-      (!review.animal || review.tracks.length === 1 || choice.name === review.animal.name);
-    const itemsOf = (choices) =>
-      choices.filter(isShown).map((choice) => {
-        const span = spanOfChoice(review, choice);
-        const [first, stop] = span ? review.fixes.range(span) : [0, 0];
-        return { first, last: stop - 1, choice };
-      });
-    const withdrawn = itemsOf(review.withdrawn),
-      heading = withdrawn.length ? [{ heading: "Withdrawn, but applied in this run" }] : [];
-    return [...itemsOf(review.choices).reverse(), ...heading, ...withdrawn];
-  }
-
-  fill(rows = ROWS_AT_ONCE) {
-    this.items = this[this.tab]();
-    this.body.replaceChildren();
-    this.scroller.scrollTop = 0;
-    this.scroller.querySelector(".hint").textContent = this.items.length ? "" : EMPTY[this.tab];
-    this.extend(rows);
-    const { review } = this,
-      { outlier, doubtful } = review.tallyOf(review.shownTracks),
-      inForce = new Set(review.choices);
-    const counts = {
-      news: countNews(review, review.shownTracks),
-      removed: outlier,
-      suspects: doubtful,
-      chosen: this.chosen().filter(({ choice }) => inForce.has(choice)).length,
-    };
-    for (const button of this.tabs) {
-      button.hidden = button.value === "news" && !counts.news && this.tab !== "news";
-      button.ariaPressed = button.value === this.tab;
-      button.lastElementChild.textContent = sayCount(counts[button.value]);
-    }
-  }
-
-  /** After a choice, the list stays where it is, and so does the keyboard. */
-  refill() {
-    const { scrollTop } = this.scroller,
-      { rows } = this.body;
-    const focused = [...rows].findIndex((row) => row.contains(document.activeElement));
-    this.fill(Math.max(rows.length, ROWS_AT_ONCE));
-    this.scroller.scrollTop = scrollTop;
-    rows[Math.min(focused, rows.length - 1)]?.focus({ preventScroll: true });
-  }
-
-  extend(rows) {
-    const start = this.body.rows.length;
-    this.body.append(...this.items.slice(start, start + rows).map((item) => this.row(item)));
-  }
-
-  isCurrent({ first, last }) {
-    const { selected } = this.review;
-    return selected !== null && selected >= first && selected <= last;
-  }
-
-  highlight() {
-    [...this.body.rows].forEach((row, n) => (row.ariaCurrent = this.isCurrent(this.items[n])));
-    const row = this.body.querySelector("[aria-current=true]"),
-      { scroller } = this;
-    if (!row) return;
-    const least = row.offsetTop + row.offsetHeight - scroller.clientHeight;
-    scroller.scrollTop = clamp(scroller.scrollTop, least, row.offsetTop);
-  }
-
-  row(item) {
-    const { review } = this,
-      { first, last } = item;
-    if (item.heading)
-      return make("tr", { className: "heading" }, make("td", { colSpan: 2 }, item.heading));
-    const { look, name, when, mark, verdict, why, isChosen, label, act } = item.choice
-      ? describeChoice(review, item.choice)
-      : item.news
-        ? describeNews(review, item.news, () => row.click())
-        : describeFixes(review, first, last);
-    const button = make("button", { tabIndex: -1 }, label);
-    const head = [look ? swatch(look) : "", make("b", {}, name), " ", make("time", {}, when), mark];
-    const text = make("p", {}, make("em", {}, verdict), why ? ` · ${why}` : "");
-    const state = { className: isChosen ? "changed" : "", ariaCurrent: this.isCurrent(item) };
-    const cells = [make("td", {}, ...head, text), make("td", {}, button)];
-    const row = make("tr", { tabIndex: 0, ...state }, ...cells);
-    button.onclick = (event) => {
-      event.stopPropagation();
-      row.focus({ preventScroll: true });
-      act();
-    };
-    row.onclick = () => {
-      row.focus({ preventScroll: true });
-      const selected = item.news ? null : first;
-      if (last >= first) review.set({ selection: null, selected, focus: [first, last] });
-    };
-    row.onkeydown = (event) => {
-      const beside = (way) => (row[way]?.className === "heading" ? row[way][way] : row[way]);
-      const target = {
-        ArrowDown: beside("nextElementSibling"),
-        ArrowUp: beside("previousElementSibling"),
-        Enter: event.repeat ? null : button,
-      }[event.key];
-      if (target) (event.preventDefault(), target.click());
-    };
-    return row;
+function fillList(rows = ROWS_AT_ONCE) {
+  const [itemsOf, ifEmpty] = LISTS[list.tab];
+  list.items = itemsOf();
+  list.body.replaceChildren(...list.items.slice(0, rows).map(rowOf));
+  list.box.scrollTop = 0;
+  list.box.querySelector(".hint").textContent = list.items.length ? "" : ifEmpty;
+  const { outlier: removed, doubtful: suspects } = tally(shownTracks());
+  const chosen = withoutTicks(review.choices).filter(isOfShown).length;
+  const counts = { news: sum(shownNews(), "count"), removed, suspects, chosen };
+  for (const tab of byId("tabs").children) {
+    tab.hidden = tab.value === "news" && !counts.news && list.tab !== "news";
+    tab.ariaPressed = tab.value === list.tab;
+    tab.lastElementChild.textContent = sayCount(counts[tab.value]);
+    tab.onclick = () => ((list.tab = tab.value), fillList());
   }
 }
 
-/** The fixes that a choice is about: for a date, those beyond it. */
-function spanOfChoice(review, choice) {
-  const span = review.locate(choice),
-    side = Object.keys(DATES).find((one) => DATES[one] === choice.action);
-  return span && side ? beyond(review, span.track, side, choice[OPEN_KEY[side]]) : span;
+list.box.onscroll = () => {
+  const { scrollTop, clientHeight, scrollHeight } = list.box;
+  const more = list.items.slice(list.body.rows.length, list.body.rows.length + ROWS_AT_ONCE);
+  if (scrollTop + 2 * clientHeight > scrollHeight) list.body.append(...more.map(rowOf));
+};
+onChange(["animal"], () => {
+  if (shownNews().length) list.tab = "news";
+  else if (list.tab === "news") list.tab = "removed";
+});
+onChange(["animal", "hiddenVerdicts"], () => fillList());
+// After a choice, the list stays where it is, and so does the keyboard.
+onChange(["choices"], () => {
+  const [{ scrollTop }, { rows }] = [list.box, list.body];
+  const focused = [...rows].findIndex((row) => row.contains(document.activeElement));
+  fillList(Math.max(rows.length, ROWS_AT_ONCE));
+  list.box.scrollTop = scrollTop;
+  rows[Math.min(focused, rows.length - 1)]?.focus({ preventScroll: true });
+});
+onChange(["selected"], () => {
+  for (const row of list.body.rows) row.ariaCurrent = row.isCurrent?.() ?? false;
+  const row = list.body.querySelector("[aria-current=true]");
+  const least = row && row.offsetTop + row.offsetHeight - list.box.clientHeight;
+  if (row) list.box.scrollTop = clamp(list.box.scrollTop, least, row.offsetTop);
+});
+
+function rowOf(item) {
+  if (typeof item === "string")
+    return make("tr", { className: "heading" }, make("td", { colSpan: 2 }, item));
+  const describe = item.action ? describeChoice : item.label ? describeNews : describeFixes;
+  const { span = item, look, when, mark, verdict, why, isChosen, label, act } = describe(item);
+  const action = button(label, act, { tabIndex: -1 });
+  const head = [
+    look ? swatch(look) : "",
+    make("b", {}, item.name),
+    " ",
+    make("time", {}, when),
+    mark,
+  ];
+  const text = make("p", {}, make("em", {}, verdict), why ? ` · ${why}` : "");
+  const cells = [make("td", {}, ...head, text), make("td", {}, action)];
+  const row = make("tr", { tabIndex: 0, className: isChosen ? "changed" : "" }, ...cells);
+  row.isCurrent = () => Boolean(review.selected && covers(span, review.selected));
+  row.ariaCurrent = row.isCurrent();
+  // Before the button acts, so that the list knows where the keyboard is when it is filled anew.
+  row.addEventListener("click", () => row.focus({ preventScroll: true }), { capture: true });
+  row.onclick = ({ target }) => {
+    const [first] = drawnIn(span);
+    if ((target === action && act) || !first) return;
+    update({ selection: null, selected: item.label ? null : first });
+    zoomTo(span);
+  };
+  row.onkeydown = (event) => {
+    const beside = (way) => (row[way]?.className === "heading" ? row[way][way] : row[way]);
+    const target = {
+      ArrowDown: beside("nextElementSibling"),
+      ArrowUp: beside("previousElementSibling"),
+      Enter: event.repeat ? null : action,
+    }[event.key];
+    if (target) (event.preventDefault(), target.click());
+  };
+  return row;
 }
 
-function sayPeriod(review, { time, until }) {
-  const say = (ms) => review.file.writeTime(ms, (one) => sayTime(one).slice(0, 16));
-  return until === null || until === time ? sayTime(time) : `${say(time)} to ${say(until)}`;
+function sayPeriod(span) {
+  if (lastOf(span) === span.time) return sayTime(span.time);
+  return `${writeTime(span.time, sayMinute)} to ${writeTime(span.until, sayMinute)}`;
 }
 
-function describeChoice(review, choice) {
-  const span = spanOfChoice(review, choice),
-    fixes = sayMany(span ? review.tally([span]).fixes : 0, "fix");
-  const isWithdrawn = review.withdrawn.includes(choice);
-  const [look, verdict] = {
+function describeChoice(choice) {
+  const [look, verdict, side] = {
     keep: [RESTORED, "restored by you"],
-    remove: [review.data.verdicts[MANUAL], "removed by you"],
-    [DATES.start]: [review.data.verdicts[OUTSIDE], "your start date"],
-    [DATES.end]: [review.data.verdicts[OUTSIDE], "your end date"],
+    remove: [MANUAL, "removed by you"],
+    [DATES.start]: [OUTSIDE, "your start date", "start"],
+    [DATES.end]: [OUTSIDE, "your end date", "end"],
   }[choice.action];
-  const isStray = !span || (!isDate(choice) && !review.tally([span]).fixes);
-  return {
-    look,
-    name: choice.name,
-    when: sayPeriod(review, choice),
-    mark: isWithdrawn ? badge("pending") : review.badge(choice),
-    verdict: isWithdrawn ? "withdrawn" : verdict,
-    why: isStray ? "it matches no fix here" : isDate(choice) ? `leaves out ${fixes}` : fixes,
-    isChosen: !isWithdrawn,
-    label: isWithdrawn ? "Put back" : "Withdraw",
-    act: () => (isWithdrawn ? review.change([...review.choices, choice]) : review.withdraw(choice)),
-  };
+  const dates = side && trackOf(choice);
+  const span = dates ? beyond(choice, side, choice[KEY_OF_SIDE[side]]) : choice;
+  const { length } = fixesIn(span);
+  const fixes = sayMany(length, "fix");
+  const why = dates ? `leaves out ${fixes}` : length ? fixes : "it matches no fix here";
+  const about = { span, look, why, when: sayPeriod(choice) };
+  if (review.withdrawn.includes(choice)) {
+    const mark = badge("pending", "pending");
+    return { ...about, mark, verdict: "withdrawn", label: "Put back", act: () => putBack(choice) };
+  }
+  const act = () => change(review.choices.filter((other) => other !== choice));
+  return { ...about, mark: pendingBadge(choice), verdict, isChosen: true, label: "Withdraw", act };
 }
 
-function describeNews(review, news, act) {
-  const { fixes, outlier, doubtful, off_animal } = review.tally([news]);
+function describeNews(news) {
+  const { fixes, outlier, doubtful, off_animal } = tally([news]);
+  const among = news.count < fixes ? ` among ${sayCount(fixes)}` : "";
+  const off = off_animal && `${sayCount(off_animal)} off the animal`;
   return {
-    name: news.track.name,
-    when: sayPeriod(review, news),
+    when: sayPeriod(news),
     mark: badge(news.label),
-    verdict: sayMany(news.count, "fix") + (news.count < fixes ? ` among ${sayCount(fixes)}` : ""),
-    why: listed(
-      `${sayCount(outlier)} removed`,
-      `${sayCount(doubtful)} doubtful`,
-      off_animal && `${sayCount(off_animal)} off the animal`,
-    ),
+    verdict: sayMany(news.count, "fix") + among,
+    why: listed(`${sayCount(outlier)} removed`, `${sayCount(doubtful)} doubtful`, off),
     label: "Show",
-    act,
   };
 }
 
-function describeFixes(review, first, last) {
-  const span = review.spanOf(first, last),
-    { kept, fixes } = review.tally([span]);
-  const isPartly = kept > 0 && kept < fixes,
-    isChosen = Boolean(review.choiceOf(first)) || isPartly;
-  const isSuspect = review.kept[first] && !isChosen;
-  const news = review.newsIn([span.track]).find((s) => s.time <= span.time && span.time <= s.until);
-  const verb = kept < fixes ? "Restore" : "Remove";
+function describeFixes(span) {
+  const [[first], { kept, fixes }] = [drawnIn(span), tally([span])];
+  const isPartly = kept > 0 && kept < fixes;
+  const isChosen = Boolean(first.choice) || isPartly;
+  const isSuspect = isKept(first) && !isChosen;
+  const verdict = (isSuspect && sayChance(first)) || sayVerdict(first);
+  const verb = (kept < fixes ? "Restore" : "Remove") + (fixes > 1 ? ` ${sayCount(fixes)}` : "");
+  const news = trackOf(span).news.find((one) => covers(one, first));
   return {
-    look: isSuspect ? null : lookOf(review, first),
-    name: span.track.name,
+    look: isSuspect ? null : lookOf(first),
     when: sayTime(span.time),
-    mark: review.badge(review.choiceOf(first)) || (news ? badge(news.label) : ""),
-    verdict: isPartly
-      ? `${kept} of ${fixes} restored by you`
-      : isSuspect
-        ? sayChance(review, first) || "kept"
-        : review.verdictOf(first),
-    why:
-      sayWhy(review, first) ||
-      listed(`${saySpeed(review, first)} from the kept fix before`, sayReport(review, first)),
+    mark: pendingBadge(first.choice) || badge(news?.label),
+    verdict: isPartly ? `${kept} of ${fixes} restored by you` : verdict,
+    why: sayWhy(first) || listed(`${saySpeed(first)} from the kept fix before`, sayReport(first)),
     isChosen,
-    label: isChosen && !isPartly ? "Undo" : verb + (fixes > 1 ? ` ${sayCount(fixes)}` : ""),
-    act: () => review.decide([span], kept < fixes ? "keep" : "remove"),
+    label: isChosen && !isPartly ? "Undo" : verb,
+    act: () => change(kept < fixes ? restoring([span]) : removing([span])),
   };
 }

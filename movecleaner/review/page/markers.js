@@ -1,9 +1,8 @@
 // The colours, and the shape that marks each verdict.
 
-const INK = "#26313b",
-  SOFT = "#5d6b79",
-  GRID = "#26313b16",
-  ACCENT = "#0072b2";
+const INK = "#26313b";
+const SOFT = "#5d6b79";
+const ACCENT = "#0072b2";
 
 const polygon = (corners, turn, radius) =>
   Array.from({ length: corners }, (_, k) => {
@@ -29,6 +28,7 @@ const SHAPES = {
   X: PLUS.map(([x, y]) => [(x - y) * Math.SQRT1_2, (x + y) * Math.SQRT1_2]),
 };
 const RESTORED = { marker: "o", colour: "white", edge: ACCENT };
+const lookOf = (fix) => (isKept(fix) ? RESTORED : fix.verdict);
 
 function drawMarker(pen, { marker, colour, edge }, x, y, radius) {
   pen.beginPath();
@@ -38,10 +38,6 @@ function drawMarker(pen, { marker, colour, edge }, x, y, radius) {
   pen.lineWidth = radius / (edge ? 2.5 : 7);
   pen.fill();
   pen.stroke();
-}
-
-function lookOf(review, fix) {
-  return review.kept[fix] ? RESTORED : review.classOf(fix);
 }
 
 function swatch(look) {

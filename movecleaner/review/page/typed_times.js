@@ -38,3 +38,10 @@ function readTyped(text, order) {
     fraction ? 1 : second ? 1000 : hour ? MINUTE : DAY,
   ];
 }
+
+/** Read the `start` or the `end` of a span, or give NaN. An end takes in its day or minute. */
+function readTime(text, side, order) {
+  if (text.toLowerCase() === side) return OPEN[side];
+  const [ms, length] = readTyped(text, order);
+  return side === "start" ? ms : ms + length - 1;
+}
