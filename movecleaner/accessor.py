@@ -419,10 +419,6 @@ class MoveAccessor:
 
         The table must hold verdicts. Of over 60 animals, those that most need a look are drawn.
 
-        Returns
-        -------
-        matplotlib.figure.Figure
-
         Examples
         --------
         >>> gdf.move.clean_track(remove=False).move.plot_quality().savefig("study.png")
@@ -621,12 +617,7 @@ class MoveAccessor:
         return plant_errors(self._table, read(like) if is_file(like) else like, gross, random_state)
 
     def kept(self) -> GeoDataFrame:
-        """Select the kept rows of a table with verdicts.
-
-        Returns
-        -------
-        GeoDataFrame
-            Those rows, with all their columns.
+        """Return the kept rows of a table with verdicts, with all their columns.
 
         Examples
         --------
@@ -690,10 +681,6 @@ class MoveAccessor:
         tracks : name or list of names, optional
             The tracks to draw. By default, all.
 
-        Returns
-        -------
-        matplotlib.figure.Figure
-
         Examples
         --------
         >>> figure = gdf.move.clean_track(remove=False).move.plot("ada")
@@ -711,7 +698,7 @@ class MoveAccessor:
         tiles: str | None = None,
         tiles_credit: str | None = None,
     ) -> Path:
-        """Write the review page: one file that works offline, and can be mailed.
+        """Write the review page, one file that works offline and can be mailed. Return its path.
 
         A reviewer can restore and remove fixes on it, and save the choices for ``overrides=``.
         The table must hold verdicts, from ``clean_track(remove=False)``.
@@ -726,11 +713,6 @@ class MoveAccessor:
             A base map that the reader can switch on, as an address such as
             ``https://tiles.example.org/{z}/{x}/{y}.png``, and the credit that its terms ask for.
 
-        Returns
-        -------
-        Path
-            The file.
-
         Examples
         --------
         >>> gdf.move.clean_track(remove=False).move.report("review.html").name
@@ -741,7 +723,7 @@ class MoveAccessor:
         return write_report(self._table, path, overwrite, tiles, tiles_credit)
 
     def export(self, path: FilePath, overwrite: bool = False, layout: str | None = None) -> Path:
-        """Write the track for a GIS, with the kept rows apart from any removed ones.
+        """Write the track for a GIS, with the kept rows apart from any others. Return the path.
 
         GeoPackage, KML and GPX hold both. The other formats hold the kept rows, and the rest go
         to ``NAME_removed``. `movecleaner.read` gives any of them back as it was.
@@ -755,11 +737,6 @@ class MoveAccessor:
             Replace the file if it exists. A file that the data were read from is never replaced.
         layout : {"movebank", "animotum"}, optional
             Write only the kept fixes, sorted, as a CSV for move2, ctmm and amt, or for aniMotum.
-
-        Returns
-        -------
-        Path
-            The file.
 
         Examples
         --------
@@ -855,7 +832,7 @@ class MoveAccessor:
         source: FilePath | Sequence[FilePath] | None = None,
         overwrite: bool = False,
     ) -> Path:
-        """Write your table with ``import-marked-outlier`` set and ``visible`` recomputed.
+        """Write your table with ``import-marked-outlier`` set and ``visible`` anew. Return the path.
 
         The table must hold verdicts, from ``clean_track(remove=False)``.
 
@@ -868,11 +845,6 @@ class MoveAccessor:
             letter. Without it, the table's values are written.
         overwrite : bool
             Replace the file if it exists. A file that the data were read from is never replaced.
-
-        Returns
-        -------
-        Path
-            The file.
 
         Examples
         --------
@@ -940,17 +912,9 @@ class MoveAccessor:
         from movecleaner.cleaning.for_models import judged_for_model
         from movecleaner.statespace.smoothing.table import smooth
 
-        return smooth(
-            judged_for_model(self._table, n_jobs),
-            times,
-            errors,
-            n_jobs,
-            avoid=avoid,
-            draws=draws,
-            carry=carry,
-            random_state=random_state,
-            move_persistence=move_persistence,
-        )
+        how: dict[str, Any] = {"avoid": avoid, "draws": draws, "carry": carry}
+        how |= {"random_state": random_state, "move_persistence": move_persistence}
+        return smooth(judged_for_model(self._table, n_jobs), times, errors, n_jobs, **how)
 
     def fit_movement(self, errors: str = "t", n_jobs: int | None = None) -> MovementFit:
         """Fit the model behind `smooth`, for its parameters and its one-step residuals.

@@ -1,264 +1,175 @@
 """``movecleaner clean``."""
 
-from __future__ import annotations
-
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Any
 
 import pandas as pd
 
-from movecleaner.cli import shared
-from movecleaner.cli.reading import with_reading
-from movecleaner.cli.shared import given
+from movecleaner.cli import options
+from movecleaner.cli.messages import print_table, progress_bar, say
+from movecleaner.cli.options import Given, for_cleaning, for_sheet, for_writing, given, switch
 from movecleaner.errors import InputError
-from movecleaner.io.write.replacing import check_output, locked
-
-if TYPE_CHECKING:
-    from movecleaner.io.settings import Settings
+from movecleaner.io.write.replacing import locked
 
 ANIMALS_SHOWN = 20
+ARCHIVES = "Whole archives"
 
-_cleaning, _life = shared.panel("Cleaning"), shared.panel("Deployments")
-_writing, _archives = shared.panel("Writing"), shared.panel("Whole archives")
 
-Outputs = Annotated[
-    list[Path] | None,
-    shared.output_option(
-        "The cleaned tracks: .gpkg, .parquet, .geojson, .fgb, .shp, .gpx, .kml or .csv. "
-        "Can be repeated. With --dask, one new folder.",
-        "--output",
-        "-o",
-    ),
-]
-Report = Annotated[
-    Path | None, shared.output_option("A page on which to review what was removed (.html).")
-]
-Tiles = Annotated[
-    str | None,
-    _writing(
-        "A base map for the page, such as https://tiles.example.org/{z}/{x}/{y}.png.", "ADDRESS"
-    ),
-]
-TilesCredit = Annotated[str | None, _writing("The credit for those tiles.", "TEXT")]
-Movebank = Annotated[
-    Path | None, shared.output_option("Your table, with its outliers marked for Movebank.")
-]
-SaveSettings = Annotated[
-    Path | None, shared.output_option("This run's settings, for --settings (.toml).")
-]
-SettingsFile = Annotated[
-    Path | None,
-    _cleaning("Saved settings, which may differ by animal. Options outrank them.", "FILE"),
-]
-VMax = Annotated[
-    float | None,
-    _cleaning(
+def _cleaning(
+    v_max: float | None = for_cleaning(
         "A top speed in m/s. It can only make the cleaning stricter.", "SPEED", "--v-max", "--vmax"
     ),
-]
-Mass = Annotated[float | None, _cleaning("Body mass, from which a top speed follows.", "KG")]
-Mode = Annotated[str | None, _cleaning("With --mass: flying, running or swimming.", "WORD")]
-State = Annotated[str | None, _cleaning("The column of behavioural states.", "COLUMN")]
-Detectors = Annotated[
-    list[str] | None,
-    _cleaning("A detector, such as bridge, in place of the usual ones. Can be repeated.", "NAME"),
-]
-Limits = Annotated[
-    list[str] | None,
-    _cleaning('What a fix must have, such as "hdop<=5" or "fix_type=3D". Can be repeated.', "RULE"),
-]
-AreaFile = Annotated[Path | None, _cleaning("Polygons, outside which fixes are removed.", "FILE")]
-Consensus = Annotated[
-    str | None,
-    _cleaning("class_aware (the default), strict, majority, any or weighted_evidence.", "RULE"),
-]
-MaxPError = Annotated[
-    float | None, _cleaning("Remove a fix above this probability of error, not 0.6.", "P")
-]
-PoolBy = Annotated[
-    str | None, _cleaning("Learn from the animals of each group together.", "COLUMN")
-]
-ModelFile = Annotated[Path | None, _cleaning("A model that movecleaner train made.", "FILE")]
-Reference = Annotated[Path | None, _cleaning("Good tracks to learn the limits from.", "FILE")]
-Deployments = Annotated[Path | None, _life("When each tag was put on and came off.", "FILE")]
-DeploymentsTz = Annotated[str | None, _life("The zone of that sheet's times, if not UTC.", "ZONE")]
-DeploymentsDayfirst = Annotated[
-    bool | None,
-    _life(
-        "Whether 03/04/2024 in that sheet is in April or in March.",
-        None,
-        "--deployments-dayfirst/--deployments-monthfirst",
+    mass: float | None = for_cleaning("Body mass, from which a top speed follows.", "KG"),
+    mode: str | None = for_cleaning("With --mass: flying, running or swimming.", "WORD"),
+    state: str | None = for_cleaning("The column of behavioural states.", "COLUMN"),
+    detector: list[str] | None = for_cleaning(
+        "A detector, such as bridge, in place of the usual ones. Can be repeated.", "NAME"
     ),
-]
-DeploymentsColumn = Annotated[
-    list[str] | None,
-    _life("Its track, start or end, such as end=Fate_date. Can be repeated.", "ROLE=NAME"),
-]
-DropAfterCapture = Annotated[
-    str | None, _life("Also set aside this long after each start, such as 48h.", "TIME")
-]
-KeepOffAnimal = Annotated[
-    bool, _life("Keep the fixes that were clearly made off the animal.", None, "--keep-off-animal")
-]
-ProposeDeployments = Annotated[
-    Path | None, _life("Write when each tag seems to have been on, for --deployments.", "FILE")
-]
-Overrides = Annotated[
-    list[Path] | None,
-    _cleaning("Choices saved from the review page. Can be repeated; later files win.", "FILE"),
-]
-Since = Annotated[Path | None, _cleaning("An earlier output: say what has changed.", "FILE")]
-Jobs = Annotated[int | None, _cleaning("Tracks to clean at once; -1 uses every core.", "N")]
-Dask = Annotated[
-    bool,
-    _archives(
-        "For more fixes than fit in memory. Writes a folder of GeoParquet files.", None, "--dask"
+    consensus: str | None = for_cleaning(
+        "class_aware (the default), strict, majority, any or weighted_evidence.", "RULE"
     ),
-]
-Scheduler = Annotated[
-    str | None, _archives("Run --dask on this cluster, in place of a local one.", "ADDRESS")
-]
+    max_p_error: float | None = for_cleaning("Remove above this chance of error, not 0.6.", "P"),
+    pool_by: str | None = for_cleaning("Learn from the animals of each group together.", "COLUMN"),
+    model: Path | None = for_cleaning("A model that movecleaner train made.", "FILE"),
+    reference: Path | None = for_cleaning("Good tracks to learn the limits from.", "FILE"),
+    overrides: list[Path] | None = options.OVERRIDES,
+    keep_off_animal: bool = switch(
+        "Keep the fixes that were clearly made off the animal.", "--keep-off-animal", "Deployments"
+    ),
+) -> Given:
+    """Return arguments of `clean_track`."""
+    from movecleaner.io.settings import make_detectors
+
+    return (
+        given(v_max=v_max, mass=mass, mode=mode, state=state, consensus=consensus)
+        | given(max_p_error=max_p_error, pool_by=pool_by, model=model, reference=reference)
+        | given(overrides=overrides or None, off_animal=False if keep_off_animal else None)
+        | given(detectors=make_detectors(detector) if detector else None)
+    )
 
 
-@with_reading
+CLEANING: Any = _cleaning
+
+
 def clean(
-    files: shared.Files,
-    output: Outputs = None,
-    report: Report = None,
-    tiles: Tiles = None,
-    tiles_credit: TilesCredit = None,
-    movebank: Movebank = None,
-    save_settings: SaveSettings = None,
-    overwrite: shared.Overwrite = False,
-    settings: SettingsFile = None,
-    v_max: VMax = None,
-    mass: Mass = None,
-    mode: Mode = None,
-    state: State = None,
-    detector: Detectors = None,
-    limit: Limits = None,
-    area: AreaFile = None,
-    consensus: Consensus = None,
-    max_p_error: MaxPError = None,
-    pool_by: PoolBy = None,
-    model: ModelFile = None,
-    reference: Reference = None,
-    deployments: Deployments = None,
-    deployments_tz: DeploymentsTz = None,
-    deployments_dayfirst: DeploymentsDayfirst = None,
-    deployments_column: DeploymentsColumn = None,
-    drop_after_capture: DropAfterCapture = None,
-    keep_off_animal: KeepOffAnimal = False,
-    propose_deployments: ProposeDeployments = None,
-    overrides: Overrides = None,
-    since: Since = None,
-    jobs: Jobs = None,
-    dask: Dask = False,
-    scheduler: Scheduler = None,
-    *,
-    reading: dict[str, Any],
+    files: list[Path] = options.FILES,
+    output: list[Path] | None = options.output(
+        "The cleaned tracks: .gpkg, .parquet, .geojson, .fgb, .shp, .gpx, .kml or .csv. "
+        "Can be repeated. With --dask, one new folder."
+    ),
+    report: Path | None = for_writing("A page to review what was removed (.html).", "FILE"),
+    tiles: str | None = for_writing(
+        "A base map for the page, such as https://tiles.example.org/{z}/{x}/{y}.png.", "ADDRESS"
+    ),
+    tiles_credit: str | None = for_writing("The credit for those tiles.", "TEXT"),
+    movebank: Path | None = for_writing("Your table, with outliers marked for Movebank.", "FILE"),
+    save_settings: Path | None = for_writing("These settings, for --settings (.toml).", "FILE"),
+    overwrite: bool = options.OVERWRITE,
+    settings: Path | None = options.SETTINGS,
+    cleaning: Given = CLEANING,
+    limit: list[str] | None = for_cleaning(
+        'What a fix must have, such as "hdop<=5" or "fix_type=3D". Can be repeated.', "RULE"
+    ),
+    area: Path | None = for_cleaning("Polygons, outside which fixes are removed.", "FILE"),
+    since: Path | None = for_cleaning("An earlier output: say what has changed.", "FILE"),
+    jobs: int | None = options.JOBS,
+    sheet: Given = options.SHEET,
+    propose_deployments: Path | None = for_sheet(
+        "Write when each tag seems to have been on, for --deployments.", "FILE"
+    ),
+    dask: bool = switch(
+        "For more fixes than fit in memory. Writes a folder of GeoParquet files.",
+        "--dask",
+        ARCHIVES,
+    ),
+    scheduler: str | None = options.option(
+        "Run --dask on this cluster, in place of a local one.", "ADDRESS", panel=ARCHIVES
+    ),
+    reading: Given = options.READING,
 ) -> None:
     """Remove the outliers and the unusable rows of every track, and say why."""
-    from movecleaner.cleaning.run import judge_table
-    from movecleaner.deployments.proposals import find_deployments
     from movecleaner.detectors.area import Area
     from movecleaner.io.files import list_files
-    from movecleaner.io.read.inputs import load_inputs
     from movecleaner.io.read.load import read, read_whole
-    from movecleaner.io.settings import TABLES, Settings, make_detectors, make_limit
+    from movecleaner.io.settings import make_detectors, make_limit
     from movecleaner.io.write.deployments import check_sheet_path, write_deployments
-    from movecleaner.io.write.export import SHAPEFILE_PARTS, export, export_paths
-    from movecleaner.io.write.movebank import check_hand_back, hand_back
+    from movecleaner.io.write.export import SHAPEFILE_PARTS, export_paths
+    from movecleaner.io.write.movebank import check_hand_back
     from movecleaner.review.map_data import base_maps
-    from movecleaner.review.report import write_report
-    from movecleaner.study.quality import concerns
-    from movecleaner.study.summary import counts
     from movecleaner.tables.verdicts import require_verdicts
 
-    with shared.plain_messages():
-        saved = Settings.load(settings) if settings else Settings()
-        run = Settings(
-            saved.read | reading,
-            saved.clean
-            | given(v_max=v_max, mass=mass, mode=mode, state=state, consensus=consensus)
-            | given(max_p_error=max_p_error, pool_by=pool_by, model=model)
-            | given(reference=reference, deployments=deployments, overrides=overrides or None)
-            | given(detectors=make_detectors(detector) if detector else None)
-            | given(off_animal=False if keep_off_animal else None),
-        )
-        if sheet := sheet_options(
-            deployments_column, deployments_tz, deployments_dayfirst, drop_after_capture
-        ):
-            run.clean["deployment_options"] = run.clean.get("deployment_options", {}) | sheet
-        if rules := [*map(make_limit, limit or []), *map(Area, [area] if area else [])]:
-            run.clean["detectors"] = [
-                *run.clean.get("detectors", make_detectors(["default"])),
-                *rules,
-            ]
-        run.check()
-        sources = list_files(files)
-        inputs = [*sources, *run.files(), *filter(None, [settings, since])]
-        if dask or scheduler is not None:
-            folder = _archive_folder(output, report=report, movebank=movebank, since=since)
-            targets = [*filter(None, [save_settings, propose_deployments])]
-            _check_targets(targets, overwrite, inputs)
-            on_cluster = {"scheduler": scheduler, "n_jobs": jobs, "overwrite": overwrite}
-            _clean_archive(files, folder, run, proposals=propose_deployments, **on_cluster)
-            if save_settings:
-                run.save(save_settings, overwrite)
-            if targets:
-                shared.say(f"Wrote {', '.join(map(str, targets))}.")
-            return
-        targets = [part for path in output or [] for part in export_paths(path)]
-        targets += filter(None, [report, movebank and check_hand_back(movebank), save_settings])
-        targets += map(check_sheet_path, filter(None, [propose_deployments]))
-        _check_targets(targets, overwrite, inputs)
+    run = settings_of(settings, reading, cleaning | sheet)
+    if rules := [*map(make_limit, limit or []), *map(Area, [area] if area else [])]:
+        run.clean["detectors"] = [*run.clean.get("detectors", make_detectors(["default"])), *rules]
+    run.check()
+    sources = list_files(files)
+    inputs = [*sources, *run.files(), settings, since]
+    if dask or scheduler is not None:
+        folder = _archive_folder(output, report=report, movebank=movebank, since=since)
+        targets = options.check_outputs([save_settings, propose_deployments], overwrite, *inputs)
+        on_cluster = {"scheduler": scheduler, "n_jobs": jobs, "overwrite": overwrite}
+        _clean_archive(files, folder, run, proposals=propose_deployments, **on_cluster)
+        if save_settings:
+            run.save(save_settings, overwrite)
+        if targets:
+            say(f"Wrote {', '.join(map(str, targets))}.")
+        return
+    exports = [part for path in output or [] for part in export_paths(path)]
+    others = [report, movebank and check_hand_back(movebank), save_settings]
+    others.append(propose_deployments and check_sheet_path(propose_deployments))
+    targets = options.check_outputs([*exports, *others], overwrite, *inputs)
+    options.check_ending("--report", report, ".html", ".htm")
+    base_maps(tiles)
+
+    with progress_bar("Reading"):
+        table = read(files, **run.read)
+        if (earlier := since and read_whole([since])) is not None:
+            require_verdicts(earlier, f"--since {since}")
+    judged = _judge(table, run, jobs)
+    if earlier is not None:
+        _print_changes(judged.move.changes(earlier))
+    with progress_bar("Writing"), locked(*targets):
+        for path in output or []:
+            judged.move.export(path, overwrite)
+        if movebank:
+            judged.move.to_movebank(movebank, sources, overwrite)
+        if propose_deployments:
+            write_deployments(table.move.find_deployments(), propose_deployments, overwrite)
+        if save_settings:
+            run.save(save_settings, overwrite)
         if report:
-            pass
-            base_maps(tiles)
-
-        with shared.progress_bar("Reading"):
-            table = read(files, **run.read)
-            if (earlier := since and read_whole([since])) is not None:
-                require_verdicts(earlier, f"--since {since}")
-        with shared.progress_bar("Cleaning") as progress:
-            to_load = {k: v for k, v in run.clean.items() if k in (*TABLES, "deployment_options")}
-            inputs_named = load_inputs(table, **to_load)
-            how = given(state=run.clean.get("state"), n_jobs=jobs, progress=progress)
-            how["pool_by"] = run.clean.get("pool_by")
-            how["off_animal"] = run.clean.get("off_animal", True)
-            judged = judge_table(table, run.cascade(), **inputs_named, **how)
-        status = judged["fix_status"].cat.codes.to_numpy()
-        _print_counts(counts(judged, status), concerns(judged)["concern"])
-        if earlier is not None:
-            _print_changes(judged.move.changes(earlier))
-        with shared.progress_bar("Writing"), locked(*targets):
-            for path in output or []:
-                export(judged, path, overwrite)
-            if movebank:
-                hand_back(judged, movebank, sources, overwrite)
-            if propose_deployments:
-                write_deployments(find_deployments(table), propose_deployments, overwrite)
-            if save_settings:
-                run.save(save_settings, overwrite)
-            if report:
-                write_report(judged, report, overwrite, tiles, tiles_credit)
-        named = [path for path in targets if path.suffix not in (*SHAPEFILE_PARTS, ".json")]
-        written = ", ".join(str(path) for path in named if path.expanduser().exists())
-        shared.say(f"Wrote {written}." if written else "Nothing was written. Add -o cleaned.gpkg.")
+            judged.move.report(report, overwrite, tiles=tiles, tiles_credit=tiles_credit)
+    named = [path for path in targets if path.suffix not in (*SHAPEFILE_PARTS, ".json")]
+    written = ", ".join(str(path) for path in named if path.expanduser().exists())
+    say(f"Wrote {written}." if written else "Nothing was written. Add -o cleaned.gpkg.")
 
 
-def sheet_options(
-    columns: list[str] | None, tz: str | None, dayfirst: bool | None, drop_after_capture: str | None
-) -> dict[str, Any]:
-    """Return the ``deployment_options`` that were given on the command line."""
-    pairs = (pair.partition("=") for pair in columns or [])
-    named = {role.strip(): name.strip() for role, _, name in pairs}
-    if set(named) - {"track", "start", "end"} or not all(named.values()):
-        raise InputError(
-            "--deployments-column takes track, start or end, and a column, as in end=Fate_date."
-        )
-    return named | given(tz=tz, dayfirst=dayfirst, drop_after_capture=drop_after_capture)
+def settings_of(path: Path | None, reading: Given, cleaning: Given) -> Any:
+    """Return the `Settings` of any file, with the options that outrank them."""
+    from movecleaner.io.settings import Settings
+
+    saved = Settings.load(path) if path else Settings()
+    sheet = saved.clean.get("deployment_options", {}) | cleaning.get("deployment_options", {})
+    merged = saved.clean | cleaning | given(deployment_options=sheet or None)
+    return Settings(saved.read | reading, merged)
+
+
+def _judge(table: pd.DataFrame, run: Any, jobs: int | None) -> pd.DataFrame:
+    """Clean as `clean_track` does, but with a progress bar, and print the counts."""
+    from movecleaner.cleaning.run import judge_table
+    from movecleaner.io.read.inputs import load_inputs
+    from movecleaner.io.settings import TABLES
+    from movecleaner.study.quality import concerns
+    from movecleaner.study.summary import counts
+
+    with progress_bar("Cleaning") as progress:
+        to_load = {k: v for k, v in run.clean.items() if k in (*TABLES, "deployment_options")}
+        how = {"off_animal": True} | load_inputs(table, **to_load)
+        how |= {k: v for k, v in run.clean.items() if k in ("state", "pool_by", "off_animal")}
+        judged = judge_table(table, run.cascade(), n_jobs=jobs, progress=progress, **how)
+    status = judged["fix_status"].cat.codes.to_numpy()
+    _print_counts(counts(judged, status), concerns(judged)["concern"])
+    return judged
 
 
 def _archive_folder(output: list[Path] | None, **in_memory: Path | None) -> Path:
@@ -272,44 +183,37 @@ def _archive_folder(output: list[Path] | None, **in_memory: Path | None) -> Path
     return output[0]
 
 
-def _clean_archive(files: list[Path], folder: Path, run: Settings, **how: Any) -> None:
+def _clean_archive(files: list[Path], folder: Path, run: Any, **how: Any) -> None:
     from movecleaner.archive.run import run_archive
 
-    with shared.progress_bar("Cleaning") as progress:
+    with progress_bar("Cleaning") as progress:
         settings = run.read | run.clean
         counts, concern = run_archive(files, folder, progress=progress, settings=settings, **how)
     _print_counts(counts, concern)
-    shared.say(f"Wrote the kept rows to {folder}, and the others to {folder / '_removed'}.")
-
-
-def _check_targets(targets: list[Path], overwrite: bool, inputs: list[Path]) -> None:
-    places = [check_output(path, overwrite, inputs).resolve() for path in targets]
-    for path, place in zip(targets, places, strict=True):
-        if places.count(place) > 1:
-            raise InputError(f"Two outputs would be written to {path}. Give each its own name.")
+    say(f"Wrote the kept rows to {folder}, and the others to {folder / '_removed'}.")
 
 
 def _print_changes(changes: pd.DataFrame) -> None:
     from movecleaner.study.changes import count_changes
 
     counted = count_changes(changes)
-    shared.say("Since the earlier run:" if len(counted) else "No fix has changed.")
+    say("Since the earlier run:" if len(counted) else "No fix has changed.")
     if len(counted):
         _print_counts(counted, counted.drop(columns="new").sum(axis="columns"))
     if len(flipped := changes[changes["change"].isin(["now_removed", "now_kept"])]):
-        shared.say(f"Old verdicts that changed (up to {ANIMALS_SHOWN} of {len(flipped):,}):")
+        say(f"Old verdicts that changed (up to {ANIMALS_SHOWN} of {len(flipped):,}):")
         shown = flipped[:ANIMALS_SHOWN].set_index("track_id").rename_axis("track")
         when = shown["timestamp"].dt.strftime("%Y-%m-%d %H:%M")
         columns = {"time (UTC)": when, "was": shown["earlier_status"], "is": shown["fix_status"]}
-        shared.print_table(pd.DataFrame(columns))
+        print_table(pd.DataFrame(columns))
 
 
 def _print_counts(table: pd.DataFrame, concern: pd.Series) -> None:
     totals = [table.sum().to_frame("(all)").T] if len(table) > 1 else []
     if len(concern) > ANIMALS_SHOWN:
-        shared.say(f"The {ANIMALS_SHOWN} of {len(concern):,} animals that most need a look:")
+        say(f"The {ANIMALS_SHOWN} of {len(concern):,} animals that most need a look:")
         table = table.loc[concern.sort_index().nlargest(ANIMALS_SHOWN).index]
     table = pd.concat([table, *totals])
     # Two short lines for each class keep the table within a terminal's width.
     table.columns = table.columns.str.replace("_", "\n")
-    shared.print_table(table.rename_axis("track"))
+    print_table(table.rename_axis("track"))

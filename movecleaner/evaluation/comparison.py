@@ -14,11 +14,12 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 
-from movecleaner.arrays import Floats, Mask
+from movecleaner.arrays import Mask
 from movecleaner.checks import check_within
 from movecleaner.citations import counted, with_references
 from movecleaner.cleaning.cascade import Cascade
 from movecleaner.cleaning.run import judge_table
+from movecleaner.cleaning.run_record import record_of_rows
 from movecleaner.deployments.setting_aside import set_aside_off_animal
 from movecleaner.detectors.base import Detector, check_detector, fit_copy
 from movecleaner.detectors.joint_probability import JointProbability
@@ -29,7 +30,7 @@ from movecleaner.detectors.speed_cap import SpeedCap
 from movecleaner.errors import InputError
 from movecleaner.evaluation import effects, figures, wording
 from movecleaner.evaluation.accuracy import SIZES_M, as_ranges, flags_at_loss, recall_by, shares
-from movecleaner.evaluation.truth import Truth, find_truth, within
+from movecleaner.evaluation.truth import OFF, Truth, find_truth, within
 from movecleaner.tables import columns, verdicts
 from movecleaner.tables.positions import check_points
 from movecleaner.tables.verdicts import Status
@@ -66,15 +67,13 @@ class Comparison:
     _detectors: Mapping[str, Detector]
     _study: Study
     _truth: Truth | None
-    _off_m: Floats | None
     _notes: Sequence[str]
     _loss: float | None = None
 
     def __repr__(self) -> str:
         base = "raw" if self._truth is None else "true"
-        parts = [self.table.round(3).to_string(), f"Percent change from the {base} value:"]
-        parts[-1] += "\n" + self.effects_summary.round(1).to_string()
-        return "\n\n".join([*parts, "\n".join(self.notes)])
+        changes = f"Percent change from the {base} value:\n{self.effects_summary.round(1).to_string()}"
+        return "\n\n".join([self.table.round(3).to_string(), changes, "\n".join(self.notes)])
 
     @property
     def _known(self) -> Truth:
@@ -119,7 +118,7 @@ class Comparison:
     @property
     def by_size(self) -> pd.DataFrame:
         """A row for each ``size`` of error and ``method``: the ``errors``, and their ``recall``."""
-        off_m = pd.Series(self._off_m, name="size").where(self._known.is_bad).fillna(-1)
+        off_m = pd.Series(self._known.off_m, name="size").where(self._known.is_bad).fillna(-1)
         sizes = pd.cut(off_m, [*SIZES_M.values(), np.inf], right=False, labels=list(SIZES_M))
         return recall_by(sizes, self.flags, self._study.track)
 
@@ -218,11 +217,8 @@ class Comparison:
         track : optional
             The track to map. By default all, or the most disputed one if they lie far apart.
         """
-        n_more = int(self.truth is not None and self.truth.any())
-        figure, more = figures.plot_maps(self._study, self.flags, self._truth, track, n_more)
-        for ax in more:
-            figures.draw_curves(ax, self.curves, self.table)
-        return figure
+        curves = (self.curves, self.table) if self.truth is not None and self.truth.any() else None
+        return figures.plot_maps(self._study, self.flags, self._truth, track, curves)
 
     def plot_accuracy(self) -> Figure:
         """Draw `accuracy` and `by_size`."""
@@ -251,22 +247,20 @@ def compare(
     fixes, notes = verdicts.without_verdicts(table).copy(), []
     # No verdict is handed back, so the user's own `is_outlier`, often the truth, is no obstacle.
     bare = fixes.drop(columns=[name for name in fixes.columns if verdicts.is_verdict_name(name)])
-    is_off = np.zeros(len(table), dtype=bool)
-    if verdicts.has_verdicts(table):
-        is_off = table["fix_status"].isin(["off_animal", "outside_deployment"]).to_numpy()
-    elif verdicts.PROVENANCE in table.attrs:
+    earlier = verdicts.statuses(table) if verdicts.has_verdicts(table) else np.zeros(len(table))
+    n_removed = (record_of_rows(table) or {}).get("counts", {}).get("outlier", 0)
+    if n_removed > np.sum(earlier == Status.outlier):
         notes.append("This table was cleaned, so its raw tracks lack the errors that were removed.")
+    is_off = np.isin(earlier, [Status.off_animal, Status.outside_deployment])
     set_aside = np.where(is_off, Status.off_animal, Status.kept).astype(np.int8)
-    study, known, off_m = split_tracks(bare, set_aside=set_aside), None, None
+    study, known = split_tracks(bare, set_aside=set_aside), None
     if truth is not None:
         known = find_truth(table, study, truth)
-        if marks := columns.named(bare, "visible", "manually_marked_valid", *MOVEBANK_MARKS):
-            # A mark would give the answer away.
-            is_told = known.is_bad | (known.is_good & study.protected)
-            for mark in marks:
-                bare[mark] = bare[mark].astype(object).mask(is_told)
-            study = split_tracks(bare, set_aside=set_aside)
-        known, off_m = within(known, study)
+        is_told = known.is_bad | (known.is_good & study.protected)
+        for mark in columns.named(bare, "visible", "manually_marked_valid", *MOVEBANK_MARKS):
+            bare[mark] = bare[mark].astype(object).mask(is_told)  # It would give the answer away.
+        set_aside[known.classes == OFF] = Status.off_animal
+        known = within(known, study := split_tracks(bare, set_aside=set_aside))
     elif not verdicts.has_verdicts(table):  # As `clean_track` does.
         study = set_aside_off_animal(study, set(), remove=True).study
     if not (usable := study.status == Status.kept).any():
@@ -295,9 +289,7 @@ def compare(
         if progress:
             progress(place + 1, len(detectors))
     flagged, scored = (pd.DataFrame(one, table.index, list(detectors)) for one in (flags, scores))
-    return Comparison(
-        flagged, scored, fixes, usable, seconds, detectors, study, known, off_m, notes
-    )
+    return Comparison(flagged, scored, fixes, usable, seconds, detectors, study, known, notes)
 
 
 def _checked(methods: Mapping[str, Method]) -> dict[str, Detector]:

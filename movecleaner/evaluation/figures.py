@@ -10,13 +10,12 @@ import numpy as np
 import pandas as pd
 
 from movecleaner.arrays import Floats, Mask
-from movecleaner.errors import InputError
 from movecleaner.evaluation.effects import MEASURES, RAW, ratios
 from movecleaner.evaluation.truth import Truth
 from movecleaner.plotting import style
-from movecleaner.tables.labels import track_name
+from movecleaner.plotting.fixes import chosen_tracks
+from movecleaner.tables.verdicts import Status
 from movecleaner.tracks.splitting import Study
-from movecleaner.wording import say_names
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -32,21 +31,22 @@ DOTS: dict[str, Any] = {"linestyle": "", "clip_on": False, "in_layout": False}
 
 
 def plot_maps(
-    study: Study, flags: pd.DataFrame, truth: Truth | None, track: Hashable | None, more: int
-) -> tuple[Figure, list[Axes]]:
-    """Draw a map for each method, and return `more` empty panels."""
+    study: Study, flags: pd.DataFrame, truth: Truth | None, track: Hashable | None, curves: Any
+) -> Figure:
+    """Draw a map for each method, and any `curves`: the arguments of `_draw_curves`."""
     votes = flags.mean(axis="columns").to_numpy()
     disputed, trusted = (votes > 0) & (votes < 1), votes < 0.5
     if truth is not None:
         disputed = (truth.is_bad & (votes < 1)) | (truth.is_good & (votes > 0))
         trusted = ~truth.is_bad
-    paths, title = _choose(study, trusted, disputed, track)
-    shown = np.zeros(len(study.lon), dtype=bool)
-    shown[np.concatenate(paths)] = True
-    frame = _frame(study, shown & trusted if (shown & trusted).any() else shown, shown & disputed)
+    centre_lon = style.central_longitude(study.lon[trusted & (study.status == Status.kept)])
+    points = np.column_stack([style.around(study.lon, centre_lon), study.lat])
+    paths, title = _choose(study, points, trusted, disputed, track)
+    shown = np.isin(np.arange(len(points)), np.concatenate(paths))
+    frame = _frame(points[shown & trusted if (shown & trusted).any() else shown], points[shown & disputed])
 
     is_sampled = np.arange(len(shown)) % (1 + shown.sum() // MAX_LINE_FIXES) == 0
-    n_panels = flags.shape[1] + more
+    n_panels = flags.shape[1] + bool(curves)
     down = math.ceil(n_panels / 4)
     across = math.ceil(n_panels / down)
     size = (max(across, 2) * PANEL_INCHES[0], down * PANEL_INCHES[1] + 0.7)
@@ -61,26 +61,25 @@ def plot_maps(
             ax.plot(x[group & shown], y[group & shown], label=label, **look, **DOTS)
             counts.append(f"{np.sum(group & shown):,} {word}")
         ax.set_title(style.plain(f"{name}\n{', '.join(counts)}"), loc="left", size=10)
-        ax.locator_params(axis="x", nbins=4)
+        ax.locator_params(axis="x", nbins=3)
     figure.suptitle(style.plain(f"{title}{CAPTION}"), size=10)
     _legend(figure, axes.flat[0])
+    if curves:
+        _draw_curves(axes.flat[n_panels - 1], *curves)
     for ax in axes.flat[n_panels:]:
         ax.remove()
-    return figure, list(axes.flat[n_panels - more : n_panels])
+    return figure
 
 
-def _choose(study: Study, trusted: Mask, disputed: Mask, track: Any) -> tuple[list[Any], str]:
+def _choose(study: Study, points: Floats, trusted: Mask, disputed: Mask, track: Any) -> Any:
     """Return the rows of each track to map, and words on the choice."""
     by_name = {one.id: rows for one, rows in zip(study.tracks, study.rows, strict=True)}
     if track is not None:
-        if (name := track_name(track)) not in by_name:
-            raise InputError(
-                f"There is no track {name!r}. The table has {say_names(list(by_name))}."
-            )
+        (name,) = chosen_tracks([track], list(by_name))
         return [by_name[name]], f"{name}. "
     name = max(by_name, key=lambda name: disputed[by_name[name]].sum())
     own, every = (
-        np.ptp(_points(study, rows[trusted[rows]] if trusted[rows].any() else rows), axis=0).max()
+        np.ptp(points[rows[trusted[rows]] if trusted[rows].any() else rows], axis=0).max()
         for rows in (by_name[name], np.concatenate(study.rows))
     )
     if every > APART * own:
@@ -88,18 +87,12 @@ def _choose(study: Study, trusted: Mask, disputed: Mask, track: Any) -> tuple[li
     return study.rows, ""
 
 
-def _points(study: Study, rows: Any, centre_rows: Any = None) -> Floats:
-    centre_lon = style.central_longitude(study.lon[rows if centre_rows is None else centre_rows])
-    return np.column_stack([style.around(study.lon[rows], centre_lon), study.lat[rows]])
-
-
-def _frame(study: Study, trusted: Mask, disputed: Mask) -> tuple[Floats, Floats]:
-    """Return the box of the disputed fixes that are near the track, or else of the track."""
-    points = _points(study, trusted)
-    low, high = points.min(axis=0), points.max(axis=0)
+def _frame(trusted: Floats, disputed: Floats) -> tuple[Floats, Floats]:
+    """Return the box of the disputed points that are near the track, or else of the track."""
+    low, high = trusted.min(axis=0), trusted.max(axis=0)
     margin = min(FRAME_MARGIN * (high - low).max(), 5.0)
-    points = _points(study, disputed, trusted)
-    if len(near := points[((points > low - margin) & (points < high + margin)).all(axis=1)]) > 1:
+    near = disputed[((disputed > low - margin) & (disputed < high + margin)).all(axis=1)]
+    if len(near) > 1:
         low, high, margin = near.min(axis=0), near.max(axis=0), margin / 5
     corners = np.linspace(low - margin, high + margin, 5)
     return corners[:, 0], corners[:, 1].clip(-90, 90)
@@ -137,7 +130,7 @@ def _legend(figure: Figure, ax: Axes) -> None:
     figure.legend(handles, labels, loc="outside lower center", ncols=4, frameon=False, fontsize=9)
 
 
-def draw_curves(ax: Axes, curves: pd.DataFrame, table: pd.DataFrame) -> None:
+def _draw_curves(ax: Axes, curves: pd.DataFrame, table: pd.DataFrame) -> None:
     """Draw each method's precision against its recall."""
     for number, (name, curve) in enumerate(curves.groupby("method", sort=False)):
         look = _look(number)

@@ -2,18 +2,18 @@
 
 from dataclasses import dataclass
 from numbers import Real
+from typing import Any
 
 import numpy as np
 
-from movecleaner.arrays import Ints, Mask
+from movecleaner.arrays import Floats, Ints
 from movecleaner.checks import check_count, check_number
 from movecleaner.errors import InputError
+from movecleaner.evaluation.truth import GOOD, Classes
 from movecleaner.learning.case import Random
 from movecleaner.tracks.track import Track
 
-BURST_FIXES = (3, 15)
-BLOCK_FIXES = (10, 100)
-END_FIXES = (1, 5)
+RUN_FIXES = {"burst": (3, 15), "block": (10, 100), "end": (1, 5)}
 LONGEST_RUN_SHARE = 1 / 8  # Of the track, which must stay mostly true.
 LONG_STEP_QUANTILE = 0.99
 ERROR_RANGE_M = (100.0, 5e6)  # Clear of GPS noise, and short of the far side of the Earth.
@@ -41,45 +41,45 @@ class Recipe:
             raise InputError(f"{name} is {bounds!r}. Give the smallest and the largest, above 0.")
 
 
-class Planter:
-    """Chooses the displacement of each fix of one track, and names its kind."""
+def displacements(track: Track, recipe: Recipe, rng: Random) -> tuple[Any, Classes]:
+    """Return how far to move each fix, in metres east plus i times north, and its class."""
+    n, longest = len(track), int(LONGEST_RUN_SHARE * len(track))
+    offsets_m, classes = np.zeros(n, dtype=complex), np.full(n, GOOD, dtype=object)
 
-    def __init__(self, track: Track, recipe: Recipe, rng: Random) -> None:
-        self.track, self.recipe, self.rng, n = track, recipe, rng, len(track)
-        self.metres, self.bearings = np.zeros((2, n))
-        self.kinds = np.full(n, "", dtype=object)
-        self.longest_run = int(LONGEST_RUN_SHARE * n)
-        if not self.longest_run:
-            return
-        if recipe.ends:
-            self._move(np.arange(self._length(END_FIXES)), "end")
-            self._move(np.arange(n - self._length(END_FIXES), n), "end")
-        for kind in ["block"] * recipe.blocks + ["burst"] * recipe.bursts:
-            length = self._length(BLOCK_FIXES if kind == "block" else BURST_FIXES)
-            if len(starts := np.flatnonzero(self._is_free(length))):
-                self._move(rng.choice(starts) + np.arange(length), kind)
-        free = np.flatnonzero(self._is_free(1))
-        count = min(int(np.ceil(recipe.spikes * n)), len(free))
-        self._move(rng.choice(free, count, replace=False), "spike")
+    def length_of(kind: str) -> int:
+        return min(int(rng.integers(*RUN_FIXES[kind], endpoint=True)), longest)
 
-    def _length(self, bounds: tuple[int, int]) -> int:
-        return min(int(self.rng.integers(*bounds, endpoint=True)), self.longest_run)
-
-    def _is_free(self, length: int) -> Mask:
+    def free_starts(length: int) -> Ints:
         """Return where a run can start, and leave a true fix on either side."""
-        taken = np.concatenate([[0], np.cumsum(self.metres > 0)])
-        return np.append(False, taken[length + 2 :] == taken[: -length - 2])
+        taken = np.append(0, np.cumsum(offsets_m != 0))
+        return 1 + np.flatnonzero(taken[length + 2 :] == taken[: -length - 2])
 
-    def _move(self, fixes: Ints, kind: str) -> None:
-        self.kinds[fixes], together = kind, kind in ("block", "end")
-        count = 1 if together else len(fixes)
-        least, most = self.recipe.size if self.recipe.size_m is None else self.recipe.size_m
-        sizes = np.exp(self.rng.uniform(np.log(least), np.log(most), count))
-        if self.recipe.size_m is None:
-            # Beside a gap the animal had more time, so an error must be larger to be one.
-            lags_s = np.pad(self.track.lags_s, 1, mode="edge")
-            lags_s = np.maximum(lags_s[fixes], lags_s[fixes + 1])
-            gaps = (lags_s[[0, -1]].max() if together else lags_s) / self.track.typical_lag_s
-            long_step_m = np.quantile(self.track.steps_m, LONG_STEP_QUANTILE)
-            sizes = (sizes * long_step_m * np.maximum(gaps, 1)).clip(*ERROR_RANGE_M)
-        self.metres[fixes], self.bearings[fixes] = sizes, self.rng.uniform(0, 360, count)
+    def move(fixes: Ints, kind: str) -> None:
+        sizes_m = _sizes_m(track, fixes, kind in ("block", "end"), recipe, rng)
+        bearings = rng.uniform(0, 360, len(sizes_m))
+        offsets_m[fixes], classes[fixes] = sizes_m * np.exp(1j * np.radians(90 - bearings)), kind
+
+    if not longest:
+        return offsets_m, classes
+    if recipe.ends:
+        move(np.arange(length_of("end")), "end")
+        move(np.arange(n - length_of("end"), n), "end")
+    for kind in ["block"] * recipe.blocks + ["burst"] * recipe.bursts:
+        if len(starts := free_starts(length := length_of(kind))):
+            move(rng.choice(starts) + np.arange(length), kind)
+    count = min(int(np.ceil(recipe.spikes * n)), len(free := free_starts(1)))
+    move(rng.choice(free, count, replace=False), "spike")
+    return offsets_m, classes
+
+
+def _sizes_m(track: Track, fixes: Ints, together: bool, recipe: Recipe, rng: Random) -> Floats:
+    bounds = np.log(recipe.size if recipe.size_m is None else recipe.size_m)
+    sizes = np.exp(rng.uniform(*bounds, 1 if together else len(fixes)))
+    if recipe.size_m is not None:
+        return sizes
+    # Beside a gap the animal had more time, so an error must be larger to be one.
+    lags_s = np.pad(track.lags_s, 1, mode="edge")
+    lags_s = np.maximum(lags_s[fixes], lags_s[fixes + 1])
+    gaps = (lags_s[[0, -1]].max() if together else lags_s) / track.typical_lag_s
+    long_step_m = np.quantile(track.steps_m, LONG_STEP_QUANTILE)
+    return (sizes * long_step_m * np.maximum(gaps, 1)).clip(*ERROR_RANGE_M)

@@ -15,8 +15,8 @@ import shapely
 from movecleaner.arrays import Floats
 from movecleaner.checks import check_choice, check_count
 from movecleaner.errors import InputError
-from movecleaner.evaluation.gross import Planter, Recipe
-from movecleaner.evaluation.truth import GOOD, PLANTED, PLANTING, UNCLEAR, classes_of
+from movecleaner.evaluation.gross import Recipe, displacements
+from movecleaner.evaluation.truth import PLANTED, PLANTING, classes_of, is_error
 from movecleaner.learning import tags
 from movecleaner.learning.calibration import tag_errors
 from movecleaner.learning.case import Case, Random, heading, moved
@@ -64,10 +64,8 @@ def plant_errors(
         # Seeded by name, so that an animal gets the same errors whatever else the table holds.
         rng = np.random.default_rng([random_state, zlib.crc32(track.id.encode())])
         if isinstance(tag, Recipe):
-            planter = Planter(track, tag, rng)
-            offsets_m = planter.metres * np.exp(1j * np.radians(90 - planter.bearings))
+            offsets_m, classes[rows] = displacements(track, tag, rng)
             fixes[rows] = moved(truth[rows], offsets_m)
-            classes[rows] = np.where(planter.metres > 0, planter.kinds, GOOD)
         elif len(track) >= SHORTEST_FIXES:
             own = tag or ("argos" if is_argos(track).mean() > 0.5 else "gps")
             kinds.add(own if isinstance(own, str) else "tests")
@@ -79,7 +77,7 @@ def plant_errors(
                     reports[role] = np.full(len(table), blank)
                 reports[role][rows] = values
 
-    is_planted = ~pd.Series(classes).isin([None, GOOD, UNCLEAR]).to_numpy()
+    is_planted = is_error(classes)
     is_moved = is_planted if isinstance(tag, Recipe) else pd.notna(classes)
     planted = _with_reports(table, reports, study.lat) if kinds else table
     planted = planted.assign(is_planted=is_planted, planted_class=pd.Categorical(classes))

@@ -30,8 +30,10 @@ from movecleaner.tracks.track import Track
 from movecleaner.weighing.verdict import CLASSES
 from movecleaner.wording import say_names
 
+Classes = NDArray[np.object_]
 PLANTED, PLANTING = "is_planted", "movecleaner.planting"  # A column, and its record in `attrs`.
-GOOD, UNCLEAR = "good", "unclear"
+GOOD, UNCLEAR, OFF = "good", "unclear", "off the animal"  # Any other class is one of error.
+ERROR = "error"  # Of a class that is not known.
 MANUAL_MARK = "manually_marked_outlier"
 SHORT_RUN_FIXES = 5
 # A second tag places the animal if, nine times in ten, it is within half of a gross error.
@@ -45,12 +47,13 @@ ADVICE = {
 
 @dataclass(frozen=True)
 class Truth:
-    """For each row: its class of error, `GOOD`, or anything blank; and where the animal was."""
+    """What is known of each row, and from what `kind` of source."""
 
     kind: str
-    classes: NDArray[np.object_]
-    degrees: Floats
+    classes: Classes  # None where nothing is known.
+    degrees: Floats  # Where the animal was, or NaN.
     planting: dict[str, Any] | None = None
+    off_m: Floats | None = None  # The size of its error.
 
     @property
     def is_good(self) -> Mask:
@@ -58,10 +61,15 @@ class Truth:
 
     @property
     def is_bad(self) -> Mask:
-        return pd.notna(self.classes) & ~self.is_good & (self.classes != UNCLEAR)
+        return is_error(self.classes)
 
 
-def classes_of(case: Case) -> NDArray[np.object_]:
+def is_error(classes: Classes) -> Mask:
+    """Say which classes are those of an error."""
+    return pd.notna(classes) & ~np.isin(classes, [GOOD, UNCLEAR, OFF])
+
+
+def classes_of(case: Case) -> Classes:
     """Return each fix's class of gross error, `GOOD` or `UNCLEAR`, as the simulator has it."""
     labelled = label(case, decimals=7)
     others = np.where(labelled.is_good, GOOD, UNCLEAR)
@@ -73,34 +81,32 @@ def find_truth(table: gpd.GeoDataFrame, study: Study, given: Any) -> Truth:
     if isinstance(given, gpd.GeoDataFrame):
         return _from_positions("second tag", study, _second_tag(study, given))
     name = given if isinstance(given, Hashable) else getattr(given, "name", None)
+    nowhere = np.full((len(table), 2), np.nan)
     if isinstance(given, pd.DataFrame):
-        kind, (is_bad, is_good) = "review", _review(table, study, given)
-    elif name in columns.named(table, *TRUE_LON, *TRUE_LAT):
+        return Truth("review", _review(table, study, given), nowhere)
+    if name in columns.named(table, *TRUE_LON, *TRUE_LAT):
         return _from_positions("positions", study, true_positions(table))
-    elif name == PLANTED and "planted_class" in table.columns:
-        is_bad, is_good = _labels(table, given)
-        classes = table["planted_class"].to_numpy(object, na_value=None)
-        planting = json.loads(table.attrs.get(PLANTING, "{}"))
-        was_bad = ~pd.Series(classes).isin([None, GOOD, UNCLEAR]).to_numpy()  # It may be edited.
-        classes = np.where(is_bad == was_bad, classes, _plain_classes(is_bad, is_good))
-        return Truth("planted", classes, true_positions(table), planting)
-    elif isinstance(name, str) and columns.matching([name], MANUAL_MARK):
+    if isinstance(name, str) and columns.matching([name], MANUAL_MARK):
         # Movebank leaves a good fix blank. So it does every fix of an animal that nobody looked at.
-        kind, (is_bad, _) = "movebank", _labels(table, (columns.named(table, name) or [given])[0])
-        is_seen = is_bad | columns.says(table, "manually_marked_valid", True)
-        is_bad &= ~columns.says(table, "manually_marked_valid", True)
-        is_good = ~is_bad & np.isin(study.track, study.track[is_seen])
-    else:
-        kind, (is_bad, is_good) = "labels", _labels(table, given)
-    return Truth(kind, _plain_classes(is_bad, is_good), np.full((len(table), 2), np.nan))
+        is_marked = _labels(table, (columns.named(table, name) or [given])[0]) == ERROR
+        is_valid = columns.says(table, "manually_marked_valid", True)
+        is_seen = np.isin(study.track, study.track[is_marked | is_valid])
+        return Truth("movebank", _classes(is_marked & ~is_valid, is_seen), nowhere)
+    labels = _labels(table, given)
+    if name != PLANTED or "planted_class" not in table.columns:
+        return Truth("labels", labels, nowhere)
+    classes = table["planted_class"].to_numpy(object, na_value=None)
+    classes = np.where(is_error(labels) == is_error(classes), classes, labels)  # It may be edited.
+    planting = json.loads(table.attrs.get(PLANTING, "{}"))
+    return Truth("planted", classes, true_positions(table), planting)
 
 
-def _plain_classes(is_bad: Mask, is_good: Mask) -> NDArray[np.object_]:
-    return np.where(is_bad, "error", np.where(is_good, GOOD, np.array(None)))
+def _classes(is_bad: Mask, is_good: Mask) -> Classes:
+    return np.where(is_bad, ERROR, np.where(is_good, GOOD, np.array(None)))
 
 
-def within(truth: Truth, study: Study) -> tuple[Truth, Floats]:
-    """Return the truth of the usable rows alone, and the size of each error in metres.
+def within(truth: Truth, study: Study) -> Truth:
+    """Return the truth of the usable rows alone, with the size of each error.
 
     Where it has labels only, an error is sized by the path of the other fixes, and classed by the
     length of its run.
@@ -109,13 +115,13 @@ def within(truth: Truth, study: Study) -> tuple[Truth, Floats]:
     every_bad = truth.is_bad
     for track, rows in zip(study.tracks, study.rows, strict=True):
         classes[rows], degrees, is_bad = truth.classes[rows], truth.degrees[rows], every_bad[rows]
-        if "error" in classes[rows]:
+        if ERROR in classes[rows]:
             length = np.bincount(run := run_numbers(is_bad))[run[is_bad]]
             names = np.array(["single fix", "short run", "long run"])
             classes[rows[is_bad]] = names[np.digitize(length, [2, SHORT_RUN_FIXES + 1])]
             degrees = degrees if is_bad.all() else _between(track.take(~is_bad), track.time_s)
         off_m[rows] = apart_m(degrees, np.column_stack([track.lon, track.lat]))
-    truth = replace(truth, classes=classes)
+    truth = replace(truth, classes=classes, off_m=off_m)
     # True positions may well show no gross error, and still show the losses and the effects.
     if not truth.is_bad.any() and np.isnan(truth.degrees).all():
         raise InputError(
@@ -125,10 +131,10 @@ def within(truth: Truth, study: Study) -> tuple[Truth, Floats]:
     if not truth.is_good.any():
         advice = ADVICE.get(truth.kind, "Check the true positions, and the time zones.")
         raise InputError(f"The truth marks none of the usable fixes as good. {advice}")
-    return truth, off_m
+    return truth
 
 
-def _labels(table: pd.DataFrame, truth: Any) -> tuple[Mask, Mask]:
+def _labels(table: pd.DataFrame, truth: Any) -> Classes:
     given = pd.DataFrame({"truth": row_values(table, truth, "truth")})
     is_bad, is_good = (columns.says(given, "truth", answer) for answer in (True, False))
     unclear = given["truth"][~is_bad & ~is_good].dropna()
@@ -137,23 +143,26 @@ def _labels(table: pd.DataFrame, truth: Any) -> tuple[Mask, Mask]:
             f"truth holds values such as {str(unclear.iloc[0])!r}. "
             "Give true for each error, and false for each good fix."
         )
-    return is_bad, is_good
+    return _classes(is_bad, is_good)
 
 
-def _review(table: gpd.GeoDataFrame, study: Study, choices: pd.DataFrame) -> tuple[Mask, Mask]:
+def _review(table: gpd.GeoDataFrame, study: Study, choices: pd.DataFrame) -> Classes:
     """Return what a reviewer chose, and the verdicts that they saw and let stand."""
-    chosen = match_overrides(table, choices, study.status)
-    time_ms, seen = milliseconds(columns.utc_times(table)), np.full(len(table), "")
+    time_ms, seen = milliseconds(columns.utc_times(table)), np.full(len(table), None)
     for _, tick in choices[choices[SEEN].notna()].iterrows() if SEEN in choices else ():
-        runs = re.findall(r"([\da-z]+)([KRO])\d+", str(tick[SEEN]))
+        runs = re.findall(r"([\da-z]+)([KRO])\d+", str(tick[SEEN]))  # See review/page/news.js.
         if runs and (name := track_name(tick["track_id"])) in study.names:
             first, last = (pd.Timestamp(tick[end]).value // 10**6 for end in ("timestamp", UNTIL))
             starts = first + np.cumsum([int(step, 36) for step, _ in runs])
             rows = (study.track == study.names.index(name)) & (time_ms >= first) & (time_ms <= last)
-            letters = np.array([letter for _, letter in runs])
-            seen[rows] = letters[starts.searchsorted(time_ms[rows], "right") - 1]
-    seen[chosen.keep], seen[chosen.remove], seen[chosen.before | chosen.after] = "K", "R", "O"
-    return seen == "R", seen == "K"
+            said = np.array([{"K": GOOD, "R": ERROR, "O": OFF}[letter] for _, letter in runs])
+            seen[rows] = said[starts.searchsorted(time_ms[rows], "right") - 1]
+    was_off = (seen == OFF) & (study.status == verdicts.Status.kept)
+    status = np.where(was_off, verdicts.Status.off_animal, study.status)
+    chosen = match_overrides(table, choices, status)
+    seen[chosen.regained & was_off] = None  # The reviewer saw no verdict on these.
+    seen[chosen.keep], seen[chosen.remove], seen[chosen.before | chosen.after] = GOOD, ERROR, OFF
+    return seen
 
 
 def _from_positions(kind: str, study: Study, degrees: Floats) -> Truth:

@@ -1,5 +1,7 @@
 """The fixes that the figure and the review page draw, and how they are thinned."""
 
+from collections.abc import Iterable
+
 import geopandas as gpd
 import numpy as np
 import pandas as pd
@@ -7,9 +9,11 @@ import pandas as pd
 from movecleaner.arrays import Floats, Ints, Mask
 from movecleaner.errors import InputError
 from movecleaner.tables import columns
+from movecleaner.tables.labels import track_name
 from movecleaner.tables.verdicts import Status
 from movecleaner.tracks.geodesy import MEAN_RADIUS_M, to_xyz
 from movecleaner.tracks.splitting import Study
+from movecleaner.wording import say_names
 
 UNCLASSED = "outlier"  # The class of a removed fix whose table has lost its `error_class`.
 NEIGHBOURS = 5  # On each side of a removed fix: enough to see where the animal was going.
@@ -36,6 +40,16 @@ def drawable_fixes(table: gpd.GeoDataFrame, study: Study) -> pd.DataFrame:
     fixes["error_class"] = classes.fillna(UNCLASSED).astype("category")
     fixes["score"] = numbers_of(table, "outlier_score", rows)
     return fixes.assign(speed_m_s=_speeds_m_s(fixes))
+
+
+def chosen_tracks(tracks: object, names: list[str]) -> list[str]:
+    """Return the names of the track or tracks that a user asks to see."""
+    labels = tracks if isinstance(tracks, Iterable) and not isinstance(tracks, str) else [tracks]
+    chosen = [track_name(label) for label in labels]
+    if (unknown := [name for name in chosen if name not in names]) or not chosen:
+        fault = f"There is no track {unknown[0]!r} to draw" if chosen else "tracks is empty"
+        raise InputError(f"{fault}. Choose among {say_names(names)}.")
+    return chosen
 
 
 def values_of(table: pd.DataFrame, name: str, rows: Ints) -> pd.Series:

@@ -35,10 +35,8 @@ def land_rings(frame: Frame, tolerance_deg: float) -> list[Floats]:
         cut = shapely.clip_by_rect(_polygons(), west - shift, south, east - shift, north)
         parts = shapely.get_parts(cut)
         parts = shapely.simplify(parts[shapely.length(parts) > 4 * tolerance_deg], tolerance_deg)
-        for polygon in parts[shapely.area(parts) > 0]:
-            for n, ring in enumerate(shapely.get_rings(polygon)):
-                points = shapely.get_coordinates(ring) + np.array([shift, 0])
-                rings.append(points if ring.is_ccw == (n == 0) else points[::-1])
+        outlines = shapely.get_rings(shapely.orient_polygons(parts[shapely.area(parts) > 0]))
+        rings += [shapely.get_coordinates(ring) + np.array([shift, 0]) for ring in outlines]
     return rings
 
 

@@ -146,8 +146,6 @@ def set_up_map(ax: Axes, lon: ArrayLike, lat: ArrayLike, coast: bool = True) -> 
     >>> centre_lon = set_up_map(ax, [179, -179], [60, 61])
     >>> lines = ax.plot(around([179, -179], centre_lon), [60, 61])
     """
-    from matplotlib.ticker import FuncFormatter, MaxNLocator
-
     centre_lon = central_longitude(lon)
     points = np.column_stack([around(lon, centre_lon).ravel(), np.ravel(lat)])
     points = points[np.isfinite(points).all(axis=1)]
@@ -165,10 +163,9 @@ def set_up_map(ax: Axes, lon: ArrayLike, lat: ArrayLike, coast: bool = True) -> 
     ax.set_ylim(max(middle[1] - half[1], -90), min(middle[1] + half[1], 90))
     ax.set_aspect(stretch, adjustable="box")
 
-    ax.xaxis.set_major_formatter(FuncFormatter(lambda x, _: _degrees(around(x, 0.0), "EW")))
-    ax.yaxis.set_major_formatter(FuncFormatter(lambda y, _: _degrees(y, "NS")))
-    for axis in (ax.xaxis, ax.yaxis):
-        axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 3, 5, 10]))
+    ax.xaxis.set_major_formatter(lambda x, _: _degrees(around(x, 0.0), "EW"))
+    ax.yaxis.set_major_formatter(lambda y, _: _degrees(y, "NS"))
+    ax.locator_params(nbins=5, steps=[1, 2, 3, 5, 10])
     if coast and 2 * half.max() * METRES_A_DEGREE / stretch >= land.NARROWEST_COAST_M:
         _draw_coast(ax)
     return centre_lon

@@ -1,6 +1,7 @@
 """The map of a table's tracks, and their speed against time."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Iterable
+from itertools import cycle
 from typing import Any
 
 import geopandas as gpd
@@ -10,13 +11,11 @@ from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
+from matplotlib.ticker import LogLocator, NullLocator
 
-from movecleaner.arrays import Floats, Mask
-from movecleaner.errors import InputError
+from movecleaner.arrays import Floats, Mask, widened
 from movecleaner.plotting import style
-from movecleaner.plotting.fixes import drawable_fixes, thin
-from movecleaner.tables.labels import track_name
+from movecleaner.plotting.fixes import chosen_tracks, drawable_fixes, numbers_of, thin
 from movecleaner.tables.quality import ELLIPSE_COLUMNS
 from movecleaner.tables.verdicts import has_verdicts
 from movecleaner.tracks.geodesy import WGS84
@@ -34,12 +33,13 @@ POINTER_LENGTH = 0.07  # In widths of the map.
 
 
 def plot_tracks(
-    table: gpd.GeoDataFrame, tracks: Hashable | Iterable[Hashable] | None = None
+    table: gpd.GeoDataFrame, tracks: object = None
 ) -> Figure:
     """Draw the map and speed against time of some or all tracks. See ``gdf.move.plot``."""
     fixes = drawable_fixes(table, split_tracks(table))
     if tracks is not None:
-        fixes = fixes[fixes["track"].isin(_chosen(tracks, list(fixes["track"].cat.categories)))]
+        names = list(fixes["track"].cat.categories)
+        fixes = fixes[fixes["track"].isin(chosen_tracks(tracks, names))]
     if fixes["track"].nunique() <= MOST_ROWS:
         panels = dict(iter(fixes.groupby("track", observed=True)))
     else:
@@ -59,19 +59,6 @@ def plot_tracks(
         style.set_title(speed_ax, counts if has_verdicts(table) else f"{len(own):,} fixes")
     _add_legend(fig, fixes)
     return fig
-
-
-def _chosen(tracks: Hashable | Iterable[Hashable], names: list[str]) -> list[str]:
-    labels = tracks if isinstance(tracks, Iterable) and not isinstance(tracks, str) else [tracks]
-    chosen = [track_name(label) for label in labels]
-    unknown = [name for name in chosen if name not in names]
-    if unknown or not chosen:
-        found = (
-            f"No track with usable fixes is named {unknown[0]!r}" if chosen else "tracks is empty"
-        )
-        listed = ", ".join(map(repr, names[:10])) + (", ..." if len(names) > 10 else "")
-        raise InputError(f"{found}. Choose among {listed}.")
-    return chosen
 
 
 def _in_frame(fixes: pd.DataFrame) -> Mask:
@@ -95,32 +82,24 @@ def _draw_map(ax: Axes, fixes: pd.DataFrame, in_frame: Mask) -> float:
     fixes = fixes.assign(x=style.around(fixes["lon"], centre_lon))
     for own, colour in _coloured_tracks(fixes):
         kept = own[~own["removed"]]
-        if len(kept) < len(own):
-            ax.plot(*_detours(own), color=style.MUTED, linewidth=0.5, linestyle=":", zorder=1.5)
-        line = _unbroken(kept["x"].to_numpy(), kept["lat"].to_numpy())
+        if len(kept) < len(own):  # The way out to each removed fix, and back.
+            way = _unbroken(own["x"].where(widened(own["removed"].to_numpy(), 1)), own["lat"])
+            ax.plot(*way, color=style.MUTED, linewidth=0.5, linestyle=":", zorder=1.5)
+        line = _unbroken(kept["x"], kept["lat"])
         ax.plot(*line, color=colour, linewidth=0.7, marker=".", markersize=2, label="kept")
     _mark_removed(ax, fixes, "x", "lat")
     _point_to_far_fixes(ax, fixes)
     return centre_lon
 
 
-def _coloured_tracks(fixes: pd.DataFrame) -> list[tuple[pd.DataFrame, str]]:
-    tracks = [own for _, own in fixes.groupby("track", observed=True)]
-    return [
-        (own, style.TRACK_COLOURS[i % len(style.TRACK_COLOURS)]) for i, own in enumerate(tracks)
-    ]
+def _coloured_tracks(fixes: pd.DataFrame) -> Iterable[tuple[pd.DataFrame, str]]:
+    return zip((own for _, own in fixes.groupby("track", observed=True)), cycle(style.TRACK_COLOURS))
 
 
-def _unbroken(x: Floats, y: Floats) -> tuple[Floats, Floats]:
+def _unbroken(x: pd.Series, y: pd.Series) -> tuple[Floats, Floats]:
     """Lift the pen where a line leaves one side of the world and enters the other."""
     seams = np.flatnonzero(np.abs(np.diff(x)) > 180) + 1
-    return np.insert(x, seams, np.nan), np.insert(y, seams, np.nan)
-
-
-def _detours(fixes: pd.DataFrame) -> tuple[Floats, Floats]:
-    """Return the line out to a track's removed fixes and back."""
-    on_detour = np.convolve(fixes["removed"], np.ones(3))[1:-1] > 0
-    return _unbroken(np.where(on_detour, fixes["x"], np.nan), fixes["lat"].to_numpy())
+    return np.insert(x.to_numpy(), seams, np.nan), np.insert(y.to_numpy(), seams, np.nan)
 
 
 def _mark_removed(ax: Axes, fixes: pd.DataFrame, x: str, y: str) -> None:
@@ -168,8 +147,8 @@ def _point_to_far_fixes(ax: Axes, fixes: pd.DataFrame) -> None:
 def _draw_ellipses(
     ax: Axes, table: gpd.GeoDataFrame, fixes: pd.DataFrame, centre_lon: float
 ) -> None:
-    ellipses = table[ELLIPSE_COLUMNS].iloc[fixes.index].apply(pd.to_numeric, errors="coerce")
-    values = np.column_stack([fixes[["lon", "lat"]], ellipses.to_numpy(float, na_value=np.nan)])
+    ellipses = [numbers_of(table, name, fixes.index.to_numpy()) for name in ELLIPSE_COLUMNS]
+    values = np.column_stack([fixes[["lon", "lat"]], *ellipses])
     values = values[np.isfinite(values).all(axis=1)]
     values = values[:: len(values) // MOST_ELLIPSES + 1]
     angle = np.linspace(0, 2 * np.pi, 49)
@@ -195,7 +174,7 @@ def _draw_speeds(ax: Axes, fixes: pd.DataFrame) -> None:
     ax.set_yscale("log")
     if speeds.max() < 30 * speeds.min():  # Too few powers of ten to read a value by.
         ax.yaxis.set_major_locator(LogLocator(subs=[1, 2, 5]))
-    ax.yaxis.set_major_formatter(FuncFormatter(lambda speed, _: f"{speed:,.10g}"))
+    ax.yaxis.set_major_formatter("{x:,.10g}")
     ax.yaxis.set_minor_locator(NullLocator())
     ax.set_ylabel("Speed (m/s)")
     style.set_up_time_axis(ax)

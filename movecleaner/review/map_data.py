@@ -56,7 +56,7 @@ def land_data(lon: Floats, lat: Floats) -> dict[str, Any]:
         "world": _world(),
         "stepDeg": land.STEP_DEG,
         "narrowestM": land.NARROWEST_COAST_M,
-        "colours": {"land": land.LAND, "sea": land.SEA, "coast": land.COAST},
+        "colours": {"land": land.LAND, "sea": land.SEA},
         "credit": land.CREDIT,
     }
 

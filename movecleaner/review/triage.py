@@ -19,8 +19,9 @@ from movecleaner.wording import say_distance, say_duration
 
 OfTracks = Mapping[str, dict[str, Any]]
 ROW = (
-    '<tr data-name="{name}"><td class="done"><input type="checkbox" aria-label="{name} is reviewed">'
-    '<span></span></td><th class="name"><button>{name}</button></th>{cells}</tr>'
+    '<tr data-name="{name}"><td class="done">'
+    '<input type="checkbox" aria-label="{name} is reviewed"><span></span></td>'
+    '<th class="name"><button>{name}</button></th>{cells}</tr>'
 )
 DATE = re.compile(r"\d{4}-\d\d-\d\d( \d\d:\d\d)?")
 COUNT = "{:,.0f}".format
@@ -48,7 +49,7 @@ COLUMNS: dict[str, tuple[str, Callable[[Any], str]]] = {
 def animals_table(
     table: gpd.GeoDataFrame, counts: pd.DataFrame, records: OfTracks, notes: OfTracks
 ) -> str:
-    """Return `quality` as an HTML table, by falling concern, with the `counts` of the page's head."""
+    """Return `quality` as an HTML table, by falling concern. `counts` are those of the head."""
     animals = quality(table, with_extents=False)
     animals = animals.assign(
         status=pd.Series({name: own["status"] for name, own in notes.items()}),

@@ -54,6 +54,14 @@ def test_the_folder_holds_what_python_gives(tmp_path):
     }
 
 
+def test_an_export_is_compared_with_the_removed_rows_that_lie_beside_it():
+    mc.read("example.csv").move.clean_track(remove=False).move.export("cleaned.csv")
+    run(*QUICK, "-o", "raw")
+    CliRunner().invoke(app, ["compare", "cleaned.csv", *QUICK, "-o", "again"])
+    raw, again = (pd.read_csv(f"{folder}/effects.csv") for folder in ("raw", "again"))
+    pd.testing.assert_frame_equal(raw, again)
+
+
 def test_an_animals_name_stays_text(tmp_path):
     text = (tmp_path / "example.csv").read_text()
     (tmp_path / "example.csv").write_text(text.replace("Ada", "=$A^$"))

@@ -33,6 +33,7 @@ def test_it_writes_a_track_a_map_and_a_profile(run, tmp_path):
         ("--start 13.5 56 --mask forest", "GIS file"),
         ("--start 13.5 56 --map map.doc", ".png"),
         ("--start 13.5 56 --profile bird.lux --overwrite", "never replaced"),
+        ("--start 13.5 56 -o both.csv --stays both.csv --overwrite", "Two outputs"),
     ],
 )
 def test_mistakes_end_in_a_sentence(run, words, message):

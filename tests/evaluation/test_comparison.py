@@ -113,7 +113,9 @@ def test_a_table_with_verdicts_is_compared_raw_but_for_its_time_off_the_animal(g
     sheet = pd.DataFrame({"animal": ["ada", "bo"], "start": gdf["timestamp"][[10, 200]]})
     result = gdf.move.clean_track(deployments=sheet, remove=False).move.compare({"a": Rows()})
     assert np.flatnonzero(~result.usable).tolist() == list(range(10))
-    assert "lack the errors" in gdf.move.clean_track().move.compare({"a": Rows()}).notes[0]
+    assert "lack the errors" not in " ".join(result.notes)
+    for cleaned in gdf.move.clean_track(), gdf.move.clean_track(remove=False).move.kept():
+        assert "lack the errors" in cleaned.move.compare({"a": Rows()}).notes[0]
 
 
 @pytest.mark.parametrize(

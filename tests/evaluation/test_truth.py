@@ -63,6 +63,18 @@ def test_a_review_is_its_choices_and_the_verdicts_that_it_let_stand(gdf, tmp_pat
         gdf.move.compare(METHODS, path)
 
 
+def test_what_a_review_left_off_the_animal_is_no_part_of_the_true_path(tmp_path):
+    table = displace(displace(walk(100), 10, 50_000), slice(80, None), 300_000)
+    lon, lat = table.get_coordinates().loc[10]
+    times = [time.isoformat() for time in table["timestamp"]]
+    lines = [f"{times[0]},,,reviewed,{times[99]},0K100", f"{times[79]},,,deploy-off,,"]
+    lines.append(f"{times[10]},{lon},{lat},remove,,")
+    (path := tmp_path / "review.csv").write_text(HEADER + "".join(f"ada,{x}\n" for x in lines))
+    result = table.move.compare(METHODS, path)
+    assert rows(result.usable) == list(range(80))
+    assert result.effects["true_path_km"].max() < 30
+
+
 def test_true_positions_tell_errors_from_good_fixes_and_leave_the_rest():
     true = walk(100, step_m=20)
     table = displace(true, [10, 20, 30], [30, 120, 3000])

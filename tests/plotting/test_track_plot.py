@@ -61,7 +61,7 @@ def test_many_tracks_share_one_map():
 def test_tracks_are_chosen_by_name_or_number(gdf):
     assert titles(drawn(gdf, "bo"))[::2] == ["bo"]
     assert titles(drawn(gdf.assign(track_id=np.repeat([7, 8], 200)), [8]))[::2] == ["8"]
-    with pytest.raises(InputError, match=r"named 'cy'\. Choose among 'ada', 'bo'"):
+    with pytest.raises(InputError, match=r"no track 'cy' to draw\. Choose among 'ada', 'bo'"):
         gdf.move.plot(["ada", "cy"])
 
 

@@ -9,7 +9,11 @@ function totals() {
   for (const { name, code } of data.verdicts) counts[`class ${name}`] = counts.byVerdict[code];
   const dates = review.choices.filter((choice) => isDate(choice) && trackOf(choice));
   counts.dates = new Set(dates.map(({ action, name }) => action + name)).size;
-  return { ...counts, removed: counts.outlier, unusable: data.head.rows - counts.kept - counts.outlier };
+  return {
+    ...counts,
+    removed: counts.outlier,
+    unusable: data.head.rows - counts.kept - counts.outlier,
+  };
 }
 
 // The choices are still the run's own here.

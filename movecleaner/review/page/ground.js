@@ -6,18 +6,16 @@ const WIDEST_GRID_DEG = 60;
 const tiles = new Map(); // Pictures, by their address.
 let hasTileFailed = false;
 
-function outlineOf(rings, shifts) {
-  const path = new Path2D();
-  for (const [lon, lat] of rings.map((ring) => ring.map(summed))) {
-    const degrees = (steps) => steps * data.land.stepDeg;
-    const points = (shift) =>
-      lon.map((_, n) => [degrees(lon[n]) + shift, mercatorY(degrees(lat[n]))]);
-    for (const shift of shifts) path.addPath(new Path2D(`M${points(shift)}`));
-  }
-  return path;
+/** Each ring of land as a `path`, with its extent. */
+function outlinesOf(rings, shift) {
+  return rings.map((ring) => {
+    const [lon, lat] = ring.map((steps) => summed(steps).map((n) => n * data.land.stepDeg));
+    const points = lon.map((_, n) => [lon[n] + shift, mercatorY(lat[n])]);
+    return { path: new Path2D(`M${points}`), x: extent(points, 0), y: extent(points, 1) };
+  });
 }
-const worldLand = outlineOf(data.land.world, [-360, 0, 360]);
-const nearLand = outlineOf(data.land.near, [0]);
+const worldLand = [-360, 0, 360].flatMap((shift) => outlinesOf(data.land.world, shift));
+const nearLand = outlinesOf(data.land.near, 0);
 
 function paintGround(pen) {
   const baseMap = data.baseMaps[byId("base-map").value];
@@ -32,10 +30,15 @@ function paintGround(pen) {
 /** The fine coast takes the place of the coarse one within the study's area. */
 function paintLand(pen) {
   const { colours, frame, stepDeg } = data.land;
-  const draw = (land) => {
+  const view = map.boxOf(0, 0, map.width, map.height);
+  const draw = (outlines) => {
+    const land = new Path2D(); // Only what is in view, which keeps a drag smooth.
+    for (const { path, x, y } of outlines)
+      if (x[1] > view.west && x[0] < view.east && y[1] > view.south && y[0] < view.north)
+        land.addPath(path);
     Object.assign(pen, { fillStyle: colours.sea }).fillRect(-720, -360, 1440, 720);
     // The land goes over its coast, and so hides the seam at the antimeridian.
-    Object.assign(pen, { strokeStyle: colours.coast, lineWidth: 1 / map.scale }).stroke(land);
+    Object.assign(pen, { strokeStyle: SOFT, lineWidth: 1 / map.scale }).stroke(land);
     Object.assign(pen, { fillStyle: colours.land }).fill(land);
   };
   pen.save();
