@@ -832,9 +832,9 @@ class MoveAccessor:
         source: FilePath | Sequence[FilePath] | None = None,
         overwrite: bool = False,
     ) -> Path:
-        """Write your table with ``import-marked-outlier`` set and ``visible`` anew. Return the path.
+        """Write your table with ``import-marked-outlier`` set and ``visible`` recomputed.
 
-        The table must hold verdicts, from ``clean_track(remove=False)``.
+        The table must hold verdicts, from ``clean_track(remove=False)``. The path is returned.
 
         Parameters
         ----------

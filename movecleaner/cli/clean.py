@@ -164,7 +164,7 @@ def _judge(table: pd.DataFrame, run: Any, jobs: int | None) -> pd.DataFrame:
 
     with progress_bar("Cleaning") as progress:
         to_load = {k: v for k, v in run.clean.items() if k in (*TABLES, "deployment_options")}
-        how = {"off_animal": True} | load_inputs(table, **to_load)
+        how: Given = {"off_animal": True} | load_inputs(table, **to_load)
         how |= {k: v for k, v in run.clean.items() if k in ("state", "pool_by", "off_animal")}
         judged = judge_table(table, run.cascade(), n_jobs=jobs, progress=progress, **how)
     status = judged["fix_status"].cat.codes.to_numpy()

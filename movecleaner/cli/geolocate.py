@@ -11,7 +11,8 @@ from movecleaner.cli.options import for_writing
 from movecleaner.errors import InputError
 from movecleaner.io.write.replacing import writing
 
-Pair, Days = tuple[float, float], tuple[str, str]
+Pair = tuple[float, float]
+Days = tuple[str, str]
 for_model = partial(options.option, panel="Model")
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from functools import partial, wraps
-from inspect import Signature, isfunction, signature
+from inspect import Parameter, Signature, isfunction, signature
 from pathlib import Path
 from typing import Any
 
@@ -82,7 +82,7 @@ def _sheet(
     deployments_column: list[str] | None = for_sheet(
         "Its track, start or end, such as end=Fate_date. Can be repeated.", "ROLE=NAME"
     ),
-    drop_after_capture: str | None = for_sheet("Also set aside, say, 48h after a start.", "TIME"),
+    drop_after_capture: str | None = for_sheet("How long to skip after a start, as 48h.", "TIME"),
 ) -> Given:
     """Return the ``deployments`` and ``deployment_options`` of `clean_track`."""
     how: Given = _roles(deployments_column)
@@ -126,7 +126,7 @@ def subcommand(function: Callable[..., None]) -> Callable[..., None]:
                 )
             function(**options)
 
-    parameters = []
+    parameters: list[Parameter] = []
     for name, one in own.items():
         parameters += signature(groups[name]).parameters.values() if name in groups else [one]
     run.__signature__ = Signature(parameters)  # type: ignore[attr-defined]
@@ -147,4 +147,4 @@ def check_outputs(paths: Iterable[Path | None], overwrite: bool, *inputs: Any) -
 def check_ending(flag: str, path: Path | None, *endings: str) -> None:
     """Raise unless the option's file, if any, has one of the `endings`."""
     if path and path.suffix.lower() not in endings:
-        raise InputError(f"{flag} is {path}. Give a file ending in {' or '.join(endings)}.")
+        raise InputError(f"{flag} is {path}, but it must end in {' or '.join(endings)}.")

@@ -72,7 +72,9 @@ class Comparison:
 
     def __repr__(self) -> str:
         base = "raw" if self._truth is None else "true"
-        changes = f"Percent change from the {base} value:\n{self.effects_summary.round(1).to_string()}"
+        changes = (
+            f"Percent change from the {base} value:\n{self.effects_summary.round(1).to_string()}"
+        )
         return "\n\n".join([self.table.round(3).to_string(), changes, "\n".join(self.notes)])
 
     @property

@@ -43,7 +43,9 @@ def plot_maps(
     points = np.column_stack([style.around(study.lon, centre_lon), study.lat])
     paths, title = _choose(study, points, trusted, disputed, track)
     shown = np.isin(np.arange(len(points)), np.concatenate(paths))
-    frame = _frame(points[shown & trusted if (shown & trusted).any() else shown], points[shown & disputed])
+    frame = _frame(
+        points[shown & trusted if (shown & trusted).any() else shown], points[shown & disputed]
+    )
 
     is_sampled = np.arange(len(shown)) % (1 + shown.sum() // MAX_LINE_FIXES) == 0
     n_panels = flags.shape[1] + bool(curves)

@@ -73,8 +73,8 @@ def displacements(track: Track, recipe: Recipe, rng: Random) -> tuple[Any, Class
 
 
 def _sizes_m(track: Track, fixes: Ints, together: bool, recipe: Recipe, rng: Random) -> Floats:
-    bounds = np.log(recipe.size if recipe.size_m is None else recipe.size_m)
-    sizes = np.exp(rng.uniform(*bounds, 1 if together else len(fixes)))
+    least, most = np.log(recipe.size if recipe.size_m is None else recipe.size_m)
+    sizes = np.exp(rng.uniform(least, most, 1 if together else len(fixes)))
     if recipe.size_m is not None:
         return sizes
     # Beside a gap the animal had more time, so an error must be larger to be one.

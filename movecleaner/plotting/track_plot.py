@@ -32,9 +32,7 @@ KEPT_STRETCH, REMOVED_STRETCH = 4.0, 0.5
 POINTER_LENGTH = 0.07  # In widths of the map.
 
 
-def plot_tracks(
-    table: gpd.GeoDataFrame, tracks: object = None
-) -> Figure:
+def plot_tracks(table: gpd.GeoDataFrame, tracks: object = None) -> Figure:
     """Draw the map and speed against time of some or all tracks. See ``gdf.move.plot``."""
     fixes = drawable_fixes(table, split_tracks(table))
     if tracks is not None:
@@ -93,7 +91,9 @@ def _draw_map(ax: Axes, fixes: pd.DataFrame, in_frame: Mask) -> float:
 
 
 def _coloured_tracks(fixes: pd.DataFrame) -> Iterable[tuple[pd.DataFrame, str]]:
-    return zip((own for _, own in fixes.groupby("track", observed=True)), cycle(style.TRACK_COLOURS))
+    return zip(
+        (own for _, own in fixes.groupby("track", observed=True)), cycle(style.TRACK_COLOURS)
+    )
 
 
 def _unbroken(x: pd.Series, y: pd.Series) -> tuple[Floats, Floats]:
