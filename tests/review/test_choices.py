@@ -98,6 +98,12 @@ def test_a_period_that_is_put_back_leaves_the_choices_on_top_of_it(review):
     assert page.summary() == as_run
     assert [line[4] for line in page.saved_lines()] == ["remove", "keep"]
 
+    period = page.path.with_name("period.csv")  # Loaded again, it now outranks the single fix.
+    period.write_text("\n".join(page.save().read_text("utf-8").splitlines()[:2]), "utf-8")
+    page.load(period)
+    assert page.summary() != as_run
+    assert page.one("#pending").is_displayed()
+
 
 # Quicker than so many downloads.
 SAVE_AND_UNDO = """
