@@ -68,8 +68,8 @@ class Ctcrw(Detector):
         least_m = GROSS_COARSE_M if coarse.any() else GROSS_M
         # A far run would draw the path after it, so it keeps the probability of the first look.
         off_m = off_trusted_way_m(track, p_error, p_error > FAR_DOUBT)
-        is_near = off_m < LONG_STEP * least_m
-        fitted = is_near | (p_error <= SURE_DOUBT)
+        is_far = off_m > LONG_STEP * least_m
+        fitted = ~is_far | (p_error <= SURE_DOUBT)
         gross_m, usual_m = np.full((2, len(track)), least_m)
         try:
             gross_m[fitted], p_error[fitted], off_m[fitted], usual_m[fitted] = _fit(
@@ -84,7 +84,8 @@ class Ctcrw(Detector):
         signs = np.log(np.column_stack([odds, 0.01 + off_m / gross_m, usual_m / gross_m]))
         radii_m = np.hypot(MEDIANS_TO_95 * usual_m, off_m * (p_error > 0.05))
         details = {"off_m": off_m, "gross_m": gross_m, "error_class": classes, "signs": signs}
-        opinion = np.where(fitted & ~is_near, 0.5, p_error)
+        in_far_run = is_far & (np.convolve(is_far, [1, 0, 1])[1:-1] > 0)
+        opinion = np.where(fitted & in_far_run, 0.5, p_error)
         details["opinion"] = np.where(is_argos(track), opinion, np.nan)
         return Detection.from_probability(
             p_error,

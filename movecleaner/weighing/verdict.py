@@ -25,9 +25,9 @@ CLASSES = (
 BY_FLAGS = "consensus"
 # Where the model has no evidence, one flag leaves a fix in doubt, and two remove it.
 UNHEARD_LOG_ODDS, FLAG_LOG_ODDS = -3.0, 2.0
-# The model has met only invented Argos errors, so a path fitted to the track has this share of the
-# say. On real tags, that finds more errors than the model alone, for half the loss of good fixes.
-SECOND_OPINION = 0.6
+# The model has met only invented Argos errors, so a path fitted to the track has an equal say. On
+# real tags the two find more errors than the model alone, and lose fewer good fixes.
+SECOND_OPINION = 0.5
 REASONS_GIVEN = 3
 SCREENED = {topic.name for topic in SCREEN_TOPICS}
 
@@ -105,7 +105,7 @@ class Weighing:
         """Take a second model's opinion on single fixes, which is NaN where it has none."""
         chances = np.nan_to_num(p_error, nan=0.5).clip(1e-4, 1 - 1e-4)
         self._share = SECOND_OPINION * self.within(~np.isnan(p_error))
-        self._opinion = self._mean(np.log(chances / (1 - chances))) * np.sqrt(np.diff(self.look.runs)[:, 0])
+        self._opinion = sum_over(np.log(chances / (1 - chances)), self.look.runs)
 
     def within(self, fixes: Mask | None) -> Mask:
         """Return the runs that have none but these fixes."""

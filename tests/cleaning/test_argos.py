@@ -45,7 +45,6 @@ def test_displaced_fixes_are_blamed_and_their_neighbours_are_not(rows):
     assert not beside["is_outlier"][beside["off_m"] < 1500].any()
 
 
-@pytest.mark.xfail(reason="The model removes some fixes of such trips: see docs/model.md")
 def test_a_resting_bird_keeps_its_short_trips():
     hours = np.arange(200.0)
     out_m = np.interp(hours % 50, [20, 22, 23, 25], [0, 50_000, 60_000, 0])

@@ -45,7 +45,7 @@ def test_a_vulture_keeps_its_months_under_a_limit_that_it_beats_ten_times():
     "animal",
     [
         "simulated",
-        pytest.param("polar bear", marks=pytest.mark.xfail(reason="3% more go: see docs/model.md")),
+        "polar bear",
     ],
 )
 def test_a_second_cleaning_of_argos_fixes_finds_next_to_nothing(animal, tmp_path):
