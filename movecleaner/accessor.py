@@ -912,9 +912,17 @@ class MoveAccessor:
         from movecleaner.cleaning.for_models import judged_for_model
         from movecleaner.statespace.smoothing.table import smooth
 
-        how: dict[str, Any] = {"avoid": avoid, "draws": draws, "carry": carry}
-        how |= {"random_state": random_state, "move_persistence": move_persistence}
-        return smooth(judged_for_model(self._table, n_jobs), times, errors, n_jobs, **how)
+        return smooth(
+            judged_for_model(self._table, n_jobs),
+            times,
+            errors,
+            n_jobs,
+            avoid=avoid,
+            draws=draws,
+            carry=carry,
+            random_state=random_state,
+            move_persistence=move_persistence,
+        )
 
     def fit_movement(self, errors: str = "t", n_jobs: int | None = None) -> MovementFit:
         """Fit the model behind `smooth`, for its parameters and its one-step residuals.

@@ -68,7 +68,8 @@ function showCounts(track) {
     write(name, count);
   write("outlier_share", share, `${(100 * share).toFixed(1)}%`);
   const [box, note] = cell("done").children;
-  cell("done").dataset.value = Number((box.checked = track.isReviewed));
+  box.checked = track.isReviewed;
+  cell("done").dataset.value = Number(box.checked);
   note.replaceChildren(badge(sayNews(track)));
 }
 onChange(["choices"], () => tracks.forEach(showCounts));
@@ -77,14 +78,15 @@ tracks.forEach(showCounts);
 // The controls above the map.
 
 function showPlace() {
-  const [{ animal }, order] = [review, inOrder()];
+  const { animal } = review;
+  const order = inOrder();
   const say = (track) =>
     track.isReviewed ? `✓ ${track.name}` : listed(track.name, sayNews(track));
   const all = order.length > 1 ? [new Option(`All ${sayCount(order.length)} animals`, -1)] : [];
   byId("animal").replaceChildren(...all, ...order.map((track, n) => new Option(say(track), n)));
-  const place = (byId("animal").value = order.indexOf(animal));
+  const place = order.indexOf(animal);
   const show = (n) => showAnimal(order[n] ?? null);
-  byId("animal").onchange = ({ target }) => show(target.value);
+  Object.assign(byId("animal"), { value: place, onchange: ({ target }) => show(target.value) });
   Object.assign(byId("previous"), { disabled: place < 1, onclick: () => show(place - 1) });
   Object.assign(byId("next"), { disabled: !order[place + 1], onclick: () => show(place + 1) });
   Object.assign(byId("reviewed"), { disabled: !animal, checked: animal?.isReviewed });

@@ -64,7 +64,7 @@ function readChoices(bytes) {
   return choices;
 }
 
-/** Read with the day or the month first, and say how well that suits the fixes, surest sign first. */
+/** Read with the day or the month first, and count how well that fits, surest sign first. */
 function readRows(rows, order) {
   const choices = rows.map((row) => readChoice(row, order));
   const read = choices.filter(Boolean);

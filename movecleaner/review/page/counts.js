@@ -17,7 +17,8 @@ function totals() {
 }
 
 // The choices are still the run's own here.
-const [totalsOfTheRun, methodsOfTheRun] = [totals(), paragraph.textContent];
+const totalsOfTheRun = totals();
+const methodsOfTheRun = paragraph.textContent;
 
 /** Fill the blanks that live_methods.py left. */
 function methodsFor(now, { counts: ofRun, blanks, parts }) {

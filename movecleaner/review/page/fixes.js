@@ -29,6 +29,7 @@ const everyDrawn = summed(data.drawn).map((n, row) => {
   return Object.assign(everyFix[n], { row, lon, lat, x, y, logSpeed });
 });
 
+// Each has the notes of triage.py, and gets its `news` and `isReviewed` with the choices.
 const tracks = data.tracks.map((track) => {
   const fixes = everyFix.slice(track.start, track.stop);
   for (const fix of fixes) fix.name = track.name;

@@ -33,7 +33,7 @@ function newsItems() {
   });
 }
 
-/** A row for each run that went for one reason. Restored outliers stay, so that they can go again. */
+/** A row for each run that went for one reason. Restored outliers stay listed, for Undo. */
 function removedItems() {
   const causeOf = (fix) => {
     if (!(isOutlier(fix.verdict) || isOutlier(fix.dated)) || !isVisible(fix)) return null;
@@ -92,7 +92,8 @@ onChange(["animal"], () => {
 onChange(["animal", "hiddenVerdicts"], () => fillList());
 // After a choice, the list stays where it is, and so does the keyboard.
 onChange(["choices"], () => {
-  const [{ scrollTop }, { rows }] = [list.box, list.body];
+  const { scrollTop } = list.box;
+  const { rows } = list.body;
   const focused = [...rows].findIndex((row) => row.contains(document.activeElement));
   fillList(Math.max(rows.length, ROWS_AT_ONCE));
   list.box.scrollTop = scrollTop;
@@ -183,7 +184,8 @@ function describeNews(news) {
 }
 
 function describeFixes(span) {
-  const [[first], { kept, fixes }] = [drawnIn(span), tally([span])];
+  const [first] = drawnIn(span);
+  const { kept, fixes } = tally([span]);
   const isPartly = kept > 0 && kept < fixes;
   const isChosen = Boolean(first.choice) || isPartly;
   const isSuspect = isKept(first) && !isChosen;

@@ -116,7 +116,9 @@ class Panel {
   }
 
   render(isDraft) {
-    const { canvas, pen } = Object.assign(this, { isDraft, isRough: false });
+    const { canvas, pen } = this;
+    this.isDraft = isDraft;
+    this.isRough = false; // Until `sample` leaves something out.
     this.measure();
     [canvas.width, canvas.height] = [this.width * devicePixelRatio, this.height * devicePixelRatio];
     pen.scale(devicePixelRatio, devicePixelRatio);
@@ -167,7 +169,8 @@ class Panel {
     const some = this.sample(marked, marked.length, DRAFT_MARKERS);
     const spots = new Map();
     for (const fix of some) {
-      const [[x, y], bold] = [placeOf(fix), isBold(fix)];
+      const [x, y] = placeOf(fix);
+      const bold = isBold(fix);
       if (this.holds(x, y)) spots.set(((x / 3) << 16) | ((y / 3) << 1) | bold, { fix, x, y, bold });
     }
     this.markers = [...spots.values()].sort((a, b) => a.bold - b.bold);

@@ -28,7 +28,8 @@ function textsToStore(allChoices) {
 /** A new run outranks what was saved. Only what never reached a file is carried over to it. */
 async function recall() {
   const found = await readStore().catch(() => (warnOfForgetting(), []));
-  let choices = (saved = ofTheRun);
+  saved = ofTheRun;
+  let choices = ofTheRun;
   let notGiven = 0;
   for (const [track, text] of found) {
     const state = JSON.parse(text);
