@@ -1,6 +1,5 @@
 """Clean one batch of whole tracks, and write it."""
 
-from collections.abc import Sequence
 from itertools import groupby
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -37,7 +36,7 @@ class Cleaned(NamedTuple):
 
 
 def clean_batch(
-    batch: Sequence[Part],
+    batch: list[Part],
     like: gpd.GeoDataFrame,
     arguments: dict[str, Any],
     propose: bool,

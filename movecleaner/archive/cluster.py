@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from movecleaner.errors import InputError, MovecleanerWarning
 from movecleaner.tracks.parallel import Progress
@@ -17,8 +17,7 @@ from movecleaner.tracks.parallel import Progress
 if TYPE_CHECKING:
     from distributed import Client
 
-Result = TypeVar("Result")
-
+Task: TypeAlias = Callable[..., Any]
 WORKER_BYTES = 2_000_000_000  # The least that each local worker gets by default.
 N_STEPS = 4  # Cutting, reading, dealing and cleaning.
 # Ctrl-C reaches the workers too. The client closes them, without a traceback from each.
@@ -59,11 +58,8 @@ class Cluster:
         return min((w["memory_limit"] or MEMORY_LIMIT) // w["nthreads"] for w in workers)
 
     def run(
-        self,
-        tasks: Sequence[Callable[..., Result]],
-        partitions: Sequence[Any] = (),
-        is_step: bool = True,
-    ) -> list[Result]:
+        self, tasks: Sequence[Task], partitions: Sequence[Any] = (), is_step: bool = True
+    ) -> list[Any]:
         """Return each task's result, in order. A task is given its partition, if there are any."""
         from dask import delayed
         from distributed import KilledWorker, as_completed
@@ -160,9 +156,7 @@ def local_cluster(
         yield cluster
 
 
-def _call(
-    task: Callable[..., Result], *partition: Any
-) -> tuple[Result, list[tuple[str, type[Warning]]]]:
+def _call(task: Task, *partition: Any) -> tuple[Any, list[tuple[str, type[Warning]]]]:
     """Run a task, and return its warnings. Its log is dropped: the client logs the whole run."""
     with ExitStack() as task_end, warnings.catch_warnings(record=True) as caught:
         logger.addFilter(errors_only := lambda record: record.levelno >= logging.ERROR)

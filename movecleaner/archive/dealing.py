@@ -38,9 +38,8 @@ def longest_track(task_bytes: float, row_bytes: float) -> int:
     >>> longest_track(2e9, row_bytes=60)
     1600000
     """
-    rows = int(
-        max(USABLE_SHARE * task_bytes - IDLE_BYTES, 0) / (FIX_BYTES + TABLE_COPIES * row_bytes)
-    )
+    free_bytes = max(USABLE_SHARE * task_bytes - IDLE_BYTES, 0)
+    rows = int(free_bytes / (FIX_BYTES + TABLE_COPIES * row_bytes))
     return rows - rows % 10 ** max(len(str(rows)) - 2, 0)
 
 

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -59,9 +59,7 @@ def scratch_folder(output: Path) -> Iterator[Path]:
         ) from error
 
 
-def publish(
-    parts: Sequence[tuple[Path, Path]], provenance: str, scratch: Path, output: Path
-) -> None:
+def publish(parts: list[tuple[Path, Path]], provenance: str, scratch: Path, output: Path) -> None:
     """Give the files of kept and of removed rows their names, and move them all in one step."""
     draft = scratch / "draft"
     (draft / REMOVED_FOLDER).mkdir(parents=True)

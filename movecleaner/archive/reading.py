@@ -28,7 +28,7 @@ from movecleaner.tables.labels import track_codes
 from movecleaner.tables.quality import class_columns
 from movecleaner.tracks.animals import SAMPLE_FIXES
 
-Choose = Callable[[Rows], Ints]
+Choose = Callable[[Rows], Ints]  # Picks some rows of a piece.
 PIECE_BYTES = 32_000_000  # Reading takes about ten times as much memory.
 MARK_ROWS = 100  # A piece reports the time of every so many of its earliest rows.
 MAX_GROUPS = 100  # Of one track in one piece. With more, `pool_by` will be refused in any case.
@@ -61,7 +61,7 @@ class Raw(NamedTuple):
     names: pd.Index
 
     def then(self, work: Callable[[pd.DataFrame], Any]) -> Any:
-        """Return `work` of the piece's rows."""
+        """Return `work` of the piece's rows, with their tracks and their numbers in the make."""
         rows = sources.with_track(fetch(self.path), self.track, self.file_name)
         # A column without a name is dropped from a piece in which it is blank.
         if len(lacking := self.names.difference(rows.columns)):
@@ -166,7 +166,7 @@ def _raw_pieces(make: sources.Make) -> list[Raw]:
 
 
 def _plan(make: sources.Make, options: Options, cluster: Cluster) -> tuple[Schema | None, Any]:
-    """Return a make's schema and its `first_rounds`: the hour that autumn repeats may be cut."""
+    """Return a make's schema, and its `first_rounds`, as a repeated hour may span two pieces."""
 
     def each_piece(work: Callable[[pd.DataFrame], Any]) -> list[Any]:
         return cluster.run([partial(raw.then, work) for raw in _raw_pieces(make)], is_step=False)

@@ -122,8 +122,7 @@ def run_archive(
     sheet = check_sheet_path(check_output(proposals, overwrite, inputs)) if proposals else None
     if sheet and sheet.resolve().is_relative_to(output):
         raise InputError(f"{output} holds the cleaned rows alone. Put {sheet.name} beside it.")
-    for file in inputs:
-        protect(file)
+    protect(*inputs)
 
     with scratch_folder(output) as scratch, connect(scheduler, n_jobs) as client:
         cluster = Cluster(client, progress)
@@ -159,11 +158,9 @@ def run_archive(
 
 def _sort_settings(given: dict[str, Any]) -> tuple[Options, Settings]:
     """Return the settings of reading, and those of cleaning."""
-    if unknown := [name for name in given if name not in KEYS["read"] | KEYS["clean"]]:
-        raise InputError(
-            f"clean_archive has no setting {unknown[0]!r}. "
-            f"It has {', '.join(KEYS['read'] | KEYS['clean'])}."
-        )
+    known = KEYS["read"] | KEYS["clean"]
+    if unknown := [name for name in given if name not in known]:
+        raise InputError(f"clean_archive has no setting {unknown[0]!r}. It has {', '.join(known)}.")
     for name in "state", "pool_by":
         if not isinstance(given.get(name), str | None):
             raise InputError(f"For an archive, give {name} as the name of a column.")

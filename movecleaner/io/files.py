@@ -66,9 +66,10 @@ logger = logging.getLogger("movecleaner")
 is_input: dict[Path, bool] = {}
 
 
-def protect(path: PathLike) -> None:
-    """Note that a file was read, so that not even ``overwrite=True`` replaces it."""
-    is_input.setdefault(Path(path).expanduser().resolve(), True)
+def protect(*paths: PathLike) -> None:
+    """Note that files were read, so that not even ``overwrite=True`` replaces them."""
+    for path in paths:
+        is_input.setdefault(Path(path).expanduser().resolve(), True)
 
 
 class NoFixesError(InputError):
@@ -169,6 +170,16 @@ def _first_line(file: Path) -> bytes:
     if file.suffix.lower() not in DELIMITED:
         return b""
     return re.sub(rb"\d|\W", b"", re.split(rb"[\r\n]", head(file, 1 << 12).lstrip())[0])
+
+
+def removed_path(path: Path) -> Path:
+    """Return the file of an export's removed rows, for a format that holds one table."""
+    return path.with_stem(f"{path.stem}_removed")
+
+
+def record_path(path: Path) -> Path:
+    """Return the file of an export's record, for a format that holds no metadata."""
+    return path.with_name(f"{path.name}.json")
 
 
 def head(file: Path, n_bytes: int) -> bytes:

@@ -1,4 +1,4 @@
-"""An export: its files and layers of plain fields, and the record that makes them a table again.
+"""An export's layers of plain fields, and the record that makes them a table again.
 
 Every export stores the record, as JSON. Its keys are a stored format: see docs/export.md.
 """
@@ -28,10 +28,6 @@ Files: TypeAlias = Mapping[Path, Mask | slice]  # The rows of each file, the mai
 FORMAT_VERSION = 1
 RECORD_KEY = "movecleaner"
 FIXES, REMOVED, TRACKS = "fixes", "removed", "tracks"
-# The namespaces of KML, of GPX, and of our own elements in GPX.
-KML = "http://www.opengis.net/kml/2.2"
-GPX = "http://www.topografix.com/GPX/1/1"
-OURS = "urn:movecleaner:export"
 VERDICT_TYPES = {
     "fix_status": pd.CategoricalDtype(verdicts.STATUSES),
     "is_outlier": "bool",
@@ -42,21 +38,11 @@ VERDICT_TYPES = {
 }
 
 
-def rows_by_layer(table: pd.DataFrame) -> dict[str, Mask]:
+def layers(table: pd.DataFrame) -> dict[str, Mask]:
     """Return the rows of each layer of points. A table without verdicts has no removed rows."""
     if not verdicts.has_verdicts(table):
         return {FIXES: np.ones(len(table), dtype=bool)}
     return {FIXES: verdicts.is_kept(table), REMOVED: ~verdicts.is_kept(table)}
-
-
-def removed_path(path: Path) -> Path:
-    """Return the file of the removed rows, for a format that holds one table."""
-    return path.with_stem(f"{path.stem}_{REMOVED}")
-
-
-def record_path(path: Path) -> Path:
-    """Return the file of the record, for a format that holds no metadata."""
-    return path.with_name(f"{path.name}.json")
 
 
 def flatten(

@@ -55,7 +55,7 @@ def position_columns(table: pd.DataFrame, options: Options) -> Pair | None:
 
 
 def _find_pair(table: pd.DataFrame, lon: Hashable, lat: Hashable, crs: CRS | None) -> Pair | None:
-    """Degrees are preferred, unless `crs` is a projection. The user may have named one column."""
+    """Find the columns that the user did not name. Prefer degrees, unless `crs` is projected."""
     lons, xs = (named(table, *ALIASES[role]) if lon is None else [lon] for role in ("lon", "x"))
     lats, ys = (named(table, *ALIASES[role]) if lat is None else [lat] for role in ("lat", "y"))
     on_grid = None

@@ -6,6 +6,7 @@ import shlex
 import warnings
 from collections.abc import Hashable, Sequence
 from datetime import timedelta
+from itertools import product
 
 import pandas as pd
 
@@ -15,6 +16,7 @@ from movecleaner.io.cells import TEXT, typed_cells
 from movecleaner.io.files import PathLike
 from movecleaner.io.read.dates import Order, date_order
 from movecleaner.io.read.formats import read_text_table
+from movecleaner.io.read.options import column
 from movecleaner.io.read.time_source import TimeSource
 from movecleaner.io.read.times import count_dates, read_times, time_zone, written_times
 from movecleaner.io.spreadsheet import to_cells, unescape_formulas
@@ -23,10 +25,8 @@ from movecleaner.wording import say_names
 
 # Spelled as `plain_name` gives them, with Movebank's reference data first.
 ANIMAL = ("animal_id", "animal_local_identifier", *columns.ANIMALS, "track_id", "ring", "band")
-NAMES = (
-    *dict.fromkeys(ANIMAL),
-    *("id", "name", "deployment_id", "deploy_id", "deployment_local_identifier", *TAG),
-)
+LABELS = ("id", "name", "deployment_id", "deploy_id", "deployment_local_identifier", *TAG)
+NAMES = (*dict.fromkeys(ANIMAL), *LABELS)
 # Words in the headers of a sheet's times. One of the first three is taken without a question.
 EVENTS = {
     "start": """deploy_on on start deployment_start deployment deployed deploy release released
@@ -40,6 +40,7 @@ DATE_WORDS, ZONE_WORDS = ("date", "timestamp", "date_time", "day"), ("", "utc", 
 LOOKS_LIKE_DATE = r"\d{1,4}[-/. ]\w{1,9}[-/. ]\d{2,4}\b"
 END_OF_DAY = "23:59:59.999999"
 ADVICE = "Write the deployments' times as 2024-03-31 14:05, or leave them blank."
+FLAG = "deployments-column"
 NONE = "none"  # Given as a side's column, it leaves that side open.
 
 logger = logging.getLogger("movecleaner")
@@ -99,7 +100,7 @@ def read_deployments(
     is_file = not isinstance(path, pd.DataFrame)
     sheet = (read_text_table(path) if is_file else pd.DataFrame(path)).reset_index(drop=True)
     sources = {"start": _source(sheet, "start", start), "end": _source(sheet, "end", end)}
-    animal = _named(sheet, "track", track) if track else None
+    animal = column(sheet, "track", track or None, FLAG)
     label = animal or next(iter(columns.named(sheet, *NAMES)), None)
     if label is None or not any(sources.values()):
         raise InputError(
@@ -145,15 +146,6 @@ def read_deployments(
     return times
 
 
-def _named(sheet: pd.DataFrame, option: str, name: str) -> Hashable:
-    if found := [name] if name in sheet.columns else columns.named(sheet, name):
-        return found[0]
-    raise InputError(
-        f"{option}= names the column {name!r}, but the deployment table has only "
-        f"{columns.describe_columns(sheet)}."
-    )
-
-
 def _source(sheet: pd.DataFrame, side: str, given: str | Sequence[str] | None) -> TimeSource | None:
     """Return the columns of the time on or off: those that were named, or those of one event."""
     if given == NONE:
@@ -161,7 +153,7 @@ def _source(sheet: pd.DataFrame, side: str, given: str | Sequence[str] | None) -
     if given:
         if isinstance(given, str):
             given = [given] if given in sheet.columns else given.split("+")
-        date, *clock = (_named(sheet, side, name) for name in given)
+        date, *clock = (column(sheet, side, name, FLAG) for name in given)
         return TimeSource([date], clock)
     found = []
     for place, event in enumerate(EVENTS[side]):
@@ -182,13 +174,8 @@ def _source(sheet: pd.DataFrame, side: str, given: str | Sequence[str] | None) -
 
 
 def _headed(sheet: pd.DataFrame, event: str, words: Sequence[str]) -> list[Hashable]:
-    spellings = (
-        f"{heading}_{zone}"
-        for zone in ZONE_WORDS
-        for word in words
-        for heading in (f"{event}_{word}", f"{word}_{event}", f"{word}_of_{event}")
-    )
-    return columns.named(sheet, *spellings)
+    headings = (h for w in words for h in (f"{event}_{w}", f"{w}_{event}", f"{w}_of_{event}"))
+    return columns.named(sheet, *(f"{h}_{zone}" for zone, h in product(ZONE_WORDS, headings)))
 
 
 def _has_dates(values: pd.Series) -> bool:
@@ -270,12 +257,10 @@ def _instants(
         wall = read_times(date, None, order, "UTC")
         is_day = (clock == "") & (wall == wall.dt.normalize()) & ~date.str.contains(":")
         clock = clock.mask(is_day, END_OF_DAY)
-    times = read_times(date, None, order, tz)
-    if (clock != "").any():
-        times = times.where(clock == "", read_times(date, clock, order, tz))
+    times = read_times(date, None, order, tz).where(clock == "", read_times(date, clock, order, tz))
     if (unreadable := typed[times.isna() & (typed != "")]).size:
         raise InputError(f"{unreadable.iloc[0]!r} is not a time, in {source}. {ADVICE}")
-    return times.dt.as_unit("us")
+    return times
 
 
 def _as_typed(values: pd.Series) -> pd.Series:

@@ -16,22 +16,15 @@ import pyogrio
 from pyogrio.errors import DataLayerError, DataSourceError
 
 from movecleaner.errors import InputError
-from movecleaner.io.files import PARQUET, PathLike
+from movecleaner.io.files import PARQUET, record_path
 from movecleaner.io.read.coordinates import points_at, without_garbage_collection
-from movecleaner.io.record import (
-    FIXES,
-    GPX,
-    KML,
-    OURS,
-    RECORD_KEY,
-    REMOVED,
-    Record,
-    parse_record,
-    record_path,
-    restore,
-)
+from movecleaner.io.record import FIXES, RECORD_KEY, REMOVED, Record, parse_record, restore
 from movecleaner.io.spreadsheet import unescape_formulas
 
+# The namespaces of KML, of GPX, and of our own elements in GPX.
+KML = "http://www.opengis.net/kml/2.2"
+GPX = "http://www.topografix.com/GPX/1/1"
+OURS = "urn:movecleaner:export"
 OUR_PREFIX = f"{{{OURS}}}"
 PLACEMARK, POINT = f"{{{KML}}}Placemark", f"{{{KML}}}Point/{{{KML}}}coordinates"
 DATA, VALUE, HEIGHT = f"{{{KML}}}Data", f"{{{KML}}}value", f"{{{GPX}}}ele"
@@ -39,9 +32,8 @@ FIX_TAGS = {PLACEMARK, f"{{{GPX}}}trkpt", OUR_PREFIX + REMOVED}
 XML_CHUNK_BYTES = 1 << 16
 
 
-def read_export(path: PathLike) -> gpd.GeoDataFrame | None:
+def read_export(path: Path) -> gpd.GeoDataFrame | None:
     """Return the table that was exported to `path`, or None if the file is anything else."""
-    path = Path(path)
     reader = READERS.get(path.suffix.lower())
     try:
         return reader(path) if reader else None

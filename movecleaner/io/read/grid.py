@@ -122,7 +122,8 @@ def _tidy(header: Sequence[str], given: list[pa.Array], trim: bool) -> pa.Table:
     is_filled = [pc.not_equal(cells, BLANK) for cells in columns]
     as_header = (pc.equal(c, pa.scalar(n, c.type)) for c, n in zip(columns, header, strict=False))
     keep = pc.and_not(reduce(pc.or_, is_filled), reduce(pc.and_, as_header))
-    named = zip(_names(header), columns if trim else given, is_filled, strict=False)
+    columns = columns if trim else [pc.utf8_trim(cells, "\0") for cells in given]
+    named = zip(_names(header), columns, is_filled, strict=False)
     table = pa.table({n: cells for n, cells, own in named if n in header or pc.any(own).as_py()})
     return table if pc.all(keep).as_py() else table.filter(keep)
 

@@ -11,14 +11,14 @@ from pyproj import CRS
 
 from movecleaner.errors import InputError
 from movecleaner.io.field_names import free_name
-from movecleaner.io.files import PathLike, find_files, protect
+from movecleaner.io.files import PathLike, find_files, protect, removed_path
 from movecleaner.io.read import overlaps, sources
 from movecleaner.io.read.deciding import decide, is_ready
 from movecleaner.io.read.frames import as_frame, plain_frame
 from movecleaner.io.read.options import Options
 from movecleaner.io.read.schema import JOINED_TIME, Schema, conclude, parse
 from movecleaner.io.read.swapped import refuse_swapped
-from movecleaner.io.record import merge_provenance, removed_path, restore_verdicts
+from movecleaner.io.record import merge_provenance, restore_verdicts
 from movecleaner.io.text import ENCODING
 from movecleaner.tables.columns import CHOSEN, CLASS_COLUMN, names_animals
 from movecleaner.tables.verdicts import PROVENANCE
@@ -95,7 +95,7 @@ def read(
     if overlaps.may_overlap(makes):
         tables = _without_overlaps(makes, tables)
     fixes = restore_verdicts(join_makes(tables))
-    if isinstance(path, pd.DataFrame) and not any(path.index.names):
+    if isinstance(path, pd.DataFrame) and not any(path.index.names):  # Else it became a column.
         fixes.index = fixes.index if isinstance(path.index, pd.DatetimeIndex) else path.index
     fixes.attrs |= {ENCODING: encoding} if encoding else {}
     return fixes
@@ -137,8 +137,7 @@ def _load(path: Any, options: Options) -> list[sources.Make]:
             raise InputError("The table has no rows. Check the file, or the filter that made it.")
         return sources.makes_of_table([sources.Piece.of(plain_frame(frame), options)], options)
     files = find_files(path, tell=True)
-    for file in files:
-        protect(file)
+    protect(*files)
     return sources.makes_of_files(files, (sources.load_file(f, f, options) for f in files), options)
 
 

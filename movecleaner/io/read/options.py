@@ -93,13 +93,13 @@ def _names(given: Any) -> list[str]:
     return [name.strip() for name in names]
 
 
-def column(table: pd.DataFrame, option: str, name: str | None) -> Hashable | None:
+def column(table: pd.DataFrame, option: str, name: str | None, flag: str = "") -> Hashable:
     """Return the column that an option names, in whatever case and spacing."""
     if name is None or name in table.columns:
         return name
     if found := named(table, name):
         return found[0]
     raise NoFixesError(
-        f"{option}= (--{option.removesuffix('s')}) names the column {name!r}, but there are only "
+        f"{option}= (--{flag or option}) names the column {name!r}, but there are only "
         f"{describe_columns(table)}."
     )

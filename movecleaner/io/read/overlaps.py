@@ -131,6 +131,7 @@ def _held_sources(own: list[Fetch], others: list[Fetch], run: Run) -> set[str]:
 
 
 def _with_own_fixes(sources: set[str], own: Fetch, others: list[Fetch]) -> set[str]:
+    """Return those of a piece's `sources` that have a fix which none of the `others` has."""
     left = (fixes := own())[fixes["source"].isin(sources)]
     for fetch in others:
         left = left[~_near(left, fetch)] if len(left) else left
@@ -159,7 +160,7 @@ def with_tags(fixes: pd.DataFrame, tags: dict[str, str]) -> pd.DataFrame:
 
 
 def _find_tags(pieces: Sequence[Fetch], run: Run) -> dict[str, str]:
-    """A tag is named for its first download, so that the next does not change its name."""
+    """Return the track of each download. It is named for the first, so its name never changes."""
     found = run([partial(_probes, "file", fetch) for fetch in pieces])
     probes, spans = map(pd.concat, zip(*found, strict=True))
     spans = spans.groupby(level=0).agg({"min": "min", "max": "max", "size": "sum"})
@@ -204,7 +205,10 @@ def _holders(sought: pd.DataFrame, fetch: Fetch) -> pd.DataFrame:
 
 
 def _sharing(probes: pd.DataFrame, held: pd.DataFrame, spans: pd.DataFrame) -> pd.Series:
-    """Count the places at which a file's probes are in another, if all are while both ran."""
+    """Return, for each file and each holder of its probes, at how many places they match.
+
+    A pair counts only if nearly all the probes match that fall within the holder's time.
+    """
     pair, found = ["file", "holder"], probes.merge(held, on=FIX).query("file != holder")
     sought = found[pair].drop_duplicates().merge(probes, on="file").join(spans, on="holder")
     sought = sought[sought["time"].between(sought["min"], sought["max"])]

@@ -9,18 +9,8 @@ import pandas as pd
 import scipy
 
 from movecleaner.arrays import Ints
-from movecleaner.cleaning.overrides.choices import (
-    EVERY_COLUMN,
-    OPEN_ENDS,
-    OVERRIDE_COLUMNS,
-    SEEN,
-    UNTIL,
-    WHAT_IS_NEEDED,
-    dates_as_periods,
-    is_faulty,
-    last_instants,
-    open_end,
-)
+from movecleaner.cleaning.overrides import choices as rules
+from movecleaner.cleaning.overrides.choices import OVERRIDE_COLUMNS, SEEN, UNTIL, open_end
 from movecleaner.cleaning.overrides.matching import SAME_PLACE_M
 from movecleaner.errors import InputError
 from movecleaner.io.cells import TEXT, to_numbers
@@ -45,7 +35,7 @@ def read_overrides(
     The fixes of `table` tell what was meant. It may be only a study's `telling_rows`, if
     `all_tracks` names the study's tracks.
     """
-    cells = dates_as_periods(typed := _cells(path))
+    cells = rules.dates_as_periods(typed := _cells(path))
     track, known = track_codes(columns.track_ids(table))
     times = cells["timestamp"]
     choices = _places(cells).assign(action=cells["action"].str.strip().str.lower())
@@ -60,24 +50,19 @@ def read_overrides(
     fixes["timestamp"] = columns.utc_times(table).array
     readings = [choices.assign(**_times(cells, dayfirst)) for dayfirst in (True, False)]
     if not columns.names_animals(table):
-        readings = [
-            _follow_renamed_files(reading, fixes, all_tracks or known) for reading in readings
-        ]
+        readings = [_follow_renamed_files(one, fixes, all_tracks or known) for one in readings]
     fits = [_fit(reading, fixes) for reading in readings]
     choices = readings[fits.index(max(fits))]
-    if (faulty := is_faulty(choices, cells)).any():
+    if (faulty := rules.is_faulty(choices, cells)).any():
         line = ", ".join(filter(None, typed.loc[faulty.idxmax()].dropna()))
-        raise InputError(f"The override {line} in {path} cannot be read. {WHAT_IS_NEEDED}")
-    if fits[0] == fits[1]:
-        holds = [_holds_fixes(reading, fixes) for reading in readings]
-        periods = [
-            reading.loc[own.index[own]] for reading, own in zip(readings, holds, strict=True)
-        ]
-        if not periods[0].equals(periods[1]):
-            raise InputError(
-                f"The periods in {path} fit the tracks whether the day or the month comes first. "
-                "Write their dates year first, as in 2024-03-31 14:05."
-            )
+        raise InputError(f"The override {line} in {path} cannot be read. {rules.WHAT_IS_NEEDED}")
+    holds = [_holds_fixes(reading, fixes) for reading in readings]
+    one, other = (r.loc[own.index[own]] for r, own in zip(readings, holds, strict=True))
+    if fits[0] == fits[1] and not one.equals(other):
+        raise InputError(
+            f"The periods in {path} fit the tracks whether the day or the month comes first. "
+            "Write their dates year first, as in 2024-03-31 14:05."
+        )
     meant = _times_meant(choices, fixes)
     no_seconds = ~times.str.contains(r"\d:\d\d:\d", na=False)
     choices.update(meant[no_seconds[meant.index]].dt.as_unit("us").to_frame("timestamp"))
@@ -104,9 +89,7 @@ def telling_rows(table: gpd.GeoDataFrame, possible: pd.DataFrame) -> Ints:
         xyz = to_xyz(*lon_lat(table))
         is_timely = times.dt.floor("min").isin(possible["timestamp"].dt.floor("min"))
         timely = np.flatnonzero(is_timely & np.isfinite(xyz[:, 0]))
-        places = scipy.spatial.KDTree(
-            to_xyz(possible["lon"].to_numpy(), possible["lat"].to_numpy())
-        )
+        places = scipy.spatial.KDTree(to_xyz(*possible[["lon", "lat"]].to_numpy().T))
         rows.append(timely[places.query(xyz[timely])[0] <= SAME_PLACE_M])
     return np.unique(np.concatenate(rows)).astype(int)
 
@@ -118,7 +101,7 @@ def _cells(path: PathLike) -> pd.DataFrame:
             f"Overrides need the columns {', '.join(OVERRIDE_COLUMNS)}, "
             f"but {path} has {columns.describe_columns(cells)}."
         )
-    found = {name: columns.named(cells, name) for name in EVERY_COLUMN}
+    found = {name: columns.named(cells, name) for name in rules.EVERY_COLUMN}
     return pd.DataFrame({name: cells[own[0]] if own else "" for name, own in found.items()})
 
 
@@ -136,13 +119,12 @@ def _times(cells: pd.DataFrame, dayfirst: bool) -> dict[str, pd.Series]:
     # Dates alone are read apart: among times, they would pass for cells that were cut short.
     for _, alike in text.dropna().groupby(text.dropna().str.contains(":")):
         with suppress(InputError):
-            read = parse_times(alike.reset_index(drop=True), dayfirst=dayfirst)
-            times.loc[alike.index] = read.dt.as_unit("us").array
+            times.loc[alike.index] = parse_times(alike, dayfirst=dayfirst).array
     # Excel's count of days, as a sheet shows it, is good to a second at best.
     times = times.mask(text.str.fullmatch(r"\d{5}[.,]\d+", na=False), times.dt.round("s"))
-    until = last_instants(ends, times[UNTIL])
+    until = rules.last_instants(ends, times[UNTIL])
     is_open = open_end(starts, "start") & until.notna()
-    return {"timestamp": times["timestamp"].mask(is_open, OPEN_ENDS["start"]), UNTIL: until}
+    return {"timestamp": times["timestamp"].mask(is_open, rules.OPEN_ENDS["start"]), UNTIL: until}
 
 
 def _fit(choices: pd.DataFrame, fixes: pd.DataFrame) -> tuple[int, ...]:

@@ -190,7 +190,7 @@ def _makes(sources: list[Source], options: Options) -> list[Make]:
     for name in (options.columns or {}).values():  # Each make of tag has columns of its own.
         if not any(columns.named(source.pieces[0].sample, name) for source in sources):
             with about(sources[0].shown):
-                column(sources[0].pieces[0].sample, "columns", name)
+                column(sources[0].pieces[0].sample, "columns", name, "column")
     alike = defaultdict(list)
     for source in sources:
         samples, track = [piece.sample for piece in source.pieces], None

@@ -99,9 +99,9 @@ def from_zones(x: Floats, y: Floats, cells: pd.Series, crs: CRS) -> tuple[Floats
     zones, located = _zones(cells), np.isfinite(x) & np.isfinite(y) & (x != 0)
     # The letter is a band of latitude, or N or S for the hemisphere.
     letter, in_band = zones["letter"].to_numpy(str), (y > BAND_S_M[0]) & (y < BAND_S_M[1])
-    is_s_for_south = (letter == "S") & ~np.isin(letter, ["R", "T"]).any()
-    is_south = ((letter != "") & (letter < "N")) | (letter == "SOUTH") | is_s_for_south
-    unclear = ((letter == "") | (is_s_for_south & in_band)) & located & zones["number"].notna()
+    may_be_south = (letter == "S") & ~np.isin(letter, ["R", "T"]).any()
+    is_south = ((letter != "") & (letter < "N")) | (letter == "SOUTH") | may_be_south
+    unclear = ((letter == "") | (may_be_south & in_band)) & located & zones["number"].notna()
     if unclear.any() and not crs.utm_zone:
         number = int(zones["number"][row := unclear.idxmax()])
         raise InputError(

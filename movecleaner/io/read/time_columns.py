@@ -68,7 +68,7 @@ def _no_times(table: pd.DataFrame, source: TimeSource) -> InputError:
 
 
 def _named_source(table: pd.DataFrame, options: Options) -> TimeSource:
-    """The date is one column; or the year and its day; or year, month and day."""
+    """Part the named columns into date and clock. A date is one column, or two or three parts."""
     if isinstance(options.time, str) and options.time in table.columns:
         return TimeSource([options.time])
     names = [column(table, "time", name) for name in options.time_names]
@@ -81,7 +81,7 @@ def _named_source(table: pd.DataFrame, options: Options) -> TimeSource:
 
 
 def _best_source(table: pd.DataFrame) -> TimeSource:
-    """Go by the columns' names, and failing those by their words and their values."""
+    """Find the time by the columns' names, and failing those by their words and values."""
     known = _known_columns(table)
     sources = list(_sources(table, known))
     if all(source.is_local() for source in sources):

@@ -120,7 +120,8 @@ def _iso_times(values: pd.Series) -> pd.Series | None:
     """Return the times if they are typed, or all in ISO 8601. That is the usual case, and quick."""
     if values.dtype.kind == "M":
         return values
-    cells = pa.array((text := as_text(values)).mask(text == ""))
+    text = values if values.dtype == TEXT else as_text(values)  # A file's cells come trimmed.
+    cells = pa.array(text.mask(text == ""))
     casts = (try_cast(cells, pa.timestamp("us", zone)) for zone in (None, "UTC"))
     return next((c.to_pandas().set_axis(values.index) for c in casts if c is not None), None)
 

@@ -9,8 +9,8 @@ from pandas.api.types import is_numeric_dtype
 
 from movecleaner.errors import InputError
 from movecleaner.io.field_names import free_name
-from movecleaner.io.files import CHUNK_BYTES
-from movecleaner.io.record import Files, Record, dump_record, flatten, record_path
+from movecleaner.io.files import CHUNK_BYTES, record_path
+from movecleaner.io.record import Files, Record, dump_record, flatten
 from movecleaner.io.spreadsheet import escape_table, write_csv
 from movecleaner.io.write.replacing import writing
 from movecleaner.tables import columns

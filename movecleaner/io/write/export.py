@@ -8,9 +8,8 @@ from pyogrio.errors import DataLayerError, DataSourceError
 
 from movecleaner.cleaning.run_record import record_of_rows
 from movecleaner.errors import InputError
-from movecleaner.io.files import PARQUET, PathLike
+from movecleaner.io.files import PARQUET, PathLike, record_path, removed_path
 from movecleaner.io.read.exports import is_export
-from movecleaner.io.record import record_path, removed_path
 from movecleaner.io.write import gis, xml
 from movecleaner.io.write.csv import write_csv_files
 from movecleaner.io.write.layouts import write_layout

@@ -17,15 +17,8 @@ from movecleaner.arrays import Mask
 from movecleaner.errors import InputError
 from movecleaner.io.cells import try_cast
 from movecleaner.io.field_names import SHAPEFILE_WIDTH, free_name, short_name
-from movecleaner.io.record import (
-    RECORD_KEY,
-    TRACKS,
-    Files,
-    dump_record,
-    flatten,
-    record_path,
-    rows_by_layer,
-)
+from movecleaner.io.files import record_path
+from movecleaner.io.record import RECORD_KEY, TRACKS, Files, dump_record, flatten, layers
 from movecleaner.io.spreadsheet import to_cells
 from movecleaner.io.write.styles import STYLES_TABLE, layer_styles
 from movecleaner.study.lines import to_lines
@@ -48,7 +41,7 @@ def write_geopackage(table: gpd.GeoDataFrame, path: Path) -> None:
         "dataset_options": {"VERSION": GEOPACKAGE_VERSION},
         "layer_options": {"FID": key, "GEOMETRY_NAME": geometry},
     }
-    for layer, rows in rows_by_layer(table).items():
+    for layer, rows in layers(table).items():
         _write(flat, rows, path, layer, **options)
     _write(to_lines(table), slice(None), path, TRACKS)
     styles = layer_styles(flat, record, geometry)
@@ -66,7 +59,7 @@ def write_parquet(table: gpd.GeoDataFrame, files: Files) -> None:
 
 
 def write_geojson_or_fgb(table: gpd.GeoDataFrame, files: Files) -> None:
-    """GDAL can fail to report a full disk, so it writes these to memory, and Python to the disk."""
+    """Write GeoJSON or FlatGeobuf, by way of memory: GDAL can fail to report a full disk."""
     flat, record = flatten(table, _gdal_name)
     if next(iter(files)).suffix.lower() == ".fgb":  # Its index reorders rows, and forbids blanks.
         options = {"SPATIAL_INDEX": "NO"}

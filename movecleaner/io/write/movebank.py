@@ -84,7 +84,7 @@ def _set(cells: pd.DataFrame, alias: str, answers: Mask) -> None:
     in_capitals = cells[columns.named(cells, *FLAGS)].isin(["TRUE", "FALSE"]).any(axis=None)
     text = np.where(answers, *(("TRUE", "FALSE") if in_capitals else ("true", "false")))
     if found := columns.named(cells, alias):
-        true = columns.says(cells, alias, True)  # A blank mark says false, but no other blank.
+        true = columns.says(cells, alias, True)  # A blank mark means false, and stays blank.
         false = ~true if alias == OUR_MARK else columns.says(cells, alias, False)
         cells[found[0]] = cells[found[0]].where(np.where(answers, true, false), text)
     else:

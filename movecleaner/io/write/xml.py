@@ -4,7 +4,7 @@ Fixes are written here, as GDAL's drivers turn an empty point into 0, 0, and hol
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from html import escape
 from itertools import groupby
 from pathlib import Path
@@ -19,19 +19,8 @@ from movecleaner.arrays import Ints
 from movecleaner.errors import InputError
 from movecleaner.io.field_names import free_name, xml_name
 from movecleaner.io.files import PathLike
-from movecleaner.io.record import (
-    FIXES,
-    GPX,
-    KML,
-    OURS,
-    RECORD_KEY,
-    REMOVED,
-    TRACKS,
-    Record,
-    dump_record,
-    flatten,
-    rows_by_layer,
-)
+from movecleaner.io.read.exports import GPX, KML, OURS
+from movecleaner.io.record import FIXES, RECORD_KEY, REMOVED, TRACKS, dump_record, flatten, layers
 from movecleaner.io.spreadsheet import ARROW_TEXT, ROWS_AT_ONCE, joined, to_cells
 from movecleaner.io.write.replacing import writing
 from movecleaner.study.lines import to_lines
@@ -54,13 +43,15 @@ KML_STYLE = (
 class _Fixes:
     """A table's rows, ready to be written as elements."""
 
-    def __init__(self, table: gpd.GeoDataFrame, flat: gpd.GeoDataFrame, record: Record) -> None:
+    def __init__(self, table: gpd.GeoDataFrame, spell: Callable[[str], str]) -> None:
+        flat, record = flatten(table, spell)
         self.lon, self.lat = lon_lat(table)
         self.height = flat.geometry.z.to_numpy()
         self.track, names = track_codes(columns.track_ids(table))
         self.name = np.array([*names, ""], dtype=object)[self.track]
         self.time = columns.utc_times(table).reset_index(drop=True)
         record["key"] = free_name("row", flat.columns)
+        self.record = _text(dump_record(record))
         self.cells = flat.drop(columns="geometry").assign(**{record["key"]: flat.index + 1})
 
     def each(self, rows: Ints, element: str) -> Iterator[tuple[int, str, str]]:
@@ -85,16 +76,14 @@ def _escaped(values: pd.Series) -> pa.Array:
 
 def write_kml(table: gpd.GeoDataFrame, path: Path) -> None:
     """Write a folder for each layer of points, and one of lines."""
-    flat, record = flatten(table)
-    fixes = _Fixes(table, flat, record)
+    fixes, reasons = _Fixes(table, str), _reasons(table)
     data = '<Data name="{name}"><value>{value}</value></Data>'
-    reasons = _reasons(table)
     with path.open("w", encoding="utf-8") as file:
         file.write(f'{XML}<kml xmlns="{KML}"><Document><name>{_text(path.stem)}</name>\n')
         file.writelines(KML_STYLE.format(layer=n, colour=c) for n, c in KML_COLOURS.items())
-        stored = data.format(name=RECORD_KEY, value=_text(dump_record(record)))
+        stored = data.format(name=RECORD_KEY, value=fixes.record)
         file.write(f"<ExtendedData>{stored}</ExtendedData>\n")
-        for layer, rows in rows_by_layer(table).items():
+        for layer, rows in layers(table).items():
             file.write(f"<Folder><name>{layer}</name>\n")
             for row, time, fields in fixes.each(np.flatnonzero(rows), data):
                 about = ", ".join(filter(None, [fixes.name[row], time, reasons[row]]))
@@ -111,16 +100,15 @@ def write_kml(table: gpd.GeoDataFrame, path: Path) -> None:
 
 def write_gpx(table: gpd.GeoDataFrame, path: Path) -> None:
     """Write a track for each animal. Other rows go into an extension, which devices skip."""
-    flat, record = flatten(table, xml_name)
-    fixes = _Fixes(table, flat, record)
+    fixes = _Fixes(table, xml_name)
     field = "<mc:{name}>{value}</mc:{name}>"
-    shown = rows_by_layer(table)[FIXES] & np.isfinite(fixes.lon)
+    shown = layers(table)[FIXES] & np.isfinite(fixes.lon)
     rows = np.lexsort([fixes.time.dt.tz_localize(None), fixes.track])
     with path.open("w", encoding="utf-8") as file:
         file.write(
             f'{XML}<gpx version="1.1" creator="movecleaner" xmlns="{GPX}" xmlns:mc="{OURS}">\n'
-            f"<metadata><extensions><mc:{RECORD_KEY}>{_text(dump_record(record))}"
-            f"</mc:{RECORD_KEY}></extensions></metadata>\n"
+            f"<metadata><extensions><mc:{RECORD_KEY}>{fixes.record}</mc:{RECORD_KEY}>"
+            "</extensions></metadata>\n"
         )
         for name, own in groupby(fixes.each(rows[shown[rows]], field), lambda f: fixes.name[f[0]]):
             file.write(f"<trk><name>{_text(str(name))}</name><trkseg>\n")
@@ -158,7 +146,7 @@ def write_waypoints(status: pd.DataFrame, path: PathLike, overwrite: bool = Fals
 
 def _reasons(table: pd.DataFrame) -> np.ndarray:
     """Return why each row was removed, and "" if it was not."""
-    removed = ~rows_by_layer(table)[FIXES]
+    removed = ~layers(table)[FIXES]
     reasons = np.full(len(table), "", dtype=object)
     for name in ("fix_status", "outlier_reason"):
         if name in table:

@@ -107,10 +107,11 @@ def test_a_csv_of_several_blocks(tmp_path, monkeypatch, rows, has_mark):
     )
 
 
-def test_the_hand_back_keeps_the_spaces_around_a_cell(gdf, tmp_path):
+@pytest.mark.parametrize("separator", ",;")
+def test_the_hand_back_keeps_the_spaces_around_a_cell(gdf, tmp_path, separator):
     notes = ["a"] * 399 + [" b "]
     cells = gdf.assign(lon=gdf.geometry.x, lat=gdf.geometry.y, note=notes).drop(columns="geometry")
-    cells.to_csv(source := tmp_path / "study.csv", index=False)
+    cells.to_csv(source := tmp_path / "study.csv", index=False, sep=separator)
     judged = mc.read(source).move.clean_track(remove=False)
     with movebank.hand_back(judged, tmp_path / "back.csv", source).open(newline="") as file:
         assert [row["note"] for row in csv.DictReader(file)] == notes
