@@ -88,6 +88,18 @@ def swimmer(n_fixes: int, rng: Random) -> Case:
     return _somewhere(lags_s.cumsum(), path_m, rng)
 
 
+def wanderer(n_fixes: int, rng: Random) -> Case:
+    """Return a plain random walk, whose steps vary less than most real animals' do."""
+    lag_s = round(log_uniform(rng, 60, 6 * HOUR_S))
+    if rng.random() < 0.5:  # About a home.
+        path = lfilter([1], [1, -rng.uniform(0.7, 1)], scatter(rng, n_fixes))
+    else:
+        turns, shape = rng.normal(0, rng.uniform(0.1, 2), n_fixes), log_uniform(rng, 1, 30)
+        path = (rng.gamma(shape, 1 / shape, n_fixes) * np.exp(1j * turns.cumsum())).cumsum()
+    step_m = min(log_uniform(rng, 20, 3000), 2 * lag_s)
+    return _somewhere(lag_s * np.arange(n_fixes, dtype=float), step_m * path, rng)
+
+
 def forager(n_fixes: int, rng: Random) -> Case:
     """Return a bird that sits on its nest, and makes trips that one or a few sparse fixes catch."""
     lag_s = log_uniform(rng, HOUR_S / 2, DAY_S)

@@ -58,7 +58,7 @@ class Model:
     def write(self, path: Path) -> None:
         """Write the weights."""
         with path.open("wb") as file:  # Given a name, NumPy would add an ending to it.
-            about = {"format": FORMAT_VERSION, "taught_from": self.taught_from}
+            about: dict[str, Any] = {"format": FORMAT_VERSION, "taught_from": self.taught_from}
             np.savez_compressed(file, allow_pickle=False, **about, **self._arrays())
 
     def _arrays(self) -> dict[str, Table]:
@@ -94,9 +94,11 @@ def _is_like(network: Network, usual: Network) -> bool:
     """Compiled loops do not check their bounds, so only the hidden layers may differ in width."""
     lower, upper = network.second.shape[1], network.second.shape[2]
     families, outputs = usual.last_bias.shape
-    wanted = [(network.first[topic], (own.shape[1], lower)) for topic, own in usual.first.items()]
+    wanted: list[tuple[Table, tuple[int, ...]]] = [
+        (network.first[topic], (own.shape[1], lower)) for topic, own in usual.first.items()
+    ]
     shapes = (lower,), (lower, upper), (upper,), (upper, outputs), (outputs,)
-    wanted += zip(network[1:], shapes, strict=True)
+    wanted += [(getattr(network, name), shape) for name, shape in zip(LAYERS, shapes, strict=True)]
     return all(w.shape == (families, *shape) and np.isfinite(w).all() for w, shape in wanted)
 
 

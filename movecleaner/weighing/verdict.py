@@ -104,7 +104,7 @@ class Weighing:
     def pool(self, p_error: Floats) -> None:
         """Take a second model's opinion on single fixes, which is NaN where it has none."""
         chances = np.nan_to_num(p_error, nan=0.5).clip(1e-4, 1 - 1e-4)
-        self._share = SECOND_OPINION * self.within(~np.isnan(p_error))
+        self._share = np.where(self.within(~np.isnan(p_error)), SECOND_OPINION, 0.0)
         self._opinion = sum_over(np.log(chances / (1 - chances)), self.look.runs)
 
     def within(self, fixes: Mask | None) -> Mask:

@@ -31,7 +31,8 @@ def teach(monkeypatch):
 @pytest.fixture
 def other_model():
     judge = shipped_model().judge
-    return replace(shipped_model(), judge=judge._replace(last_bias=judge.last_bias + 0.1))
+    other = judge._replace(last_bias=judge.last_bias + 0.1)
+    return replace(shipped_model(), judge=other, taught_from=shipped_model().name)
 
 
 def test_the_lessons_can_be_sent_to_other_cores(teach):
