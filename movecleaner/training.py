@@ -175,7 +175,7 @@ def _study(
     study = split_tracks(without_verdicts(judged), set_aside=set_aside.astype(np.int8))
     good, reviewed = [], []
     for whole, rows in zip(study.tracks, study.rows, strict=True):
-        track = replace(whole, own_columns=None)  # The table cannot be sent to other processes.
+        track = replace(whole, own_columns=None)  # Workers need no more of the table.
         is_kept = status[rows] == Status.kept
         if np.count_nonzero(is_good := is_kept & ~is_coarse(track)) >= SHORTEST_FIXES:
             good.append(track.take(is_good))

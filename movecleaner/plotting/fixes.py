@@ -12,7 +12,7 @@ from movecleaner.tables import columns
 from movecleaner.tables.labels import track_name
 from movecleaner.tables.verdicts import Status
 from movecleaner.tracks.geodesy import MEAN_RADIUS_M, to_xyz
-from movecleaner.tracks.splitting import Study
+from movecleaner.tracks.splitting import Study, sorted_rows
 from movecleaner.wording import say_names
 
 UNCLASSED = "outlier"  # The class of a removed fix whose table has lost its `error_class`.
@@ -30,8 +30,7 @@ def drawable_fixes(table: gpd.GeoDataFrame, study: Study) -> pd.DataFrame:
             f"None of the {len(table):,} rows is a usable fix, so there is nothing to draw. "
             "Check the times and the positions."
         )
-    rows = rows[np.argsort(time[rows].view(np.int64), kind="stable")]
-    rows = rows[np.argsort(study.track[rows], kind="stable")]
+    rows = sorted_rows(rows, study.track, time.view(np.int64))
     track = pd.Categorical.from_codes(study.track[rows], study.names).remove_unused_categories()
     fixes = pd.DataFrame({"track": track, "time": time[rows]}, index=rows)
     fixes["lon"], fixes["lat"] = study.lon[rows], study.lat[rows]

@@ -21,6 +21,7 @@ from movecleaner.tables.quality import quality_arrays
 from movecleaner.tables.verdicts import PROVENANCE, STATUSES, Status, require_verdicts, statuses
 from movecleaner.tracks.clock import DAY_S
 from movecleaner.tracks.geodesy import WGS84, step_lengths_m, to_xyz
+from movecleaner.tracks.splitting import sorted_rows
 
 OFF = (Status.off_animal, Status.outside_deployment)
 # A tenth of a track judged wrong deserves a look as much as all of it set aside, or one remark.
@@ -139,7 +140,7 @@ def timed_rows(table: pd.DataFrame) -> Iterator[tuple[str, Ints]]:
     track, names = track_codes(columns.track_ids(table))
     time_s, status = seconds(table), statuses(table)
     rows = np.flatnonzero(np.isfinite(time_s) & (status != Status.bad_time) & (track >= 0))
-    rows = rows[np.lexsort((status[rows], time_s[rows], track[rows]))]
+    rows = sorted_rows(rows, track, time_s, status)
     bounds = np.searchsorted(track[rows], np.arange(len(names) + 1))
     for name, (start, stop) in zip(names, pairwise(bounds), strict=True):
         yield name, rows[start:stop]

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from movecleaner.arrays import Floats, Mask
 from movecleaner.tables import columns, words
 from movecleaner.tables.columns import matching, named, track_ids
+from movecleaner.tables.verdicts import is_verdict_name
 
 ELLIPSE_COLUMNS = ["semi_major_m", "semi_minor_m", "ellipse_deg"]
 NUMERIC_QUALITY = [role for role in columns.QUALITY_ROLES if role != "argos_class"]
@@ -178,7 +179,7 @@ def class_columns(table: pd.DataFrame) -> Iterator[Hashable]:
         yield chosen
         return
     sample = table.iloc[:: len(table) // SAMPLE_ROWS + 1]
-    labels = {*by_name, *named(table, *columns.ALIASES["track"]), "fix_status"}
+    labels = {*by_name, *named(table, *columns.ALIASES["track"]), *filter(is_verdict_name, table)}
     for name, dtype in table.dtypes.items():
         # Wildlife Computers calls the class "Quality", but so is many another grade called.
         is_expected = bool(matching([name], "quality") and named(table, "ptt"))

@@ -98,7 +98,7 @@ def split_tracks(
         status[vouched] = Status.kept
         protected |= vouched
 
-    rows = _sorted_rows(np.flatnonzero(status == Status.kept), track, time_us)
+    rows = sorted_rows(np.flatnonzero(status == Status.kept), track, time_us)
     if name is not None and columns.is_guessed(table, "track"):
         check_animals(table, name)
     elif name is None and len(names) == 1 and (hidden := find_animals(table)[0]) is not None:
@@ -135,8 +135,9 @@ def _reported(quality: dict[str, NDArray[Any]], rows: Ints) -> dict[str, NDArray
     }
 
 
-def _sorted_rows(rows: Ints, track: Ints, time_us: Ints) -> Ints:
+def sorted_rows(rows: Ints, track: Ints, time: Ints | Floats, *ties: Ints) -> Ints:
+    """Return rows in order of track and time. Most tables are in time order, which is quick."""
     rows = rows[np.argsort(track[rows], kind="stable")]
-    if ((np.diff(time_us[rows]) < 0) & (np.diff(track[rows]) == 0)).any():
-        rows = rows[np.lexsort([time_us[rows], track[rows]])]
+    if ((np.diff(time[rows]) <= 0) & (np.diff(track[rows]) == 0)).any():
+        rows = rows[np.lexsort([key[rows] for key in (*ties, time, track)])]
     return rows
