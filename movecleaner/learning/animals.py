@@ -9,6 +9,7 @@ from movecleaner.tracks.track import Track
 from movecleaner.weighing.evidence.jumps import FLIGHT_M_S
 
 HOUR_S, DAY_S = 3600.0, 86_400.0
+WALK_M_S = 1.5
 
 
 def borrowed(track: Track, n_fixes: int, is_sparse: bool, rng: Random) -> Case:
@@ -193,6 +194,18 @@ def with_dash(case: Case, rng: Random) -> Case:
     metres, truth = case.reach_m[row] * rng.uniform(0.3, 1.1), case.truth.copy()
     if case.own_steps_m[row] < metres / 25:
         truth[row] = moved(truth[[row]], metres * heading(rng))
+    return Case.of(case.time_s, truth)
+
+
+def with_outing(case: Case, rng: Random) -> Case:
+    """Let a stay-at-home walk off between two fixes, go on as ever, and come back the same way."""
+    if len(case) < 150:
+        return case
+    first = int(rng.integers(1, len(case) - 40))
+    stop, truth = first + int(log_uniform(rng, 7, 40)), case.truth.copy()
+    metres = case.reach_m[first] * log_uniform(rng, 3, 10)
+    if metres < WALK_M_S * np.diff(case.time_s)[[first - 1, stop - 1]].min():
+        truth[first:stop] = moved(truth[first:stop], metres * heading(rng))
     return Case.of(case.time_s, truth)
 
 

@@ -118,7 +118,7 @@ def _example(case: Labelled, look: Look, tables: Mapping[str, Table], fields: Fi
     far = setting["off_the_way"] - np.log(np.where(setting["coarse_share"] > 0, 20_000, 1500))
     # The fewer and sparser the GPS fixes, the more is lost with each, above all without a report.
     sparse = ((setting["usual_lag"] - np.log(600)) / 1.5).clip(0, 1) * (look.families != COARSE)
-    sparse *= 1 if look.track.quality else 1.8
+    sparse *= 1 if look.track.quality else 2
     worth = far.clip(0, 3) + sparse * (np.log(400) - setting["track_fixes"]).clip(0, 2)
     counts = np.zeros((1 + len(CLASSES), len(runs)))
     for code in np.unique(case.error_class[case.is_bad]):

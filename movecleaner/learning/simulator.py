@@ -6,7 +6,6 @@ from, and are meant to be wider than any one study.
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +14,7 @@ from movecleaner.arrays import Floats, Ints, Mask
 from movecleaner.detectors.ctcrw import GROSS_COARSE_M, GROSS_M, GROSS_STEPS
 from movecleaner.learning import animals, tags
 from movecleaner.learning.case import Case, Random, apart_m, log_uniform
-from movecleaner.learning.faults import FAULTS, STAYS, shifted_block
+from movecleaner.learning.faults import FAULTS, STAYS
 from movecleaner.tracks.sensors import NOISE_M, is_argos
 from movecleaner.tracks.track import Track
 from movecleaner.weighing.evidence.reports import graded_columns
@@ -29,6 +28,7 @@ FAULT_SHARES = np.array(list(FAULTS.values())) / sum(FAULTS.values())
 REAL_ODDITIES = {
     animals.with_trip: 0.17,
     animals.with_dash: 0.08,
+    animals.with_outing: 0.12,  # Few tracks are long and slow enough.
     animals.commuting: 0.09,
     animals.wintering: 0.5,  # Few tracks are long and sparse enough.
     animals.carried: 0.1,
@@ -112,9 +112,7 @@ def _with_fault(case: Case, rng: Random, fault: Callable[[Case, Random], Case]) 
     speed_m_s, is_stay = np.median(jumps_m / lags_s[edges]), fault in STAYS
     if len(case) <= 200 and np.median(lags_s) > 1500 and speed_m_s < 6:
         return faulty if rng.random() * edges.sum() < 1.5 else case
-    is_walk = speed_m_s < 1.5 and np.median(jumps_m / faulty.reach_m[1:][edges]) < 12
-    if is_walk and fault is shifted_block:  # So near and so slow, it is a real outing.
-        return replace(faulty, truth=case.truth + faulty.fixes - case.fixes, fault=case.fault)
+    is_walk = speed_m_s < animals.WALK_M_S and np.median(jumps_m / faulty.reach_m[1:][edges]) < 12
     is_season = speed_m_s < 15 and lags_s[is_hit[1:]].sum() > 60 * animals.DAY_S
     return case if is_stay and (is_walk or (is_season and rng.random() < 0.8)) else faulty
 
@@ -133,7 +131,7 @@ def _movement(sources: Sources, sensor: str, rng: Random) -> tuple[Case, bool]:
             case = animals.forager(n_fixes, rng)
         elif way < 0.07 + 0.05 * is_sparse:
             case = animals.lying_still(10 + n_fixes // 4, rng)
-        elif way > 0.965:
+        elif way > 0.975:
             case = animals.wanderer(n_fixes, rng)
         elif is_real := bool(sources.tracks) and way < 0.85 + 0.06 * is_sparse:
             tracks = sources.tracks[int(rng.integers(len(sources.tracks)))]
