@@ -196,7 +196,7 @@ def test_real_tracks_that_rules_got_wrong(name):
 
 def test_a_two_step_migration_does_not_cost_the_fixes_before_it():
     table = displace(displace(walk(200, lag_s=14_400), slice(0, 12), 4e5), slice(0, 13), 3e5)
-    assert removed(table) == []
+    assert set(removed(table)) <= {12}  # That one is reached faster than a bird flies.
 
 
 @pytest.mark.parametrize("winter", [slice(400, 550), slice(930, 950)], ids=["middle", "end"])
@@ -208,7 +208,6 @@ def test_a_migration_while_the_tag_is_silent_is_kept(winter, days, metres):
     assert removed(table) == []
 
 
-@pytest.mark.xfail(reason="The model takes this for a shifted block: see docs/model.md")
 def test_a_winter_reached_in_one_step_of_a_daily_track_is_kept():
     table = displace(walk(365, lag_s=86_400), slice(150, 280), 900_000, 190)
     assert removed(displace(table, 60, 900_000)) == [60]

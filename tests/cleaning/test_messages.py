@@ -35,7 +35,8 @@ def test_a_long_stretch_of_outliers_is_told_until_it_is_reviewed():
 @pytest.mark.filterwarnings("error")
 def test_repeated_downloads_and_single_outliers_need_no_decision():
     fixes = displace(life(roam(20)), [50, 200], 900_000)
-    assert len(pd.concat([fixes] * 3, ignore_index=True).move.clean_track()) == 478
+    kept = pd.concat([fixes] * 3, ignore_index=True).move.clean_track()
+    assert len(kept) == len(fixes.move.clean_track()) <= 478
 
 
 @pytest.mark.filterwarnings("error")

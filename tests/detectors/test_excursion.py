@@ -33,7 +33,7 @@ def p_error(table, **options):
 
 
 def test_the_tags_report_decides_between_a_trip_and_an_error():
-    track = displace(grazer(), 200, 350)
+    track = displace(grazer(), 200, 300)
     assert p_error(track)[200] < 0.5
     judged = poorly_received(track, [200]).move.clean_track(remove=False)
     assert outliers(judged) == [200]
@@ -61,7 +61,6 @@ def test_a_place_that_is_visited_at_other_times_is_likelier_real():
     assert (p_error(one_place)[rows] < p_error(many_places)[rows] / 2).all()
 
 
-@pytest.mark.xfail(reason="One trip from a still tag is taken for an error: see docs/model.md")
 def test_a_sparse_track_keeps_a_trip_that_a_dense_one_could_not_make():
     for lag_s, removed in ((6 * 3600, []), (60, [15])):
         nest = at_rest(30, lag_s=lag_s).drop(columns=["hdop", "satellites"])

@@ -32,7 +32,8 @@ def test_turning_is_resolved_at_any_sampling_rate():
 
 
 def test_the_density_wraps_at_a_half_turn():
-    detector, _ = fitted(follow([300] * 300, np.arange(300) * 175.0))
+    (zigzag,) = follow([300] * 300, np.arange(300) * 175.0).move.tracks()
+    detector = mc.JointProbability().fit([zigzag.with_doubt(np.zeros(len(zigzag)))])
     surprise = [
         surfaces.step_turn_surprise(detector.surfaces_.step_turn, -0.66, np.radians(degrees))
         for degrees in (165, -175, -180, 0)
