@@ -39,7 +39,7 @@ page = judged.move.report(folder / "review.html", overwrite=True)
 
 # %%
 cleo = judged[judged["is_outlier"] & (judged.move.track_id == "Cleo")]
-seen = cleo.nsmallest(1, "outlier_score")
+seen = cleo.nsmallest(1, "error_95_m")  # The one nearest to her track.
 print(seen["timestamp"].item(), seen["outlier_reason"].item(), sep="\n")
 
 # %% [markdown]

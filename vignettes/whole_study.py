@@ -63,14 +63,13 @@ figure = judged.move.plot()
 
 # %% [markdown]
 # The far spikes are gone, and so is a run of poor fixes that `F01` made under the canopy. The
-# stag `M02` keeps his night at a rutting ground. But two things are still wrong:
+# stag `M02` keeps his night at a rutting ground. But two of the sheet's dates are wrong:
 #
 # - `F03` stops moving in late October. The collar fell off, and the sheet only says when it was
-#   found.
-# - `M04` ends in the office. The sheet gives a day but no hour, so that whole day counts.
-#
-# The warnings above told of both. **Where the sheet has a row for an animal, its dates decide**, so
-# nothing was removed.
+#   found. The warning above told of it, but **where the sheet has a row for an animal, its dates
+#   decide**, so nothing was removed.
+# - `M04` ends in the office. The sheet gives a day but no hour, so that whole day counts. Those
+#   fixes went as outliers, since they are few and far. A longer stay would have been kept.
 #
 # ## Review
 #

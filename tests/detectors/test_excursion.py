@@ -33,7 +33,7 @@ def p_error(table, **options):
 
 
 def test_the_tags_report_decides_between_a_trip_and_an_error():
-    track = displace(grazer(), 200, 300)
+    track = displace(grazer(), 200, 250)
     assert p_error(track)[200] < 0.5
     judged = poorly_received(track, [200]).move.clean_track(remove=False)
     assert outliers(judged) == [200]
