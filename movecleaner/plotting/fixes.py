@@ -24,7 +24,7 @@ EXTREMES = [("lon", 1), ("lon", -1), ("lat", 1), ("lat", -1), ("speed_m_s", 1), 
 def drawable_fixes(table: gpd.GeoDataFrame, study: Study) -> pd.DataFrame:
     """Return the kept fixes and the outliers, sorted by track and time, and indexed by row."""
     time = columns.utc_array(table)
-    rows = np.flatnonzero((study.status <= Status.outlier) & (study.track >= 0))
+    rows: Ints = np.flatnonzero((study.status <= Status.outlier) & (study.track >= 0))
     if not len(rows):
         raise InputError(
             f"None of the {len(table):,} rows is a usable fix, so there is nothing to draw. "

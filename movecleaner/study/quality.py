@@ -139,7 +139,7 @@ def timed_rows(table: pd.DataFrame) -> Iterator[tuple[str, Ints]]:
     """Yield each track's name, and its rows that have a credible time, in that order."""
     track, names = track_codes(columns.track_ids(table))
     time_s, status = seconds(table), statuses(table)
-    rows = np.flatnonzero(np.isfinite(time_s) & (status != Status.bad_time) & (track >= 0))
+    rows: Ints = np.flatnonzero(np.isfinite(time_s) & (status != Status.bad_time) & (track >= 0))
     rows = sorted_rows(rows, track, time_s, status)
     bounds = np.searchsorted(track[rows], np.arange(len(names) + 1))
     for name, (start, stop) in zip(names, pairwise(bounds), strict=True):
