@@ -5,11 +5,11 @@ from scipy.signal import lfilter
 
 from movecleaner.arrays import Floats
 from movecleaner.learning.case import Case, Random, heading, log_uniform, moved, scatter
+from movecleaner.tracks.clock import DAY_S, HOUR_S
 from movecleaner.tracks.track import Track
 from movecleaner.weighing.evidence.jumps import FLIGHT_M_S
 
-HOUR_S, DAY_S = 3600.0, 86_400.0
-WALK_M_S = 1.5
+WALK_M_S = 1.5  # What a deer or a fox can keep up between two fixes.
 
 
 def borrowed(track: Track, n_fixes: int, is_sparse: bool, rng: Random) -> Case:

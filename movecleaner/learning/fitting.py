@@ -68,6 +68,7 @@ def fit_model(sources: Sources, n_tracks: int, seed: int = 0, n_jobs: int = 1) -
         screen = fit_screen(draw(screen_example, n_tracks // 4, (seed, 0)), seed)
         tracks = draw(partial(judge_example, screen=screen), n_tracks, (seed, 1))
         fits = (delayed(fit_judge)(tracks, seed + number) for number in range(N_JUDGES))
+        # All at once, or the last would keep one core busy and leave the others idle.
         judge = averaged(Parallel(1 if n_jobs == 1 else N_JUDGES, prefer="threads")(fits))
         radius = fit_radius(draw(radius_example, n_tracks // 10, (seed, 2)), seed)
     return Model(screen, judge, radius)

@@ -15,6 +15,7 @@ from movecleaner.detectors.ctcrw import GROSS_COARSE_M, GROSS_M, GROSS_STEPS
 from movecleaner.learning import animals, tags
 from movecleaner.learning.case import Case, Random, apart_m, log_uniform
 from movecleaner.learning.faults import FAULTS, STAYS
+from movecleaner.tracks.clock import DAY_S
 from movecleaner.tracks.sensors import NOISE_M, is_argos
 from movecleaner.tracks.track import Track
 from movecleaner.weighing.evidence.reports import graded_columns
@@ -113,7 +114,7 @@ def _with_fault(case: Case, rng: Random, fault: Callable[[Case, Random], Case]) 
     if len(case) <= 200 and np.median(lags_s) > 1500 and speed_m_s < 6:
         return faulty if rng.random() * edges.sum() < 1.5 else case
     is_walk = speed_m_s < animals.WALK_M_S and np.median(jumps_m / faulty.reach_m[1:][edges]) < 12
-    is_season = speed_m_s < 15 and lags_s[is_hit[1:]].sum() > 60 * animals.DAY_S
+    is_season = speed_m_s < 15 and lags_s[is_hit[1:]].sum() > 60 * DAY_S
     return case if is_stay and (is_walk or (is_season and rng.random() < 0.8)) else faulty
 
 

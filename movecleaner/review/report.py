@@ -42,10 +42,8 @@ def write_report(
 ) -> Path:
     """Write the review page of a table with verdicts. See ``gdf.move.report``."""
     require_verdicts(table, "The review page")
-    path, maps = (
-        check_output(check_page_name(Path(path)), overwrite),
-        base_maps(tiles, tiles_credit),
-    )
+    path = check_output(check_page_name(Path(path)), overwrite)
+    maps = base_maps(tiles, tiles_credit)
     study = split_tracks(table)
     table = columns.with_roles(table, track=columns.track_column(table))  # Guess it just once.
     run = record_of_rows(table) or {}

@@ -66,9 +66,8 @@ class TrackRoams:
         if not len(steps_m := steps_m[steps_m > 0]):
             raise InputError(f"No two fixes are {self.step} apart and differ. Give a longer step.")
         self.unit_m = float(np.quantile(steps_m, LONG_QUANTILE)) / LONG_STEP
-        with warnings.catch_warnings(
-            action="ignore", category=ConvergenceWarning
-        ):  # It may be refitted.
+        # It may be refitted.
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
             self.fits = fit_roams(
                 points_m / self.unit_m, None, n_lambdas, target_share=target_share
             )

@@ -120,16 +120,10 @@ def write_gpx(table: gpd.GeoDataFrame, path: Path) -> None:
         file.write("</extensions></gpx>\n")
 
 
-def check_waypoints_path(path: PathLike) -> PathLike:
-    """Return the path, if it names a GPX file."""
-    if Path(path).suffix.lower() != ".gpx":
-        raise InputError(f"Waypoints are written as GPX, so {Path(path).name!r} must end in .gpx.")
-    return path
-
-
 def write_waypoints(status: pd.DataFrame, path: PathLike, overwrite: bool = False) -> None:
     """Write a waypoint for each tag that has a place, and is still out."""
-    check_waypoints_path(path)
+    if Path(path).suffix.lower() != ".gpx":
+        raise InputError(f"Waypoints are written as GPX, so {Path(path).name!r} must end in .gpx.")
     out = status[(status["status"] != "ended") & status["lon"].notna()]
     about = [
         f"{row.status} since {row.since:%Y-%m-%d}: {row.evidence}"

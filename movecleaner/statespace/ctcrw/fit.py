@@ -213,12 +213,8 @@ def fit_ctcrw(
     names, group = np.unique(classes, return_inverse=True)
     order = np.lexsort([*axes.reshape(-1, 4).T, group, *y.T, t])  # The rows' order cannot matter.
     y = np.ascontiguousarray(y[order])  # The kernels are compiled for one layout.
-    to_axes, group, labels, priors = (
-        inverse(axes[order]),
-        group[order],
-        names.tolist(),
-        priors or {},
-    )
+    to_axes, group = inverse(axes[order]), group[order]
+    labels, priors = names.tolist(), priors or {}
     if not priors.keys() >= set(labels):
         priors = {**unit_free_priors(y, to_axes, group, labels), **priors}
     usual = [priors[label] for label in labels]

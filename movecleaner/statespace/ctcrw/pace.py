@@ -65,11 +65,8 @@ def learn_pace(fixes: Fixes, theta: Floats, errors: Errors, positions: Floats) -
         steps, (curvature, pull) = steps_at(fixes, theta), quadratic(errors, positions, WEIGHTED)
         hessian = factorise(steps, curvature)
         positions, _, shocks, _ = solve(steps, hessian, pull, zeros)
-        variances, taken, shown = (
-            invert(steps, hessian)[1],
-            np.zeros(len(pace)),
-            np.zeros(len(pace)),
-        )
+        variances = invert(steps, hessian)[1]
+        taken, shown = np.zeros(len(pace)), np.zeros(len(pace))
         for i in range(len(pace)):
             for k in range(4):
                 taken[i] += pace[i] * shocks[i + 1, k] * shocks[i + 1, k]
