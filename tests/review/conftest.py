@@ -4,6 +4,8 @@ import base64
 import csv
 import io
 import json
+import os
+import time
 
 import numpy as np
 import pytest
@@ -18,6 +20,15 @@ addEventListener("error", ({ message }) => faults.push(message));
 addEventListener("unhandledrejection", ({ reason }) => faults.push(String(reason)));
 addEventListener("securitypolicyviolation", ({ blockedURI }) => faults.push(blockedURI));
 (function look() { document.body.dataset.ready ? done() : setTimeout(look, 10); })();
+"""
+# The page objects to being left until it has stored the choices. A driver would leave regardless.
+STORED = """
+const done = arguments[0];
+let tries = 200; // A browser without a store objects for ever.
+(function look() {
+  const mayLeave = dispatchEvent(new Event("beforeunload", { cancelable: true }));
+  mayLeave || !tries-- ? done() : setTimeout(look, 10);
+})();
 """
 PICTURE = """
 const [panel, done] = arguments;
@@ -34,6 +45,7 @@ class Page:
         self.reopen()
 
     def reopen(self):
+        self.browser.execute_async_script(STORED)
         self.browser.get(self.path.as_uri())
         self.browser.execute_async_script(READY)
         return self
@@ -155,6 +167,8 @@ def review(browser, downloads, tmp_path):
         folder = pages[-1].path.parent if same_file else tmp_path / str(len(pages))
         folder.mkdir(exist_ok=True)
         path = table.move.report(folder / "review.html", overwrite=True, **options)
+        # Two runs' pages are told apart by their dates, which have only whole seconds.
+        os.utime(path, (time.time() + len(pages),) * 2)
         pages.append(Page(browser, downloads, table, path))
         return pages[-1]
 
